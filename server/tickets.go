@@ -121,9 +121,7 @@ func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest) (*v
 			return nil, err
 		}
 		stored = result.Window
-		reply := windowToProto(stored)
-		reply.Warnings = result.Warnings
-		return reply, w.SetTicketDigest(ctx, stored.ID, appendDigest(locked, stored.ID, digest[:]))
+		return resultToProto(result), w.SetTicketDigest(ctx, stored.ID, appendDigest(locked, stored.ID, digest[:]))
 	})
 	if err == nil && stored != nil {
 		reply.Preflight = each(prepared.Preflights(stored), preflightToProto)

@@ -22,7 +22,20 @@ func (s *windowService) CreateWindow(ctx context.Context, req *v1.CreateWindowRe
 	if err != nil {
 		return nil, err
 	}
-	return s.book(ctx, prepared)
+	if req.GetValidateOnly() || !prepared.Small() {
+		return s.book(ctx, prepared)
+	}
+	var draft *booking.Draft
+	return commitGrouped(ctx, s.Server, func(w *store.Writer) (err error) {
+		draft, err = prepared.Draft(ctx, w)
+		return err
+	}, func(*store.Writer) (*v1.Window, error) {
+		result, err := draft.Result(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return resultToProto(result), nil
+	})
 }
 
 func (s *windowService) UpdateWindow(ctx context.Context, req *v1.UpdateWindowRequest) (*v1.Window, error) {
@@ -59,14 +72,18 @@ func (s *windowService) book(ctx context.Context, prepared preparedWindow) (*v1.
 		if result, err = prepared.Store(ctx, w); err != nil {
 			return nil, err
 		}
-		reply := windowToProto(result.Window)
-		reply.Warnings = result.Warnings
-		return reply, nil
+		return resultToProto(result), nil
 	})
 	if err == nil && result != nil {
 		reply.Preflight = each(prepared.Preflights(result.Window), preflightToProto)
 	}
 	return reply, err
+}
+
+func resultToProto(result *booking.Result) *v1.Window {
+	window := windowToProto(result.Window)
+	window.Warnings = result.Warnings
+	return window
 }
 
 func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest) (*v1.Window, error) {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +53,7 @@ func (t *tx) writeEvents(ctx context.Context) error {
 	rows := db.InsertEventsParams{Time: t.now}
 	for i := range t.events {
 		e := &t.events[i]
-		e.Time, e.Actor, e.Message = t.now, cmp.Or(e.Actor, t.actor), maintenance.Shorten(e.Message, maxEventMessage)
+		e.Time, e.Message = t.now, maintenance.Shorten(e.Message, maxEventMessage)
 		if t.why != "" {
 			e.Message += " Reason: " + t.why
 		}

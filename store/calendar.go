@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
@@ -35,36 +34,5 @@ func (s *Store) WindowEntries(ctx context.Context, within recurrence.Interval, c
 			entry.EndTime = entry.StartTime.Add(max(0, end.Sub(entry.StartTime)))
 		}
 		return entry, nil
-	})
-}
-
-// Overlap is an unfinished window that shares time and a cluster with another.
-type Overlap struct {
-	Window string
-	// EndTime is zero if it has none.
-	StartTime, EndTime time.Time
-	Clusters           []string
-	SharedNodes        int
-}
-
-// Overlaps returns the first few windows that overlap a stored one in these clusters. Those of its
-// own schedule do not count, since they take turns.
-func (w *Writer) Overlaps(ctx context.Context, window *maintenance.Window, clusters []string, most int32) ([]Overlap, error) {
-	// A plan that was made while there were few windows would otherwise scan them all for each share.
-	w.tx.pipeline.postpone("SET LOCAL enable_seqscan = off")
-	defer w.tx.pipeline.postpone("SET LOCAL enable_seqscan TO DEFAULT")
-	rows, err := w.tx.OverlappingWindows(ctx, db.OverlappingWindowsParams{
-		ID: window.ID, Schedule: window.Control.Origin.Schedule, Clusters: clusters,
-		StartTime: window.Spec.StartTime, EndTime: optionalTime(window.Spec.EndTime), Most: most,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("look for overlapping windows: %w", err)
-	}
-	return fromRows(rows, func(row *db.OverlappingWindowsRow) (Overlap, error) {
-		overlap := Overlap{Window: row.ID, StartTime: row.StartTime, Clusters: row.Clusters, SharedNodes: int(row.SharedNodes)}
-		if row.EndTime != nil {
-			overlap.EndTime = *row.EndTime
-		}
-		return overlap, nil
 	})
 }

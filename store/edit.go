@@ -30,6 +30,8 @@ type Edit struct {
 	revision int64
 	// born means that this transaction has created the window.
 	born bool
+	// actor is who began the edit.
+	actor string
 	// author is the cluster whose scheduler is writing, and so needs no wake-up.
 	author string
 }
@@ -89,7 +91,10 @@ func (t *tx) newEdit(row *db.Window) (*Edit, error) {
 	window, err := windowFromRow(row)
 	earlier := t.edits[row.ID]
 	born := row.State == "" || earlier != nil && earlier.born
-	t.edits[row.ID] = &Edit{born: born, Window: window, tx: t, stored: *row, revision: row.Revision, storedShares: map[string][]byte{}, tasks: map[string]*maintenance.TaskChange{}}
+	t.edits[row.ID] = &Edit{
+		born: born, actor: t.actor, Window: window, tx: t, stored: *row, revision: row.Revision,
+		storedShares: map[string][]byte{}, tasks: map[string]*maintenance.TaskChange{},
+	}
 	return t.edits[row.ID], err
 }
 

@@ -71,7 +71,7 @@ func TestPostgresStopsPlanningTheStatementsOfABooking(t *testing.T) {
 		_, err := s.Targets(ctx, &scope)
 		s.check(err)
 		s.change(func(w *Writer) error {
-			_, err := w.Overlaps(ctx, s.create(w, id), scope.Clusters, 11)
+			_, err := w.SearchOverlaps(s.create(w, id), scope.Clusters, 11).Results(ctx)
 			return err
 		})
 		s.check(s.Refresh(ctx, "east", Workload{}, []string{id}))
@@ -103,7 +103,7 @@ func TestOverlapsUseIndexesEvenWhileTheTablesAreSmall(t *testing.T) {
 		}
 		window := s.create(w, "w")
 		before := scans()
-		overlaps, err := w.Overlaps(ctx, window, []string{"east"}, 11)
+		overlaps, err := w.SearchOverlaps(window, []string{"east"}, 11).Results(ctx)
 		if scanned := scans() - before; len(overlaps) != 5 || scanned != 0 {
 			t.Errorf("it found %d windows, and scanned %d whole tables", len(overlaps), scanned)
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -26,7 +27,8 @@ type tx struct {
 	later    *db.Queries
 	pipeline *pipeline
 	store    *Store
-	actor    string
+	// actor changes from member to member of a group.
+	actor string
 	// why is the actor's own reason, which every event of the transaction repeats.
 	why string
 	now time.Time
@@ -40,6 +42,11 @@ type tx struct {
 	channels []Channel
 	// edits are the windows that the transaction has locked, by ID.
 	edits map[string]*Edit
+	rows  windowRows
+	// gathering keeps rows back until several new windows can be stored with the same statements.
+	gathering bool
+	// searches have yet to be sent.
+	searches []*OverlapSearch
 }
 
 // Now is the time as Postgres keeps it, so that a value compares equal after a round trip.
@@ -68,8 +75,13 @@ func (s *Store) read(ctx context.Context, body func(*db.Queries) error) error {
 	})
 }
 
-// record adds events to the transaction.
-func (t *tx) record(events ...maintenance.Event) { t.events = append(t.events, events...) }
+// record adds events to the transaction. Those that name no actor get the present one.
+func (t *tx) record(events ...maintenance.Event) {
+	for _, event := range events {
+		event.Actor = cmp.Or(event.Actor, t.actor)
+		t.events = append(t.events, event)
+	}
+}
 
 // changeRules must come first in a transaction that changes a cluster or a definition.
 func (t *tx) changeRules(ctx context.Context) error {
@@ -82,6 +94,9 @@ func (t *tx) changeRules(ctx context.Context) error {
 
 // holdRules keeps the rules as they are until the transaction ends, and returns their revision.
 func (t *tx) holdRules(ctx context.Context) (_ int64, err error) {
+	if t.heldRevision != 0 && !t.rulesChanged {
+		return t.heldRevision, nil
+	}
 	if err := t.later.LockShared(ctx, rulesLock); err != nil {
 		return 0, fmt.Errorf("lock the rules: %w", err)
 	}

@@ -49,7 +49,9 @@ func (s *Store) AnnounceUpcoming(ctx context.Context, lead time.Duration) error 
 func (t *tx) askForApprovals() {
 	for _, id := range slices.Sorted(maps.Keys(t.edits)) {
 		if edit := t.edits[id]; edit.born && edit.Window.State == maintenance.WindowPendingApproval {
-			t.record(edit.Window.Event(maintenance.WindowNeedsApproval, "The window is pending approval."))
+			event := edit.Window.Event(maintenance.WindowNeedsApproval, "The window is pending approval.")
+			event.Actor = edit.actor
+			t.record(event)
 		}
 	}
 }

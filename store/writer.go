@@ -63,7 +63,7 @@ func (s *Store) Write(ctx context.Context, request Request, change func(*Writer)
 		case request.DryRun:
 			return cmp.Or(t.pipeline.flush(ctx), errRollBack)
 		case remember:
-			return t.later.SetReply(ctx, request.Actor, request.ID, s.vault.seal(request.name(), reply))
+			return t.keepReply(ctx, request, reply)
 		default:
 			return nil
 		}
@@ -72,6 +72,10 @@ func (s *Store) Write(ctx context.Context, request Request, change func(*Writer)
 		return nil, err
 	}
 	return reply, nil
+}
+
+func (t *tx) keepReply(ctx context.Context, request Request, reply []byte) error {
+	return t.later.SetReply(ctx, request.Actor, request.ID, t.store.vault.seal(request.name(), reply))
 }
 
 // Replay returns the first reply to a request, if there was one. It lets a repeat skip the checks

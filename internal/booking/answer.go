@@ -21,9 +21,16 @@ const (
 	maxOverlaps = 10
 )
 
-// answer refuses a stored window that could never start, and says what else stands in its way. A
-// patient one is only warned of a lack of permitted time.
-func (s *survey) answer(ctx context.Context, w *store.Writer, window *maintenance.Window, rules *maintenance.Rules, patient bool) ([]string, error) {
+// Draft is a window that has been written, and whose overlaps have yet to be read.
+type Draft struct {
+	result   Result
+	overlaps *store.OverlapSearch
+}
+
+// answer refuses a stored window that could never start, and adds what else stands in its way to the
+// warnings of placing it. A patient one is only warned of a lack of permitted time.
+func (s *survey) answer(w *store.Writer, placed Result, rules *maintenance.Rules, patient bool) (*Draft, error) {
+	window := placed.Window
 	var clusters []string
 	for _, id := range rules.Covered(&window.Spec.Scope) {
 		if seen := s.of(id); seen.cluster == nil || seen.cluster.Status.DuplicateOf == "" {
@@ -42,14 +49,23 @@ func (s *survey) answer(ctx context.Context, w *store.Writer, window *maintenanc
 	if window.Spec.ChangeType == maintenance.Rotation && !window.Spec.Verify.CredentialChanged {
 		warnings = append(warnings, "The last step will not wait for a new kubeconfig. If it revokes Drydock's own credential, set verify.credentialChanged.")
 	}
-	overlaps, err := w.Overlaps(ctx, window, clusters, maxOverlaps+1)
-	for i, overlap := range overlaps {
-		if i == maxOverlaps {
-			return append(warnings, "More windows overlap; the calendar shows them."), nil
-		}
-		warnings = append(warnings, describeOverlap(overlap))
+	placed.Warnings = append(placed.Warnings, warnings...)
+	return &Draft{result: placed, overlaps: w.SearchOverlaps(window, clusters, maxOverlaps+1)}, nil
+}
+
+// Result must be called once, within the transaction that wrote the draft.
+func (d *Draft) Result(ctx context.Context) (*Result, error) {
+	overlaps, err := d.overlaps.Results(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return warnings, err
+	for _, overlap := range overlaps[:min(len(overlaps), maxOverlaps)] {
+		d.result.Warnings = append(d.result.Warnings, describeOverlap(overlap))
+	}
+	if len(overlaps) > maxOverlaps {
+		d.result.Warnings = append(d.result.Warnings, "More windows overlap; the calendar shows them.")
+	}
+	return &d.result, nil
 }
 
 func describeOverlap(o store.Overlap) string {

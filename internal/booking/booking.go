@@ -18,6 +18,9 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
+// smallSurvey counts clusters and nodes together.
+const smallSurvey = 200
+
 // Desk books windows. It is safe for concurrent use.
 type Desk struct {
 	store   *store.Store
@@ -86,6 +89,27 @@ func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSp
 
 // Store writes the window with its shares, tasks and events.
 func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
+	draft, err := b.Draft(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	return draft.Result(ctx)
+}
+
+// Small reports whether the booking is quick enough to store that others may wait for it.
+func (b *Booking) Small() bool {
+	size := len(b.survey.sightings)
+	for _, seen := range b.survey.sightings {
+		if seen.inventory != nil {
+			size += len(seen.inventory.Nodes)
+		}
+	}
+	return size <= smallSurvey
+}
+
+// Draft is the half of Store that writes. It leaves the booking as it was, so it can be called again
+// after a rollback.
+func (b *Booking) Draft(ctx context.Context, w *store.Writer) (*Draft, error) {
 	rules, err := w.HoldRules(ctx)
 	if err != nil {
 		return nil, err
@@ -93,25 +117,20 @@ func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
 	if err := b.options.check(&b.spec, rules, true); err != nil {
 		return nil, err
 	}
-	result := &Result{}
+	var warnings []string
 	edit, err := w.CreateWindow(ctx, b.id, func(edit *store.Edit) (err error) {
 		window := edit.Window
 		window.Control = b.control
 		window.Spec, window.Control.Creator = b.spec, cmp.Or(b.control.Creator, w.Actor())
-		result.Warnings, err = b.survey.place(ctx, w, edit, rules, nil)
+		warnings, err = b.survey.place(ctx, w, edit, rules, nil)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := b.survey.answer(ctx, w, edit.Window, rules, b.options.Patient)
-	if err != nil {
-		return nil, err
-	}
-	result.Window, result.Warnings = edit.Window, append(result.Warnings, warnings...)
 	w.Record(edit.Window.Event(maintenance.WindowCreated, "The window was booked for "+maintenance.Stamp(b.spec.StartTime)+"."))
 	recordOverrides(w, edit.Window, nil)
-	return result, nil
+	return b.survey.answer(w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Patient)
 }
 
 // Preflights says what the window would meet in each cluster, if Options asked for that. It can take

@@ -65,9 +65,11 @@ func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) 
 	if result.Window = edit.Window; !moved {
 		return result, nil
 	}
-	warnings, err := r.survey.answer(ctx, w, edit.Window, rules, false)
-	result.Warnings = append(result.Warnings, warnings...)
-	return result, err
+	draft, err := r.survey.answer(w, *result, rules, false)
+	if err != nil {
+		return nil, err
+	}
+	return draft.Result(ctx)
 }
 
 // moves reports whether a revision can change whether the window fits, or what it overlaps.

@@ -48,42 +48,47 @@ func (q *Queries) GetTask(ctx context.Context, windowID string, iD string) (Task
 	return i, err
 }
 
-const insertWindow = `-- name: InsertWindow :exec
-INSERT INTO windows (id, uid, version, revision, create_time, update_time, state, ticket, start_time, end_time, finish_time, spec, control, status)
-VALUES ($1, $2, $3, $4, $5, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+const insertWindows = `-- name: InsertWindows :exec
+INSERT INTO windows (id, uid, create_time, update_time, state, ticket, start_time, end_time, finish_time, spec, control, status)
+SELECT id, uid, $1::timestamptz, $1::timestamptz, state, ticket, start_time,
+       nullif(end_time, '0001-01-01Z'), nullif(finish_time, '0001-01-01Z'), spec, control, status
+FROM (
+    SELECT unnest($2::text[]) AS id, unnest($3::text[]) AS uid, unnest($4::text[]) AS state, unnest($5::text[]) AS ticket,
+           unnest($6::timestamptz[]) AS start_time, unnest($7::timestamptz[]) AS end_time,
+           unnest($8::timestamptz[]) AS finish_time,
+           unnest($9::jsonb[]) AS spec, unnest($10::jsonb[]) AS control, unnest($11::jsonb[]) AS status
+) fresh
+ORDER BY id COLLATE "C"
 `
 
-type InsertWindowParams struct {
-	ID         string
-	Uid        string
-	Version    int64
-	Revision   int64
-	Now        time.Time
-	State      string
-	Ticket     string
-	StartTime  time.Time
-	EndTime    *time.Time
-	FinishTime *time.Time
-	Spec       []byte
-	Control    []byte
-	Status     []byte
+type InsertWindowsParams struct {
+	Now         time.Time
+	Ids         []string
+	Uids        []string
+	States      []string
+	Tickets     []string
+	StartTimes  []time.Time
+	EndTimes    []time.Time
+	FinishTimes []time.Time
+	Specs       [][]byte
+	Controls    [][]byte
+	Statuses    [][]byte
 }
 
-func (q *Queries) InsertWindow(ctx context.Context, arg InsertWindowParams) error {
-	_, err := q.db.Exec(ctx, insertWindow,
-		arg.ID,
-		arg.Uid,
-		arg.Version,
-		arg.Revision,
+// Go's zero time stands for none. The order keeps two transactions that want the same IDs from a deadlock.
+func (q *Queries) InsertWindows(ctx context.Context, arg InsertWindowsParams) error {
+	_, err := q.db.Exec(ctx, insertWindows,
 		arg.Now,
-		arg.State,
-		arg.Ticket,
-		arg.StartTime,
-		arg.EndTime,
-		arg.FinishTime,
-		arg.Spec,
-		arg.Control,
-		arg.Status,
+		arg.Ids,
+		arg.Uids,
+		arg.States,
+		arg.Tickets,
+		arg.StartTimes,
+		arg.EndTimes,
+		arg.FinishTimes,
+		arg.Specs,
+		arg.Controls,
+		arg.Statuses,
 	)
 	return err
 }
@@ -115,22 +120,22 @@ func (q *Queries) LockWindow(ctx context.Context, id string) (Window, error) {
 }
 
 const putLabels = `-- name: PutLabels :exec
-INSERT INTO window_labels (window_id, key, value) SELECT $1::text, unnest($2::text[]), unnest($3::text[])
+INSERT INTO window_labels (window_id, key, value) SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[])
 `
 
-func (q *Queries) PutLabels(ctx context.Context, windowID string, keys []string, texts []string) error {
-	_, err := q.db.Exec(ctx, putLabels, windowID, keys, texts)
+func (q *Queries) PutLabels(ctx context.Context, windowIds []string, keys []string, texts []string) error {
+	_, err := q.db.Exec(ctx, putLabels, windowIds, keys, texts)
 	return err
 }
 
 const putShares = `-- name: PutShares :exec
 INSERT INTO shares (window_id, cluster_id, open, data)
-SELECT $1::text, unnest($2::text[]), unnest($3::boolean[]), unnest($4::jsonb[])
+SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::boolean[]), unnest($4::jsonb[])
 ON CONFLICT (window_id, cluster_id) DO UPDATE SET open = excluded.open, data = excluded.data
 `
 
 type PutSharesParams struct {
-	WindowID   string
+	WindowIds  []string
 	ClusterIds []string
 	Opens      []bool
 	Data       [][]byte
@@ -138,7 +143,7 @@ type PutSharesParams struct {
 
 func (q *Queries) PutShares(ctx context.Context, arg PutSharesParams) error {
 	_, err := q.db.Exec(ctx, putShares,
-		arg.WindowID,
+		arg.WindowIds,
 		arg.ClusterIds,
 		arg.Opens,
 		arg.Data,
@@ -148,15 +153,15 @@ func (q *Queries) PutShares(ctx context.Context, arg PutSharesParams) error {
 
 const putTasks = `-- name: PutTasks :exec
 INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds, data)
-SELECT $1::text, $2::bigint, unnest($3::text[]), unnest($4::text[]), unnest($5::text[]),
-       unnest($6::text[]), unnest($7::boolean[]), unnest($8::jsonb[])
+SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::text[]),
+       unnest($5::text[]), unnest($6::text[]), unnest($7::boolean[]), unnest($8::jsonb[])
 ON CONFLICT (window_id, id) DO UPDATE
 SET revision = excluded.revision, state = excluded.state, holds = excluded.holds, data = excluded.data
 `
 
 type PutTasksParams struct {
-	WindowID   string
-	Revision   int64
+	WindowIds  []string
+	Revisions  []int64
 	Ids        []string
 	ClusterIds []string
 	Nodes      []string
@@ -167,8 +172,8 @@ type PutTasksParams struct {
 
 func (q *Queries) PutTasks(ctx context.Context, arg PutTasksParams) error {
 	_, err := q.db.Exec(ctx, putTasks,
-		arg.WindowID,
-		arg.Revision,
+		arg.WindowIds,
+		arg.Revisions,
 		arg.Ids,
 		arg.ClusterIds,
 		arg.Nodes,
@@ -179,12 +184,13 @@ func (q *Queries) PutTasks(ctx context.Context, arg PutTasksParams) error {
 	return err
 }
 
-const putTitle = `-- name: PutTitle :exec
-INSERT INTO titles (window_id, folded) VALUES ($1, $2) ON CONFLICT (window_id) DO UPDATE SET folded = excluded.folded
+const putTitles = `-- name: PutTitles :exec
+INSERT INTO titles (window_id, folded) SELECT unnest($1::text[]), unnest($2::text[])
+ON CONFLICT (window_id) DO UPDATE SET folded = excluded.folded
 `
 
-func (q *Queries) PutTitle(ctx context.Context, windowID string, folded string) error {
-	_, err := q.db.Exec(ctx, putTitle, windowID, folded)
+func (q *Queries) PutTitles(ctx context.Context, windowIds []string, texts []string) error {
+	_, err := q.db.Exec(ctx, putTitles, windowIds, texts)
 	return err
 }
 

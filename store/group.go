@@ -1,0 +1,191 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/drydock-k8s/drydock/store/internal/db"
+)
+
+const (
+	largestGroup = 64
+	// groupPatience is how long a group waits for the one before it, which may be stuck on a lock.
+	groupPatience = 100 * time.Millisecond
+)
+
+// errPanicked is what a group's members hear if their leader's goroutine never comes back from the commit.
+var errPanicked = errors.New("the shared transaction panicked")
+
+// Creation is a change that only creates windows, and so can share a transaction with others. Either
+// half may be called again after a rollback, and on another caller's goroutine.
+type Creation struct {
+	// Create may hold the rules, but locks nothing else. It cannot read what it has written.
+	Create func(*Writer) error
+	// Reply is called once all the windows of the transaction have been written. It writes nothing.
+	Reply func(*Writer) ([]byte, error)
+}
+
+// Alone is the creation as a change for [Store.Write].
+func (c Creation) Alone(w *Writer) ([]byte, error) {
+	if err := c.Create(w); err != nil {
+		return nil, err
+	}
+	return c.Reply(w)
+}
+
+// WriteGrouped gives the result that [Store.Write] would. Creations that arrive while another is being
+// stored share the next transaction, its statements and its wait for the disk. If that transaction
+// fails, each is tried again alone, so a refusal reaches only the caller who earned it.
+func (s *Store) WriteGrouped(ctx context.Context, request Request, creation Creation) ([]byte, error) {
+	if request.DryRun {
+		return s.Write(ctx, request, creation.Alone)
+	}
+	m := &member{ctx: ctx, request: request, creation: creation}
+	g, leads := s.groups.join(m)
+	if leads {
+		s.lead(ctx, g)
+	}
+	<-g.done
+	if g.undone {
+		return s.Write(ctx, request, creation.Alone)
+	}
+	if g.err != nil {
+		return nil, g.err
+	}
+	return m.reply, nil
+}
+
+type member struct {
+	ctx      context.Context //nolint:containedctx // The group's leader works on this caller's behalf.
+	request  Request
+	creation Creation
+	reply    []byte
+}
+
+// group is one shared transaction, which its first member leads.
+type group struct {
+	members []*member
+	done    chan struct{}
+	// undone means that nothing was stored, for certain. Otherwise err is that of the commit.
+	undone bool
+	err    error
+}
+
+// groups has one group at work at a time, while the next one gathers.
+type groups struct {
+	turn     chan struct{}
+	patience time.Duration
+
+	mutex sync.Mutex
+	open  *group
+}
+
+func (gs *groups) join(m *member) (g *group, leads bool) {
+	gs.mutex.Lock()
+	defer gs.mutex.Unlock()
+	if leads = gs.open == nil || len(gs.open.members) == largestGroup; leads {
+		gs.open = &group{done: make(chan struct{})}
+	}
+	gs.open.members = append(gs.open.members, m)
+	return gs.open, leads
+}
+
+// takeTurn waits for the group before, and then closes this one to newcomers.
+func (gs *groups) takeTurn(g *group) (leave func()) {
+	select {
+	case gs.turn <- struct{}{}:
+		leave = func() { <-gs.turn }
+	case <-time.After(gs.patience):
+		leave = func() {}
+	}
+	gs.mutex.Lock()
+	defer gs.mutex.Unlock()
+	if gs.open == g {
+		gs.open = nil
+	}
+	return leave
+}
+
+// lead runs the group's transaction, for as long as any member waits for it.
+func (s *Store) lead(ctx context.Context, g *group) {
+	defer close(g.done)
+	defer s.groups.takeTurn(g)()
+	if m := g.members[0]; len(g.members) == 1 {
+		m.reply, g.err = s.Write(ctx, m.request, m.creation.Alone)
+		return
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	var gone atomic.Int64
+	for _, m := range g.members {
+		defer context.AfterFunc(m.ctx, func() {
+			if gone.Add(1) == int64(len(g.members)) {
+				cancel()
+			}
+		})()
+	}
+	g.undone, g.err = true, errPanicked
+	g.err = s.write(ctx, "", func(t *tx) error {
+		err := t.writeMembers(ctx, g.members)
+		g.undone = err != nil
+		return err
+	})
+	g.undone = g.undone || refusedByPostgres(g.err)
+}
+
+func (t *tx) writeMembers(ctx context.Context, members []*member) error {
+	// A request ID that has been seen fails the group. The order keeps two groups from a deadlock.
+	byRequest := func(a, b *member) int { return strings.Compare(a.request.name(), b.request.name()) }
+	for _, m := range slices.SortedFunc(slices.Values(members), byRequest) {
+		if r := m.request; r.ID != "" {
+			if err := t.later.InsertRequest(ctx, db.InsertRequestParams{Actor: r.Actor, ID: r.ID, Time: t.now, Fingerprint: t.store.fingerprint(r)}); err != nil {
+				return err
+			}
+		}
+	}
+	w := &Writer{tx: t}
+	if _, err := w.HoldRules(ctx); err != nil {
+		return err
+	}
+	t.gathering = true
+	for _, m := range members {
+		t.actor = m.request.Actor
+		if err := m.creation.Create(w); err != nil {
+			return err
+		}
+	}
+	if err := t.putWindowRows(ctx); err != nil {
+		return err
+	}
+	for _, m := range members {
+		t.actor = m.request.Actor
+		var err error
+		if m.reply, err = m.creation.Reply(w); err == nil && m.request.ID != "" {
+			err = t.keepReply(ctx, m.request, m.reply)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// A caller who has given up must not find the window booked after all.
+	for _, m := range members {
+		if err := m.ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refusedByPostgres knows the errors that a value or a conflict causes: bad data, a constraint, a
+// deadlock, a limit. After any other, such as a lost connection, the commit may have gone through.
+func refusedByPostgres(err error) bool {
+	cause, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc([]string{"22", "23", "40P01", "54"}, func(class string) bool { return strings.HasPrefix(cause.Code, class) })
+}
