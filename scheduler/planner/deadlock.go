@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -63,7 +62,7 @@ func (p *pass) breakDeadlock() {
 func (p *pass) relieves(node *inventory.Node, d *drain) bool {
 	open := *node
 	open.Taints = slices.DeleteFunc(slices.Clone(node.Taints), func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnschedulable })
-	h := &host{node: &open, object: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}}
+	h := &host{node: &open}
 	return slices.ContainsFunc(d.due, func(pod *inventory.Pod) bool {
 		var homeless *inventory.Pod
 		if r := replacementOf(d.Task, pod); r != nil {

@@ -30,7 +30,7 @@ func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.P
 		}
 	}
 	p := newPass(&trial, now)
-	f := &preflight{pass: p, lane: p.lanes[len(p.lanes)-1], report: maintenance.Preflight{Cluster: s.Cluster.ID}, seen: map[string]bool{}}
+	f := &preflight{pass: p, lane: p.lanes[len(p.lanes)-1], report: &maintenance.Preflight{Cluster: s.Cluster.ID}, seen: map[string]bool{}}
 	for _, blocker := range p.standstill(f.lane) {
 		f.add(blocker, "", true)
 	}
@@ -41,13 +41,14 @@ func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.P
 	if f.omitted > 0 {
 		f.report.Findings = append(f.report.Findings, maintenance.Finding{Reason: maintenance.MoreFindings, Message: fmt.Sprintf("%d more findings are not shown.", f.omitted)})
 	}
-	return &f.report
+	return f.report
 }
 
 type preflight struct {
 	*pass
-	lane   *lane
-	report maintenance.Preflight
+	lane *lane
+	// report outlives the pass, which a pointer into this struct would keep in memory.
+	report *maintenance.Preflight
 	// seen has the subjects that have been warned about once, which is enough for a budget.
 	seen    map[string]bool
 	omitted int

@@ -8,7 +8,6 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
@@ -24,12 +23,13 @@ type room struct {
 	rules     map[inventory.Placement]*placementRules
 	// cursor is where the last pod went. The next search starts there, so a cluster with room costs little.
 	cursor int
+	// object shows one host after another to Kubernetes' matchers.
+	object corev1.Node
 }
 
 // host is a node that can take pods.
 type host struct {
-	node   *inventory.Node
-	object *corev1.Node
+	node *inventory.Node
 	// free is worked out when first needed.
 	free map[string]int64
 }
@@ -46,7 +46,7 @@ func (p *pass) roomLeft() *room {
 	p.room = &room{inventory: p.Inventory, rules: map[inventory.Placement]*placementRules{}}
 	for _, name := range slices.Sorted(maps.Keys(p.Inventory.Nodes)) {
 		if node := p.Inventory.Nodes[name]; node.Ready && !node.Unschedulable {
-			p.room.hosts = append(p.room.hosts, &host{node: node, object: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: node.Labels}}})
+			p.room.hosts = append(p.room.hosts, &host{node: node})
 		}
 	}
 	return p.room
@@ -163,7 +163,8 @@ func (r *room) refusal(h *host, pod *inventory.Pod) string {
 		rules = &placementRules{affinity: nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: spec}), tolerations: spec.Tolerations}
 		r.rules[pod.Placement] = rules
 	}
-	if matches, err := rules.affinity.Match(h.object); err != nil || !matches {
+	r.object.Name, r.object.Labels = h.node.Name, h.node.Labels
+	if matches, err := rules.affinity.Match(&r.object); err != nil || !matches {
 		return "do not match its node selector or affinity"
 	}
 	if taint, found := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), h.node.Taints, rules.tolerations, repels, true); found {
@@ -171,7 +172,7 @@ func (r *room) refusal(h *host, pod *inventory.Pod) string {
 	}
 	for _, claim := range pod.Claims {
 		if volume := r.inventory.Volumes[pod.Namespace+"/"+claim]; volume != nil && volume.Reach != nil {
-			if matches, err := corev1helpers.MatchNodeSelectorTerms(h.object, volume.Reach); err != nil || !matches {
+			if matches, err := corev1helpers.MatchNodeSelectorTerms(&r.object, volume.Reach); err != nil || !matches {
 				return "cannot reach its volume " + volume.Name
 			}
 		}
