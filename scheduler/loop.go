@@ -22,8 +22,6 @@ const (
 	// fleetInterval is how often a window that waits for other clusters asks after them.
 	fleetInterval = 500 * time.Millisecond
 	retryDelay    = 500 * time.Millisecond
-	// gatherTime is how long a cluster with no node at work lets a burst of bookings gather.
-	gatherTime = 200 * time.Millisecond
 )
 
 // loop works on one cluster. Only its own goroutine touches its fields, but for inbox and atWork.
@@ -52,9 +50,7 @@ type loop struct {
 	// wakeAt is the earliest time that this turn has asked to be woken at.
 	wakeAt                         time.Time
 	nextTick, nextReport, nextBusy time.Time
-	// burst counts the turns in a row that found a new window, from burstBegan to bookedAt.
-	burst                int
-	burstBegan, bookedAt time.Time
+	burst                          burst
 }
 
 func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
@@ -152,23 +148,12 @@ func (l *loop) turn(ctx context.Context) error {
 	if !committed {
 		// On a huge cluster the watches could keep the planner busy without a break, and hold up the cache.
 		pause(ctx, took)
-		if l.inBurst() && !l.atWork.Load() && len(result.Effects) == 0 {
-			pause(ctx, gatherTime)
+		if !l.atWork.Load() && len(result.Effects) == 0 {
+			pause(ctx, l.burst.rest(time.Now(), l.workload))
 		}
 	}
 	return l.reportStatus(ctx, result, stale)
 }
-
-func (l *loop) noteBooking() {
-	if time.Since(l.bookedAt) > 2*gatherTime {
-		l.burst, l.burstBegan = 0, time.Now()
-	}
-	l.link.newWork, l.burst, l.bookedAt = true, l.burst+1, time.Now()
-}
-
-// inBurst reports whether windows are being booked one right after another. A pass weighs every open
-// window, so one pass for each would make the burst cost the square of its size.
-func (l *loop) inBurst() bool { return l.burst > 3 && time.Since(l.bookedAt) < 2*gatherTime }
 
 func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error) {
 	if result.Change == nil || !result.Urgent && !l.due(l.nextReport) {

@@ -44,8 +44,9 @@ func (l *loop) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(l.workload) > known {
-		l.noteBooking()
+	if found := len(l.workload) - known; found > 0 {
+		l.link.newWork = true
+		l.burst.note(time.Now(), found)
 	}
 	limited := slices.ContainsFunc(l.rules.Policies, func(policy *maintenance.Policy) bool { return policy.MaxClusters > 0 })
 	if limited && len(l.workload) > 0 && (news.everything || !time.Now().Before(l.nextBusy)) {

@@ -53,7 +53,7 @@ func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, 
 	if p.running || snapshot.Inventory == nil && snapshot.Unseen == "" {
 		return
 	}
-	if l.inBurst() && !l.due(l.burstBegan.Add(preflightPatience)) && !l.due(l.bookedAt.Add(2*gatherTime)) {
+	if l.burst.on(time.Now()) && !l.due(l.burst.began.Add(preflightPatience)) && !l.due(l.burst.end()) {
 		return
 	}
 	var waiting, changed []*maintenance.Window
