@@ -16,7 +16,7 @@ CREATE TABLE window_labels (
 INSERT INTO window_labels SELECT id, key, value FROM windows, jsonb_each_text(spec -> 'labels');
 CREATE INDEX window_labels_by_value ON window_labels (key, value, window_id);
 
--- Titles in lower case, for searching. No index serves that, and this is far less to read than the windows.
+-- Titles in lower case, for searching. Where no index serves that, this is far less to read than the windows.
 CREATE TABLE titles (
     window_id text COLLATE "C" PRIMARY KEY REFERENCES windows ON DELETE CASCADE,
     folded    text COLLATE "C" NOT NULL
