@@ -83,11 +83,13 @@ func (t *tx) clustersOf(e *maintenance.Event) []string {
 	if e.Cluster != "" {
 		return []string{e.Cluster}
 	}
+	edit := t.edits[e.Window]
+	if edit == nil {
+		return e.Clusters
+	}
 	var clusters []string
-	if edit := t.edits[e.Window]; edit != nil {
-		for _, share := range edit.Shares {
-			clusters = append(clusters, share.Cluster)
-		}
+	for _, share := range edit.Shares {
+		clusters = append(clusters, share.Cluster)
 	}
 	return clusters
 }

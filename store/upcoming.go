@@ -13,33 +13,32 @@ import (
 // AnnounceUpcoming records advance notice of the windows that start within lead: once for each start
 // time, however many replicas call it.
 func (s *Store) AnnounceUpcoming(ctx context.Context, lead time.Duration) error {
-	ids, err := s.queries.UnannouncedWindows(ctx, Now(), Now().Add(lead))
-	if err != nil {
-		return fmt.Errorf("list upcoming windows: %w", err)
-	}
-	for _, id := range ids {
-		err := s.write(ctx, maintenance.SchedulerActor, func(t *tx) error {
-			edit, err := t.editWindow(ctx, id)
+	err := s.write(ctx, maintenance.SchedulerActor, func(t *tx) error {
+		ids, err := t.AnnounceStarts(ctx, t.now, t.now.Add(lead))
+		if err != nil || len(ids) == 0 {
+			return err
+		}
+		rows, err := t.WindowsWithClusters(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for i := range rows {
+			w, err := windowFromRow(&rows[i].Window)
 			if err != nil {
 				return err
 			}
-			w := edit.Window
-			if until := w.Spec.StartTime.Sub(t.now); until <= 0 || until > lead || w.State.Final() || w.Control.Cancelled {
-				return nil
+			message := "The window starts at " + maintenance.Stamp(w.Spec.StartTime) + "."
+			if w.State != maintenance.WindowPlanned {
+				message += " It is still " + string(w.State) + "."
 			}
-			fresh, err := t.AnnounceStart(ctx, id, w.Spec.StartTime)
-			if fresh > 0 {
-				message := "The window starts at " + maintenance.Stamp(w.Spec.StartTime) + "."
-				if w.State != maintenance.WindowPlanned {
-					message += " It is still " + string(w.State) + "."
-				}
-				t.record(w.Event(maintenance.WindowUpcoming, message))
-			}
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("announce window %s: %w", id, err)
+			event := w.Event(maintenance.WindowUpcoming, message)
+			event.Clusters = rows[i].Clusters
+			t.record(event)
 		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("announce upcoming windows: %w", err)
 	}
 	return nil
 }

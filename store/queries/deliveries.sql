@@ -34,12 +34,19 @@ DELETE FROM deliveries WHERE subscription = $1;
 DELETE FROM deliveries d WHERE d.state <> 'PENDING' AND d.attempt_time < now() - interval '7 days'
     OR NOT EXISTS (SELECT FROM definitions s WHERE s.collection = 'subscriptions' AND s.id = d.subscription);
 
--- name: UnannouncedWindows :many
-SELECT w.id FROM windows w LEFT JOIN announced_starts a ON a.window_id = w.id
-WHERE w.start_time > sqlc.arg(now) AND w.start_time <= sqlc.arg(horizon) AND w.state IN ('PLANNED', 'PENDING_APPROVAL', 'PAUSED')
-  AND a.start_time IS DISTINCT FROM w.start_time
-ORDER BY w.start_time LIMIT 100;
+-- name: AnnounceStarts :many
+-- A window that somebody is changing is left for the next round, and one that another replica has
+-- just announced is dropped by the conflict.
+WITH due AS (
+    SELECT w.id, w.start_time FROM windows w LEFT JOIN announced_starts a ON a.window_id = w.id
+    WHERE w.start_time > sqlc.arg(now) AND w.start_time <= sqlc.arg(horizon) AND w.state IN ('PLANNED', 'PENDING_APPROVAL', 'PAUSED')
+      AND NOT w.control @> '{"cancelled": true}' AND a.start_time IS DISTINCT FROM w.start_time
+    ORDER BY w.start_time LIMIT 100 FOR NO KEY UPDATE OF w SKIP LOCKED
+)
+INSERT INTO announced_starts (window_id, start_time) SELECT id, start_time FROM due
+ON CONFLICT (window_id) DO UPDATE SET start_time = excluded.start_time WHERE announced_starts.start_time <> excluded.start_time
+RETURNING window_id;
 
--- name: AnnounceStart :execrows
-INSERT INTO announced_starts (window_id, start_time) VALUES ($1, $2)
-ON CONFLICT (window_id) DO UPDATE SET start_time = excluded.start_time WHERE announced_starts.start_time <> excluded.start_time;
+-- name: WindowsWithClusters :many
+SELECT sqlc.embed(w), ARRAY(SELECT s.cluster_id FROM shares s WHERE s.window_id = w.id ORDER BY 1)::text[] AS clusters
+FROM windows w WHERE w.id = ANY (@ids::text[]) ORDER BY w.start_time, w.id;

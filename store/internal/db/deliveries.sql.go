@@ -10,17 +10,38 @@ import (
 	"time"
 )
 
-const announceStart = `-- name: AnnounceStart :execrows
-INSERT INTO announced_starts (window_id, start_time) VALUES ($1, $2)
+const announceStarts = `-- name: AnnounceStarts :many
+WITH due AS (
+    SELECT w.id, w.start_time FROM windows w LEFT JOIN announced_starts a ON a.window_id = w.id
+    WHERE w.start_time > $1 AND w.start_time <= $2 AND w.state IN ('PLANNED', 'PENDING_APPROVAL', 'PAUSED')
+      AND NOT w.control @> '{"cancelled": true}' AND a.start_time IS DISTINCT FROM w.start_time
+    ORDER BY w.start_time LIMIT 100 FOR NO KEY UPDATE OF w SKIP LOCKED
+)
+INSERT INTO announced_starts (window_id, start_time) SELECT id, start_time FROM due
 ON CONFLICT (window_id) DO UPDATE SET start_time = excluded.start_time WHERE announced_starts.start_time <> excluded.start_time
+RETURNING window_id
 `
 
-func (q *Queries) AnnounceStart(ctx context.Context, windowID string, startTime time.Time) (int64, error) {
-	result, err := q.db.Exec(ctx, announceStart, windowID, startTime)
+// A window that somebody is changing is left for the next round, and one that another replica has
+// just announced is dropped by the conflict.
+func (q *Queries) AnnounceStarts(ctx context.Context, now time.Time, horizon time.Time) ([]string, error) {
+	rows, err := q.db.Query(ctx, announceStarts, now, horizon)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return result.RowsAffected(), nil
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var window_id string
+		if err := rows.Scan(&window_id); err != nil {
+			return nil, err
+		}
+		items = append(items, window_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const claimDelivery = `-- name: ClaimDelivery :one
@@ -191,26 +212,45 @@ func (q *Queries) SubscriptionBacklogs(ctx context.Context) ([]SubscriptionBackl
 	return items, nil
 }
 
-const unannouncedWindows = `-- name: UnannouncedWindows :many
-SELECT w.id FROM windows w LEFT JOIN announced_starts a ON a.window_id = w.id
-WHERE w.start_time > $1 AND w.start_time <= $2 AND w.state IN ('PLANNED', 'PENDING_APPROVAL', 'PAUSED')
-  AND a.start_time IS DISTINCT FROM w.start_time
-ORDER BY w.start_time LIMIT 100
+const windowsWithClusters = `-- name: WindowsWithClusters :many
+SELECT w.id, w.uid, w.version, w.revision, w.create_time, w.update_time, w.state, w.ticket, w.start_time, w.end_time, w.finish_time, w.spec, w.control, w.status, ARRAY(SELECT s.cluster_id FROM shares s WHERE s.window_id = w.id ORDER BY 1)::text[] AS clusters
+FROM windows w WHERE w.id = ANY ($1::text[]) ORDER BY w.start_time, w.id
 `
 
-func (q *Queries) UnannouncedWindows(ctx context.Context, now time.Time, horizon time.Time) ([]string, error) {
-	rows, err := q.db.Query(ctx, unannouncedWindows, now, horizon)
+type WindowsWithClustersRow struct {
+	Window   Window
+	Clusters []string
+}
+
+func (q *Queries) WindowsWithClusters(ctx context.Context, ids []string) ([]WindowsWithClustersRow, error) {
+	rows, err := q.db.Query(ctx, windowsWithClusters, ids)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []string
+	var items []WindowsWithClustersRow
 	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
+		var i WindowsWithClustersRow
+		if err := rows.Scan(
+			&i.Window.ID,
+			&i.Window.Uid,
+			&i.Window.Version,
+			&i.Window.Revision,
+			&i.Window.CreateTime,
+			&i.Window.UpdateTime,
+			&i.Window.State,
+			&i.Window.Ticket,
+			&i.Window.StartTime,
+			&i.Window.EndTime,
+			&i.Window.FinishTime,
+			&i.Window.Spec,
+			&i.Window.Control,
+			&i.Window.Status,
+			&i.Clusters,
+		); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
