@@ -5,19 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/drydock-k8s/drydock/store/internal/db"
-)
-
-const (
-	largestGroup = 64
-	// groupPatience is how long a group waits for the one before it, which may be stuck on a lock.
-	groupPatience = 100 * time.Millisecond
 )
 
 // errPanicked is what a group's members hear if their leader's goroutine never comes back from the commit.
@@ -67,50 +59,6 @@ type member struct {
 	request  Request
 	creation Creation
 	reply    []byte
-}
-
-// group is one shared transaction, which its first member leads.
-type group struct {
-	members []*member
-	done    chan struct{}
-	// undone means that nothing was stored, for certain. Otherwise err is that of the commit.
-	undone bool
-	err    error
-}
-
-// groups has one group at work at a time, while the next one gathers.
-type groups struct {
-	turn     chan struct{}
-	patience time.Duration
-
-	mutex sync.Mutex
-	open  *group
-}
-
-func (gs *groups) join(m *member) (g *group, leads bool) {
-	gs.mutex.Lock()
-	defer gs.mutex.Unlock()
-	if leads = gs.open == nil || len(gs.open.members) == largestGroup; leads {
-		gs.open = &group{done: make(chan struct{})}
-	}
-	gs.open.members = append(gs.open.members, m)
-	return gs.open, leads
-}
-
-// takeTurn waits for the group before, and then closes this one to newcomers.
-func (gs *groups) takeTurn(g *group) (leave func()) {
-	select {
-	case gs.turn <- struct{}{}:
-		leave = func() { <-gs.turn }
-	case <-time.After(gs.patience):
-		leave = func() {}
-	}
-	gs.mutex.Lock()
-	defer gs.mutex.Unlock()
-	if gs.open == g {
-		gs.open = nil
-	}
-	return leave
 }
 
 // lead runs the group's transaction, for as long as any member waits for it.

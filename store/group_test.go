@@ -85,6 +85,7 @@ func newGrouping(t *testing.T) session {
 // together puts the bookers in one group, in order, and returns a function that waits for their answers.
 func (s session) together(bookers ...*booker) (wait func()) {
 	s.groups.turn <- struct{}{}
+	s.groups.extraTurn <- struct{}{}
 	var all sync.WaitGroup
 	for i, b := range bookers {
 		all.Go(func() { b.book(s) })
@@ -95,6 +96,7 @@ func (s session) together(bookers ...*booker) (wait func()) {
 		}
 	}
 	<-s.groups.turn
+	<-s.groups.extraTurn
 	return all.Wait
 }
 
@@ -263,4 +265,16 @@ func TestAGroupHasALimit(t *testing.T) {
 	}
 	s.together(bookers...)()
 	s.want("SELECT count(*)::text FROM windows GROUP BY xmin::text ORDER BY count(*)", "2", fmt.Sprint(largestGroup))
+}
+
+func TestALargeGroupGoesBesideTheOneAtWork(t *testing.T) {
+	t.Parallel()
+	s := newGrouping(t)
+	s.groups.turn <- struct{}{}
+	var all sync.WaitGroup
+	for i := range largeGroup {
+		all.Go(func() { (&booker{window: fmt.Sprint("w", i)}).book(s) })
+	}
+	all.Wait()
+	s.want("SELECT count(*)::text FROM windows GROUP BY xmin::text", fmt.Sprint(largeGroup))
 }

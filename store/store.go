@@ -55,7 +55,7 @@ type Store struct {
 	rules        atomic.Pointer[maintenance.Rules]
 	readingRules chan struct{}
 	audience     atomic.Pointer[audience]
-	groups       groups
+	groups       *groups
 }
 
 // Open connects, migrates the schema and checks the key.
@@ -77,7 +77,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{pool: pool, queries: db.New(pool), readingRules: make(chan struct{}, 1), groups: groups{turn: make(chan struct{}, 1), patience: groupPatience}}
+	s := &Store{pool: pool, queries: db.New(pool), readingRules: make(chan struct{}, 1), groups: newGroups()}
 	if !options.NoNotifications {
 		s.notifier = &notifier{queries: s.queries, due: map[string]bool{}}
 	}
