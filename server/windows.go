@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -17,8 +18,17 @@ type windowService struct {
 }
 
 func (s *windowService) CreateWindow(ctx context.Context, req *v1.CreateWindowRequest) (*v1.Window, error) {
-	id := maintenance.IDIn("windows", req.GetWindowId())
-	prepared, err := s.desk.Prepare(ctx, id, specFromProto(req.GetWindow()), bookingOptions(ctx, req))
+	window, err := s.create(ctx, req, !req.GetValidateOnly())
+	if errors.Is(err, booking.ErrRulesMoved) {
+		return s.create(ctx, req, false)
+	}
+	return window, err
+}
+
+func (s *windowService) create(ctx context.Context, req *v1.CreateWindowRequest, hasty bool) (*v1.Window, error) {
+	options := bookingOptions(ctx, req)
+	options.Hasty = hasty
+	prepared, err := s.desk.Prepare(ctx, maintenance.IDIn("windows", req.GetWindowId()), specFromProto(req.GetWindow()), options)
 	if err != nil {
 		return nil, err
 	}

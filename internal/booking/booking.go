@@ -26,6 +26,7 @@ type Desk struct {
 	store   *store.Store
 	clients clients
 	reviews reviews
+	recent  recent
 }
 
 // NewDesk returns a Desk that keeps a client for each cluster it has asked.
@@ -42,6 +43,8 @@ type Options struct {
 	Preflight bool
 	// Patient books a window that has no permitted time, since the rules may change before it is due.
 	Patient bool
+	// Hasty lets Prepare go by what another booking has just read. Storing may then fail with [ErrRulesMoved].
+	Hasty bool
 	// Allow, if set, may refuse a spec on account of who asks for it.
 	Allow func(*maintenance.WindowSpec, *maintenance.Rules) error
 }
@@ -59,6 +62,8 @@ type Booking struct {
 	control maintenance.Control
 	options Options
 	survey  *survey
+	// recalled means that the survey rests on rules that were not read for it.
+	recalled bool
 }
 
 // Prepare checks a spec and looks at its clusters. An empty ID is generated.
@@ -71,11 +76,8 @@ func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSp
 	if err := maintenance.FirstError(maintenance.CheckID("windowId", id), spec.CheckEnd(now), spec.Check()); err != nil {
 		return nil, err
 	}
-	targets, err := d.store.Targets(ctx, &spec.Scope)
+	targets, recalled, err := d.targets(ctx, &spec, options)
 	if err != nil {
-		return nil, err
-	}
-	if err := options.check(&spec, targets.Rules, true); err != nil {
 		return nil, err
 	}
 	names := spec.Nodes
@@ -84,7 +86,7 @@ func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSp
 		names = nil
 	}
 	survey, err := d.survey(ctx, &spec, targets, options.Preflight, names...)
-	return &Booking{id: id, spec: spec, options: options, survey: survey}, err
+	return &Booking{id: id, spec: spec, options: options, survey: survey, recalled: recalled}, err
 }
 
 // Store writes the window with its shares, tasks and events.
@@ -113,6 +115,9 @@ func (b *Booking) Draft(ctx context.Context, w *store.Writer) (*Draft, error) {
 	rules, err := w.HoldRules(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if b.recalled && rules.Revision != b.survey.rules.Revision {
+		return nil, ErrRulesMoved
 	}
 	if err := b.options.check(&b.spec, rules, true); err != nil {
 		return nil, err
