@@ -14,7 +14,10 @@ import (
 const (
 	// notifyInterval is how long a notification that follows another may be held back.
 	notifyInterval = 10 * time.Millisecond
-	notifyTimeout  = 2 * time.Second
+	// After longBurst of them without a break that grows to burstInterval, since each wakes every listener.
+	longBurst     = 20
+	burstInterval = 50 * time.Millisecond
+	notifyTimeout = 2 * time.Second
 )
 
 // notifier sends notifications after their transactions, and one for a burst of them. Inside a
@@ -48,13 +51,18 @@ func (n *notifier) notify(ctx context.Context, channels ...Channel) {
 }
 
 func (n *notifier) send(ctx context.Context) {
+	sent := 0
 	for channels := n.take(); len(channels) > 0; channels = n.take() {
 		attempt, cancel := context.WithTimeout(ctx, notifyTimeout)
 		if err := n.queries.Notify(attempt, channels); err != nil {
 			slog.DebugContext(ctx, "a notification was lost", "error", err)
 		}
 		cancel()
-		time.Sleep(notifyInterval)
+		if sent++; sent < longBurst {
+			time.Sleep(notifyInterval)
+		} else {
+			time.Sleep(burstInterval)
+		}
 	}
 }
 
