@@ -28,7 +28,7 @@ const (
 	streamWindow = 128 << 10
 )
 
-// dialInMemory reaches the gRPC server through a pipe, so that REST and the calendar pass the same
+// dialInMemory reaches the gRPC server through a pipe, so that what [shortcut] leaves to it passes the same
 // interceptors as gRPC.
 func dialInMemory(rpc *grpc.Server) (*grpc.ClientConn, error) {
 	pipe := bufconn.Listen(pipeBuffer)
@@ -47,7 +47,7 @@ func dialInMemory(rpc *grpc.Server) (*grpc.ClientConn, error) {
 }
 
 // newGateway returns the REST handler.
-func (s *Server) newGateway(ctx context.Context, conn *grpc.ClientConn) (http.Handler, error) {
+func (s *Server) newGateway(ctx context.Context, conn grpc.ClientConnInterface) (http.Handler, error) {
 	var described []protoreflect.ServiceDescriptor
 	for _, service := range s.services() {
 		found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service.description.ServiceName))

@@ -105,30 +105,38 @@ func (s *Server) SetReady() { s.ready.Store(true) }
 type service struct {
 	description *grpc.ServiceDesc
 	handler     any
-	routes      func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error
+	routes      addRoutes
+}
+
+type addRoutes func(context.Context, *runtime.ServeMux, grpc.ClientConnInterface) error
+
+func routes[C any](register func(context.Context, *runtime.ServeMux, C) error, client func(grpc.ClientConnInterface) C) addRoutes {
+	return func(ctx context.Context, mux *runtime.ServeMux, conn grpc.ClientConnInterface) error {
+		return register(ctx, mux, client(conn))
+	}
 }
 
 func (s *Server) services() []service {
 	return []service{
-		{&v1.ActionService_ServiceDesc, newActionService(s), v1.RegisterActionServiceHandler},
-		{&v1.ChannelService_ServiceDesc, newChannelService(s), v1.RegisterChannelServiceHandler},
-		{&v1.ReleaseService_ServiceDesc, &releaseService{Server: s}, v1.RegisterReleaseServiceHandler},
-		{&v1.ClusterService_ServiceDesc, &clusterService{Server: s}, v1.RegisterClusterServiceHandler},
-		{&v1.EventService_ServiceDesc, &eventService{Server: s}, v1.RegisterEventServiceHandler},
-		{&v1.GateService_ServiceDesc, newGateService(s), v1.RegisterGateServiceHandler},
-		{&v1.NodeService_ServiceDesc, &nodeService{Server: s}, v1.RegisterNodeServiceHandler},
-		{&v1.CalendarService_ServiceDesc, &calendarService{Server: s}, v1.RegisterCalendarServiceHandler},
-		{&v1.ExclusionService_ServiceDesc, &exclusionService{Server: s}, v1.RegisterExclusionServiceHandler},
-		{&v1.FeedService_ServiceDesc, &feedService{Server: s}, v1.RegisterFeedServiceHandler},
-		{&v1.PolicyService_ServiceDesc, &policyService{Server: s}, v1.RegisterPolicyServiceHandler},
-		{&v1.ScheduleService_ServiceDesc, &scheduleService{Server: s}, v1.RegisterScheduleServiceHandler},
-		{&v1.TaskService_ServiceDesc, &taskService{Server: s}, v1.RegisterTaskServiceHandler},
-		{&v1.SubscriptionService_ServiceDesc, newSubscriptionService(s), v1.RegisterSubscriptionServiceHandler},
-		{&v1.TicketService_ServiceDesc, &ticketService{Server: s}, v1.RegisterTicketServiceHandler},
-		{&v1.TokenService_ServiceDesc, newTokenService(s), v1.RegisterTokenServiceHandler},
-		{&v1.WindowService_ServiceDesc, &windowService{Server: s}, v1.RegisterWindowServiceHandler},
+		{&v1.ActionService_ServiceDesc, newActionService(s), routes(v1.RegisterActionServiceHandlerClient, v1.NewActionServiceClient)},
+		{&v1.ChannelService_ServiceDesc, newChannelService(s), routes(v1.RegisterChannelServiceHandlerClient, v1.NewChannelServiceClient)},
+		{&v1.ReleaseService_ServiceDesc, &releaseService{Server: s}, routes(v1.RegisterReleaseServiceHandlerClient, v1.NewReleaseServiceClient)},
+		{&v1.ClusterService_ServiceDesc, &clusterService{Server: s}, routes(v1.RegisterClusterServiceHandlerClient, v1.NewClusterServiceClient)},
+		{&v1.EventService_ServiceDesc, &eventService{Server: s}, routes(v1.RegisterEventServiceHandlerClient, v1.NewEventServiceClient)},
+		{&v1.GateService_ServiceDesc, newGateService(s), routes(v1.RegisterGateServiceHandlerClient, v1.NewGateServiceClient)},
+		{&v1.NodeService_ServiceDesc, &nodeService{Server: s}, routes(v1.RegisterNodeServiceHandlerClient, v1.NewNodeServiceClient)},
+		{&v1.CalendarService_ServiceDesc, &calendarService{Server: s}, routes(v1.RegisterCalendarServiceHandlerClient, v1.NewCalendarServiceClient)},
+		{&v1.ExclusionService_ServiceDesc, &exclusionService{Server: s}, routes(v1.RegisterExclusionServiceHandlerClient, v1.NewExclusionServiceClient)},
+		{&v1.FeedService_ServiceDesc, &feedService{Server: s}, routes(v1.RegisterFeedServiceHandlerClient, v1.NewFeedServiceClient)},
+		{&v1.PolicyService_ServiceDesc, &policyService{Server: s}, routes(v1.RegisterPolicyServiceHandlerClient, v1.NewPolicyServiceClient)},
+		{&v1.ScheduleService_ServiceDesc, &scheduleService{Server: s}, routes(v1.RegisterScheduleServiceHandlerClient, v1.NewScheduleServiceClient)},
+		{&v1.TaskService_ServiceDesc, &taskService{Server: s}, routes(v1.RegisterTaskServiceHandlerClient, v1.NewTaskServiceClient)},
+		{&v1.SubscriptionService_ServiceDesc, newSubscriptionService(s), routes(v1.RegisterSubscriptionServiceHandlerClient, v1.NewSubscriptionServiceClient)},
+		{&v1.TicketService_ServiceDesc, &ticketService{Server: s}, routes(v1.RegisterTicketServiceHandlerClient, v1.NewTicketServiceClient)},
+		{&v1.TokenService_ServiceDesc, newTokenService(s), routes(v1.RegisterTokenServiceHandlerClient, v1.NewTokenServiceClient)},
+		{&v1.WindowService_ServiceDesc, &windowService{Server: s}, routes(v1.RegisterWindowServiceHandlerClient, v1.NewWindowServiceClient)},
 		// The gateway tries the latest route first, and GetWindow's would take ":report" for part of the ID.
-		{&v1.ReportService_ServiceDesc, &reportService{Server: s}, v1.RegisterReportServiceHandler},
+		{&v1.ReportService_ServiceDesc, &reportService{Server: s}, routes(v1.RegisterReportServiceHandlerClient, v1.NewReportServiceClient)},
 	}
 }
 
@@ -136,12 +144,13 @@ func (s *Server) services() []service {
 // calls finish, and closes the listener. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	rpc := grpc.NewServer(
-		grpc.ChainUnaryInterceptor(s.interceptUnary, s.flood.limitPreflights), grpc.StreamInterceptor(s.interceptStream),
+		grpc.UnaryInterceptor(s.interceptUnary), grpc.StreamInterceptor(s.interceptStream),
 		grpc.MaxRecvMsgSize(restinput.MaxBodyBytes),
 		// Workers keep their grown stacks. A call that finds none free gets a goroutine as usual.
 		grpc.NumStreamWorkers(16),
 	)
-	for _, service := range s.services() {
+	services := s.services()
+	for _, service := range services {
 		rpc.RegisterService(service.description, service.handler)
 	}
 	grpc_health_v1.RegisterHealthServer(rpc, &healthService{Server: s})
@@ -155,11 +164,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	// GracefulStop is not supported for calls that came through ServeHTTP, so net/http does the waiting.
 	defer rpc.Stop()
 
-	conn, err := dialInMemory(rpc)
+	pipe, err := dialInMemory(rpc)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	defer conn.Close()
+	defer pipe.Close()
+	conn := newShortcut(pipe, services, s.interceptUnary)
 	gateway, err := s.newGateway(ctx, conn)
 	if err != nil {
 		return errors.Join(err, listener.Close())
