@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"net/url"
 	"testing"
 	"time"
@@ -19,8 +18,6 @@ const (
 	// One window in so many has a given creator, action, schedule or label, or a failed task.
 	rarity    = 1000
 	readsEach = 200
-	bookers   = 16
-	bookings  = 1000
 )
 
 // BenchmarkHistory reads and books windows on a database that holds years of them.
@@ -33,12 +30,7 @@ func BenchmarkHistory(b *testing.B) {
 		server.Await("/v1/windows/model", "state", "SUCCEEDED")
 		copyModel(tb, server.Options.DatabaseURL, windows)
 		measureReads(tb, c, server, windows)
-		server.HTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: bookers}}
-		for run := range *runs {
-			before := cpuTime(tb, server)
-			c.add("Bookings a second", "%.0f", book(tb, server, run), "500")
-			c.add("Drydock's CPU time a booking", "%.2f ms", (cpuTime(tb, server)-before).Seconds()*1000/bookings, "")
-		}
+		measureBookings(tb, c, server)
 	})
 }
 
@@ -132,21 +124,4 @@ func measureReads(tb testing.TB, c *column, server *harness.Server, windows int)
 		}
 		c.addMillis(read.name+", p99", percentile(took, 99), "50 ms")
 	}
-}
-
-// book returns how many windows a second the server takes, while its scheduler takes them in too.
-func book(tb testing.TB, server *harness.Server, run int) float64 {
-	tb.Helper()
-	began := time.Now()
-	harness.Must(tb, withWorkers(bookers, bookings, func(i int) error {
-		answer, err := server.Try(tb.Context(), http.MethodPost, fmt.Sprintf("/v1/windows?windowId=new-%d-%d", run, i), object{
-			"clusters": []string{simulatedName(i % historyClusters)}, "nodes": []string{nodeName(1 + i/historyClusters%(historyNodes-1))},
-			"action": "none", "startTime": tomorrow(),
-		})
-		if err == nil && answer.Status != http.StatusOK {
-			err = fmt.Errorf("booking %d: %s", i, answer)
-		}
-		return err
-	}))
-	return bookings / time.Since(began).Seconds()
 }
