@@ -95,7 +95,7 @@ func TestRestoreLeavesUnexplainedClaimsAlone(t *testing.T) {
 	held := len(marks())
 
 	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore", "--no-owner", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
+	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
 	s.server.Start()
 
 	s.awaitWindow("before", "SUCCEEDED")

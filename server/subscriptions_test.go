@@ -227,4 +227,10 @@ func TestAdvanceNoticeComesOnceForEachStartTime(t *testing.T) {
 	}
 	replicas.Wait()
 	f.equal(f.eventTypes(filter), "window.upcoming window.upcoming")
+
+	// With no scheduler, a cancelled window stays in its state.
+	f.edit("later", func(e *store.Edit) { e.Window.Control.Cancelled = true })
+	f.must(f.server.store.AnnounceUpcoming(f.ctx, 72*time.Hour))
+	inEast := store.WithReach(f.ctx, &store.Reach{Clusters: []string{"east"}})
+	f.equal(len(got(f.server.store.ListEvents(inEast, store.Query{Filter: filter}))(f).Items), 2)
 }

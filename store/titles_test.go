@@ -1,0 +1,59 @@
+package store
+
+import (
+	"crypto/rand"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
+)
+
+func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		setUp, indexes string
+	}{
+		"as the owner":                  {"ALTER DATABASE %db OWNER TO %role", "1"},
+		"with pg_trgm in another place": {"CREATE SCHEMA other; CREATE EXTENSION pg_trgm SCHEMA other; GRANT USAGE ON SCHEMA other TO %role", "1"},
+		"without the right to install":  {"", "0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, s := t.Context(), session{t: t}
+			address, err := url.Parse(pgtest.URL(t))
+			s.check(err)
+			admin, err := pgx.Connect(ctx, address.String())
+			s.check(err)
+			defer admin.Close(ctx)
+			role := "role_" + strings.ToLower(rand.Text())
+			names := strings.NewReplacer("%role", role, "%db", address.Path[1:])
+			_, err = admin.Exec(ctx, names.Replace("CREATE ROLE %role LOGIN PASSWORD '%role'; GRANT ALL ON SCHEMA public TO %role;"+c.setUp))
+			s.check(err)
+			address.User = url.UserPassword(role, role)
+			s.Store, err = Open(ctx, Options{URL: address.String() + "&enable_seqscan=off&enable_indexscan=off", Key: make([]byte, keySize)})
+			s.check(err)
+			defer s.Close()
+			s.want("SELECT count(*)::text FROM pg_indexes WHERE indexname = 'titles_by_trigram'", c.indexes)
+
+			for id, title := range map[string]string{"a": "Kernel 6.12, 100% of rack_7", "b": "ÜBERHOLUNG 内核升级"} {
+				(&booker{window: id, fill: func(e *Edit) error { e.Window.Spec.Title = title; return nil }}).book(s)
+			}
+			for text, want := range map[string]string{
+				"ERNE": "a", "l 6.1": "a", "0% of": "a", "ack_7": "a", "überhol": "b", "内核升": "b", "r": "ab", "ker_el": "", "kernel%rack": "",
+			} {
+				page, err := s.ListWindows(ctx, Query{Filter: `title:"` + text + `"`})
+				s.check(err)
+				found := ""
+				for _, window := range page.Items {
+					found += window.ID
+				}
+				if found != want {
+					t.Errorf("%q finds %q, want %q", text, found, want)
+				}
+			}
+		})
+	}
+}
