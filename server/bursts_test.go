@@ -1,13 +1,16 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/store"
 )
 
 func TestEachBookingOfABurstGetsItsOwnAnswer(t *testing.T) {
@@ -65,4 +68,16 @@ func TestABookingRightAfterAnotherGoesByTheCurrentRules(t *testing.T) {
 
 	got(f.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "new", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
 	got(book("gated", `"clusters": ["east"], "gates": ["new"]`))(f)
+}
+
+func TestAChangeThatWasRolledBackAndLostToItsTwinGivesTheTwinsAnswer(t *testing.T) {
+	ctx := context.WithValue(t.Context(), requestKey{}, store.Request{ID: "r"})
+	own := func(*store.Writer) (*v1.Window, error) { return &v1.Window{Name: "windows/rolled-back"}, nil }
+	reply, err := commitThrough(ctx, own, func(_ store.Request, change encodedChange) ([]byte, error) {
+		_, _ = change(nil)
+		return proto.Marshal(&v1.Window{Name: "windows/twin"})
+	})
+	if reply.GetName() != "windows/twin" || err != nil {
+		t.Errorf("got %v, %v", reply, err)
+	}
 }
