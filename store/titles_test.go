@@ -57,7 +57,7 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 			if c.indexes == "0" {
 				// This is how the manual adds the index later.
 				for _, statement := range []string{
-					"CREATE EXTENSION pg_trgm",
+					"CREATE EXTENSION IF NOT EXISTS pg_trgm",
 					"CREATE INDEX CONCURRENTLY titles_by_trigram ON titles USING gin (folded gin_trgm_ops) WITH (gin_pending_list_limit = 256)",
 				} {
 					_, err = admin.Exec(ctx, statement)

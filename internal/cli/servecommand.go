@@ -15,7 +15,6 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/cli/client"
-	"github.com/drydock-k8s/drydock/internal/heapfloor"
 	"github.com/drydock-k8s/drydock/internal/kube"
 )
 
@@ -42,7 +41,6 @@ protects stored secrets. Either is generated into the data directory when it is 
 			slog.SetDefault(options.Log)
 			klog.SetSlogLogger(options.Log)
 			options.AdminToken, options.EncryptionKey = os.Getenv(adminTokenVariable), os.Getenv(encryptionKeyVariable)
-			heapfloor.Keep()
 			return Serve(cmd.Context(), options)
 		},
 	}
