@@ -45,6 +45,7 @@ func TestEachBookingOfABurstGetsItsOwnAnswer(t *testing.T) {
 
 func TestABookingRightAfterAnotherGoesByTheCurrentRules(t *testing.T) {
 	f := start(t)
+	other := startOn(t, f.database)
 	db := got(pgx.Connect(f.ctx, f.database))(f)
 	defer db.Close(f.ctx)
 	// Work on a cluster as a whole reads no nodes, so these pass for healthy.
@@ -61,12 +62,12 @@ func TestABookingRightAfterAnotherGoesByTheCurrentRules(t *testing.T) {
 	const prod = `"clusterSelector": "env=prod"`
 	add("east")
 	got(book("one", prod))(f)
-	f.addCluster("west", map[string]string{"env": "prod"})
+	other.addCluster("west", map[string]string{"env": "prod"})
 	// It is prepared under the earlier rules, and again once the transaction has found them replaced.
 	f.equal(len(got(book("two", prod))(f).GetWarnings()), 2)
 	f.equal(tasks("two"), 2)
 
-	got(f.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "new", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
+	got(other.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "new", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
 	got(book("gated", `"clusters": ["east"], "gates": ["new"]`))(f)
 }
 

@@ -114,10 +114,10 @@ func commitGrouped[M proto.Message](ctx context.Context, s *Server, create func(
 type encodedChange = func(*store.Writer) ([]byte, error)
 
 func commitThrough[M proto.Message](ctx context.Context, change func(*store.Writer) (M, error), write func(store.Request, encodedChange) ([]byte, error)) (M, error) {
-	var reply M
+	var reply, none M
 	request, ok := ctx.Value(requestKey{}).(store.Request)
 	if !ok {
-		return reply, fmt.Errorf("the request that gives a %T lacks request_id or validate_only", reply)
+		return none, fmt.Errorf("the request that gives a %T lacks request_id or validate_only", none)
 	}
 	var own []byte
 	ran := false
@@ -128,11 +128,15 @@ func commitThrough[M proto.Message](ctx context.Context, change func(*store.Writ
 		}
 		return own, err
 	})
-	// A change that ran in a group that failed may since have lost to its twin.
-	if err != nil || ran && bytes.Equal(first, own) {
-		return reply, err
+	if err != nil {
+		// A group may still be running the change, so reply is not to be read.
+		return none, err
 	}
-	reply, _ = reply.ProtoReflect().New().Interface().(M)
+	// A change that ran in a group that failed may since have lost to its twin.
+	if ran && bytes.Equal(first, own) {
+		return reply, nil
+	}
+	reply, _ = none.ProtoReflect().New().Interface().(M)
 	return reply, proto.Unmarshal(first, reply)
 }
 

@@ -16,9 +16,15 @@ import (
 )
 
 // save writes what the edit changed, settles the window, and wakes the clusters that must hear of it.
-func (e *Edit) save(ctx context.Context) error {
+func (e *Edit) save(ctx context.Context) (err error) {
+	defer func(before windowRows) {
+		if err != nil {
+			e.tx.rows = before
+		}
+	}(e.tx.rows)
 	affected := map[string]bool{}
-	if err := e.saveTasks(ctx, affected); err != nil {
+	dropped, err := e.saveTasks(affected)
+	if err != nil {
 		return fmt.Errorf("encode the tasks of %s: %w", e.Window.Name(), err)
 	}
 	if err := e.saveShares(affected); err != nil {
@@ -31,6 +37,11 @@ func (e *Edit) save(ctx context.Context) error {
 	e.tx.record(e.Window.Settle(e.Shares, e.tx.now)...)
 	if err := e.saveWindow(ctx, len(affected) > 0, !rollout.Equal(e.Window.Status.Rollout)); err != nil {
 		return fmt.Errorf("store %s: %w", e.Window.Name(), err)
+	}
+	if len(dropped) > 0 {
+		if err := e.tx.later.DropTasks(ctx, e.Window.ID, dropped); err != nil {
+			return fmt.Errorf("drop the tasks of %s: %w", e.Window.Name(), err)
+		}
 	}
 	for _, share := range e.Shares {
 		outdated := e.Window.Version != e.stored.Version && share.Open()
@@ -46,8 +57,7 @@ func (e *Edit) save(ctx context.Context) error {
 
 func (e *Edit) nextRevision() int64 { return e.stored.Revision + 1 }
 
-func (e *Edit) saveTasks(ctx context.Context, affected map[string]bool) error {
-	var dropped []string
+func (e *Edit) saveTasks(affected map[string]bool) (dropped []string, err error) {
 	for _, id := range slices.Sorted(maps.Keys(e.tasks)) {
 		before, after := e.tasks[id].Before, e.tasks[id].After
 		if reflect.DeepEqual(before, after) {
@@ -70,13 +80,10 @@ func (e *Edit) saveTasks(ctx context.Context, affected map[string]bool) error {
 		after.Waits = maintenance.NoteWaits(after.Waits, after.Blockers, e.tx.now)
 		e.Record(e.Window.PowerOffNotice(before, after)...)
 		if err := e.tx.rows.addTask(e.Window.ID, e.nextRevision(), after); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if len(dropped) == 0 {
-		return nil
-	}
-	return e.tx.later.DropTasks(ctx, e.Window.ID, dropped)
+	return dropped, nil
 }
 
 func (e *Edit) saveShares(affected map[string]bool) error {

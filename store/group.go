@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,11 +15,8 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// errPanicked is what a group's members hear if their leader's goroutine never comes back from the commit.
-var errPanicked = errors.New("the shared transaction panicked")
-
 // Creation is a change that only creates windows, and so can share a transaction with others. Either
-// half may be called again after a rollback, and on another caller's goroutine.
+// half may be called again after a rollback, on another goroutine, and even after its caller has given up.
 type Creation struct {
 	// Create may hold the rules, but locks nothing else. It cannot read what it has written.
 	Create func(*Writer) error
@@ -42,34 +42,48 @@ func (s *Store) WriteGrouped(ctx context.Context, request Request, creation Crea
 	m := &member{ctx: ctx, request: request, creation: creation}
 	g, leads := s.groups.join(m)
 	if leads {
-		s.lead(ctx, g)
+		leave := s.groups.takeTurn(g)
+		if len(g.members) == 1 {
+			defer leave()
+			return s.Write(ctx, request, creation.Alone)
+		}
+		go func() {
+			defer close(g.done)
+			defer leave()
+			s.writeGroup(context.WithoutCancel(ctx), g)
+		}()
 	}
-	<-g.done
-	if g.undone {
+	select {
+	case <-g.done:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	switch {
+	case g.undone:
 		return s.Write(ctx, request, creation.Alone)
+	case g.err != nil:
+		return nil, cmp.Or(ctx.Err(), g.err)
+	default:
+		return m.reply, nil
 	}
-	if g.err != nil {
-		return nil, g.err
-	}
-	return m.reply, nil
 }
 
 type member struct {
-	ctx      context.Context //nolint:containedctx // The group's leader works on this caller's behalf.
+	ctx      context.Context //nolint:containedctx // The group's goroutine works on this caller's behalf.
 	request  Request
 	creation Creation
 	reply    []byte
 }
 
-// lead runs the group's transaction, for as long as any member waits for it.
-func (s *Store) lead(ctx context.Context, g *group) {
-	defer close(g.done)
-	defer s.groups.takeTurn(g)()
-	if m := g.members[0]; len(g.members) == 1 {
-		m.reply, g.err = s.Write(ctx, m.request, m.creation.Alone)
-		return
-	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+// writeGroup goes on for as long as any member waits for it.
+func (s *Store) writeGroup(ctx context.Context, g *group) {
+	defer func() {
+		// A member that caused it panics again when it is tried alone, where its call reports that.
+		if cause := recover(); cause != nil {
+			g.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var gone atomic.Int64
 	for _, m := range g.members {
@@ -79,7 +93,7 @@ func (s *Store) lead(ctx context.Context, g *group) {
 			}
 		})()
 	}
-	g.undone, g.err = true, errPanicked
+	g.undone = true
 	g.err = s.write(ctx, "", func(t *tx) error {
 		err := t.writeMembers(ctx, g.members)
 		g.undone = err != nil
@@ -89,9 +103,9 @@ func (s *Store) lead(ctx context.Context, g *group) {
 }
 
 func (t *tx) writeMembers(ctx context.Context, members []*member) error {
-	// A request ID that has been seen fails the group. The order keeps two groups from a deadlock.
-	byRequest := func(a, b *member) int { return strings.Compare(a.request.name(), b.request.name()) }
-	for _, m := range slices.SortedFunc(slices.Values(members), byRequest) {
+	t.pipeline.postpone(t.store.groups.lockLimit)
+	for _, m := range members {
+		// A request ID that has been seen fails the group.
 		if r := m.request; r.ID != "" {
 			if err := t.later.InsertRequest(ctx, db.InsertRequestParams{Actor: r.Actor, ID: r.ID, Time: t.now, Fingerprint: t.store.fingerprint(r)}); err != nil {
 				return err
@@ -122,7 +136,7 @@ func (t *tx) writeMembers(ctx context.Context, members []*member) error {
 			return err
 		}
 	}
-	// A caller who has given up must not find the window booked after all.
+	// This is the last moment at which a caller who has given up can be left out.
 	for _, m := range members {
 		if err := m.ctx.Err(); err != nil {
 			return err
@@ -132,8 +146,8 @@ func (t *tx) writeMembers(ctx context.Context, members []*member) error {
 }
 
 // refusedByPostgres knows the errors that a value or a conflict causes: bad data, a constraint, a
-// deadlock, a limit. After any other, such as a lost connection, the commit may have gone through.
+// deadlock, a limit, a lock. After any other, such as a lost connection, the commit may have gone through.
 func refusedByPostgres(err error) bool {
 	cause, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.ContainsFunc([]string{"22", "23", "40P01", "54"}, func(class string) bool { return strings.HasPrefix(cause.Code, class) })
+	return ok && slices.ContainsFunc([]string{"22", "23", "40P01", "54", "55P03"}, func(class string) bool { return strings.HasPrefix(cause.Code, class) })
 }

@@ -78,7 +78,8 @@ func newGrouping(t *testing.T) session {
 	s := session{opened, t}
 	s.check(err)
 	t.Cleanup(s.Close)
-	s.groups.patience = time.Hour
+	// A slow machine must not break the groups up.
+	s.groups.patience, s.groups.lockLimit = time.Hour, "SET LOCAL lock_timeout = 0"
 	return s
 }
 
@@ -170,6 +171,7 @@ func TestOneBadMemberFailsAlone(t *testing.T) {
 		"its ID is taken":        func(b *booker) { b.window = "old" },
 		"its request ID is used": func(b *booker) { b.request.ID = "used" },
 		"it is refused":          func(b *booker) { b.fill = func(*Edit) error { return refusal } },
+		"it panics":              func(b *booker) { b.fill = func(*Edit) error { panic("planted") } },
 		"its reply fails":        func(b *booker) { b.replied = func() error { return refusal } },
 		"Postgres refuses its event": func(b *booker) {
 			b.fill = func(e *Edit) error { e.Record(maintenance.Event{Subject: "\x00"}); return nil }
@@ -198,14 +200,6 @@ func TestOneBadMemberFailsAlone(t *testing.T) {
 	}
 }
 
-func TestAPanicOfTheLeaderStrandsNobody(t *testing.T) {
-	t.Parallel()
-	s := newGrouping(t)
-	s.together(&booker{window: "bad", fill: func(*Edit) error { panic("planted") }}, &booker{window: "a"})()
-	s.together(&booker{window: "b"}, &booker{window: "c"})()
-	s.want("SELECT id FROM windows ORDER BY 1", "a", "b", "c")
-}
-
 func TestTwinsInOneGroupBookOnce(t *testing.T) {
 	t.Parallel()
 	s := newGrouping(t)
@@ -223,11 +217,20 @@ func TestTwinsInOneGroupBookOnce(t *testing.T) {
 	s.want("SELECT count(*)::text FROM windows", "2")
 }
 
+// stall makes the commit of the window a wait, and no other, until release is called.
+func (s session) stall() (release func()) {
+	_, err := s.pool.Exec(s.t.Context(), `
+		CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql
+		AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END';
+		CREATE TRIGGER stall AFTER INSERT ON wakeups FOR EACH ROW WHEN (NEW.window_id = 'a') EXECUTE FUNCTION stall()`)
+	s.check(err)
+	return s.hold("SELECT pg_advisory_xact_lock(1)")
+}
+
 func TestAGroupThatMayHaveCommittedIsNotTriedAgain(t *testing.T) {
 	t.Parallel()
 	s := newGrouping(t)
-	// The events travel with the commit.
-	release := s.hold("SELECT pg_advisory_xact_lock($1)", eventsLock)
+	release := s.stall()
 	a, b := &booker{window: "a"}, &booker{window: "b"}
 	wait := s.together(a, b)
 	_, err := s.pool.Exec(t.Context(), "SELECT pg_terminate_backend($1, 60000)", s.awaitBlocked())
@@ -239,21 +242,55 @@ func TestAGroupThatMayHaveCommittedIsNotTriedAgain(t *testing.T) {
 	}
 }
 
+// expiring is a context whose deadline passes when the test says so.
+type expiring struct{ context.Context } //nolint:containedctx // It is one.
+
+func (e expiring) Err() error {
+	if e.Context.Err() != nil {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
 func TestAStuckGroupHoldsUpNoOtherAndEndsWithItsCallers(t *testing.T) {
 	t.Parallel()
 	s := newGrouping(t)
-	s.hold("INSERT INTO requests VALUES ('', 'stuck', now(), '')")
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	wait := s.together(&booker{window: "a", ctx: ctx, request: Request{ID: "stuck"}}, &booker{window: "b", ctx: ctx})
+	s.stall()
+	ctx, expire := context.WithCancel(t.Context())
+	defer expire()
+	a, b := &booker{window: "a", ctx: expiring{ctx}}, &booker{window: "b", ctx: expiring{ctx}}
+	wait := s.together(a, b)
 	s.awaitBlocked()
 	s.groups.mutex.Lock()
 	s.groups.patience = groupPatience
 	s.groups.mutex.Unlock()
 	(&booker{window: "c"}).book(s)
-	cancel()
+	expire()
 	wait()
+	if !errors.Is(a.err, context.DeadlineExceeded) || !errors.Is(b.err, context.DeadlineExceeded) {
+		t.Errorf("the callers that timed out got %v and %v", a.err, b.err)
+	}
+	s.groups.turn <- struct{}{}
 	s.want("SELECT id FROM windows", "c")
+}
+
+func TestACallerWhoGivesUpDuringALongWaitIsNotBooked(t *testing.T) {
+	t.Parallel()
+	s := newGrouping(t)
+	s.groups.lockLimit = groupLockLimit
+	release := s.hold("SELECT pg_advisory_xact_lock($1)", eventsLock)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	gone, patient := &booker{window: "gone", ctx: ctx, request: Request{ID: "gone"}}, &booker{window: "patient"}
+	wait := s.together(gone, patient)
+	s.awaitBlocked()
+	cancel()
+	// This waits until no transaction has the request ID.
+	s.hold("INSERT INTO requests VALUES ('', 'gone', now(), '')")
+	release()
+	wait()
+	s.check(patient.err)
+	s.want("SELECT id FROM windows", "patient")
 }
 
 func TestAGroupHasALimit(t *testing.T) {

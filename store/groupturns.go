@@ -11,9 +11,11 @@ const (
 	largestGroup = 64
 	// groupPatience is how long a group waits for those before it, which may be stuck on a lock.
 	groupPatience = 100 * time.Millisecond
+	// A group does not wait long for a lock. Its members then wait alone, where each can give up for itself.
+	groupLockLimit = "SET LOCAL lock_timeout = '500ms'"
 )
 
-// group is one shared transaction, which its first member leads.
+// group is one shared transaction, which its first member starts.
 type group struct {
 	members     []*member
 	large, done chan struct{}
@@ -27,13 +29,14 @@ type group struct {
 type groups struct {
 	turn, extraTurn chan struct{}
 	patience        time.Duration
+	lockLimit       string
 
 	mutex sync.Mutex
 	open  *group
 }
 
 func newGroups() *groups {
-	return &groups{turn: make(chan struct{}, 1), extraTurn: make(chan struct{}, 1), patience: groupPatience}
+	return &groups{turn: make(chan struct{}, 1), extraTurn: make(chan struct{}, 1), patience: groupPatience, lockLimit: groupLockLimit}
 }
 
 func (gs *groups) join(m *member) (g *group, leads bool) {

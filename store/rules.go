@@ -43,6 +43,12 @@ func (s *Store) Rules(ctx context.Context) (*maintenance.Rules, error) {
 	return rules, nil
 }
 
+// SeemsCurrent reports, without a query, whether this replica knows of no change since these rules.
+func (s *Store) SeemsCurrent(rules *maintenance.Rules) bool {
+	cached := s.rules.Load()
+	return cached != nil && cached.Revision == rules.Revision
+}
+
 func (s *Store) loadRules(ctx context.Context, q *db.Queries) (*maintenance.Rules, error) {
 	revision, err := q.GetRulesRevision(ctx)
 	if err != nil {

@@ -32,3 +32,18 @@ func TestTargetsFollowTheRulesAndTheReach(t *testing.T) {
 	expect(store.WithReach(t.Context(), &store.Reach{Clusters: []string{"late"}}), 3, "late")
 	expect(store.WithReach(t.Context(), &store.Reach{}), 3)
 }
+
+func TestRulesThatThisReplicaHasChangedNoLongerSeemCurrent(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 1)
+	rules, err := f.Rules(t.Context())
+	f.want(nil, err)
+	before := f.SeemsCurrent(rules)
+	f.addCluster("late")
+	after := f.SeemsCurrent(rules)
+	_, err = f.Rules(t.Context())
+	f.want(nil, err)
+	if reread := f.SeemsCurrent(rules); !before || after || reread {
+		t.Errorf("they seem current before the change: %t, after it: %t, and after the next read: %t", before, after, reread)
+	}
+}

@@ -62,6 +62,9 @@ func (s *Store) write(ctx context.Context, actor string, body func(*tx) error) e
 		}
 		return t.announce(ctx)
 	})
+	if t.rulesChanged {
+		s.rules.Store(nil)
+	}
 	if err == nil {
 		s.notifier.notify(ctx, t.channels...)
 	}

@@ -69,7 +69,8 @@ func (r *recent) recall(ctx context.Context, scope *maintenance.Scope, now time.
 func (d *Desk) targets(ctx context.Context, spec *maintenance.WindowSpec, options Options) (_ store.Targets, recalled bool, _ error) {
 	now := time.Now()
 	if options.Hasty {
-		if targets, ok := d.recent.recall(ctx, &spec.Scope, now); ok && options.check(spec, targets.Rules, true) == nil {
+		targets, ok := d.recent.recall(ctx, &spec.Scope, now)
+		if ok && d.store.SeemsCurrent(targets.Rules) && options.check(spec, targets.Rules, true) == nil {
 			return targets, true, nil
 		}
 	}

@@ -1,5 +1,5 @@
 -- name: InsertWindows :exec
--- Go's zero time stands for none. The order keeps two transactions that want the same IDs from a deadlock.
+-- Go's zero time stands for none.
 INSERT INTO windows (id, uid, create_time, update_time, state, ticket, start_time, end_time, finish_time, spec, control, status)
 SELECT id, uid, @now::timestamptz, @now::timestamptz, state, ticket, start_time,
        nullif(end_time, '0001-01-01Z'), nullif(finish_time, '0001-01-01Z'), spec, control, status
@@ -8,8 +8,7 @@ FROM (
            unnest(@start_times::timestamptz[]) AS start_time, unnest(@end_times::timestamptz[]) AS end_time,
            unnest(@finish_times::timestamptz[]) AS finish_time,
            unnest(@specs::jsonb[]) AS spec, unnest(@controls::jsonb[]) AS control, unnest(@statuses::jsonb[]) AS status
-) fresh
-ORDER BY id COLLATE "C";
+) fresh;
 
 -- name: PutTitles :exec
 INSERT INTO titles (window_id, folded) SELECT unnest(@window_ids::text[]), unnest(@texts::text[])

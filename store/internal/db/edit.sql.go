@@ -58,7 +58,6 @@ FROM (
            unnest($8::timestamptz[]) AS finish_time,
            unnest($9::jsonb[]) AS spec, unnest($10::jsonb[]) AS control, unnest($11::jsonb[]) AS status
 ) fresh
-ORDER BY id COLLATE "C"
 `
 
 type InsertWindowsParams struct {
@@ -75,7 +74,7 @@ type InsertWindowsParams struct {
 	Statuses    [][]byte
 }
 
-// Go's zero time stands for none. The order keeps two transactions that want the same IDs from a deadlock.
+// Go's zero time stands for none.
 func (q *Queries) InsertWindows(ctx context.Context, arg InsertWindowsParams) error {
 	_, err := q.db.Exec(ctx, insertWindows,
 		arg.Now,
