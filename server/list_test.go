@@ -7,7 +7,9 @@ import (
 
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/store"
 )
 
 func TestListsFilterOrderAndPage(t *testing.T) {
@@ -74,4 +76,23 @@ func TestListsFilterOrderAndPage(t *testing.T) {
 		}
 		f.equal(newest.GetPageToken(), "")
 	})
+}
+
+func TestListsCountTheMovedPodsThatATaskAndAReportName(t *testing.T) {
+	f := start(t)
+	f.addCluster("east", nil)
+	got(f.book("w", allOfEast))(f)
+	f.edit("w", func(e *store.Edit) {
+		moved := maintenance.NewNodeTask("w", "east", "n1", "uid")
+		moved.Drain.Moved = []maintenance.MovedPod{{Name: "a"}, {Name: "b"}}
+		e.AddTask(moved)
+		e.AddTask(maintenance.NewNodeTask("w", "east", "n2", "uid"))
+	})
+	pods := func(task *v1.Task) string { return fmt.Sprint(task.GetPodsMoved(), "/", len(task.GetMovedPods())) }
+	for _, parent := range []string{"windows/w", "windows/-"} {
+		f.equal(strings.Join(each(got(f.tasks.ListTasks(f.ctx, &v1.ListTasksRequest{Parent: parent}))(f).GetTasks(), pods), " "), "2/0 0/0")
+	}
+	f.equal(pods(got(f.tasks.GetTask(f.ctx, &v1.GetTaskRequest{Name: "windows/w/tasks/east.n1"}))(f)), "2/2")
+	report := got(v1.NewReportServiceClient(f.conn).GetReport(f.ctx, &v1.GetReportRequest{Name: "windows/w"}))(f)
+	f.equal(pods(report.GetEntries()[0].GetTask()), "2/2")
 }

@@ -43,7 +43,7 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 		}
 	}
 	for query := (store.Query{PageSize: reportPage}); ; {
-		page, _, err := s.store.ListTasks(ctx, id, query)
+		page, err := s.store.ListWholeTasks(ctx, id, query)
 		if err != nil {
 			return nil, err
 		}

@@ -41,12 +41,12 @@ func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (
 			byPlace[[2]string{window, share.Cluster}] = share
 		}
 	}
-	tasks := each(page.Items, func(t *maintenance.Task) *v1.Task { return taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}]) })
+	tasks := each(page.Items, func(t store.TaskSummary) *v1.Task { return taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}]) })
 	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, nil
 }
 
 // tasksOf takes "-" for every window, as AIP-159 does.
-func (s *taskService) tasksOf(ctx context.Context, window string, query store.Query) (store.Page[*maintenance.Task], map[string][]*maintenance.Share, error) {
+func (s *taskService) tasksOf(ctx context.Context, window string, query store.Query) (store.Page[store.TaskSummary], map[string][]*maintenance.Share, error) {
 	if window == "-" {
 		return s.store.ListAllTasks(ctx, query)
 	}
@@ -62,7 +62,7 @@ func splitTaskName(name string) (window, task string, err error) {
 	return window, task, nil
 }
 
-func taskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
+func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 	blockers := t.Blockers
 	if t.Stage == maintenance.Waiting && len(blockers) == 0 && share != nil {
 		blockers = share.Blockers
@@ -70,7 +70,7 @@ func taskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
 	m := &v1.Task{
 		Name: t.Name(), Kind: enumToProto[v1.Task_Kind](t.ShownKind()), Cluster: t.Cluster, Node: t.Node,
 		State: enumToProto[v1.Task_State](t.State), Blockers: each(blockers, blockerToProto),
-		Attempt: count(t.Attempt), HoldsNode: t.Holds, Message: t.Message, Output: t.Output, PodsMoved: count(len(t.Drain.Moved)),
+		Attempt: count(t.Attempt), HoldsNode: t.Holds, Message: t.Message, Output: t.Output, PodsMoved: count(t.PodsMoved),
 		StartTime: timeToProto(t.Times.Start), DrainedTime: timeToProto(t.Times.Drained), MaintainTime: timeToProto(t.Times.Maintain),
 		VerifyTime: timeToProto(t.Times.Verify), EndTime: timeToProto(t.Times.End),
 	}
@@ -87,7 +87,7 @@ func taskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
 }
 
 func fullTaskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
-	m := taskToProto(t, share)
+	m := taskToProto(store.TaskSummary{Task: t, PodsMoved: len(t.Drain.Moved)}, share)
 	m.MovedPods = each(t.Drain.Moved, func(p maintenance.MovedPod) *v1.Task_MovedPod {
 		return &v1.Task_MovedPod{Namespace: p.Namespace, Name: p.Name, Owner: p.Owner, Time: timeToProto(p.Time), Deleted: p.Deleted}
 	})

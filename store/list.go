@@ -40,7 +40,9 @@ type Page[T any] struct {
 
 // listing says how a table whose rows are R is filtered and ordered.
 type listing[R any] struct {
-	table   string
+	table string
+	// selects are the fields of R, "*" if empty.
+	selects string
 	columns columns
 	// example is a valid filter, for errors.
 	example string
@@ -106,7 +108,7 @@ func list[R, T any](ctx context.Context, s *Store, l *listing[R], query Query, s
 	if l.keysFirst {
 		source = l.table + " WHERE " + key + " = ANY (ARRAY(SELECT " + key + " FROM " + source + ")) ORDER BY " + sorting
 	}
-	rows, more, err := l.fetch(ctx, s, "SELECT * FROM "+source, where.args, limit)
+	rows, more, err := l.fetch(ctx, s, "SELECT "+cmp.Or(l.selects, "*")+" FROM "+source, where.args, limit)
 	if err != nil {
 		return page, fmt.Errorf("list %s: %w", l.table, err)
 	}

@@ -16,8 +16,26 @@ import (
 // pendingAction is Run.Action while Run.Pending, and otherwise empty.
 const pendingAction = `CASE WHEN data -> 'run' ?| '{closed,result}' THEN '' ELSE coalesce(data #>> '{run,action}', '') END`
 
-var taskListing = listing[db.Task]{
+// TaskSummary is a task without the list of its moved pods, which is most of what there is to decode.
+type TaskSummary struct {
+	*maintenance.Task
+	PodsMoved int
+}
+
+type taskSummaryRow struct {
+	db.Task
+	PodsMoved int
+}
+
+func taskSummaryFromRow(row *taskSummaryRow) (TaskSummary, error) {
+	task, err := taskFromRow(&row.Task)
+	return TaskSummary{task, row.PodsMoved}, err
+}
+
+var taskListing = listing[taskSummaryRow]{
 	table: "tasks",
+	selects: `window_id, id, cluster_id, node, state, holds, revision, data #- '{drain,moved}' AS data,
+		coalesce(jsonb_array_length(data #> '{drain,moved}'), 0) AS pods_moved`,
 	columns: columns{
 		"state":     enumColumn("state", maintenance.TaskStates),
 		"kind":      enumColumn("CASE WHEN data -> 'undo' IS NULL THEN data ->> 'kind' ELSE 'ROLLBACK' END", maintenance.TaskKinds),
@@ -27,14 +45,14 @@ var taskListing = listing[db.Task]{
 		"action":    idColumn(pendingAction, "actions"),
 	},
 	example: `state = FAILED AND cluster = "east"`,
-	orders:  map[string]order[db.Task]{"name": {}},
-	id:      func(row *db.Task) any { return row.ID },
-	size:    func(row *db.Task) int { return len(row.Data) },
+	orders:  map[string]order[taskSummaryRow]{"name": {}},
+	id:      func(row *taskSummaryRow) any { return row.ID },
+	size:    func(row *taskSummaryRow) int { return len(row.Data) },
 }
 
 // ListTasks returns one page of a window's tasks, and the window's shares.
-func (s *Store) ListTasks(ctx context.Context, window string, query Query) (Page[*maintenance.Task], []*maintenance.Share, error) {
-	page, err := list(ctx, s, &taskListing, query, equals("window_id", window), taskFromRow)
+func (s *Store) ListTasks(ctx context.Context, window string, query Query) (Page[TaskSummary], []*maintenance.Share, error) {
+	page, err := list(ctx, s, &taskListing, query, equals("window_id", window), taskSummaryFromRow)
 	if err != nil {
 		return page, nil, err
 	}
@@ -46,11 +64,18 @@ func (s *Store) ListTasks(ctx context.Context, window string, query Query) (Page
 	return page, shares, err
 }
 
+// ListWholeTasks returns one page of a window's tasks, with their moved pods.
+func (s *Store) ListWholeTasks(ctx context.Context, window string, query Query) (Page[*maintenance.Task], error) {
+	whole := taskListing
+	whole.selects = "*, 0 AS pods_moved"
+	return list(ctx, s, &whole, query, equals("window_id", window), func(row *taskSummaryRow) (*maintenance.Task, error) { return taskFromRow(&row.Task) })
+}
+
 // ListAllTasks returns one page of the tasks of all windows, and the shares of that page's windows.
-func (s *Store) ListAllTasks(ctx context.Context, query Query) (Page[*maintenance.Task], map[string][]*maintenance.Share, error) {
+func (s *Store) ListAllTasks(ctx context.Context, query Query) (Page[TaskSummary], map[string][]*maintenance.Share, error) {
 	across := taskListing
-	across.key, across.id = "(window_id || '/' || id)", func(row *db.Task) any { return row.WindowID + "/" + row.ID }
-	page, err := list(ctx, s, &across, query, nil, taskFromRow)
+	across.key, across.id = "(window_id || '/' || id)", func(row *taskSummaryRow) any { return row.WindowID + "/" + row.ID }
+	page, err := list(ctx, s, &across, query, nil, taskSummaryFromRow)
 	if err != nil {
 		return page, nil, err
 	}
