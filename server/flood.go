@@ -162,13 +162,16 @@ func writeRefusal(w http.ResponseWriter, r *http.Request, refusal *status.Status
 }
 
 // limitPreflights comes after authentication, so that strangers take no slot.
-func (g *floodgate) limitPreflights(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	books := info.FullMethod == v1.WindowService_CreateWindow_FullMethodName || info.FullMethod == v1.WindowService_UpdateWindow_FullMethodName
-	if change, ok := req.(changeRequest); ok && books && change.GetValidateOnly() {
+func (g *floodgate) limitPreflights(method string, change changeRequest, handle grpc.UnaryHandler) grpc.UnaryHandler {
+	books := method == v1.WindowService_CreateWindow_FullMethodName || method == v1.WindowService_UpdateWindow_FullMethodName
+	if !books || !change.GetValidateOnly() {
+		return handle
+	}
+	return func(ctx context.Context, req any) (any, error) {
 		if refusal := g.preflights.enter(); refusal != nil {
 			return nil, refusal.Err()
 		}
 		defer g.preflights.leave()
+		return handle(ctx, req)
 	}
-	return handle(ctx, req)
 }

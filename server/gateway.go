@@ -47,9 +47,9 @@ func dialInMemory(rpc *grpc.Server) (*grpc.ClientConn, error) {
 }
 
 // newGateway returns the REST handler.
-func (s *Server) newGateway(ctx context.Context, conn grpc.ClientConnInterface) (http.Handler, error) {
+func newGateway(ctx context.Context, conn grpc.ClientConnInterface, services []service) (http.Handler, error) {
 	var described []protoreflect.ServiceDescriptor
-	for _, service := range s.services() {
+	for _, service := range services {
 		found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service.description.ServiceName))
 		if descriptor, ok := found.(protoreflect.ServiceDescriptor); ok {
 			described = append(described, descriptor)
@@ -69,7 +69,7 @@ func (s *Server) newGateway(ctx context.Context, conn grpc.ClientConnInterface) 
 		}),
 		runtime.WithStreamErrorHandler(func(_ context.Context, err error) *status.Status { return statusOf(err) }),
 	)
-	for _, service := range s.services() {
+	for _, service := range services {
 		if err := service.routes(ctx, mux, conn); err != nil {
 			return nil, fmt.Errorf("route %s: %w", service.description.ServiceName, err)
 		}

@@ -55,9 +55,7 @@ func (s *Server) interceptUnary(ctx context.Context, req any, info *grpc.UnarySe
 		return handle(ctx, req)
 	}
 	c.changes = true
-	return s.handleChange(ctx, c.method, change, func(ctx context.Context, req any) (any, error) {
-		return s.flood.limitPreflights(ctx, req, info, handle)
-	})
+	return s.handleChange(ctx, c.method, change, s.flood.limitPreflights(info.FullMethod, change, handle))
 }
 
 func (s *Server) interceptStream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {

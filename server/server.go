@@ -170,7 +170,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	defer pipe.Close()
 	conn := newShortcut(pipe, services, s.interceptUnary)
-	gateway, err := s.newGateway(ctx, conn)
+	gateway, err := newGateway(ctx, conn, services)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
