@@ -67,7 +67,10 @@ func (s *calendarScene) signsIn() {
 	b.sees("#account-menu", "oidc:user")
 	b.await(`location.pathname === "/clusters" && !document.cookie.includes("session")`)
 	b.click(`[action="/signout"] button`)
+	b.sees("#signin")
 
+	// A live refresh can overtake signing out and lead back to /clusters. Only the first page says why a session ended.
+	b.open("/")
 	token := s.server.Post("/v1/tokens?tokenId=wall", object{"role": "viewer"}).Get("secret").String()
 	b.run(`$("[name=token]").focus()`)
 	b.press(token + kb.Enter)
