@@ -28,6 +28,7 @@ linters:
     - errname
     - errorlint
     - exhaustive
+    - forbidigo
     - gocheckcompilerdirectives
     - gocritic
     - gosec
@@ -59,6 +60,10 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      forbid:
+        - pattern: ^(klog|grpclog)\.(Set|Clear)\w*Logger\w*$
+          msg: this logger has no lock, so call slog.SetDefault instead
     gosec:
       excludes:
         - G101 # Takes any name with "token" or "credential" in it for a secret.

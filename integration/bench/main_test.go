@@ -19,7 +19,7 @@ type object = harness.Object
 
 func TestMain(m *testing.M) {
 	// client-go reports every watch that is stopped.
-	klog.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard()) //nolint:forbidigo // No goroutine has started yet.
 	os.Exit(harness.Main(m))
 }
 

@@ -17,7 +17,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/klog/v2"
 
 	"github.com/drydock-k8s/drydock/internal/cli/client"
 	"github.com/drydock-k8s/drydock/internal/cli/remote"
@@ -90,7 +89,6 @@ func (d *demo) serve(ctx context.Context) error {
 	defer logFile.Close()
 	log := slog.New(slog.NewTextHandler(logFile, nil))
 	slog.SetDefault(log)
-	klog.SetSlogLogger(log)
 
 	ready := make(chan Serving, 1)
 	group, ctx := errgroup.WithContext(ctx)

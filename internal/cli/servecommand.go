@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"k8s.io/klog/v2"
 
 	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/cli/client"
@@ -39,7 +37,6 @@ protects stored secrets. Either is generated into the data directory when it is 
 				return client.Invalid(err)
 			}
 			slog.SetDefault(options.Log)
-			klog.SetSlogLogger(options.Log)
 			options.AdminToken, options.EncryptionKey = os.Getenv(adminTokenVariable), os.Getenv(encryptionKeyVariable)
 			return Serve(cmd.Context(), options)
 		},
@@ -79,20 +76,4 @@ func flagsFromEnvironment(flags *pflag.FlagSet) error {
 		}
 	})
 	return errors.Join(problems...)
-}
-
-func newLogger(out io.Writer, level, format string) (*slog.Logger, error) {
-	var least slog.Level
-	if err := least.UnmarshalText([]byte(level)); err != nil {
-		return nil, fmt.Errorf("--log-level: %q is not debug, info, warn or error", level)
-	}
-	options := &slog.HandlerOptions{Level: least}
-	switch strings.ToLower(format) {
-	case "text":
-		return slog.New(slog.NewTextHandler(out, options)), nil
-	case "json":
-		return slog.New(slog.NewJSONHandler(out, options)), nil
-	default:
-		return nil, fmt.Errorf("--log-format: %q is not text or json", format)
-	}
 }
