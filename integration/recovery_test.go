@@ -3,9 +3,11 @@ package integration_test
 import (
 	"encoding/base64"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,6 +120,29 @@ func TestRestoreLeavesUnexplainedClaimsAlone(t *testing.T) {
 	s.awaitWindow("after", "SUCCEEDED")
 	s.requireClean()
 	s.server.Await("/v1/clusters/east", "unexplainedClaims.#", "0")
+}
+
+func TestRestoreWithoutTheTitleIndex(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1)
+	backup, keep := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "keep")
+	s.book("before", object{"action": "none", "title": "Kernel patch"})
+	s.awaitWindow("before", "SUCCEEDED")
+	s.server.Kill()
+	harness.PostgresTool(t, "pg_dump", "--format=custom", "--file", backup, s.server.Options.DatabaseURL)
+	entries := slices.DeleteFunc(strings.Split(harness.PostgresTool(t, "pg_restore", "--list", backup), "\n"), func(entry string) bool {
+		return strings.Contains(entry, "pg_trgm") || strings.Contains(entry, "titles_by_trigram")
+	})
+	harness.Must(t, os.WriteFile(keep, []byte(strings.Join(entries, "\n")), 0o600))
+
+	s.server.Options.DatabaseURL = pgtest.URL(t)
+	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--use-list", keep, "--dbname", s.server.Options.DatabaseURL, backup)
+	s.server.Start()
+
+	if schema := harness.PostgresTool(t, "pg_dump", "--schema-only", s.server.Options.DatabaseURL); strings.Contains(schema, "trgm") {
+		t.Error("the restored database needs pg_trgm")
+	}
+	s.server.Await("/v1/windows?filter="+url.QueryEscape(`title:"kernel"`), "windows.#.name", "windows/before")
 }
 
 func TestKeyRotationKeepsSecretsAndRunningWork(t *testing.T) {
