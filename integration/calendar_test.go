@@ -69,8 +69,7 @@ func (s *calendarScene) signsIn() {
 	b.click(`[action="/signout"] button`)
 	b.sees("#signin")
 
-	// A live refresh can overtake signing out and lead back to /clusters. Only the first page says why a session ended.
-	b.open("/")
+	b.open("/clusters")
 	token := s.server.Post("/v1/tokens?tokenId=wall", object{"role": "viewer"}).Get("secret").String()
 	b.run(`$("[name=token]").focus()`)
 	b.press(token + kb.Enter)

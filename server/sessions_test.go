@@ -22,7 +22,7 @@ func TestASessionHoldsOnEveryReplicaAndEndsWithItsToken(t *testing.T) {
 	replica := startOn(t, f.database)
 	stranger := f.visitor()
 	stranger.get("/").is(200, signInForm)
-	stranger.get("/inbox?tz=UTC").is(200, signInForm, `value="/inbox?tz=UTC"`)
+	stranger.get("/inbox?tz=UTC").is(200, signInForm, `value="/inbox?tz=UTC"`, `!role="alert"`)
 	for _, wrong := range []string{"wrong", "", "clé\n2"} {
 		stranger.post("/signin", "token", wrong).is(401, signInForm, `role="alert"`)
 	}
@@ -30,9 +30,11 @@ func TestASessionHoldsOnEveryReplicaAndEndsWithItsToken(t *testing.T) {
 	// Cookies know no ports, so the replica gets the same one.
 	v := f.signedIn(f.mint("wall", &v1.Token{Role: v1.Token_VIEWER}))
 	v.get(replica.url+"/").is(200, "token:wall", "No clusters yet")
+	v.get("/signin").is(200, signInForm, `!role="alert"`, "!token:wall")
 	v.get("/v1/windows").is(401)
 	got(v1.NewTokenServiceClient(f.conn).DeleteToken(f.ctx, &v1.DeleteTokenRequest{Name: "tokens/wall"}))(f)
 	v.get(replica.url+"/").is(200, signInForm, "revoked")
+	v.get("/inbox").is(200, signInForm, "revoked", `value="/inbox"`)
 	v.get("/live").is(200, "data: signed-out")
 
 	site := got(url.Parse(f.url))(f)

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"compress/gzip"
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -88,7 +87,6 @@ func (v *visit) failure(err error) page {
 }
 
 func (v *visit) askToSignIn(cause error) page {
-	v.caller = nil
 	next := "/"
 	if !v.posted() {
 		next = v.r.URL.RequestURI()
@@ -96,10 +94,7 @@ func (v *visit) askToSignIn(cause error) page {
 	if v.r.URL.Path != "/" {
 		return page{redirect: "/signin?next=" + url.QueryEscape(next)}
 	}
-	if errors.Is(cause, errSignedOut) {
-		cause = nil
-	}
-	return page{title: "Sign in", body: signInView(v, next, cause)}
+	return v.offerSignIn(next, cause)
 }
 
 // invalid refuses a value of a form or an address in the way that the API refuses a field.

@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -19,7 +20,16 @@ const (
 )
 
 func signInPage(v *visit) (page, error) {
-	return page{title: "Sign in", body: signInView(v, v.next("/"), nil)}, nil
+	return v.offerSignIn(v.next("/"), v.identify()), nil
+}
+
+// offerSignIn says why the viewer's token no longer works, if that is what identify found.
+func (v *visit) offerSignIn(next string, cause error) page {
+	v.caller = nil
+	if status.Code(cause) != codes.Unauthenticated || errors.Is(cause, errSignedOut) {
+		cause = nil
+	}
+	return page{title: "Sign in", body: signInView(v, next, cause)}
 }
 
 func signInWithToken(v *visit) (page, error) {
