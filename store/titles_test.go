@@ -67,3 +67,29 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 		})
 	}
 }
+
+func TestAWholeTitleIsComparedToItsEnd(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, 0)
+	// No two characters are alike, so Postgres cannot compress the title to fit an index.
+	var long []rune
+	for i := range rune(999) {
+		long = append(long, 0x20000+i*37)
+	}
+	for id, title := range map[string]string{"a": string(long) + "a", "b": string(long) + "b", "c": ""} {
+		(&booker{window: id, fill: func(e *Edit) error { e.Window.Spec.Title = title; return nil }}).book(s)
+	}
+	for filter, want := range map[string]string{
+		`title = "` + string(long) + `b"`: "b", `title != "` + string(long) + `b"`: "ac", `title = "` + string(long[:100]) + `"`: "", `title = ""`: "c",
+	} {
+		page, err := s.ListWindows(t.Context(), Query{Filter: filter})
+		s.check(err)
+		found := ""
+		for _, window := range page.Items {
+			found += window.ID
+		}
+		if found != want {
+			t.Errorf("%.12s finds %q, want %q", filter, found, want)
+		}
+	}
+}

@@ -25,6 +25,9 @@ var windowCluster = column{
 var windowTitle = column{
 	sql:    "coalesce(spec ->> 'title', '')",
 	search: "EXISTS (SELECT FROM titles t WHERE t.window_id = windows.id AND t.folded LIKE %s)",
+	bound: func(_ filter.Op, value string) string {
+		return " AND left(coalesce(spec ->> 'title', ''), 100) = left(" + value + ", 100)"
+	},
 }
 
 var windowListing = listing[db.Window]{

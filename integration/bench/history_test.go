@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,9 +16,12 @@ import (
 const (
 	historyClusters = 20
 	historyNodes    = 10
-	// One window in so many has a given creator, action, schedule or label, or a failed task.
+	// One window in so many has a given creator, action, schedule or label, or a failed task of another kind and action.
 	rarity    = 1000
 	readsEach = 200
+	scansEach = 20
+
+	allTasks = "/v1/windows/-/tasks"
 )
 
 // BenchmarkHistory reads and books windows on a database that holds years of them.
@@ -30,6 +34,7 @@ func BenchmarkHistory(b *testing.B) {
 		server.Await("/v1/windows/model", "state", "SUCCEEDED")
 		copyModel(tb, server.Options.DatabaseURL, windows)
 		measureReads(tb, c, server, windows)
+		measureScans(tb, c, server)
 		measureBookings(tb, c, server)
 	})
 }
@@ -60,7 +65,8 @@ func copyModel(tb testing.TB, database string, windows int) {
 		INSERT INTO shares SELECT r.* FROM copies c, model_share m, jsonb_populate_record(m, jsonb_build_object('window_id', c.id, 'cluster_id', c.cluster)) r;
 		INSERT INTO tasks SELECT r.* FROM copies c, model_task m, jsonb_populate_record(m, jsonb_build_object(
 			'window_id', c.id, 'cluster_id', c.cluster, 'id', c.cluster || '.' || c.rare, 'node', c.rare,
-			'state', CASE WHEN c.odd THEN 'FAILED' ELSE m.state END)) r;
+			'state', CASE WHEN c.odd THEN 'FAILED' ELSE m.state END,
+			'data', m.data || CASE WHEN c.odd THEN '{"kind": "CLUSTER", "run": {"action": "manual"}}' ELSE '{}' END::jsonb)) r;
 
 		-- Building the indexes afterwards takes a fraction of the time.
 		CREATE TEMP TABLE indexes AS SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'events' AND indexdef NOT LIKE '%%UNIQUE%%';
@@ -90,7 +96,9 @@ func measureReads(tb testing.TB, c *column, server *harness.Server, windows int)
 	rare := func(path, field string) func(int) string {
 		return func(n int) string { return filtered(path, `%s = "rare-%d"`, field, n%rarity) }
 	}
-	const allTasks = "/v1/windows/-/tasks"
+	always := func(path, filter string) func(int) string {
+		return func(int) string { return filtered(path, "%s", filter) }
+	}
 	for _, read := range []struct {
 		name, found string
 		path        func(n int) string
@@ -105,9 +113,13 @@ func measureReads(tb testing.TB, c *column, server *harness.Server, windows int)
 		{"List windows by action", "windows.0", rare("/v1/windows", "action")},
 		{"List windows by schedule", "windows.0", rare("/v1/windows", "schedule")},
 		{"List windows by label", "windows.0", rare("/v1/windows", "labels.team")},
+		{"List windows by title", "windows.0", func(n int) string { return filtered("/v1/windows", `title = "Kernel 6.12 for CHG%d"`, n) }},
 		{"Search windows by title", "windows.0", func(n int) string { return filtered("/v1/windows", `title:"chg%d"`, n) }},
 		{"List all tasks", "tasks.0", func(int) string { return allTasks }},
-		{"List all tasks by state", "tasks.0", func(int) string { return filtered(allTasks, "state = FAILED") }},
+		{"List all tasks by state", "tasks.0", always(allTasks, "state = FAILED")},
+		{"List all tasks by kind", "tasks.0", always(allTasks, "kind = CLUSTER")},
+		{"List all tasks by action", "tasks.0", always(allTasks, `action = "manual"`)},
+		{"List all tasks by cluster", "tasks.0", func(n int) string { return filtered(allTasks, `cluster = %q`, simulatedName(n%historyClusters)) }},
 		{"List all tasks by node", "tasks.0", rare(allTasks, "node")},
 		{"List events", "events.0", func(int) string { return "/v1/events" }},
 		{"List events by window", "events.0", func(n int) string { return filtered("/v1/events", `window = "old-%06d"`, n) }},
@@ -123,5 +135,23 @@ func measureReads(tb testing.TB, c *column, server *harness.Server, windows int)
 			}
 		}
 		c.addMillis(read.name+", p99", percentile(took, 99), "50 ms")
+	}
+}
+
+// measureScans times the worst case of filters that have no index: nothing matches, so every row is read.
+func measureScans(tb testing.TB, c *column, server *harness.Server) {
+	tb.Helper()
+	for _, scan := range []struct{ name, path, filter string }{
+		{"Scan windows", "/v1/windows", `creator:"nobody"`},
+		{"Scan all tasks", allTasks, `node:"nowhere"`},
+		{"Scan events", "/v1/events", `subject:"nothing"`},
+	} {
+		var took []time.Duration
+		for range scansEach {
+			began := time.Now()
+			server.Get(scan.path + "?filter=" + url.QueryEscape(scan.filter))
+			took = append(took, time.Since(began))
+		}
+		c.addMillis(scan.name+", the slowest", slices.Max(took), "")
 	}
 }
