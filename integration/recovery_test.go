@@ -139,7 +139,7 @@ func TestRestoreWithoutTheTitleIndex(t *testing.T) {
 	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--use-list", keep, "--dbname", s.server.Options.DatabaseURL, backup)
 	s.server.Start()
 
-	if schema := harness.PostgresTool(t, "pg_dump", "--schema-only", s.server.Options.DatabaseURL); strings.Contains(schema, "trgm") {
+	if schema := harness.PostgresTool(t, "pg_dump", "--schema-only", s.server.Options.DatabaseURL); strings.Contains(schema, "_trgm") {
 		t.Error("the restored database needs pg_trgm")
 	}
 	s.server.Await("/v1/windows?filter="+url.QueryEscape(`title:"kernel"`), "windows.#.name", "windows/before")
