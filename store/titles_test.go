@@ -11,6 +11,17 @@ import (
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 )
 
+// find joins the IDs of the windows that a filter picks.
+func (s session) find(filter string) (ids string) {
+	s.t.Helper()
+	page, err := s.ListWindows(s.t.Context(), Query{Filter: filter})
+	s.check(err)
+	for _, window := range page.Items {
+		ids += window.ID
+	}
+	return ids
+}
+
 func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -44,13 +55,7 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 			for text, want := range map[string]string{
 				"ERNE": "a", "l 6.1": "a", "0% of": "a", "ack_7": "a", "überhol": "b", "内核升": "b", "r": "ab", "ker_el": "", "kernel%rack": "",
 			} {
-				page, err := s.ListWindows(ctx, Query{Filter: `title:"` + text + `"`})
-				s.check(err)
-				found := ""
-				for _, window := range page.Items {
-					found += window.ID
-				}
-				if found != want {
+				if found := s.find(`title:"` + text + `"`); found != want {
 					t.Errorf("%q finds %q, want %q", text, found, want)
 				}
 			}
@@ -82,13 +87,7 @@ func TestAWholeTitleIsComparedToItsEnd(t *testing.T) {
 	for filter, want := range map[string]string{
 		`title = "` + string(long) + `b"`: "b", `title != "` + string(long) + `b"`: "ac", `title = "` + string(long[:100]) + `"`: "", `title = ""`: "c",
 	} {
-		page, err := s.ListWindows(t.Context(), Query{Filter: filter})
-		s.check(err)
-		found := ""
-		for _, window := range page.Items {
-			found += window.ID
-		}
-		if found != want {
+		if found := s.find(filter); found != want {
 			t.Errorf("%.12s finds %q, want %q", filter, found, want)
 		}
 	}

@@ -84,12 +84,13 @@ func copyModel(tb testing.TB, database string, windows int) {
 	}
 }
 
+func filtered(path, format string, args ...any) string {
+	return path + "?filter=" + url.QueryEscape(fmt.Sprintf(format, args...))
+}
+
 func measureReads(tb testing.TB, c *column, server *harness.Server, windows int) {
 	tb.Helper()
 	random := rand.New(rand.NewPCG(1, 1))
-	filtered := func(path, format string, args ...any) string {
-		return path + "?filter=" + url.QueryEscape(fmt.Sprintf(format, args...))
-	}
 	since := func(n int) string {
 		return time.Now().Add(-time.Duration(n) * 20 * time.Minute).UTC().Format(time.RFC3339)
 	}
@@ -141,15 +142,15 @@ func measureReads(tb testing.TB, c *column, server *harness.Server, windows int)
 // measureScans times the worst case of filters that have no index: nothing matches, so every row is read.
 func measureScans(tb testing.TB, c *column, server *harness.Server) {
 	tb.Helper()
-	for _, scan := range []struct{ name, path, filter string }{
-		{"Scan windows", "/v1/windows", `creator:"nobody"`},
-		{"Scan all tasks", allTasks, `node:"nowhere"`},
-		{"Scan events", "/v1/events", `subject:"nothing"`},
+	for _, scan := range []struct{ name, path string }{
+		{"Scan windows", filtered("/v1/windows", `creator:"nobody"`)},
+		{"Scan all tasks", filtered(allTasks, `node:"nowhere"`)},
+		{"Scan events", filtered("/v1/events", `subject:"nothing"`)},
 	} {
 		var took []time.Duration
 		for range scansEach {
 			began := time.Now()
-			server.Get(scan.path + "?filter=" + url.QueryEscape(scan.filter))
+			server.Get(scan.path)
 			took = append(took, time.Since(began))
 		}
 		c.addMillis(scan.name+", the slowest", slices.Max(took), "")
