@@ -1,4 +1,4 @@
-# One replica and its Postgres. docs/operations.md says how to set the three secrets.
+# One replica and its Postgres. docs/deploying.md says how to set the three secrets.
 name: drydock
 services:
   drydock:

@@ -16,9 +16,9 @@ import (
 // untested lists every example that no test runs, so that adding one is a decision.
 var untested = []string{
 	"docs/architecture.md: a diagram",
+	"docs/deploying.md: needs Docker",
+	"docs/deploying.md: needs Docker",
 	"docs/integrations.md: runs inside ServiceNow",
-	"docs/operations.md: needs Docker",
-	"docs/operations.md: needs Docker",
 }
 
 func TestExamplesThatDoNotRunHereAreAccountedFor(t *testing.T) {
