@@ -33,7 +33,7 @@ func newScene(t *testing.T, nodes int) *scene {
 func sceneOn(t *testing.T, pool *harness.Pool, options harness.ServerOptions) *scene {
 	t.Helper()
 	s := &scene{t: t, Pool: pool, server: harness.StartServer(t, options), hook: pool.NewReceiver()}
-	s.server.Post("/v1/actions?actionId=hook", object{"webhook": object{"url": s.hook.URL}})
+	s.server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": s.hook.URL}})
 	return s
 }
 

@@ -43,7 +43,7 @@ func runTrials(t *testing.T, cases ...trialCase) {
 func newTrial(t *testing.T, server *harness.Server, pool *harness.Pool) *trial {
 	t.Helper()
 	s := &trial{&scene{t: t, Pool: pool, hook: pool.NewReceiver(), server: &harness.Server{Client: server.For(t), Addr: server.Addr}}}
-	s.server.Post("/v1/actions?actionId="+s.Name, object{"webhook": object{"url": s.hook.URL}})
+	s.server.Post("/v1/actions?actionId="+s.Name, object{"restartsNode": "NEVER", "webhook": object{"url": s.hook.URL}})
 	return s
 }
 

@@ -93,6 +93,12 @@ func (l *loop) perform(ctx context.Context, k *link, effect planner.Effect) plan
 		return l.removePod(ctx, k, effect)
 	case planner.LookAt:
 		return l.look(ctx, k, effect.Node)
+	case planner.ReadLease:
+		lease, err := k.client.ReadLease(ctx, effect.Node)
+		if err != nil {
+			return failed(err)
+		}
+		return planner.Answer{Lease: lease}
 	case planner.Replace:
 		if effect.Replacement.Undoing {
 			return failed(k.client.UndoReplacement(ctx, l.Store.Installation(), effect.Replacement))

@@ -70,6 +70,7 @@ func verifyFromProto(m *v1.Verify) maintenance.VerifySpec {
 		NoPressure:          m.GetNoPressure(),
 		WorkloadsHealthy:    m.GetWorkloadsHealthy(),
 		CredentialChanged:   m.GetCredentialChanged(),
+		ReadyOnly:           m.GetReadyOnly(),
 	}
 }
 
@@ -86,6 +87,7 @@ func verifyToProto(s *maintenance.VerifySpec) *v1.Verify {
 		NoPressure:          s.NoPressure,
 		WorkloadsHealthy:    s.WorkloadsHealthy,
 		CredentialChanged:   s.CredentialChanged,
+		ReadyOnly:           s.ReadyOnly,
 	})
 }
 

@@ -39,6 +39,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list, watch]
+  # To see that a node has its GPUs and other DRA devices back.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceslices]
+    verbs: [list, watch]
   # Its UID shows when two entries are one cluster.
   - apiGroups: [""]
     resources: [namespaces]
@@ -70,5 +74,25 @@ metadata:
   name: drydock-events
   namespace: default
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: drydock-events}
+subjects:
+  - {kind: ServiceAccount, name: drydock, namespace: drydock}
+---
+# A node's Lease shows that it has outlived its action.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: drydock-leases
+  namespace: kube-node-lease
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: drydock-leases
+  namespace: kube-node-lease
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: drydock-leases}
 subjects:
   - {kind: ServiceAccount, name: drydock, namespace: drydock}

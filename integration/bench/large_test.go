@@ -60,7 +60,7 @@ func populate(tb testing.TB, size population) *harness.Cluster {
 	cluster := harness.NewCluster(tb, harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
 	ctx, core, create := tb.Context(), cluster.Client.CoreV1(), metav1.CreateOptions{}
 	harness.Must(tb, inParallel(size.nodes, func(i int) error {
-		return cluster.Kubelets.Register(ctx, kubelet.Node{Name: nodeName(i), Zone: fmt.Sprintf("zone-%d", i%3)})
+		return cluster.Kubelets.Register(ctx, kubelet.Node{Name: nodeName(i), Zone: fmt.Sprintf("zone-%d", i%3), NoLease: true})
 	}))
 	harness.Must(tb, inParallel(size.apps()/appsPerNamespace, func(i int) error {
 		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: size.app(i * appsPerNamespace).Namespace}}, create)

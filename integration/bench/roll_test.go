@@ -64,7 +64,7 @@ func rollWithDrydock(tb testing.TB, f *fleet, p profile) *record {
 		r.maintain(call.Get("node").String(), call.Revision, call.Time, p.work)
 		return harness.Reply{}
 	})
-	server.Post("/v1/actions?actionId=work", object{"webhook": object{"url": hook.URL}})
+	server.Post("/v1/actions?actionId=work", object{"restartsNode": "NEVER", "webhook": object{"url": hook.URL}})
 	server.Await("/v1/clusters/"+f.Name, "reachable", "true")
 
 	r.began = time.Now()

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/drydock-k8s/drydock/integration/faults/checker"
 	"github.com/drydock-k8s/drydock/integration/harness"
 	"github.com/drydock-k8s/drydock/internal/sandbox/kubelet"
 )
@@ -36,11 +37,8 @@ func (r *round) answer(call harness.Call) harness.Reply {
 		r.hook.started.Add(1)
 		switch work {
 		case workReboot:
-			r.check(r.pool.Cluster.Kubelets.Kill(r.ctx, node))
-			r.spawn(func() {
-				r.sleep(400 * time.Millisecond)
-				r.check(r.pool.Cluster.Kubelets.Boot(r.ctx, node, kubelet.Versions{}))
-			})
+			r.check(r.pool.Cluster.Kubelets.PowerOff(node))
+			r.spawn(func() { r.bootLater(node, call.Revision) })
 		case workLater:
 			r.spawn(func() {
 				r.sleep(300 * time.Millisecond)
@@ -66,4 +64,15 @@ func (r *round) complete(call harness.Call) {
 	address, err := url.Parse(call.Get("completeUrl").String())
 	r.check(err)
 	r.must(http.MethodPost, cmp.Or(address, &url.URL{}).RequestURI(), object{})
+}
+
+// bootLater ends an outage that no status shows, and tells the checker of it.
+func (r *round) bootLater(node string, since int64) {
+	r.sleep(1500 * time.Millisecond)
+	until, err := r.pool.Cluster.Revision(r.ctx)
+	r.check(err)
+	r.check(r.pool.Cluster.Kubelets.Boot(r.ctx, node, kubelet.Versions{}))
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.evidence.Outages = append(r.evidence.Outages, checker.Outage{Node: node, From: since, Until: until})
 }

@@ -100,7 +100,7 @@ func TestWindowsRunThroughPgBouncer(t *testing.T) {
 }
 
 func bookOn(server *harness.Server, pool *harness.Pool, hook *harness.Receiver) {
-	server.Post("/v1/actions?actionId=hook", object{"webhook": object{"url": hook.URL}})
+	server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": hook.URL}})
 	server.Post("/v1/windows?windowId=w", object{"clusters": []string{pool.Cluster.Name}, "nodeSelector": pool.Selector, "action": "hook"})
 }
 

@@ -37,7 +37,8 @@ func (r *round) define() {
 	clusters, server := []string{r.pool.Cluster.Name}, r.replicas[0]
 	closed := harness.NewReceiver(r.t)
 	closed.Always(http.StatusServiceUnavailable)
-	server.Post("/v1/actions?actionId=hook", object{"webhook": object{"url": r.hook.URL}})
+	server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": r.hook.URL}})
+	server.Post("/v1/actions?actionId=restart", object{"webhook": object{"url": r.hook.URL}})
 	server.Post("/v1/gates?gateId=closed", object{"webhook": object{"url": closed.URL}})
 	server.Post("/v1/policies?policyId=budget", object{"clusters": clusters, "nodeSelector": r.pool.Selector, "maxUnavailable": policyBudget})
 	server.Post("/v1/exclusions?exclusionId=freeze", object{"clusters": clusters, "scope": "MINOR", "startTime": time.Now(), "endTime": time.Now().Add(24 * time.Hour)})
@@ -47,10 +48,10 @@ func (r *round) define() {
 
 // keepBooking runs one window after another until the faults are over.
 func (r *round) keepBooking(name string, random *rand.Rand) {
-	for n := 0; !r.calm.Load() && r.ctx.Err() == nil; n++ {
-		// Each booker begins with a window that fails, so that a short round has one.
-		work := workFail
-		if n > 0 {
+	for n := 0; (n < 2 || !r.calm.Load()) && r.ctx.Err() == nil; n++ {
+		// Each booker begins with a window that fails and one that reboots, so that a short round has both.
+		work := []string{workFail, workReboot}[min(n, 1)]
+		if n > 1 {
 			work = []string{workQuick, workQuick, workQuick, workReboot, workReboot, workLater, workLater, workFail}[random.IntN(8)]
 		}
 		id, nodes := fmt.Sprintf("%s-%d", name, n), r.someNodes(random, 2+random.IntN(2))
@@ -58,7 +59,11 @@ func (r *round) keepBooking(name string, random *rand.Rand) {
 			nodes = nodes[:1]
 		}
 		w := &checker.Window{MaxUnavailable: 1 + random.IntN(2), Fails: work == workFail}
-		r.book(id, nodes, w, object{"parameters": object{"work": work}})
+		fields := object{"parameters": object{"work": work}}
+		if work == workReboot {
+			fields["action"] = "restart"
+		}
+		r.book(id, nodes, w, fields)
 		r.seeThrough(id, w)
 	}
 }

@@ -133,6 +133,11 @@ func (b *Booking) Draft(ctx context.Context, w *store.Writer) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
+	unfit, err := b.survey.checkRestarts(edit.Window, rules)
+	if err != nil {
+		return nil, err
+	}
+	warnings = append(warnings, unfit...)
 	w.Record(edit.Window.Event(maintenance.WindowCreated, "The window was booked for "+maintenance.Stamp(b.spec.StartTime)+"."))
 	recordOverrides(w, edit.Window, nil)
 	return b.survey.answer(w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Patient)

@@ -3,10 +3,12 @@
 # away, so that the demo and the user's own windows on pool=work can start at any time of day.
 name: actions/patch
 description: Pretends to patch a node
+restartsNode: NEVER
 webhook: {url: "{{.Hook}}patch"}
 ---
 name: actions/live-patch
 description: Pretends to patch a running kernel
+restartsNode: NEVER
 safeWithoutDrain: true
 webhook: {url: "{{.Hook}}patch"}
 ---

@@ -51,3 +51,11 @@ type Look struct {
 	// ServerVersion is set instead, by a look at the cluster as a whole.
 	ServerVersion string
 }
+
+// Lease is one reading of a node's Lease.
+type Lease struct {
+	// Renewal changes whenever the kubelet renews the Lease.
+	Renewal int64
+	// Missing means that the node has none, and Forbidden that the credentials may not read it.
+	Missing, Forbidden bool
+}

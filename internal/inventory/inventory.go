@@ -19,10 +19,11 @@ type Inventory struct {
 	Nodes map[string]*Node
 	// NodesVersion is the newest resourceVersion seen on any node.
 	NodesVersion uint64
-	// DaemonSets holds the UIDs of those that exist, and Volumes the bound volumes by
-	// "{namespace}/{claim}". Each is nil where the credentials may not watch it.
-	DaemonSets map[string]bool
+	// DaemonSets is by UID, and Volumes has the bound volumes by "{namespace}/{claim}". These and
+	// Devices are nil where the credentials may not watch them.
+	DaemonSets map[string]*DaemonSet
 	Volumes    map[string]*Volume
+	Devices    DeviceSlices
 	// Deprecations is not watched. It is nil unless whoever holds the inventory has read it.
 	Deprecations *Deprecations
 
@@ -49,6 +50,7 @@ func (inv *Inventory) Clone() *Inventory {
 	clone := New()
 	clone.Nodes, clone.NodesVersion = maps.Clone(inv.Nodes), inv.NodesVersion
 	clone.DaemonSets, clone.Volumes = maps.Clone(inv.DaemonSets), maps.Clone(inv.Volumes)
+	clone.Devices = maps.Clone(inv.Devices)
 	for namespace, pods := range inv.pods {
 		clone.pods[namespace] = maps.Clone(pods)
 	}

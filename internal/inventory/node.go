@@ -49,6 +49,8 @@ type Node struct {
 	KubeletVersion string
 	KernelVersion  string
 	OSImage        string
+	// OS is such as "linux" or "windows".
+	OS string
 	// Allocatable is in thousandths for CPU, and in whole units for the rest.
 	Allocatable map[string]int64
 	// Volumes are the unique names of the attached volumes.

@@ -29,6 +29,8 @@ type Pod struct {
 	StartUp    time.Duration
 	Grace      time.Duration
 	Finalizers []string
+	// LastStart is when a container last started, in seconds by the node's clock. Only its changes mean anything.
+	LastStart int64
 
 	Requests []Request
 	// Claims names the pod's PersistentVolumeClaims.

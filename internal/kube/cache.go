@@ -25,7 +25,7 @@ var ErrSyncing = errors.New("the cluster is being read")
 
 // Touch says what one change to the cache was about.
 type Touch struct {
-	// Nodes is set for a change to a node, and when the cache becomes stale or fresh.
+	// Nodes is set for a change to a node or to what should run on nodes, and when the cache becomes stale or fresh.
 	Nodes bool
 	// Workloads is set for any other change. Node and Namespace then say where, if it has a place.
 	Workloads       bool

@@ -49,7 +49,7 @@ type feed[L runtime.Object, O metav1.Object, T any] struct {
 	replace  func(*inventory.Inventory, []T)
 	put      func(*inventory.Inventory, T) Touch
 	remove   func(*inventory.Inventory, T) Touch
-	// without is set on an optional source, and records that it may not be read.
+	// without is set on an optional source, and records that it may not be read, or that the cluster is too old for it.
 	without func(*inventory.Inventory)
 }
 
@@ -60,7 +60,7 @@ func (f *feed[L, O, T]) list(ctx context.Context) (update, string, error) {
 	options := metav1.ListOptions{Limit: pageSize}
 	for {
 		page, err := f.page(ctx, options, &items)
-		if apierrors.IsForbidden(err) && f.without != nil {
+		if (apierrors.IsForbidden(err) || apierrors.IsNotFound(err)) && f.without != nil {
 			return func(inv *inventory.Inventory) Touch { f.without(inv); return Touch{} }, "", nil
 		}
 		if err != nil {

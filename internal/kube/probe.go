@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiversion "k8s.io/apimachinery/pkg/version"
@@ -36,6 +37,8 @@ func needs() []need {
 		{permission: "watch poddisruptionbudgets.policy"},
 		{permission: maintenance.MayCreateEvents, namespace: metav1.NamespaceDefault, optional: true},
 		{permission: "watch daemonsets.apps", optional: true},
+		{permission: "get leases.coordination.k8s.io", namespace: corev1.NamespaceNodeLease, optional: true},
+		{permission: "watch resourceslices.resource.k8s.io", optional: true},
 		{permission: maintenance.MayWatchVolumes, optional: true},
 		{permission: maintenance.MayDeletePods, optional: true},
 		{permission: maintenance.MayPatchPods, optional: true},

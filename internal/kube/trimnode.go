@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 )
@@ -22,7 +23,7 @@ func trimNode(node *corev1.Node, installation string) *inventory.Node {
 		Labels: node.Labels, Annotations: node.Annotations,
 		Unschedulable: node.Spec.Unschedulable, CordonedBy: cordoner(node), Taints: node.Spec.Taints,
 		BootID: info.BootID, KubeletVersion: info.KubeletVersion, KernelVersion: info.KernelVersion, OSImage: info.OSImage,
-		Allocatable: make(map[string]int64, len(node.Status.Allocatable)),
+		OS: intern(info.OperatingSystem), Allocatable: make(map[string]int64, len(node.Status.Allocatable)),
 	}
 	delete(n.Annotations, corev1.LastAppliedConfigAnnotation)
 	if text, claimed := node.Annotations[inventory.ClaimAnnotation]; claimed {
@@ -88,6 +89,17 @@ func attribute(conditions []inventory.Condition, node *corev1.Node, us string) {
 			c.Writer = unknownWriter
 		}
 	}
+}
+
+func trimSlice(slice *resourcev1.ResourceSlice) inventory.DeviceSlice {
+	spec := &slice.Spec
+	trimmed := inventory.DeviceSlice{
+		Name: slice.Name, Driver: intern(spec.Driver), Pool: spec.Pool.Name, Generation: spec.Pool.Generation, Devices: int64(len(spec.Devices)),
+	}
+	if spec.NodeName != nil {
+		trimmed.Node = *spec.NodeName
+	}
+	return trimmed
 }
 
 // version reads a resourceVersion. For one built-in resource in one cluster they are ordered integers.

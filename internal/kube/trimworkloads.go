@@ -67,6 +67,11 @@ func trimPod(pod *corev1.Pod) *inventory.Pod {
 			p.Unschedulable = pod.Spec.NodeName == ""
 		}
 	}
+	for i := range pod.Status.ContainerStatuses {
+		if running := pod.Status.ContainerStatuses[i].State.Running; running != nil {
+			p.LastStart = max(p.LastStart, running.StartedAt.Unix())
+		}
+	}
 	p.Probed = len(pod.Spec.ReadinessGates) > 0 || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.ReadinessProbe != nil })
 	trimNeeds(p, pod)
 	return p

@@ -27,6 +27,8 @@ type Action struct {
 	Timeout time.Duration `json:"timeout,omitzero"`
 	// SafeWithoutDrain allows the action on a node that still runs pods.
 	SafeWithoutDrain bool `json:"safeWithoutDrain,omitzero"`
+	// RestartsNode is empty for the default. Restarts fills that in.
+	RestartsNode Restart `json:"restartsNode,omitzero"`
 	// ChangeTypes limits the windows that may use the action. Empty allows all.
 	ChangeTypes []ChangeType `json:"changeTypes,omitempty"`
 	// Parameters declares what a window may pass. Empty accepts anything.
@@ -73,8 +75,8 @@ func (a *Action) SealedPart() any { return &a.Secrets }
 func BuiltInActions() []*Action {
 	return []*Action{
 		{Meta: Meta{ID: ActionManual}, Description: "Waits until someone completes the task.", SafeWithoutDrain: true},
-		{Meta: Meta{ID: ActionNone}, Description: "Does nothing.", SafeWithoutDrain: true},
-		{Meta: Meta{ID: ActionReboot}, Description: "Reboots the node through a Job.", Timeout: 30 * time.Minute},
+		{Meta: Meta{ID: ActionNone}, Description: "Does nothing.", SafeWithoutDrain: true, RestartsNode: RestartsNever},
+		{Meta: Meta{ID: ActionReboot}, Description: "Reboots the node through a Job.", Timeout: 30 * time.Minute, RestartsNode: RestartsAlways},
 	}
 }
 
@@ -102,8 +104,10 @@ func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
 		return "runs on a node, but in this phase of a replacement there is none to run on"
 	case phase == PhaseProvision && a.ID == ActionNone:
 		return "adds no node"
-	case onNode && spec.Together && (a.Job == nil || phase == PhaseMain):
+	case onNode && spec.Together && (a.RestartsNode == RestartsAlways || phase == PhaseMain):
 		return "runs on one node, but together runs each action once for all of them"
+	case a.RestartsNode == RestartsAlways && (phase == PhaseBeforeDrain || phase == PhaseAfterVerify || phase == PhaseCleanup):
+		return fmt.Sprintf("restarts its node, and no verification follows a %s step; make it an AFTER_ACTION step", phase)
 	case a.SafeWithoutDrain || !spec.ChangeType.WorksOnNodes():
 		return ""
 	case !spec.Drains():

@@ -60,6 +60,8 @@ const (
 	NodeReadFailed    Reason = "NodeReadFailed"
 	NodeMissing       Reason = "NodeMissing"
 	NodeNotReady      Reason = "NodeNotReady"
+	AwaitingHeartbeat Reason = "AwaitingHeartbeat"
+	CannotRestart     Reason = "CannotRestart"
 	CheckNotMet       Reason = "CheckNotMet"
 	WaitingForGroup   Reason = "WaitingForGroup"
 	ManualAction      Reason = "ManualAction"

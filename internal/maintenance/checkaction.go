@@ -21,6 +21,8 @@ func (a *Action) Check() error {
 		return WrongField("webhook", `or job is required; for example {"webhook": {"url": "https://ops.example/patch"}}`)
 	case a.Webhook != nil && a.Job != nil:
 		return WrongField("webhook", "and job exclude each other; define two actions, and run one as a step")
+	case !slices.Contains([]Restart{RestartsMaybe, RestartsAlways, RestartsNever}, a.Restarts()):
+		return InvalidField("restartsNode", string(a.RestartsNode), "is not MAYBE, ALWAYS or NEVER", "NEVER")
 	case len(a.Parameters) > maxParameters:
 		return WrongField("parameters", "declares more than 100 parameters")
 	}

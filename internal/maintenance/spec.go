@@ -111,18 +111,20 @@ func (s *WindowSpec) StepsIn(phases ...Phase) []Step {
 // DefaultVerifyTimeout bounds verification when the window does not.
 const DefaultVerifyTimeout = 30 * time.Minute
 
-// VerifySpec lists what a node must show, beyond Ready, before it is uncordoned.
+// VerifySpec lists what a node must show before it is uncordoned, beyond being alive and no worse than before.
 type VerifySpec struct {
 	Timeout time.Duration `json:"timeout,omitzero"`
 	// MinReady is how long all the checks must have passed without a break.
-	MinReady            time.Duration `json:"minReady,omitzero"`
-	KubeletVersion      string        `json:"kubeletVersion,omitzero"`
-	KernelVersion       string        `json:"kernelVersion,omitzero"`
-	OSImage             string        `json:"osImage,omitzero"`
-	BootIDChanged       bool          `json:"bootIdChanged,omitzero"`
-	DaemonSetsReady     bool          `json:"daemonSetsReady,omitzero"`
-	AllocatableRestored bool          `json:"allocatableRestored,omitzero"`
-	NoPressure          bool          `json:"noPressure,omitzero"`
+	MinReady time.Duration `json:"minReady,omitzero"`
+	// ReadyOnly leaves out the comparison with how the node was before.
+	ReadyOnly           bool   `json:"readyOnly,omitzero"`
+	KubeletVersion      string `json:"kubeletVersion,omitzero"`
+	KernelVersion       string `json:"kernelVersion,omitzero"`
+	OSImage             string `json:"osImage,omitzero"`
+	BootIDChanged       bool   `json:"bootIdChanged,omitzero"`
+	DaemonSetsReady     bool   `json:"daemonSetsReady,omitzero"`
+	AllocatableRestored bool   `json:"allocatableRestored,omitzero"`
+	NoPressure          bool   `json:"noPressure,omitzero"`
 	// WorkloadsHealthy holds the next node until the workloads that were moved are ready again.
 	WorkloadsHealthy bool `json:"workloadsHealthy,omitzero"`
 	// CredentialChanged holds a rotation's last step until the cluster has another kubeconfig.

@@ -122,7 +122,7 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		}
 	case Acting:
 		t.State, t.Times.Maintain = TaskMaintaining, now
-		t.Hold.Touched, t.Hold.Unsure = true, false
+		t.Hold.Touched, t.Hold.Unsure, t.Hold.EndingBoot, t.Alive = true, false, "", Alive{}
 		if t.ChangeTime.IsZero() {
 			t.ChangeTime = now
 		}
@@ -132,6 +132,8 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		t.State, t.Outcome, t.Times.End = TaskFailed, TaskFailed, now
 	case Done:
 		t.State, t.Holds, t.Times.End = t.Outcome, false, now
+		// Nothing is compared with these again, and a window keeps thousands of finished tasks.
+		t.Hold.DaemonSets, t.Hold.Allocatable, t.Hold.Devices = nil, nil, nil
 		t.Strike = t.Strike && t.Outcome != TaskSucceeded
 	default:
 	}

@@ -43,6 +43,7 @@ type Task struct {
 	StepsDone int `json:"stepsDone,omitzero"`
 	// HealthySince is when the node last began to pass its checks.
 	HealthySince time.Time `json:"healthySince,omitzero"`
+	Alive        Alive     `json:"alive,omitzero"`
 
 	// ChangeTime is when the main action first started. It is never reset.
 	ChangeTime time.Time `json:"changeTime,omitzero"`
@@ -89,11 +90,16 @@ type Hold struct {
 	Unsure bool `json:"unsure,omitzero"`
 	// ReleasedBy has asked for the failed node to be given back.
 	ReleasedBy string `json:"releasedBy,omitzero"`
+	// EndingBoot is the boot that an action which always restarts its node was to end.
+	EndingBoot string `json:"endingBoot,omitzero"`
 	// The rest is how the node was before the work.
 	ControlPlane bool             `json:"controlPlane,omitzero"`
 	DaemonSets   []DaemonSet      `json:"daemonSets,omitempty"`
 	BootID       string           `json:"bootId,omitzero"`
 	Allocatable  map[string]int64 `json:"allocatable,omitempty"`
+	// Devices counts DRA devices by driver, and Pressure names the conditions of that kind that were True.
+	Devices  map[string]int64 `json:"devices,omitempty"`
+	Pressure []string         `json:"pressure,omitempty"`
 	// Topology has the node's values of the labels that zone budgets count.
 	Topology map[string]string `json:"topology,omitempty"`
 }
@@ -102,6 +108,19 @@ type Hold struct {
 type DaemonSet struct {
 	Name string `json:"name"`
 	UID  string `json:"uid"`
+	// Custom marks one of another API group than apps.
+	Custom bool `json:"custom,omitzero"`
+	// Sound means that its pod was ready, and that another could take its place.
+	Sound bool `json:"sound,omitzero"`
+	// Containers stands for the pod's latest containers, and BootID is the boot on which they were first seen.
+	Containers string `json:"containers,omitzero"`
+	BootID     string `json:"bootId,omitzero"`
+}
+
+// Alive is the boot on which a node was seen to have outlived its actions, and when that was.
+type Alive struct {
+	BootID string    `json:"bootId,omitzero"`
+	Since  time.Time `json:"since,omitzero"`
 }
 
 // Run is one call of one action.

@@ -48,6 +48,14 @@ func (v *VerifySpec) asksForVersion() bool {
 	return v.KubeletVersion != "" || v.KernelVersion != "" || v.OSImage != ""
 }
 
+// ServerVersion is the version to which the window takes control planes, or "" if it names none.
+func (w *Window) ServerVersion() string {
+	if named := w.Spec.Parameters["version"]; w.Control.ServerVersion == "" && !w.Spec.ChangeType.WorksOnNodes() && minorOf(named) >= 0 {
+		return named
+	}
+	return w.Control.ServerVersion
+}
+
 // atLeast compares Kubernetes versions. Builds of one patch version, such as "+k3s1" and "+k3s2",
 // only differ.
 func atLeast(have, want string) bool { return VersionFits(have, want) || Newer(have, want) }

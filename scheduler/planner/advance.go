@@ -13,6 +13,7 @@ func (p *pass) advance(u unit) {
 	for _, it := range u {
 		p.adopt(it)
 		p.noteClaim(it)
+		p.noteDaemons(it)
 		p.result.Interest.Nodes[it.Node] = true
 	}
 	for {

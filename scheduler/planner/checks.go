@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
@@ -25,6 +26,7 @@ var checks = []func(*pass, *item, *maintenance.VerifySpec) string{
 	checkBootID,
 	checkDaemonSets,
 	checkAllocatable,
+	checkDevices,
 	checkPressure,
 }
 
@@ -36,66 +38,74 @@ func differs(what, have, want string) string {
 }
 
 func checkBootID(_ *pass, it *item, want *maintenance.VerifySpec) string {
-	if want.BootIDChanged && it.node.BootID == it.Hold.BootID {
+	if want.BootIDChanged && it.node.BootID == it.Hold.BootID || it.Hold.EndingBoot != "" && it.node.BootID == it.Hold.EndingBoot {
 		return "its boot ID has not changed"
 	}
 	return ""
 }
 
-func checkDaemonSets(p *pass, it *item, want *maintenance.VerifySpec) string {
-	if !want.DaemonSetsReady {
-		return ""
+func checkDaemonSets(p *pass, it *item, _ *maintenance.VerifySpec) string {
+	if missing := p.missingDaemons(it, p.Inventory.PodsOn(it.Node)); len(missing) > 0 {
+		return "these DaemonSets have no ready pod on it: " + maintenance.Some(missing)
 	}
-	missing := slices.Clone(it.Hold.DaemonSets)
-	var unready []string
-	for _, pod := range p.Inventory.PodsOn(it.Node) {
-		if pod.Owner.Kind != kindDaemonSet || !pod.Live() {
-			continue
-		}
-		missing = slices.DeleteFunc(missing, func(set maintenance.DaemonSet) bool { return set.UID == pod.Owner.UID })
-		if !pod.Ready {
-			unready = append(unready, pod.Namespace+"/"+pod.Owner.Name)
-		}
-	}
-	for _, set := range missing {
-		if p.Inventory.DaemonSets == nil || p.Inventory.DaemonSets[set.UID] {
-			unready = append(unready, set.Name)
-		}
-	}
-	if len(unready) == 0 {
-		return ""
-	}
-	return "these DaemonSets have no ready pod on it: " + maintenance.Some(unready)
+	return ""
 }
 
 func checkAllocatable(_ *pass, it *item, want *maintenance.VerifySpec) string {
-	if !want.AllocatableRestored {
-		return ""
-	}
-	var short []string
-	for _, name := range slices.Sorted(maps.Keys(it.Hold.Allocatable)) {
-		before, now := it.Hold.Allocatable[name], it.node.Allocatable[name]
-		least := before
-		if name == string(corev1.ResourceMemory) || name == string(corev1.ResourceEphemeralStorage) {
+	short := shortfalls(it.Hold.Allocatable, it.node.Allocatable, func(name string, before int64) int64 {
+		switch {
+		case !want.AllocatableRestored && !strings.Contains(name, "/"):
+			// Only extended resources have a domain in their names. The others may change with the machine.
+			return 0
+		case name == string(corev1.ResourceMemory) || name == string(corev1.ResourceEphemeralStorage):
 			// A new kernel or image keeps a little more or less for itself.
-			least -= before / 20
+			return before - before/20
+		default:
+			return it.devicesOwed(before)
 		}
-		if now < least {
-			short = append(short, fmt.Sprintf("%s is %d and was %d", name, now, before))
-		}
-	}
-	if len(short) == 0 {
+	})
+	if short == "" {
 		return ""
 	}
-	return "its allocatable " + strings.Join(short, ", ")
+	return "its allocatable " + short
+}
+
+func checkDevices(p *pass, it *item, _ *maintenance.VerifySpec) string {
+	owed := func(_ string, before int64) int64 { return it.devicesOwed(before) }
+	if short := shortfalls(it.Hold.Devices, p.Inventory.Devices.On(it.Node), owed); short != "" {
+		return "in its ResourceSlices, the count of devices from " + short
+	}
+	return ""
+}
+
+// devicesOwed is how many devices of one kind the node must have, given how many there were before.
+func (it *item) devicesOwed(before int64) int64 {
+	switch want := &it.lane.spec.Verify; {
+	case want.AllocatableRestored:
+		return before
+	case want.ReadyOnly:
+		return 0
+	case it.retires():
+		// A successor may be a machine of another size.
+		return min(before, 1)
+	default:
+		return before
+	}
+}
+
+func shortfalls(before, now map[string]int64, least func(name string, before int64) int64) string {
+	var short []string
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if now[name] < least(name, before[name]) {
+			short = append(short, fmt.Sprintf("%s is %d and was %d", name, now[name], before[name]))
+		}
+	}
+	return strings.Join(short, ", ")
 }
 
 func checkPressure(_ *pass, it *item, want *maintenance.VerifySpec) string {
-	if !want.NoPressure {
-		return ""
-	}
-	raised := slices.DeleteFunc(slices.Clone(it.node.Raised), func(kind string) bool {
-		return !strings.HasSuffix(kind, "Pressure") && kind != string(corev1.NodeNetworkUnavailable)
+	raised := slices.DeleteFunc(pressure(it.node), func(kind string) bool {
+		return !want.NoPressure && (want.ReadyOnly || slices.Contains(it.Hold.Pressure, kind))
 	})
 	if len(raised) == 0 {
 		return ""
@@ -103,23 +113,22 @@ func checkPressure(_ *pass, it *item, want *maintenance.VerifySpec) string {
 	return "it reports " + strings.Join(raised, ", ")
 }
 
+func pressure(node *inventory.Node) (kinds []string) {
+	for _, kind := range node.Raised {
+		if strings.HasSuffix(kind, "Pressure") || kind == string(corev1.NodeNetworkUnavailable) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
 // baseline records what the checks will compare with. A task that is tried again keeps its first one.
 func (p *pass) baseline(it *item) {
 	if it.node == nil || it.Hold.Touched {
 		return
 	}
-	want, hold := &it.lane.spec.Verify, &it.edit().Hold
-	hold.BootID, hold.ControlPlane, hold.DaemonSets = it.node.BootID, it.node.ControlPlane(), nil
-	hold.Topology = p.topology(it.node)
-	if want.AllocatableRestored {
-		hold.Allocatable = it.node.Allocatable
-	}
-	if !want.DaemonSetsReady {
-		return
-	}
-	for _, pod := range p.Inventory.PodsOn(it.Node) {
-		if pod.Owner.Kind == kindDaemonSet && pod.Live() {
-			hold.DaemonSets = append(hold.DaemonSets, maintenance.DaemonSet{Name: pod.Namespace + "/" + pod.Owner.Name, UID: pod.Owner.UID})
-		}
-	}
+	hold := &it.edit().Hold
+	hold.BootID, hold.ControlPlane, hold.Topology = it.node.BootID, it.node.ControlPlane(), p.topology(it.node)
+	hold.Allocatable, hold.Devices = it.node.Allocatable, p.Inventory.Devices.On(it.Node)
+	hold.DaemonSets, hold.Pressure = p.daemonsBefore(it), pressure(it.node)
 }

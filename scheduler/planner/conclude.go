@@ -113,7 +113,7 @@ func compareBlockers(a, b maintenance.Blocker) int {
 		switch blocker.Reason {
 		case maintenance.PodTerminating, maintenance.WaitingForGroup, maintenance.NodeBusy:
 			return 2
-		case maintenance.DisruptionBudget, maintenance.ActionPending:
+		case maintenance.DisruptionBudget, maintenance.ActionPending, maintenance.AwaitingHeartbeat:
 			return 1
 		default:
 			return 0

@@ -135,7 +135,7 @@ func TestTheWaitForPodsRunsOnWhileTheNodeIsKeptCordoned(t *testing.T) {
 func TestThePodOfACustomDaemonSetStays(t *testing.T) {
 	t.Parallel()
 	d := drainOf(t, m.DrainSpec{EvictUnmanaged: true}, m.DrainSpec{})
-	d.Inventory.DaemonSets = map[string]bool{"cni": true}
+	d.Inventory.DaemonSets = map[string]*inventory.DaemonSet{"cni": {}}
 	for _, name := range []string{"custom", "orphan"} {
 		d.Inventory.PutPod(&inventory.Pod{Namespace: "sys", Name: name, UID: name, Node: "n", Owner: inventory.Owner{Kind: "DaemonSet", UID: name, Custom: name == "custom"}})
 	}

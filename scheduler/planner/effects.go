@@ -45,6 +45,11 @@ type LookAt struct {
 	Credential string
 }
 
+// ReadLease reads a node's Lease.
+type ReadLease struct {
+	Node string
+}
+
 // RunAction carries out Task.Run. Group names all the nodes that the run is for.
 type RunAction struct {
 	Action *maintenance.Action
@@ -82,6 +87,9 @@ func (e RemovePod) Key() Key { return podKey(e.Pod) }
 
 // Key implements Effect.
 func (e LookAt) Key() Key { return Key{"look", e.Node + e.Credential} }
+
+// Key implements Effect.
+func (e ReadLease) Key() Key { return Key{"lease", e.Node} }
 
 // Key implements Effect.
 func (e RunAction) Key() Key {

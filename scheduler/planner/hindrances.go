@@ -82,7 +82,7 @@ func (p *pass) obstacles(it *item) []maintenance.Blocker {
 	if blocker := p.contested(it); blocker != nil {
 		return []maintenance.Blocker{*blocker}
 	}
-	if blocker := cmp.Or(p.unreplaced(it), p.standsIn(it)); blocker != nil {
+	if blocker := cmp.Or(p.unreplaced(it), p.standsIn(it), p.unrestartable(it)); blocker != nil {
 		return []maintenance.Blocker{*blocker}
 	}
 	if it.blue() && it.node.ControlPlane() {

@@ -27,6 +27,8 @@ type Outcome struct {
 	Failures int
 	// OpenSince is when a gate's unbroken series of open readings began.
 	OpenSince time.Time
+	// RenewedAfter is when a reading of a Lease was asked for, if the next one found it renewed.
+	RenewedAfter time.Time
 }
 
 // Answer is the result of one effect. Which fields are set depends on the effect.
@@ -40,6 +42,7 @@ type Answer struct {
 
 	Eviction inventory.EvictionAnswer
 	Look     *inventory.Look
+	Lease    inventory.Lease
 	Accepted bool
 	Result   *maintenance.Result
 	Replicas int32
@@ -61,6 +64,10 @@ func (o Outcome) Ended(answer Answer, now time.Time) Outcome {
 		next.OpenSince = now
 		if !o.OpenSince.IsZero() && next.Start.Sub(o.End) <= 2*gateInterval(read.Gate) {
 			next.OpenSince = o.OpenSince
+		}
+	} else if was, is := o.Lease.Renewal, answer.Lease.Renewal; was != 0 && is != 0 {
+		if next.RenewedAfter = o.RenewedAfter; was != is {
+			next.RenewedAfter = o.Start
 		}
 	}
 	return next

@@ -47,7 +47,7 @@ func (p *pass) fateOf(pod *inventory.Pod, spec *maintenance.Criteria) fate {
 // daemon reports whether a DaemonSet would put the pod straight back.
 func (p *pass) daemon(pod *inventory.Pod) bool {
 	sets := p.Inventory.DaemonSets
-	return pod.Owner.Kind == kindDaemonSet && (sets == nil || pod.Owner.Custom || sets[pod.Owner.UID])
+	return pod.Owner.Kind == kindDaemonSet && (sets == nil || pod.Owner.Custom || sets[pod.Owner.UID] != nil)
 }
 
 func (p *pass) selected(pod *inventory.Pod, selectors []maintenance.PodSelector) bool {

@@ -16,10 +16,7 @@ const readingLife = 2 * time.Second
 // look returns a live reading of the task's node that was asked for no earlier than since, or asks
 // for one and returns nil. For a task without a node, the reading proves the cluster's credentials.
 func (p *pass) look(it *item, since time.Time) *inventory.Look {
-	effect := LookAt{Node: it.Node}
-	if it.Kind != maintenance.NodeTask {
-		effect.Credential = p.credential()
-	}
+	effect := p.lookAt(it)
 	outcome := p.Outcomes[effect.Key()]
 	if look := outcome.Look; look != nil && !outcome.Start.Before(since) && !p.reached(outcome.End.Add(readingLife)) {
 		if it.Kind != maintenance.NodeTask || look.Node != nil && look.Node.UID == it.NodeUID {
@@ -33,10 +30,21 @@ func (p *pass) look(it *item, since time.Time) *inventory.Look {
 		if it.Kind == maintenance.NodeTask {
 			subject = nodeSubject(it.Node)
 		}
-		it.wait(p.blocker(maintenance.NodeReadFailed, subject, "A live check of %s failed, and is being retried: %s.", subject, outcome.Error))
+		it.wait(p.readFailure(subject, outcome.Error))
 	}
 	p.askAgain(effect)
 	return nil
+}
+
+func (p *pass) lookAt(it *item) LookAt {
+	if it.Kind != maintenance.NodeTask {
+		return LookAt{Credential: p.credential()}
+	}
+	return LookAt{Node: it.Node}
+}
+
+func (p *pass) readFailure(subject, cause string) maintenance.Blocker {
+	return p.blocker(maintenance.NodeReadFailed, subject, "A live check of %s failed, and is being retried: %s.", subject, cause)
 }
 
 func gateInterval(gate *maintenance.Gate) time.Duration {

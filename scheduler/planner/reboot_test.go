@@ -2,6 +2,7 @@ package planner
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ func TestRebootThatBeginsUnseenStillReboots(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	s, node, _ := oneTask(maintenance.WindowSpec{Action: maintenance.ActionReboot}, maintenance.Acting, now)
-	s.Rules.Actions = map[string]*maintenance.Action{maintenance.ActionReboot: {Meta: maintenance.Meta{ID: maintenance.ActionReboot}}}
+	s.Rules.Actions = map[string]*maintenance.Action{maintenance.ActionReboot: {Meta: maintenance.Meta{ID: maintenance.ActionReboot}, RestartsNode: maintenance.RestartsAlways}}
 	inv, tasks := s.Inventory, s.Work[0].Tasks
 	plan := func() (runs bool) {
 		result := Plan(s, now)
@@ -30,5 +31,17 @@ func TestRebootThatBeginsUnseenStillReboots(t *testing.T) {
 	}
 	if !plan() {
 		t.Error("the reboot is not asked for")
+	}
+}
+
+func TestAHookThatAlwaysRestartsIsNotBelievedWithoutANewBootID(t *testing.T) {
+	t.Parallel()
+	now := time.Now()
+	s, node, task := oneTask(maintenance.WindowSpec{Action: "cycle"}, maintenance.Acting, now)
+	s.Rules.Actions = map[string]*maintenance.Action{"cycle": {Webhook: &maintenance.Webhook{}, RestartsNode: maintenance.RestartsAlways}}
+	task.Run = maintenance.Run{Number: 1, Step: maintenance.Step{Action: "cycle", Phase: maintenance.PhaseMain}, BootID: node.BootID, Deadline: now.Add(time.Hour), Result: &maintenance.Result{}}
+	task = Plan(s, now).Change.Windows[0].Tasks[0].After
+	if got := summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, "boot ID has not changed") {
+		t.Errorf("the task is %s, and waits with %q", task.Stage, got)
 	}
 }

@@ -32,6 +32,9 @@ func (p *pass) runSteps(u unit, phases ...maintenance.Phase) (done bool, failed 
 			if lead.Stage == maintenance.Preparing && !p.mayStartStep(u) {
 				return false, nil
 			}
+			if p.goingDown(lead, steps[lead.StepsDone]) {
+				return false, nil
+			}
 			p.startRun(u, steps[lead.StepsDone])
 		}
 		result := p.follow(u)
@@ -70,14 +73,18 @@ func (p *pass) startRun(u unit, step maintenance.Step) {
 }
 
 func (p *pass) closeRun(u unit, result *maintenance.Result) {
+	action := p.Rules.Actions[u[0].Run.Action]
 	for _, it := range u {
 		task := it.edit()
+		if it.restarts(action) {
+			task.Hold.EndingBoot = task.Run.BootID
+		}
 		task.Run.Result, task.Run.Closed = result, true
 		task.StepsDone++
 		task.Output = cmp.Or(result.Output, task.Output)
 		task.Hold.Unsure = task.Hold.Unsure || result.Unknown && task.Hold.Touched
 	}
-	if action := p.Rules.Actions[u[0].Run.Action]; action != nil && runsOnNode(action) {
+	if action != nil && runsOnNode(action) {
 		p.result.Afterwards = append(p.result.Afterwards, FinishRun{runEffect(u, action)})
 	}
 }
@@ -117,11 +124,10 @@ func (p *pass) follow(u unit) *maintenance.Result {
 		return nil
 	case runsOnNode(action) && lead.Stage == maintenance.CleaningUp && p.gone(lead):
 		return &maintenance.Result{Error: "the node is gone"}
-	case action.ID == maintenance.ActionReboot && lead.node != nil && lead.node.BootID != "" && lead.Run.BootID == "":
-		// The run began with the node out of sight, so this is the first boot that it knows of.
-		lead.edit().Run.BootID = lead.node.BootID
-		return nil
-	case action.ID == maintenance.ActionReboot && lead.node != nil && lead.node.BootID != lead.Run.BootID:
+	case lead.restarts(action) && !u.noteBoots():
+		return p.await(u, "It starts once the node's boot ID has been recorded.")
+	case lead.restarts(action) && runsOnNode(action) && lead.node != nil && lead.node.BootID != lead.Run.BootID:
+		// The restart has ended the pod that would have reported.
 		if lead.node.Ready {
 			return &maintenance.Result{}
 		}
@@ -156,7 +162,7 @@ func (p *pass) followCall(u unit, action *maintenance.Action) *maintenance.Resul
 	}
 	p.result.Running[effect.Key()] = true
 	// Without sight of the node, a reboot that has happened could be taken for one that has not.
-	blind := action.ID == maintenance.ActionReboot && lead.node == nil
+	blind := lead.restarts(action) && runsOnNode(action) && lead.node == nil
 	if lead.stored.Run.Number == lead.Run.Number && !blind && (outcome.End.IsZero() || p.reached(outcome.End.Add(firstRetry))) {
 		p.ask(effect)
 	}

@@ -33,7 +33,7 @@ func (p *pass) verify(u unit) {
 	// Only a named cause fails a task, never a reading that is still on its way.
 	explained := slices.ContainsFunc(u, func(it *item) bool { return len(it.waits) > 0 })
 	timeout := cmp.Or(spec.Verify.Timeout, maintenance.DefaultVerifyTimeout)
-	if !p.reached(u[0].StageTime.Add(timeout+spec.Verify.MinReady)) || !explained {
+	if !p.reached(u[0].StageTime.Add(timeout+spec.Verify.MinReady)) || !explained || p.awaitsLife(u) {
 		return
 	}
 	// The sound nodes of a group go back to work, unless that would pass over a gate or a step.
@@ -64,26 +64,48 @@ func (p *pass) verified(it *item) bool {
 		}
 		return false
 	}
-	if it.Kind == maintenance.NodeTask {
-		if problems := p.problems(it); len(problems) > 0 {
-			it.edit().HealthySince = time.Time{}
-			it.wait(problems...)
-			return false
-		}
+	alive := it.Kind != maintenance.NodeTask || it.node != nil && it.node.Ready && p.alive(it)
+	if problems := p.problems(it); len(problems) > 0 {
+		it.edit().HealthySince = time.Time{}
+		it.waits = nil
+		it.wait(problems...)
+		return false
 	}
 	if it.HealthySince.IsZero() {
 		it.edit().HealthySince = p.now
+	}
+	if !alive {
+		return false
 	}
 	until := it.HealthySince.Add(it.lane.spec.Verify.MinReady)
 	if !p.reached(until) {
 		it.wait(p.blocker(maintenance.CheckNotMet, it.Name(), "The checks pass, and have to keep passing until %s.", maintenance.Stamp(until)))
 		return false
 	}
-	// The look goes into the cache, so the checks above have seen it by the time that it is here.
-	return p.look(it, until) != nil && p.shows(it)
+	// The look's node goes into the cache, so the checks above have seen it by the time that it is here.
+	look := p.look(it, recurrence.Later(until, it.Alive.Since))
+	return look != nil && p.shows(it) && (it.node == nil || len(p.missingDaemons(it, look.Pods)) == 0)
+}
+
+// oldServer says that the API server does not report the version that the window names, or is nil.
+func (p *pass) oldServer(it *item) []maintenance.Blocker {
+	want := it.lane.window.ServerVersion()
+	if want == "" || it.Undoes() {
+		return nil
+	}
+	last := p.Outcomes[p.lookAt(it).Key()].Look
+	if last == nil || maintenance.VersionFits(last.ServerVersion, want) || maintenance.Newer(last.ServerVersion, want) {
+		return nil
+	}
+	p.look(it, it.StageTime)
+	return []maintenance.Blocker{p.blocker(maintenance.CheckNotMet, p.clusterSubject(),
+		"The API server of cluster %s reports %s, not %s. The task succeeds once it does.", p.Cluster.ID, last.ServerVersion, want)}
 }
 
 func (p *pass) problems(it *item) []maintenance.Blocker {
+	if it.Kind != maintenance.NodeTask {
+		return p.oldServer(it)
+	}
 	subject := nodeSubject(it.Node)
 	if it.node == nil {
 		return []maintenance.Blocker{p.blocker(maintenance.NodeMissing, subject, "Node %s is not registered. It is adopted if it comes back under its name.", it.Node)}
@@ -92,7 +114,7 @@ func (p *pass) problems(it *item) []maintenance.Blocker {
 		return []maintenance.Blocker{*p.contested(it)}
 	}
 	if !it.node.Ready {
-		return []maintenance.Blocker{p.blocker(maintenance.NodeNotReady, subject, "Node %s is not Ready. %s", it.Node, it.node.NotReadyMessage)}
+		return []maintenance.Blocker{p.blocker(maintenance.NodeNotReady, subject, "%s", strings.TrimSpace("Node "+it.Node+" is not Ready. "+it.node.NotReadyMessage))}
 	}
 	var unmet []string
 	for _, check := range checks {

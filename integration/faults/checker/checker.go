@@ -1,6 +1,6 @@
 // Package checker judges a run of the fault suite by Drydock's promises. It knows nothing of the
-// faults, and reads only what an outsider can: a watch of the cluster, the API's answers, and the
-// hook receiver's log.
+// faults, and reads only what an outsider can: a watch of the cluster, the API's answers, the hook
+// receiver's log, and when each machine had power.
 package checker
 
 import (
@@ -14,6 +14,7 @@ import (
 type Evidence struct {
 	History harness.History
 	Calls   []Call
+	Outages []Outage
 	// Windows are those whose booking was acknowledged, by ID.
 	Windows map[string]*Window
 	// MaxUnavailable is the policy's cap on nodes, and Workloads has each workload by name.
@@ -27,6 +28,12 @@ type Call struct {
 	// Phase tells a rollback from the action that it undoes.
 	Phase    string
 	Revision int64
+}
+
+// Outage is the revisions between which a node was really off, whatever its status said.
+type Outage struct {
+	Node        string
+	From, Until int64
 }
 
 // Window is what was asked of one window, and what the API said of it.

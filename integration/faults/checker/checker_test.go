@@ -80,6 +80,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		{name: "a replica left", check: "undoesWhatItDid", change: func(e *Evidence, _ *Window) { e.Workloads["web"] = Workload{Replicas: 1, Left: 2} }},
 		{name: "a failed node given back", check: "verifiedBeforeUncordon", change: func(_ *Evidence, w *Window) { w.Fails = true }},
 		{name: "a dead node given back", check: "verifiedBeforeUncordon", old: "call", planted: "call\nn1 Condition Ready=Unknown"},
+		{name: "a node given back while it is off and Ready", check: "verifiedBeforeUncordon", change: func(e *Evidence, _ *Window) { e.Outages = []Outage{{Node: "n1", From: 11, Until: 99}} }},
 		{name: "Drained too soon", check: "conditionsAreTrue", old: "n1 PodGone", planted: "n1 Condition Drained=True\nn1 PodGone"},
 		{name: "a stale condition", check: "conditionsAreTrue", old: "Condition MaintenancePlanned=False, "},
 		{name: "a silent wait", check: "waitsAreExplained", change: func(_ *Evidence, w *Window) { w.Released = map[string]int64{"n1": 1} }},

@@ -136,6 +136,11 @@ func verifiedBeforeUncordon(e *Evidence) error {
 		if !all[call.Node].is("Ready") {
 			return fmt.Errorf("revision %d gives back %s while it is not Ready", event.Revision, call.Node)
 		}
+		if slices.ContainsFunc(e.Outages, func(o Outage) bool {
+			return o.Node == call.Node && o.From < event.Revision && event.Revision <= o.Until
+		}) {
+			return fmt.Errorf("revision %d gives back %s while it is off", event.Revision, call.Node)
+		}
 		return nil
 	})
 	return err

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock-k8s/drydock/internal/sandbox/process"
@@ -84,7 +85,7 @@ func (cp *ControlPlane) StartAPIServer(ctx context.Context) error {
 			return err
 		}
 		// Readiness does not wait for the built-in namespaces.
-		for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem} {
+		for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem, corev1.NamespaceNodeLease} {
 			if _, err := cp.Client.CoreV1().Namespaces().Get(ctx, name, metav1.GetOptions{}); err != nil {
 				return err
 			}
@@ -101,7 +102,7 @@ func (cp *ControlPlane) startControllers() error {
 	if !cp.opts.NoControllers {
 		_, err := cp.launch(controllerManager, append([]string{
 			"--controllers=" + strings.Join(controllers, ","),
-			// Simulated kubelets send no heartbeats.
+			// The simulated kubelets notice a dead node themselves.
 			"--node-monitor-grace-period=8760h",
 		}, common...)...)
 		if err != nil {

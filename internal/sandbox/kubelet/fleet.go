@@ -1,7 +1,8 @@
 // Package kubelet simulates the kubelets of a cluster: it registers nodes, and starts and stops
 // the pods bound to them after a delay, without running anything.
 //
-// All nodes share one watch of pods, and none sends heartbeats, so an idle fleet costs nothing.
+// All nodes share one watch of pods. The fleet also plays the node controller's part in noticing a
+// silent node, so that a busy machine never loses one by accident.
 package kubelet
 
 import (
@@ -43,6 +44,10 @@ type Fleet struct {
 	version string
 	pods    cache.SharedIndexInformer
 	queue   workqueue.TypedRateLimitingInterface[string]
+	// beats has the nodes whose Lease is due, or whose silence is due to be noticed.
+	beats workqueue.TypedDelayingInterface[string]
+	// running ends with Stop.
+	running context.Context
 	cancel  context.CancelFunc
 	wg      sync.WaitGroup
 
@@ -64,12 +69,13 @@ func Start(ctx context.Context, client kubernetes.Interface, opts Options) (*Fle
 		pods: cache.NewSharedIndexInformer(bound, &corev1.Pod{}, 0, cache.Indexers{byNode: nodeOf}),
 		queue: workqueue.NewTypedRateLimitingQueue(
 			workqueue.NewTypedItemExponentialFailureRateLimiter[string](10*time.Millisecond, time.Second)),
+		beats:  workqueue.NewTypedDelayingQueue[string](),
 		nodes:  map[string]machine{},
 		hosts:  map[string]*host{},
 		clocks: map[types.UID]podClock{},
 	}
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	f.cancel = cancel
+	f.running, f.cancel = running, cancel
 	_, err = f.pods.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    f.enqueue,
 		UpdateFunc: func(_, pod any) { f.enqueue(pod) },
@@ -80,6 +86,7 @@ func Start(ctx context.Context, client kubernetes.Interface, opts Options) (*Fle
 		return nil, fmt.Errorf("kubelet: %w", err)
 	}
 	f.wg.Go(func() { f.pods.RunWithContext(running) })
+	f.wg.Go(func() { f.keepBeating(running) })
 	for range workers {
 		f.wg.Go(func() { f.work(running) })
 	}
@@ -94,6 +101,7 @@ func Start(ctx context.Context, client kubernetes.Interface, opts Options) (*Fle
 func (f *Fleet) Stop() {
 	f.cancel()
 	f.queue.ShutDown()
+	f.beats.ShutDown()
 	f.wg.Wait()
 }
 

@@ -85,6 +85,29 @@ func TestFleet(t *testing.T) {
 		}
 	})
 
+	t.Run("a node that loses power goes on looking well, and its Lease shows its return", func(t *testing.T) {
+		renewal := func() time.Time {
+			lease, err := c.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(t.Context(), "flaky", metav1.GetOptions{})
+			must(t, err)
+			return lease.Spec.RenewTime.Time
+		}
+		run(t, "stale", "flaky", nil)
+		await(t, "stale", workload.Ready)
+		must(t, c.Kubelets.PowerOff("flaky"))
+		last := renewal()
+		run(t, "meanwhile", "steady", nil)
+		await(t, "meanwhile", workload.Ready)
+		await(t, "stale", workload.Ready)
+
+		must(t, c.Kubelets.Boot(t.Context(), "flaky", kubelet.Versions{}))
+		if !renewal().After(last) {
+			t.Error("the Lease is not renewed at the boot")
+		}
+		await(t, "stale", func(pod *corev1.Pod) bool {
+			return workload.Ready(pod) && pod.Status.ContainerStatuses[0].State.Running.StartedAt.After(pod.Status.StartTime.Time)
+		})
+	})
+
 	t.Run("a dead node holds its pods until it boots", func(t *testing.T) {
 		node := func() *corev1.Node {
 			node, err := c.Client.CoreV1().Nodes().Get(t.Context(), "flaky", metav1.GetOptions{})

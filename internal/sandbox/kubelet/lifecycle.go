@@ -1,7 +1,9 @@
 package kubelet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,52 +16,94 @@ import (
 
 type machine struct {
 	node Node
-	dead bool
+	// off is when its kubelet stopped, or zero while that runs.
+	off time.Time
+	// unready means that the cluster has been told that it is not Ready.
+	unready bool
+	// booted is when it last came back with a new boot ID.
+	booted time.Time
 }
 
 // Register adds Ready nodes to the cluster.
 func (f *Fleet) Register(ctx context.Context, nodes ...Node) error {
 	for _, node := range nodes {
-		if _, err := f.client.CoreV1().Nodes().Create(ctx, node.object(f.version), metav1.CreateOptions{FieldManager: fieldManager}); err != nil {
+		if err := f.register(ctx, machine{node: node}); err != nil {
 			return fmt.Errorf("register node %s: %w", node.Name, err)
 		}
-		f.setMachine(machine{node: node})
 	}
 	return nil
 }
 
-// Kill silences a node: its Ready condition becomes Unknown, its pods are no longer ready, and none
-// of them starts or stops.
+func (f *Fleet) register(ctx context.Context, m machine) error {
+	h := f.host(m.node.Name)
+	h.changing.Lock()
+	defer h.changing.Unlock()
+	if _, err := f.client.CoreV1().Nodes().Create(ctx, m.node.object(f.version), metav1.CreateOptions{FieldManager: fieldManager}); err != nil {
+		return err
+	}
+	f.setMachine(m)
+	return f.renew(ctx, m)
+}
+
+// PowerOff stops a node without a word. It and its pods keep their statuses for the grace period of 50 s.
+func (f *Fleet) PowerOff(name string) error {
+	return f.change(name, func(m machine) error {
+		m.off = cmp.Or(m.off, time.Now())
+		f.setMachine(m)
+		f.beats.Add(name)
+		return nil
+	})
+}
+
+// Kill is PowerOff with the grace period already over: the node's Ready condition becomes Unknown, its
+// pods are no longer ready, and none of them starts or stops.
 func (f *Fleet) Kill(ctx context.Context, name string) error {
-	return f.transition(ctx, name, readyCondition(false), func(*corev1.NodeSystemInfo) {})
+	return f.change(name, func(m machine) error {
+		m.off = time.Now().Add(-gracePeriod)
+		return f.report(ctx, m, readyCondition(false), nil)
+	})
+}
+
+// ShutDown makes a node report a graceful shutdown, in a real kubelet's words. It goes on renewing its Lease.
+func (f *Fleet) ShutDown(ctx context.Context, name string) error {
+	return f.change(name, func(m machine) error { return f.report(ctx, m, notReady("node is shutting down"), nil) })
 }
 
 // Revive makes a killed node Ready again, with the same boot ID, as after a network fault.
 func (f *Fleet) Revive(ctx context.Context, name string) error {
-	return f.transition(ctx, name, readyCondition(true), func(*corev1.NodeSystemInfo) {})
+	return f.change(name, func(m machine) error {
+		m.off = time.Time{}
+		return errors.Join(f.renew(ctx, m), f.report(ctx, m, readyCondition(true), nil))
+	})
 }
 
-// Boot makes a node Ready with a new boot ID and any versions given. Kill and then Boot is a reboot.
+// Boot starts a node as a real one starts. It renews its Lease, shows a new boot ID and any versions
+// given, and turns Ready. Only later does it start its pods again.
 func (f *Fleet) Boot(ctx context.Context, name string, versions Versions) error {
-	return f.transition(ctx, name, readyCondition(true), func(info *corev1.NodeSystemInfo) {
-		info.BootID = newID()
-		versions.applyTo(info)
+	return f.change(name, func(m machine) error {
+		m.off, m.booted = time.Time{}, time.Now()
+		return errors.Join(
+			f.renew(ctx, m),
+			f.report(ctx, m, notReady("container runtime status check may not have completed yet"), func(info *corev1.NodeSystemInfo) {
+				info.BootID = newID()
+				versions.applyTo(info)
+			}),
+			f.report(ctx, m, readyCondition(true), nil),
+		)
 	})
 }
 
 // Delete removes a node, if it is still there. As in any cluster, its pods stay until the
 // controller manager collects them, which takes about a minute.
 func (f *Fleet) Delete(ctx context.Context, name string) error {
-	m, err := f.machine(name)
-	if err != nil {
-		return err
-	}
-	m.dead = true
-	f.setMachine(m)
-	if err := f.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete node %s: %w", name, err)
-	}
-	return nil
+	return f.change(name, func(m machine) error {
+		m.off, m.unready = time.Now(), true
+		f.setMachine(m)
+		if err := f.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("delete node %s: %w", name, err)
+		}
+		return nil
+	})
 }
 
 // Reregister replaces a node, deleted or not, with a new one as it was first described. As after a
@@ -75,23 +119,35 @@ func (f *Fleet) Reregister(ctx context.Context, name string) error {
 	return f.Register(ctx, m.node)
 }
 
-func (f *Fleet) transition(ctx context.Context, name string, ready corev1.NodeCondition, edit func(*corev1.NodeSystemInfo)) error {
+// change keeps apart the things that happen to one machine.
+func (f *Fleet) change(name string, do func(machine) error) error {
+	h := f.host(name)
+	h.changing.Lock()
+	defer h.changing.Unlock()
 	m, err := f.machine(name)
 	if err != nil {
 		return err
 	}
-	m.dead = ready.Status != corev1.ConditionTrue
+	return do(m)
+}
+
+// report stores the machine, and writes its node's Ready condition. edit may be nil.
+func (f *Fleet) report(ctx context.Context, m machine, ready corev1.NodeCondition, edit func(*corev1.NodeSystemInfo)) error {
+	name := m.node.Name
+	m.unready = ready.Status != corev1.ConditionTrue
 	f.setMachine(m)
 
 	nodes := f.client.CoreV1().Nodes()
-	err = retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: 10 * time.Millisecond, Jitter: 1}, func() error {
+	err := retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: 10 * time.Millisecond, Jitter: 1}, func() error {
 		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		edit(&node.Status.NodeInfo)
+		if edit != nil {
+			edit(&node.Status.NodeInfo)
+		}
 		for i, c := range node.Status.Conditions {
-			if c.Type == ready.Type && c.Status != ready.Status {
+			if c.Type == ready.Type && (c.Status != ready.Status || c.Message != ready.Message) {
 				node.Status.Conditions[i] = ready
 			}
 		}

@@ -21,6 +21,10 @@ type Node struct {
 	// Capacity is laid over 16 CPUs, 64 GiB and 110 pods.
 	Capacity corev1.ResourceList
 	Versions Versions
+	// NoLease makes a virtual node, which costs nothing while it is idle.
+	NoLease bool
+	// NoGracefulShutdown makes it go down without a word, as a kubelet with default settings does.
+	NoGracefulShutdown bool
 }
 
 // Versions are what a node says it runs. An empty one is left at its default, or as it was.
@@ -59,7 +63,7 @@ func (n Node) object(clusterVersion string) *corev1.Node {
 	info := corev1.NodeSystemInfo{
 		MachineID: newID(), SystemUUID: newID(), BootID: newID(),
 		KubeletVersion: clusterVersion, KernelVersion: "6.8.0", OSImage: "Simulated Linux",
-		ContainerRuntimeVersion: "containerd://2.1.0", OperatingSystem: "linux", Architecture: "amd64",
+		ContainerRuntimeVersion: "containerd://2.1.0", OperatingSystem: labels[corev1.LabelOSStable], Architecture: "amd64",
 	}
 	n.Versions.applyTo(&info)
 	return &corev1.Node{
@@ -76,6 +80,12 @@ func (n Node) object(clusterVersion string) *corev1.Node {
 			},
 		},
 	}
+}
+
+func notReady(message string) corev1.NodeCondition {
+	ready := condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady")
+	ready.Message = message
+	return ready
 }
 
 func readyCondition(alive bool) corev1.NodeCondition {

@@ -9,6 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+// bootLag is how long after a boot a kubelet gets round to its pods, whose statuses are stale until then.
+const bootLag = time.Second
+
 // podClock holds when the kubelet first saw a pod, and first saw it deleted. The timestamps in the
 // API are too coarse, being whole seconds.
 type podClock struct {
@@ -24,11 +27,13 @@ func (f *Fleet) syncPod(ctx context.Context, key string) error {
 	f.mu.Lock()
 	node, ours := f.nodes[pod.Spec.NodeName]
 	f.mu.Unlock()
-	if !ours {
+	if !ours || !node.off.IsZero() && !node.unready {
 		return nil
 	}
-	if node.dead {
-		// The node controller would do this, had it been the one to notice the silence.
+	// The clock starts before anything can return, so that a later boot is seen to come after the pod.
+	clock := f.clockOf(pod)
+	if !node.off.IsZero() || node.unready && time.Since(node.booted) > bootLag {
+		// The node controller would do this, had it been the one to notice.
 		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) {
 			if pod.Status.Phase == corev1.PodRunning {
 				setCondition(pod, corev1.PodReady, false)
@@ -36,7 +41,6 @@ func (f *Fleet) syncPod(ctx context.Context, key string) error {
 		})
 	}
 
-	clock := f.clockOf(pod)
 	b, invalid := behaviorOf(pod, f.opts)
 	due := func(at time.Time) bool {
 		left := time.Until(at)
@@ -45,8 +49,14 @@ func (f *Fleet) syncPod(ctx context.Context, key string) error {
 		}
 		return left <= 0
 	}
-	started := clock.bound.Add(b.startDelay)
+	began, restarted := clock.bound, clock.bound.Before(node.booted) && pod.Status.Phase == corev1.PodRunning
+	if awake := node.booted.Add(bootLag); began.Before(awake) {
+		began = awake
+	}
+	started := began.Add(b.startDelay)
 	switch {
+	case !due(began):
+		return nil
 	case pod.DeletionTimestamp != nil:
 		if final(pod.Status.Phase) || due(clock.deleted.Add(b.stopDelay)) {
 			return f.remove(ctx, pod)
@@ -55,15 +65,20 @@ func (f *Fleet) syncPod(ctx context.Context, key string) error {
 	case final(pod.Status.Phase):
 		return nil
 	case invalid != nil:
-		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setUnstartable(pod, invalid) })
+		// A mistyped annotation shows where kubectl shows a real kubelet's complaints.
+		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setWaiting(pod, "CreateContainerConfigError", invalid.Error()) })
 	case pod.Status.Phase == corev1.PodPending && !due(started):
 		return nil
+	case restarted && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
+		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setFinished(pod, corev1.PodFailed) })
+	case restarted && !due(started):
+		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setWaiting(pod, "ContainerCreating", "") })
 	case isReboot(pod) && pod.Status.Phase == corev1.PodRunning:
 		return f.runReboot(ctx, pod)
 	case !isReboot(pod) && b.finishAs != "" && due(started.Add(b.finishAfter)):
 		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setFinished(pod, b.finishAs) })
 	default:
-		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setRunning(pod, b) })
+		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setRunning(pod, b, began) })
 	}
 }
 

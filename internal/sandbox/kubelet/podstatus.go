@@ -2,12 +2,13 @@ package kubelet
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func setRunning(pod *corev1.Pod, b behavior) {
+func setRunning(pod *corev1.Pod, b behavior, since time.Time) {
 	pod.Status.Phase = corev1.PodRunning
 	status := corev1.ContainerStatus{Ready: !b.neverReady && !b.crashLoop, Started: new(!b.crashLoop)}
 	if b.crashLoop {
@@ -15,7 +16,7 @@ func setRunning(pod *corev1.Pod, b behavior) {
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "back-off restarting failed container"}
 		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error"}
 	} else {
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: startTime(pod)}
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(since).Rfc3339Copy()}
 	}
 	setContainers(pod, status)
 }
@@ -29,9 +30,8 @@ func setFinished(pod *corev1.Pod, phase corev1.PodPhase) {
 	setContainers(pod, corev1.ContainerStatus{State: corev1.ContainerState{Terminated: end}})
 }
 
-// setUnstartable shows a mistyped annotation where kubectl shows a real kubelet's complaints.
-func setUnstartable(pod *corev1.Pod, cause error) {
-	waiting := &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError", Message: cause.Error()}
+func setWaiting(pod *corev1.Pod, reason, message string) {
+	waiting := &corev1.ContainerStateWaiting{Reason: reason, Message: message}
 	setContainers(pod, corev1.ContainerStatus{State: corev1.ContainerState{Waiting: waiting}})
 }
 

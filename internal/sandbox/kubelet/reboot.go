@@ -2,6 +2,7 @@ package kubelet
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ const (
 
 // host is what outlasts a node's reboots.
 type host struct {
+	// changing is held through each change of the machine, and through each heartbeat.
+	changing sync.Mutex
 	// asked has the reboot pods that have run, and whether each found the boot that it was meant for.
 	asked   map[types.UID]bool
 	reboots int
@@ -39,7 +42,13 @@ func (f *Fleet) hostOf(name string) *host {
 	return f.hosts[name]
 }
 
-// Reboots counts how often a node has rebooted for a pod, and how many pods have asked it to.
+func (f *Fleet) host(name string) *host {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.hostOf(name)
+}
+
+// Reboots counts how often a node has been told to reboot, and how many pods have asked it to.
 func (f *Fleet) Reboots(name string) (reboots, pods int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -53,13 +62,6 @@ func (f *Fleet) HoldReboot(name string) (release func()) {
 	defer f.mu.Unlock()
 	f.hostOf(name).held = held
 	return sync.OnceFunc(func() { close(held) })
-}
-
-// ShutDown makes a node report a graceful shutdown, in a real kubelet's words. Kill or Boot follows it.
-func (f *Fleet) ShutDown(ctx context.Context, name string) error {
-	ready := condition(corev1.NodeReady, corev1.ConditionFalse, "KubeletNotReady")
-	ready.Message = "node is shutting down"
-	return f.transition(ctx, name, ready, func(*corev1.NodeSystemInfo) {})
 }
 
 func isReboot(pod *corev1.Pod) bool { return pod.Labels[actionLabel] == "reboot" }
@@ -77,52 +79,78 @@ func (f *Fleet) runReboot(ctx context.Context, pod *corev1.Pod) error {
 	}
 	f.mu.Lock()
 	h := f.hostOf(name)
-	rebooting, held := h.asked[pod.UID], h.held
-	if h.asked[pod.UID] = rebooting || meant; meant && !rebooting {
-		h.reboots++
-	}
+	rebooting := h.asked[pod.UID]
+	h.asked[pod.UID] = rebooting || meant
 	f.mu.Unlock()
 	switch {
 	case rebooting:
 	case meant:
-		f.wg.Go(func() {
-			if err := f.reboot(ctx, pod, held); err != nil && ctx.Err() == nil && !apierrors.IsNotFound(err) {
-				slog.WarnContext(ctx, "a simulated reboot failed", "node", name, "error", err)
-			}
-		})
+		f.Reboot(name)
 	default:
 		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setFinished(pod, corev1.PodSucceeded) })
 	}
 	return nil
 }
 
-func (f *Fleet) reboot(ctx context.Context, pod *corev1.Pod, held <-chan struct{}) error {
-	name := pod.Spec.NodeName
-	if err := f.ShutDown(ctx, name); err != nil {
+// Reboot returns at once, as systemctl reboot does. The node then goes down and comes back.
+func (f *Fleet) Reboot(name string) {
+	f.mu.Lock()
+	h := f.hostOf(name)
+	h.reboots++
+	held := h.held
+	f.mu.Unlock()
+	f.wg.Go(func() {
+		if err := f.reboot(f.running, name, held); err != nil && f.running.Err() == nil && !apierrors.IsNotFound(err) {
+			slog.WarnContext(f.running, "a simulated reboot failed", "node", name, "error", err)
+		}
+	})
+}
+
+func (f *Fleet) reboot(ctx context.Context, name string, held <-chan struct{}) error {
+	m, err := f.machine(name)
+	if err != nil {
+		return err
+	}
+	await(ctx, time.After(rebootPhase/2))
+	if !m.node.NoGracefulShutdown {
+		err = f.ShutDown(ctx, name)
+	}
+	// A kubelet may well renew its Lease on its way down.
+	if err = errors.Join(err, f.beat(ctx, name)); err != nil {
 		return err
 	}
 	if held != nil {
 		await(ctx, held)
 	}
-	await(ctx, time.After(rebootPhase))
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		live, err := f.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		return f.updateStatus(ctx, live, func(pod *corev1.Pod) {
-			setFinished(pod, corev1.PodFailed)
-			pod.Status.Reason, pod.Status.Message = "Terminated", "The node shut down."
-		})
-	})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return err
+	await(ctx, time.After(rebootPhase/2))
+	if !m.node.NoGracefulShutdown {
+		err = f.terminatePods(ctx, name)
 	}
-	if err := f.Kill(ctx, name); err != nil {
+	if err = errors.Join(err, f.PowerOff(name)); err != nil {
 		return err
 	}
 	await(ctx, time.After(rebootPhase))
 	return f.Boot(ctx, name, Versions{})
+}
+
+// terminatePods ends a node's pods for good, as a graceful shutdown does.
+func (f *Fleet) terminatePods(ctx context.Context, name string) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		pods, err := f.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + name})
+		if err != nil {
+			return err
+		}
+		for i := range pods.Items {
+			err := f.updateStatus(ctx, &pods.Items[i], func(pod *corev1.Pod) {
+				setFinished(pod, corev1.PodFailed)
+				pod.Status.Reason, pod.Status.Message = "Terminated", "The node shut down."
+			})
+			if err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func await[T any](ctx context.Context, signal <-chan T) {

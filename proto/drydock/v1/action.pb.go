@@ -27,6 +27,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// Whether an action restarts its node.
+type Action_Restart int32
+
+const (
+	// Not given, which stands for MAYBE.
+	Action_RESTART_UNSPECIFIED Action_Restart = 0
+	// The node must show a new boot ID, or renew its Lease at least 15 seconds after the action.
+	Action_MAYBE Action_Restart = 1
+	// The node must show a new boot ID. A Job may be ended by the restart.
+	Action_ALWAYS Action_Restart = 2
+	// The node's status is taken as it is, with no wait.
+	Action_NEVER Action_Restart = 3
+)
+
+// Enum value maps for Action_Restart.
+var (
+	Action_Restart_name = map[int32]string{
+		0: "RESTART_UNSPECIFIED",
+		1: "MAYBE",
+		2: "ALWAYS",
+		3: "NEVER",
+	}
+	Action_Restart_value = map[string]int32{
+		"RESTART_UNSPECIFIED": 0,
+		"MAYBE":               1,
+		"ALWAYS":              2,
+		"NEVER":               3,
+	}
+)
+
+func (x Action_Restart) Enum() *Action_Restart {
+	p := new(Action_Restart)
+	*p = x
+	return p
+}
+
+func (x Action_Restart) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Action_Restart) Descriptor() protoreflect.EnumDescriptor {
+	return file_drydock_v1_action_proto_enumTypes[0].Descriptor()
+}
+
+func (Action_Restart) Type() protoreflect.EnumType {
+	return &file_drydock_v1_action_proto_enumTypes[0]
+}
+
+func (x Action_Restart) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Action_Restart.Descriptor instead.
+func (Action_Restart) EnumDescriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 0}
+}
+
 // Work to run on a node, or once for a cluster. Exactly one of webhook and job is set, except
 // in a built-in action.
 type Action struct {
@@ -55,7 +112,9 @@ type Action struct {
 	// When it was last changed.
 	UpdateTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	// Send it back with an update to have that refused if someone else has made a change since.
-	Etag          string `protobuf:"bytes,12,opt,name=etag,proto3" json:"etag,omitempty"`
+	Etag string `protobuf:"bytes,12,opt,name=etag,proto3" json:"etag,omitempty"`
+	// Whether it restarts its node, which decides how the node shows that it is alive. The default is MAYBE.
+	RestartsNode  Action_Restart `protobuf:"varint,13,opt,name=restarts_node,json=restartsNode,proto3,enum=drydock.v1.Action_Restart" json:"restarts_node,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -172,6 +231,13 @@ func (x *Action) GetEtag() string {
 		return x.Etag
 	}
 	return ""
+}
+
+func (x *Action) GetRestartsNode() Action_Restart {
+	if x != nil {
+		return x.RestartsNode
+	}
+	return Action_RESTART_UNSPECIFIED
 }
 
 // The request of CreateAction.
@@ -700,7 +766,7 @@ var File_drydock_v1_action_proto protoreflect.FileDescriptor
 const file_drydock_v1_action_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/action.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf7\x06\n" +
+	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\a\n" +
 	"\x06Action\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12-\n" +
@@ -718,7 +784,8 @@ const file_drydock_v1_action_proto_rawDesc = "" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"updateTime\x12\x12\n" +
-	"\x04etag\x18\f \x01(\tR\x04etag\x1ad\n" +
+	"\x04etag\x18\f \x01(\tR\x04etag\x12?\n" +
+	"\rrestarts_node\x18\r \x01(\x0e2\x1a.drydock.v1.Action.RestartR\frestartsNode\x1ad\n" +
 	"\x03Job\x12\"\n" +
 	"\tnamespace\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\tnamespace\x129\n" +
 	"\btemplate\x18\x02 \x01(\v2\x17.google.protobuf.StructB\x04\xe2A\x01\x02R\btemplate\x1a\x97\x01\n" +
@@ -727,7 +794,13 @@ const file_drydock_v1_action_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1a\n" +
 	"\brequired\x18\x03 \x01(\bR\brequired\x12\x18\n" +
 	"\adefault\x18\x04 \x01(\tR\adefault\x12\x18\n" +
-	"\apattern\x18\x05 \x01(\tR\apattern::\xeaA7\n" +
+	"\apattern\x18\x05 \x01(\tR\apattern\"D\n" +
+	"\aRestart\x12\x17\n" +
+	"\x13RESTART_UNSPECIFIED\x10\x00\x12\t\n" +
+	"\x05MAYBE\x10\x01\x12\n" +
+	"\n" +
+	"\x06ALWAYS\x10\x02\x12\t\n" +
+	"\x05NEVER\x10\x03::\xeaA7\n" +
 	"\x12drydock.dev/Action\x12\x10actions/{action}*\aactions2\x06action\"\xae\x01\n" +
 	"\x13CreateActionRequest\x12!\n" +
 	"\taction_id\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\bactionId\x120\n" +
@@ -777,53 +850,56 @@ func file_drydock_v1_action_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_action_proto_rawDescData
 }
 
+var file_drydock_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_drydock_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_drydock_v1_action_proto_goTypes = []any{
-	(*Action)(nil),                // 0: drydock.v1.Action
-	(*CreateActionRequest)(nil),   // 1: drydock.v1.CreateActionRequest
-	(*GetActionRequest)(nil),      // 2: drydock.v1.GetActionRequest
-	(*ListActionsRequest)(nil),    // 3: drydock.v1.ListActionsRequest
-	(*ListActionsResponse)(nil),   // 4: drydock.v1.ListActionsResponse
-	(*UpdateActionRequest)(nil),   // 5: drydock.v1.UpdateActionRequest
-	(*DeleteActionRequest)(nil),   // 6: drydock.v1.DeleteActionRequest
-	(*Action_Job)(nil),            // 7: drydock.v1.Action.Job
-	(*Action_Parameter)(nil),      // 8: drydock.v1.Action.Parameter
-	(*Webhook)(nil),               // 9: drydock.v1.Webhook
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
-	(Window_ChangeType)(0),        // 11: drydock.v1.Window.ChangeType
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil), // 13: google.protobuf.FieldMask
-	(*structpb.Struct)(nil),       // 14: google.protobuf.Struct
-	(*emptypb.Empty)(nil),         // 15: google.protobuf.Empty
+	(Action_Restart)(0),           // 0: drydock.v1.Action.Restart
+	(*Action)(nil),                // 1: drydock.v1.Action
+	(*CreateActionRequest)(nil),   // 2: drydock.v1.CreateActionRequest
+	(*GetActionRequest)(nil),      // 3: drydock.v1.GetActionRequest
+	(*ListActionsRequest)(nil),    // 4: drydock.v1.ListActionsRequest
+	(*ListActionsResponse)(nil),   // 5: drydock.v1.ListActionsResponse
+	(*UpdateActionRequest)(nil),   // 6: drydock.v1.UpdateActionRequest
+	(*DeleteActionRequest)(nil),   // 7: drydock.v1.DeleteActionRequest
+	(*Action_Job)(nil),            // 8: drydock.v1.Action.Job
+	(*Action_Parameter)(nil),      // 9: drydock.v1.Action.Parameter
+	(*Webhook)(nil),               // 10: drydock.v1.Webhook
+	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
+	(Window_ChangeType)(0),        // 12: drydock.v1.Window.ChangeType
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil), // 14: google.protobuf.FieldMask
+	(*structpb.Struct)(nil),       // 15: google.protobuf.Struct
+	(*emptypb.Empty)(nil),         // 16: google.protobuf.Empty
 }
 var file_drydock_v1_action_proto_depIdxs = []int32{
-	9,  // 0: drydock.v1.Action.webhook:type_name -> drydock.v1.Webhook
-	7,  // 1: drydock.v1.Action.job:type_name -> drydock.v1.Action.Job
-	10, // 2: drydock.v1.Action.timeout:type_name -> google.protobuf.Duration
-	11, // 3: drydock.v1.Action.change_types:type_name -> drydock.v1.Window.ChangeType
-	8,  // 4: drydock.v1.Action.parameters:type_name -> drydock.v1.Action.Parameter
-	12, // 5: drydock.v1.Action.create_time:type_name -> google.protobuf.Timestamp
-	12, // 6: drydock.v1.Action.update_time:type_name -> google.protobuf.Timestamp
-	0,  // 7: drydock.v1.CreateActionRequest.action:type_name -> drydock.v1.Action
-	0,  // 8: drydock.v1.ListActionsResponse.actions:type_name -> drydock.v1.Action
-	0,  // 9: drydock.v1.UpdateActionRequest.action:type_name -> drydock.v1.Action
-	13, // 10: drydock.v1.UpdateActionRequest.update_mask:type_name -> google.protobuf.FieldMask
-	14, // 11: drydock.v1.Action.Job.template:type_name -> google.protobuf.Struct
-	1,  // 12: drydock.v1.ActionService.CreateAction:input_type -> drydock.v1.CreateActionRequest
-	2,  // 13: drydock.v1.ActionService.GetAction:input_type -> drydock.v1.GetActionRequest
-	3,  // 14: drydock.v1.ActionService.ListActions:input_type -> drydock.v1.ListActionsRequest
-	5,  // 15: drydock.v1.ActionService.UpdateAction:input_type -> drydock.v1.UpdateActionRequest
-	6,  // 16: drydock.v1.ActionService.DeleteAction:input_type -> drydock.v1.DeleteActionRequest
-	0,  // 17: drydock.v1.ActionService.CreateAction:output_type -> drydock.v1.Action
-	0,  // 18: drydock.v1.ActionService.GetAction:output_type -> drydock.v1.Action
-	4,  // 19: drydock.v1.ActionService.ListActions:output_type -> drydock.v1.ListActionsResponse
-	0,  // 20: drydock.v1.ActionService.UpdateAction:output_type -> drydock.v1.Action
-	15, // 21: drydock.v1.ActionService.DeleteAction:output_type -> google.protobuf.Empty
-	17, // [17:22] is the sub-list for method output_type
-	12, // [12:17] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	10, // 0: drydock.v1.Action.webhook:type_name -> drydock.v1.Webhook
+	8,  // 1: drydock.v1.Action.job:type_name -> drydock.v1.Action.Job
+	11, // 2: drydock.v1.Action.timeout:type_name -> google.protobuf.Duration
+	12, // 3: drydock.v1.Action.change_types:type_name -> drydock.v1.Window.ChangeType
+	9,  // 4: drydock.v1.Action.parameters:type_name -> drydock.v1.Action.Parameter
+	13, // 5: drydock.v1.Action.create_time:type_name -> google.protobuf.Timestamp
+	13, // 6: drydock.v1.Action.update_time:type_name -> google.protobuf.Timestamp
+	0,  // 7: drydock.v1.Action.restarts_node:type_name -> drydock.v1.Action.Restart
+	1,  // 8: drydock.v1.CreateActionRequest.action:type_name -> drydock.v1.Action
+	1,  // 9: drydock.v1.ListActionsResponse.actions:type_name -> drydock.v1.Action
+	1,  // 10: drydock.v1.UpdateActionRequest.action:type_name -> drydock.v1.Action
+	14, // 11: drydock.v1.UpdateActionRequest.update_mask:type_name -> google.protobuf.FieldMask
+	15, // 12: drydock.v1.Action.Job.template:type_name -> google.protobuf.Struct
+	2,  // 13: drydock.v1.ActionService.CreateAction:input_type -> drydock.v1.CreateActionRequest
+	3,  // 14: drydock.v1.ActionService.GetAction:input_type -> drydock.v1.GetActionRequest
+	4,  // 15: drydock.v1.ActionService.ListActions:input_type -> drydock.v1.ListActionsRequest
+	6,  // 16: drydock.v1.ActionService.UpdateAction:input_type -> drydock.v1.UpdateActionRequest
+	7,  // 17: drydock.v1.ActionService.DeleteAction:input_type -> drydock.v1.DeleteActionRequest
+	1,  // 18: drydock.v1.ActionService.CreateAction:output_type -> drydock.v1.Action
+	1,  // 19: drydock.v1.ActionService.GetAction:output_type -> drydock.v1.Action
+	5,  // 20: drydock.v1.ActionService.ListActions:output_type -> drydock.v1.ListActionsResponse
+	1,  // 21: drydock.v1.ActionService.UpdateAction:output_type -> drydock.v1.Action
+	16, // 22: drydock.v1.ActionService.DeleteAction:output_type -> google.protobuf.Empty
+	18, // [18:23] is the sub-list for method output_type
+	13, // [13:18] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_action_proto_init() }
@@ -838,13 +914,14 @@ func file_drydock_v1_action_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_action_proto_rawDesc), len(file_drydock_v1_action_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_drydock_v1_action_proto_goTypes,
 		DependencyIndexes: file_drydock_v1_action_proto_depIdxs,
+		EnumInfos:         file_drydock_v1_action_proto_enumTypes,
 		MessageInfos:      file_drydock_v1_action_proto_msgTypes,
 	}.Build()
 	File_drydock_v1_action_proto = out.File

@@ -877,19 +877,22 @@ type Verify struct {
 	OsImage string `protobuf:"bytes,5,opt,name=os_image,json=osImage,proto3" json:"os_image,omitempty"`
 	// Requires that the node has rebooted.
 	BootIdChanged bool `protobuf:"varint,6,opt,name=boot_id_changed,json=bootIdChanged,proto3" json:"boot_id_changed,omitempty"`
-	// Requires that the node's DaemonSet pods are ready.
+	// Requires that all the node's DaemonSet pods are ready, also those that were not before.
 	DaemonSetsReady bool `protobuf:"varint,7,opt,name=daemon_sets_ready,json=daemonSetsReady,proto3" json:"daemon_sets_ready,omitempty"`
-	// Requires that GPUs and other allocatable resources are back.
+	// Requires that all allocatable resources are back, CPUs and memory too.
 	AllocatableRestored bool `protobuf:"varint,8,opt,name=allocatable_restored,json=allocatableRestored,proto3" json:"allocatable_restored,omitempty"`
-	// Requires that the node reports no memory, disk or PID pressure.
+	// Requires that the node reports no memory, disk or PID pressure, not even what it had before.
 	NoPressure bool `protobuf:"varint,9,opt,name=no_pressure,json=noPressure,proto3" json:"no_pressure,omitempty"`
 	// Holds the next node until the workloads that were moved are ready again.
 	WorkloadsHealthy bool `protobuf:"varint,10,opt,name=workloads_healthy,json=workloadsHealthy,proto3" json:"workloads_healthy,omitempty"`
 	// Holds the last step of a ROTATION until the cluster's stored kubeconfig differs from the one
 	// at its first step.
 	CredentialChanged bool `protobuf:"varint,11,opt,name=credential_changed,json=credentialChanged,proto3" json:"credential_changed,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Gives the node back as soon as it is alive, without comparing its DaemonSets, devices and
+	// pressure with how they were before the drain. The checks that are asked for here still apply.
+	ReadyOnly     bool `protobuf:"varint,12,opt,name=ready_only,json=readyOnly,proto3" json:"ready_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Verify) Reset() {
@@ -995,6 +998,13 @@ func (x *Verify) GetWorkloadsHealthy() bool {
 func (x *Verify) GetCredentialChanged() bool {
 	if x != nil {
 		return x.CredentialChanged
+	}
+	return false
+}
+
+func (x *Verify) GetReadyOnly() bool {
+	if x != nil {
+		return x.ReadyOnly
 	}
 	return false
 }
@@ -2352,7 +2362,7 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\fAFTER_VERIFY\x10\x04\x12\v\n" +
 	"\aCLEANUP\x10\x05\x12\f\n" +
 	"\bROLLBACK\x10\x06\x12\r\n" +
-	"\tPROVISION\x10\a\"\xe4\x03\n" +
+	"\tPROVISION\x10\a\"\x83\x04\n" +
 	"\x06Verify\x123\n" +
 	"\atimeout\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x126\n" +
 	"\tmin_ready\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bminReady\x12'\n" +
@@ -2366,7 +2376,9 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"noPressure\x12+\n" +
 	"\x11workloads_healthy\x18\n" +
 	" \x01(\bR\x10workloadsHealthy\x12-\n" +
-	"\x12credential_changed\x18\v \x01(\bR\x11credentialChanged\"\xa8\x01\n" +
+	"\x12credential_changed\x18\v \x01(\bR\x11credentialChanged\x12\x1d\n" +
+	"\n" +
+	"ready_only\x18\f \x01(\bR\treadyOnly\"\xa8\x01\n" +
 	"\x13CreateWindowRequest\x12\x1b\n" +
 	"\twindow_id\x18\x01 \x01(\tR\bwindowId\x120\n" +
 	"\x06window\x18\x02 \x01(\v2\x12.drydock.v1.WindowB\x04\xe2A\x01\x02R\x06window\x12\x1d\n" +

@@ -9,9 +9,12 @@ import (
 )
 
 const (
-	mainHook  = "patch"
-	stepHook  = "step"
-	newKernel = "6.12"
+	mainHook = "patch"
+	stepHook = "step"
+	// Only these two hooks restart their nodes. The first leaves restartsNode at its default.
+	mayRestartHook = "install"
+	restartHook    = "restart"
+	newKernel      = "6.12"
 	// workTime is how long a hook works, and bootTime how long a node stays away.
 	workTime = 5 * time.Second
 	bootTime = 20 * time.Second
@@ -29,6 +32,11 @@ const (
 	breaks fate = "breaks"
 	// reimages has the node register anew.
 	reimages fate = "reimages"
+	// breaksDaemon leaves the node's DaemonSet pod unready.
+	breaksDaemon fate = "breaks-daemon"
+	// reboots and dies report success, and only then does the machine go down.
+	reboots fate = "reboots"
+	dies    fate = "dies"
 )
 
 // run is one run as its hook knows it. A repeated call finds the first.
@@ -38,20 +46,34 @@ type run struct {
 }
 
 func hook(id string) *maintenance.Action {
-	return &maintenance.Action{Meta: maintenance.Meta{ID: id}, Webhook: &maintenance.Webhook{}, Timeout: 2 * time.Minute, SafeWithoutDrain: true}
+	action := &maintenance.Action{Meta: maintenance.Meta{ID: id}, Webhook: &maintenance.Webhook{}, Timeout: 2 * time.Minute, SafeWithoutDrain: true}
+	switch id {
+	case mayRestartHook:
+	case restartHook:
+		action.RestartsNode = maintenance.RestartsAlways
+	default:
+		action.RestartsNode = maintenance.RestartsNever
+	}
+	return action
 }
 
 var actions = feature{
 	setUp: func(w *world) {
-		w.script = func(planner.RunAction) fate {
-			if w.chance(3 * w.trouble) {
-				return pick(w, fails, fails, hangs, breaks, reimages)
+		w.script = func(run planner.RunAction) fate {
+			switch restarts := run.Action.Restarts() != maintenance.RestartsNever; {
+			case w.chance(3 * w.trouble):
+				return pick(w, fails, fails, hangs, breaks, breaksDaemon, reimages)
+			case restarts && w.chance(3*w.trouble):
+				return dies
+			case restarts && w.chance(0.5):
+				return reboots
+			default:
+				return pick(w, succeeds, succeeds, callsBack)
 			}
-			return pick(w, succeeds, succeeds, callsBack)
 		}
 	},
 	shape: func(w *world, spec *maintenance.WindowSpec) {
-		spec.Action = pick(w, mainHook, mainHook, mainHook, maintenance.ActionReboot, maintenance.ActionManual, maintenance.ActionNone)
+		spec.Action = pick(w, mainHook, mainHook, mayRestartHook, mayRestartHook, restartHook, maintenance.ActionReboot, maintenance.ActionManual, maintenance.ActionNone)
 		for w.chance(0.25) {
 			phase := pick(w, maintenance.PhaseBeforeDrain, maintenance.PhaseAfterAction, maintenance.PhaseAfterVerify, maintenance.PhaseCleanup)
 			spec.Steps = append(spec.Steps, maintenance.Step{Phase: phase, Action: stepHook})
@@ -108,7 +130,7 @@ func (c *cluster) work(effect planner.RunAction) *run {
 		c.upgrade(effect)
 		for _, name := range nodes {
 			if !c.provide(task) && task.Run.Phase == maintenance.PhaseMain {
-				c.maintain(c.machine(name), r.fate, effect.Action.ID == maintenance.ActionReboot)
+				c.maintain(c.machine(name), r.fate, effect)
 			}
 		}
 	})
@@ -123,23 +145,25 @@ func (c *cluster) work(effect planner.RunAction) *run {
 	return r
 }
 
-func (c *cluster) maintain(m *machine, fate fate, reboot bool) {
-	boot := func() {
-		c.editNode(m.name, func(node *inventory.Node) {
-			node.Ready, node.KernelVersion, node.BootID = fate != breaks, newKernel, node.BootID+"+"
-		})
+func (c *cluster) maintain(m *machine, fate fate, run planner.RunAction) {
+	install := func() {
+		c.editNode(m.name, func(node *inventory.Node) { node.Ready, node.KernelVersion = node.Ready && fate != breaks, newKernel })
 	}
 	switch {
 	case fate == reimages:
 		c.deleteNode(m)
 		c.after(bootTime, func() {
 			c.register(m)
-			boot()
+			install()
 		})
-	case reboot:
-		c.setReady(m.name, false)
-		c.after(bootTime, boot)
+	case fate == dies:
+		c.shutDown(m, run.Task.Name())
+	case fate == reboots || run.Action.Restarts() == maintenance.RestartsAlways:
+		c.shutDown(m, run.Task.Name())
+		c.inThisLife(m, bootTime, func() { c.boot(m, fate != breaks) })
+	case fate == breaksDaemon:
+		c.stopPods(m, func(pod *inventory.Pod) bool { return pod.Owner.Kind == daemonSet })
 	default:
-		boot()
+		install()
 	}
 }

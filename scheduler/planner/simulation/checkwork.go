@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 )
@@ -113,10 +114,7 @@ func verifiedBeforeUncordon(k *checker, m moment) error {
 				}
 			case passes && (before.Stage == maintenance.Checking || before.Stage == maintenance.Acting):
 				k.unverified[at] = false
-				if after.Undoes() {
-					return healthy(m.c, "", after.Node)
-				}
-				return healthy(m.c, w.Spec.Verify.KernelVersion, after.Node)
+				return healthy(m.c, w.Spec.Verify, after)
 			}
 			return nil
 		})
@@ -129,16 +127,31 @@ func verifiedBeforeUncordon(k *checker, m moment) error {
 	return nil
 }
 
-func healthy(c *cluster, kernel, name string) error {
-	if name == "" || c.now.Sub(c.machine(name).unready) < doubt {
+// healthy judges by how the machine really is, and not by what its node says.
+func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) error {
+	if task.Node == "" {
 		return nil
 	}
-	switch node := c.truth.Nodes[name]; {
+	m := c.machine(task.Node)
+	hadDaemon := slices.ContainsFunc(task.Hold.DaemonSets, func(set maintenance.DaemonSet) bool { return set.Sound })
+	switch node := c.truth.Nodes[m.name]; {
+	case m.power.doomedBy == task.Name():
+		return errors.New("it passes verification, and its action has told the machine to stop")
+	case c.now.Sub(m.unready) < doubt:
+		return nil
 	case node == nil || !node.Ready:
 		return errors.New("it passes verification, and its node is not Ready")
-	case kernel != "" && node.KernelVersion != kernel:
+	case want.KernelVersion != "" && node.KernelVersion != want.KernelVersion && !task.Undoes():
 		return errors.New("it passes verification with the wrong kernel")
+	case hadDaemon && !want.ReadyOnly && !c.runsDaemon(m):
+		return errors.New("it passes verification, and its DaemonSet's pod does not run")
 	default:
 		return nil
 	}
+}
+
+func (c *cluster) runsDaemon(m *machine) bool {
+	return slices.ContainsFunc(c.truth.PodsOn(m.name), func(pod *inventory.Pod) bool {
+		return pod.Owner.Kind == daemonSet && pod.Ready && pod.LastStart >= m.power.booted.UnixNano()
+	})
 }

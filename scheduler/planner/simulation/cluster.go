@@ -25,14 +25,17 @@ type cluster struct {
 	// loop is nil while no replica owns the cluster.
 	loop *loop
 	// down means that Drydock cannot reach the API server.
-	down        bool
-	reconciling bool
+	down bool
+	// leasesHidden means that Drydock may not read Leases.
+	leasesHidden bool
+	reconciling  bool
 }
 
 // machine is what outlasts a node's registration.
 type machine struct {
 	name   string
 	labels map[string]string
+	power  *power
 	// slots is how many pods fit, DaemonSets aside.
 	slots int
 	// kubelet is its version, and upgraded when that was last set.
@@ -78,6 +81,7 @@ func (c *cluster) register(m *machine) {
 		return
 	}
 	c.deleteNode(m)
+	c.switchOn(m)
 	id := strconv.FormatUint(c.next(), 10)
 	c.putNode(&inventory.Node{
 		Name: m.name, UID: "node-" + id, BootID: "boot-" + id, Labels: m.labels, Ready: true, KernelVersion: oldKernel, KubeletVersion: m.kubelet,

@@ -67,6 +67,9 @@ func (c *cluster) request(effect planner.Effect) func() (planner.Answer, *invent
 	case planner.LookAt:
 		return func() (planner.Answer, *inventory.Node) {
 			look := &inventory.Look{Node: c.truth.Nodes[effect.Node]}
+			if effect.Node == "" {
+				look.ServerVersion = c.version
+			}
 			if look.Node != nil {
 				look.Pods = slices.Clone(c.truth.PodsOn(effect.Node))
 			}

@@ -52,7 +52,13 @@ type loop struct {
 
 func (c *cluster) startLoop() {
 	c.loop = &loop{c: c, outdated: true, outcomes: map[planner.Key]planner.Outcome{}}
-	c.loop.relist()
+	if c.trouble == 0 {
+		c.loop.relist()
+		return
+	}
+	// The database answers long before the caches have filled.
+	c.loop.ring()
+	c.loop.later(c.upTo(10*time.Second), c.loop.relist)
 }
 
 // later runs something unless the loop has crashed by then.

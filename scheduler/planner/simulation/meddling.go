@@ -70,7 +70,7 @@ func (c *cluster) reregister(m *machine) {
 }
 
 func (c *cluster) flap(m *machine) {
-	if node := c.truth.Nodes[m.name]; node != nil {
+	if node := c.truth.Nodes[m.name]; node != nil && m.power.doomedBy == "" {
 		c.detail("%s/%s: Ready becomes %t", c.id, m.name, !node.Ready)
 		c.setReady(m.name, !node.Ready)
 	}

@@ -144,6 +144,19 @@ var plantedBugs = []struct {
 			t.Stage = maintenance.Releasing
 		}
 	})},
+	{"Ready is taken for alive", "verifiedBeforeUncordon", misled(func(r *maintenance.Rules) {
+		r.Actions = maps.Clone(r.Actions)
+		r.Actions[mayRestartHook] = new(*r.Actions[mayRestartHook])
+		r.Actions[mayRestartHook].RestartsNode = maintenance.RestartsNever
+	})},
+	{"a status from before the boot is believed", "verifiedBeforeUncordon", withTasks(func(t *maintenance.Task) {
+		t.Hold.DaemonSets = slices.Clone(t.Hold.DaemonSets)
+		for i := range t.Hold.DaemonSets {
+			if t.Stage == maintenance.Checking {
+				t.Hold.DaemonSets[i].Containers = ""
+			}
+		}
+	})},
 	{"Drained is said early", "conditionsAreTrue", withEffects(func(e *planner.WriteNode) {
 		for i := range e.Conditions {
 			if e.Conditions[i].Type == inventory.DrainInProgress {

@@ -99,6 +99,11 @@ var commands = map[string]func(s *scenario, args []string){
 	"deploy": func(s *scenario, args []string) {
 		s.addWorkload(&workload{name: args[0], kind: deployment, replicas: s.number(args[1]), minAvailable: s.number(args[2]), startUp: 2 * time.Second, stopIn: time.Second})
 	},
+	// daemon NAME
+	"daemon": func(s *scenario, args []string) {
+		s.addWorkload(&workload{name: args[0], kind: daemonSet, startUp: 16 * time.Second})
+	},
+	"hide-leases": func(s *scenario, _ []string) { s.leasesHidden = true },
 	// book, policy and exclude take an ID and JSON.
 	"book": func(s *scenario, args []string) {
 		spec := maintenance.WindowSpec{Scope: s.scope(), Action: mainHook}

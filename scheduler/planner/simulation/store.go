@@ -42,7 +42,7 @@ type edit struct {
 
 func newStore(w *world) *store {
 	rules := &maintenance.Rules{Clusters: map[string]*maintenance.Cluster{}, Actions: map[string]*maintenance.Action{}, Gates: map[string]*maintenance.Gate{}}
-	for _, action := range append(maintenance.BuiltInActions(), hook(mainHook), hook(stepHook)) {
+	for _, action := range append(maintenance.BuiltInActions(), hook(mainHook), hook(stepHook), hook(mayRestartHook), hook(restartHook)) {
 		rules.Actions[action.ID] = action
 	}
 	return &store{world: w, rules: rules, disruptions: map[string]map[string]time.Time{}}

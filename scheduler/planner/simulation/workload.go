@@ -143,13 +143,19 @@ func (c *cluster) tenants(node string) []*inventory.Pod {
 }
 
 func (c *cluster) bind(pod *inventory.Pod, node string) {
-	bound, app := *pod, c.workloadOf(pod)
+	bound := *pod
 	bound.Node, bound.Unschedulable = node, false
 	c.putPod(bound)
-	c.after(app.startUp, func() {
+	c.startPod(&bound)
+}
+
+func (c *cluster) startPod(pod *inventory.Pod) {
+	app := c.workloadOf(pod)
+	c.byKubelet(pod.Node, app.startUp, func() {
 		if now := c.current(pod); now != nil && now.Live() {
-			bound.Pending, bound.Ready, bound.StartUp = false, true, app.startUp
-			c.putPod(bound)
+			started := *now
+			started.Pending, started.Ready, started.StartUp, started.LastStart = false, true, app.startUp, c.now.UnixNano()
+			c.putPod(started)
 			c.reconcileSoon()
 		}
 	})
@@ -164,7 +170,7 @@ func (c *cluster) terminate(pod *inventory.Pod) {
 	stopping.DeleteTime, stopping.Ready = c.now.Add(podGrace), false
 	c.putPod(stopping)
 	c.reconcileSoon()
-	c.after(c.workloadOf(pod).stopIn, func() {
+	c.byKubelet(pod.Node, c.workloadOf(pod).stopIn, func() {
 		if now := c.current(pod); now != nil {
 			c.dropPod(now)
 		}
