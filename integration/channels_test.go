@@ -101,6 +101,6 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 	patch := running.WithPatch(999).String()
 	api.Post(inStaging+"?releaseId=idle", object{"version": patch, "action": "hook", "controlPlaneAction": "none"})
 	api.AwaitFunc(inStaging+"/idle", "a wait for the control plane", func(r harness.Response) bool {
-		return strings.Contains(r.Get("statusMessage").String(), "still reports "+version) && r.Get("windows.#").Int() == 1
+		return strings.Contains(r.Get("statusMessage").String(), "reports "+version+", not "+patch) && r.Get("windows.#").Int() == 1
 	})
 }

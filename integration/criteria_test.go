@@ -149,13 +149,19 @@ func (s *trial) nodeIsShielded() {
 	const autoscaler, karpenter = "cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"
 	s.PatchNode(s.Nodes[1], `{"metadata": {"labels": {"`+corev1.LabelNodeExcludeBalancers+`": "theirs"}, "annotations": {"`+autoscaler+`": "false", "`+karpenter+`": "true"}}}`)
 	s.Deploy(s.on(0, "web", 1).StatefulSet())
-	s.start(object{"drain": object{"excludeFromLoadBalancers": true, "protectFromAutoscalers": true}})
+	s.start(object{"drain": object{"excludeFromLoadBalancers": true}})
 	s.succeeds()
 	s.sees(0, "Labelled "+corev1.LabelNodeExcludeBalancers, "PodEvicted", "Condition MaintenanceInProgress=True", "Unlabelled "+corev1.LabelNodeExcludeBalancers)
 	s.sees(0, "Annotated "+autoscaler+"=true", "PodEvicted", "Unannotated "+autoscaler)
 	s.sees(0, "Annotated "+karpenter+"=true", "PodEvicted", "Unannotated "+karpenter)
 	s.sees(1, "Annotated "+autoscaler+"=true", "Condition MaintenanceInProgress=True", "Annotated "+autoscaler+"=false")
 	s.never(1, "Labelled", "Unlabelled", "Unannotated "+karpenter)
+
+	s.startAs(s.Name+"-off", object{"nodes": s.only(0), "drain": object{"protectFromAutoscalers": false}})
+	s.awaitWindow(s.Name+"-off", "SUCCEEDED")
+	if marked := s.changes(0, "Annotated "+autoscaler); len(marked) != 1 {
+		s.t.Errorf("false did not turn the protection off:\n%s", marked)
+	}
 }
 
 func (s *trial) leftoversAreDeleted() {

@@ -101,8 +101,8 @@ func (s *trial) nodesJoin() {
 }
 
 func (s *trial) controlPlaneNodes() {
-	for range 2 {
-		s.AddNode(kubelet.Node{Labels: map[string]string{"node-role.kubernetes.io/control-plane": ""}})
+	for _, role := range []string{"control-plane", "etcd"} {
+		s.AddNode(kubelet.Node{Labels: map[string]string{"node-role.kubernetes.io/" + role: ""}})
 	}
 	s.AddNode(kubelet.Node{})
 	s.start(object{"action": "manual", "maxUnavailable": "100%"})

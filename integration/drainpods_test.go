@@ -23,6 +23,7 @@ func TestDrainOfAwkwardPods(t *testing.T) {
 		trialCase{"DaemonSet, mirror and finished pods stay", 1, (*trial).podsThatStay},
 		trialCase{"unmanaged pods and local data", 2, (*trial).podsThatNeedConsent},
 		trialCase{"a pod keeps landing on the node", 1, (*trial).podKeepsReturning},
+		trialCase{"a pod that tolerates the cordon comes back", 1, (*trial).tolerantPodComesBack},
 		trialCase{"a budget allows nothing", 2, (*trial).budgetAllowsNothing},
 		trialCase{"crash-looping pods under a budget", 2, (*trial).crashLoopUnderBudget},
 		trialCase{"a pod lands on a drained node", 2, (*trial).podLandsOnDrainedNode},
@@ -116,10 +117,23 @@ func (s *trial) podsThatNeedConsent() {
 	s.sees(0, "PodGone orphan", "Condition Drained=True")
 }
 
+func (s *trial) tolerantPodComesBack() {
+	operator := s.on(0, "operator", 2)
+	operator.Edit = func(pod *corev1.PodSpec) {
+		pod.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	}
+	s.Deploy(operator.Deployment())
+	s.start(nil)
+	s.endsClean("SUCCEEDED")
+	if evicted, events := s.changes(0, "PodEvicted"), s.logged("pod.returned"); len(evicted) != 2 || len(events) != 1 {
+		s.t.Errorf("want each pod evicted once, and one event; got %q and:\n%s", events, evicted)
+	}
+}
+
 func (s *trial) podKeepsReturning() {
 	sticky := s.on(0, "sticky", 1)
 	sticky.Edit = func(pod *corev1.PodSpec) {
-		pod.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		pod.NodeName = s.Nodes[0]
 	}
 	s.Deploy(sticky.Deployment())
 	s.start(nil)

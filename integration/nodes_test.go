@@ -203,7 +203,7 @@ func TestRecommendationsAndDeprecatedAPIs(t *testing.T) {
 	}
 	want := []string{
 		"UnsatisfiableBudget poddisruptionbudgets/solo", "NoReadinessProbe deployments/solo", "SingleReplica deployments/solo",
-		"UnprotectedStatefulSet statefulsets/db", "DeprecatedAPI apis/v1/endpoints",
+		"DeprecatedAPI apis/v1/endpoints",
 	}
 	if !slices.Equal(found, want) {
 		t.Errorf("got %q, want %q", found, want)

@@ -21,7 +21,7 @@ func TestBaseRoleAloneRunsAWindow(t *testing.T) {
 	s.requireDrainedAtEachCall()
 	status := s.server.Get("/v1/clusters/" + cluster.Name)
 	optional := status.Strings("missingOptionalPermissions")
-	if len(status.Strings("missingPermissions")) > 0 || !slices.Contains(optional, "delete pods") || !slices.Contains(optional, "patch deployments.apps") {
+	if len(status.Strings("missingPermissions")) > 0 || !slices.Contains(optional, "delete pods") || !slices.Contains(optional, "patch pods") {
 		t.Errorf("the base role should lack the optional rights and no others: %s", status)
 	}
 }

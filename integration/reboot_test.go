@@ -47,7 +47,7 @@ func TestRebootRollsOverTheNodesThatNeedIt(t *testing.T) {
 		s.raise(node, "node-problem-detector", "RebootRequired", corev1.ConditionTrue)
 	}
 	release := s.Cluster.Kubelets.HoldReboot(s.Nodes[0])
-	s.book("w", object{"action": "reboot", "nodeCondition": "RebootRequired", "verify": object{"bootIdChanged": true, "daemonSetsReady": true}})
+	s.book("w", object{"action": "reboot", "nodeCondition": "RebootRequired"})
 	s.observer.Await(s.Nodes[0], "Condition "+shutdownCondition+"=True")
 	s.awaitNode(s.Nodes[0], "SHUTTING_DOWN", "windows/w")
 	release()
@@ -57,10 +57,10 @@ func TestRebootRollsOverTheNodesThatNeedIt(t *testing.T) {
 	history := s.observer.History()
 	for _, node := range s.Nodes[:3] {
 		s.requireReboots(node, 1)
-		history.OnNode(node).RequireOrder(t, "Condition Drained=True", "Condition MaintenanceInProgress=True", "Condition Ready=False", "Condition Ready=True", "Uncordoned")
+		history.OnNode(node).RequireOrder(t, "Condition Drained=True", "Condition MaintenanceInProgress=True", "Condition Ready=False", "Condition Ready=True", "PodReady", "Uncordoned")
 	}
 	s.requireReboots(s.Nodes[3], 0)
-	history.OnNode(s.Nodes[0]).RequireOrder(t, "Condition "+shutdownCondition+"=True", "Condition Ready=True", "Condition "+shutdownCondition+"=False", "Uncordoned")
+	history.OnNode(s.Nodes[0]).RequireOrder(t, "Condition "+shutdownCondition+"=True", "Condition "+shutdownCondition+"=False", "Uncordoned")
 	if most, fewest := history.MostCordoned(), history.FewestReady("web"); most != 1 || fewest < 3 {
 		t.Errorf("%d nodes were out at once and web fell to %d pods, want 1 and at least 3", most, fewest)
 	}

@@ -18,8 +18,9 @@ func TestReplacementFirst(t *testing.T) {
 		trialCase{"minAvailable of all", 2, func(s *trial) { s.replacesFirst(2, s.on(0, "web", 2).MinAvailable("2")) }},
 		trialCase{"maxUnavailable of 0", 2, func(s *trial) { s.replacesFirst(2, s.on(0, "web", 2).MaxUnavailable("0")) }},
 		trialCase{"declined", 2, (*trial).replacementIsDeclined},
-		trialCase{"cancelled after scaling up", 1, func(s *trial) { s.replacementIsCancelled() }},
-		trialCase{"cancelled after detaching", 1, func(s *trial) { s.replacementIsCancelled(s.on(0, "web", 1).MaxUnavailable("0")) }},
+		trialCase{"under an autoscaler", 2, (*trial).replacesUnderAutoscaler},
+		trialCase{"cancelled", 1, func(s *trial) { s.replacementIsCancelled() }},
+		trialCase{"cancelled under a budget", 1, func(s *trial) { s.replacementIsCancelled(s.on(0, "web", 1).MaxUnavailable("0")) }},
 	)
 }
 
@@ -36,8 +37,8 @@ func (s *trial) requireRestored(replicas int32) {
 	const note = "drydock.dev/replacement"
 	deployment, err := s.Cluster.Client.AppsV1().Deployments(s.Name).Get(s.t.Context(), "web", metav1.GetOptions{})
 	harness.Must(s.t, err)
-	if *deployment.Spec.Replicas != replicas || deployment.Labels[note] != "" {
-		s.t.Errorf("web has %d replicas and the labels %v, want %d and no note", *deployment.Spec.Replicas, deployment.Labels, replicas)
+	if deployment.Generation != 1 {
+		s.t.Errorf("web has been changed, which its autoscaler or GitOps controller would undo: %v", deployment)
 	}
 	harness.Eventually(s.t, func() error {
 		if all, noted := len(s.Pods("app=web")), len(s.Pods(note)); all != int(replicas) || noted > 0 {
@@ -66,24 +67,24 @@ func (s *trial) replacementIsCancelled(budgets ...metav1.Object) {
 	s.requireRestored(1)
 }
 
-func (s *trial) replacementIsDeclined() {
-	single := s.on(0, "single", 1).Deployment()
-	single.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
-	s.Deploy(s.on(0, "web", 1).Deployment(), single)
+func (s *trial) replacesUnderAutoscaler() {
 	autoscalers := s.Cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(s.Name)
 	_, err := autoscalers.Create(s.t.Context(), &autoscalingv2.HorizontalPodAutoscaler{
 		ObjectMeta: metav1.ObjectMeta{Name: "scaler"},
 		Spec:       autoscalingv2.HorizontalPodAutoscalerSpec{MaxReplicas: 3, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}},
 	}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
+	s.replacesFirst(1)
+}
+
+func (s *trial) replacementIsDeclined() {
+	single := s.on(0, "single", 1).Deployment()
+	single.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
+	s.Deploy(single)
 	s.startOnFirst(object{"replaceFirst": true})
-	s.blockedBy("ReplacementDeclined", "HorizontalPodAutoscaler scaler")
 	s.blockedBy("ReplacementDeclined", "Recreate")
 	s.never(0, "PodTerminating")
 	s.never(1, "PodArrived")
-
-	harness.Must(s.t, autoscalers.Delete(s.t.Context(), "scaler", metav1.DeleteOptions{}))
 	s.removePod(s.pod("single").Name)
 	s.succeeds()
-	s.requireRestored(1)
 }

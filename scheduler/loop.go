@@ -39,6 +39,7 @@ type loop struct {
 	cluster     *maintenance.Cluster
 	workload    store.Workload
 	disruptions map[string]time.Time
+	headcounts  maintenance.Headcounts
 	busy        []string
 	link        *link
 	effects     effects
@@ -167,6 +168,7 @@ func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error)
 	}
 	commitSeconds.Observe(time.Since(began).Seconds())
 	l.nextReport = time.Now().Add(reportInterval)
+	l.headcounts = l.headcounts.With(result.Change.Headcounts)
 	if result.Change.Disruptions != nil {
 		l.disruptions = result.Change.Disruptions
 	}

@@ -35,9 +35,7 @@ func (l *loop) observe(ctx context.Context) error {
 	}
 	known := len(l.workload)
 	if news.everything {
-		if l.disruptions, err = l.Store.Disruptions(query, l.lease.Cluster); err == nil {
-			err = l.Store.Refresh(query, l.lease.Cluster, l.workload, nil)
-		}
+		err = l.readAllWork(query)
 	} else if len(news.windows) > 0 {
 		err = l.Store.Refresh(query, l.lease.Cluster, l.workload, slices.Collect(maps.Keys(news.windows)))
 	}
@@ -54,6 +52,16 @@ func (l *loop) observe(ctx context.Context) error {
 		l.nextBusy = time.Now().Add(fleetInterval)
 	}
 	return err
+}
+
+func (l *loop) readAllWork(query context.Context) (err error) {
+	if l.disruptions, err = l.Store.Disruptions(query, l.lease.Cluster); err != nil {
+		return err
+	}
+	if l.headcounts, err = l.Store.Headcounts(query, l.lease.Cluster); err != nil {
+		return err
+	}
+	return l.Store.Refresh(query, l.lease.Cluster, l.workload, nil)
 }
 
 func (l *loop) readRules(ctx, query context.Context) error {
@@ -85,7 +93,7 @@ func (l *loop) snapshot(inv *inventory.Inventory, stale error) *planner.Snapshot
 		Work: slices.SortedFunc(maps.Values(l.workload), func(a, b *maintenance.Work) int {
 			return strings.Compare(a.Window.ID, b.Window.ID)
 		}),
-		Disruptions: l.disruptions, Busy: l.busy, Shutdowns: l.shutdowns, Outcomes: l.effects.outcomes,
+		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns, Outcomes: l.effects.outcomes,
 	}
 	snapshot.Inventory, snapshot.Unseen = l.link.sight(inv, stale)
 	return snapshot

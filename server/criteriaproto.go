@@ -10,6 +10,9 @@ import (
 )
 
 func drainFromProto(m *v1.Drain) maintenance.DrainSpec {
+	if m == nil {
+		return maintenance.DrainSpec{}
+	}
 	return maintenance.DrainSpec{
 		Skip:                     m.GetSkip(),
 		Timeout:                  m.GetTimeout().AsDuration(),
@@ -25,7 +28,8 @@ func drainFromProto(m *v1.Drain) maintenance.DrainSpec {
 		WaitForVolumes:           m.GetWaitForVolumes().AsDuration(),
 		WaitForRoom:              m.GetWaitForRoom(),
 		ExcludeFromLoadBalancers: m.GetExcludeFromLoadBalancers(),
-		ProtectFromAutoscalers:   m.GetProtectFromAutoscalers(),
+		ProtectFromAutoscalers:   m.ProtectFromAutoscalers,
+		IgnoreUnbudgeted:         m.GetIgnoreUnbudgeted(),
 		ReplaceFirst:             m.GetReplaceFirst(),
 		DeleteAfterTimeout:       m.GetDeleteAfterTimeout(),
 		KeepCordoned:             m.GetKeepCordoned(),
@@ -50,6 +54,7 @@ func drainToProto(s *maintenance.DrainSpec) *v1.Drain {
 		WaitForRoom:              s.WaitForRoom,
 		ExcludeFromLoadBalancers: s.ExcludeFromLoadBalancers,
 		ProtectFromAutoscalers:   s.ProtectFromAutoscalers,
+		IgnoreUnbudgeted:         s.IgnoreUnbudgeted,
 		ReplaceFirst:             s.ReplaceFirst,
 		DeleteAfterTimeout:       s.DeleteAfterTimeout,
 		KeepCordoned:             s.KeepCordoned,

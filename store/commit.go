@@ -46,8 +46,8 @@ func (s *Store) Commit(ctx context.Context, lease Lease, change *maintenance.Cha
 				return err
 			}
 		}
-		if change.Disruptions == nil {
-			return nil
+		if err := t.changeHeadcounts(ctx, lease.Cluster, change.Headcounts); err != nil || change.Disruptions == nil {
+			return err
 		}
 		data, err := json.Marshal(change.Disruptions)
 		if err != nil {

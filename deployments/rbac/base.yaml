@@ -31,17 +31,21 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
-  # To tell a DaemonSet's pod from one whose DaemonSet is gone.
+  # To tell a DaemonSet's pod from one whose DaemonSet is gone, and a missing replica from one that is no longer wanted.
   - apiGroups: [apps]
-    resources: [daemonsets]
+    resources: [daemonsets, deployments, statefulsets]
+    verbs: [list, watch]
+  # To know whether an eviction would fail a Job.
+  - apiGroups: [batch]
+    resources: [jobs]
     verbs: [list, watch]
   # To know where a pod's volumes let it go, and when they have been detached.
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list, watch]
-  # To see that a node has its GPUs and other DRA devices back.
+  # To see that a node has its GPUs and other DRA devices back, and where pods that use them fit.
   - apiGroups: [resource.k8s.io]
-    resources: [resourceslices]
+    resources: [resourceslices, resourceclaims]
     verbs: [list, watch]
   # Its UID shows when two entries are one cluster.
   - apiGroups: [""]

@@ -1,5 +1,5 @@
 # Lets a drain start a pod's replacement before it evicts the pod.
-# Whoever may patch a Deployment can run any code under its service account.
+# Whoever may patch a pod can run any code under its service account.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,13 +7,10 @@ metadata:
 rules:
   - apiGroups: [apps]
     resources: [deployments]
-    verbs: [get, list, patch]
+    verbs: [get]
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, patch]
-  - apiGroups: [autoscaling]
-    resources: [horizontalpodautoscalers]
-    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -26,9 +26,11 @@ func (r *round) populate() map[string]checker.Workload {
 	p := r.pool
 	web, db, solo := p.Workload("web", 4), p.Workload("db", 3), p.Workload("solo", 1)
 	p.Deploy(web.Deployment(), web.MinAvailable("2"), db.StatefulSet(), db.MinAvailable("2"), solo.Deployment(), solo.MinAvailable("1"))
+	p.Deploy(p.Workload("dns", 2).Deployment(), p.Workload("queue", 3).StatefulSet())
 	p.PatchNode(p.Nodes[poolSize-1], `{"spec": {"unschedulable": true}}`)
 	return map[string]checker.Workload{
 		"web": {Replicas: 4, MinReady: 2}, "db": {Replicas: 3, MinReady: 2}, "solo": {Replicas: 1, MinReady: 1, Replaced: true},
+		"dns": {Replicas: 2}, "queue": {Replicas: 3},
 	}
 }
 
@@ -79,7 +81,7 @@ func (r *round) book(id string, nodes []string, w *checker.Window, fields object
 	w.MaxUnavailable = max(w.MaxUnavailable, 1)
 	body := object{
 		"clusters": []string{r.pool.Cluster.Name}, "nodes": nodes, "action": "hook", "maxUnavailable": w.MaxUnavailable,
-		"drain": object{"replaceFirst": true, "excludeFromLoadBalancers": true, "protectFromAutoscalers": true},
+		"drain": object{"replaceFirst": true, "excludeFromLoadBalancers": true},
 	}
 	maps.Copy(body, fields)
 	r.must(http.MethodPost, "/v1/windows?windowId="+id+"&requestId="+id, body)
@@ -151,7 +153,7 @@ func (r *round) gather(observer *harness.Observer) {
 	for name, app := range e.Workloads {
 		apps := r.pool.Cluster.Client.AppsV1()
 		getScale := apps.Deployments(r.pool.Name).GetScale
-		if name == "db" {
+		if name == "db" || name == "queue" {
 			getScale = apps.StatefulSets(r.pool.Name).GetScale
 		}
 		scale, err := getScale(r.t.Context(), name, metav1.GetOptions{})

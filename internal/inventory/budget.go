@@ -1,6 +1,10 @@
 package inventory
 
-import "k8s.io/apimachinery/pkg/labels"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+)
 
 // Budget is a trimmed PodDisruptionBudget.
 type Budget struct {
@@ -8,10 +12,12 @@ type Budget struct {
 	Name      string
 	Version   uint64
 	Selector  labels.Selector
+	// Implied marks the budget that the planner gives to a workload which has none. Its Name is the workload's.
+	Implied bool
+	// Owner is its controller, as "{kind}/{name}".
+	Owner string
 	// Rule is the budget as its author wrote it, such as "maxUnavailable: 1".
 	Rule string
-	// Rigid means that the rule allows nothing however many replicas there are.
-	Rigid bool
 	// AlwaysAllowUnhealthy is unhealthyPodEvictionPolicy: AlwaysAllow.
 	AlwaysAllowUnhealthy bool
 
@@ -31,7 +37,12 @@ type Budget struct {
 func (b *Budget) Key() string { return b.Namespace + "/" + b.Name }
 
 // Subject names the budget in a blocker.
-func (b *Budget) Subject() string { return "poddisruptionbudgets/" + b.Key() }
+func (b *Budget) Subject() string {
+	if kind, name, _ := strings.Cut(b.Name, "/"); b.Implied {
+		return strings.ToLower(kind) + "s/" + b.Namespace + "/" + name
+	}
+	return "poddisruptionbudgets/" + b.Key()
+}
 
 // Unsatisfiable reports whether the budget would allow nothing even if all its pods were healthy.
 func (b *Budget) Unsatisfiable() bool {

@@ -46,3 +46,9 @@ func (d DeviceSlices) On(node string) map[string]int64 {
 	}
 	return counts
 }
+
+// DeviceClaim is a trimmed ResourceClaim: the devices that one pod has to itself, by driver.
+type DeviceClaim struct {
+	UID, PodUID string
+	Devices     []Request
+}

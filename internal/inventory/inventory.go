@@ -19,29 +19,34 @@ type Inventory struct {
 	Nodes map[string]*Node
 	// NodesVersion is the newest resourceVersion seen on any node.
 	NodesVersion uint64
-	// DaemonSets is by UID, and Volumes has the bound volumes by "{namespace}/{claim}". These and
-	// Devices are nil where the credentials may not watch them.
-	DaemonSets map[string]*DaemonSet
-	Volumes    map[string]*Volume
-	Devices    DeviceSlices
+	// These are nil where the credentials may not watch them. Volumes has the bound volumes by
+	// "{namespace}/{claim}", and the other maps are by UID.
+	DaemonSets   map[string]*DaemonSet
+	Jobs         map[string]Job
+	Volumes      map[string]*Volume
+	Devices      DeviceSlices
+	DeviceClaims map[string]DeviceClaim
+	// Replicas has how many pods each workload wants, where that is known, by "{namespace}/{kind}/{name}".
+	Replicas map[string]int
 	// Deprecations is not watched. It is nil unless whoever holds the inventory has read it.
 	Deprecations *Deprecations
 
 	pods    map[string]map[string]*Pod
 	onNode  map[string][]*Pod
 	budgets map[string]map[string]*Budget
-	// under has the pods that each budget selects, by the budget's key.
+	// under has the pods of each budget and of each workload, by "{namespace}/{name}". Only a workload's name has a slash.
 	under map[string][]*Pod
 }
 
 // New returns an empty inventory.
 func New() *Inventory {
 	return &Inventory{
-		Nodes:   map[string]*Node{},
-		pods:    map[string]map[string]*Pod{},
-		onNode:  map[string][]*Pod{},
-		budgets: map[string]map[string]*Budget{},
-		under:   map[string][]*Pod{},
+		Nodes:    map[string]*Node{},
+		Replicas: map[string]int{},
+		pods:     map[string]map[string]*Pod{},
+		onNode:   map[string][]*Pod{},
+		budgets:  map[string]map[string]*Budget{},
+		under:    map[string][]*Pod{},
 	}
 }
 
@@ -50,7 +55,8 @@ func (inv *Inventory) Clone() *Inventory {
 	clone := New()
 	clone.Nodes, clone.NodesVersion = maps.Clone(inv.Nodes), inv.NodesVersion
 	clone.DaemonSets, clone.Volumes = maps.Clone(inv.DaemonSets), maps.Clone(inv.Volumes)
-	clone.Devices = maps.Clone(inv.Devices)
+	clone.Devices, clone.DeviceClaims = maps.Clone(inv.Devices), maps.Clone(inv.DeviceClaims)
+	clone.Jobs, clone.Replicas = maps.Clone(inv.Jobs), maps.Clone(inv.Replicas)
 	for namespace, pods := range inv.pods {
 		clone.pods[namespace] = maps.Clone(pods)
 	}
@@ -83,18 +89,34 @@ func (inv *Inventory) PodsIn(namespace string) iter.Seq[*Pod] {
 	return maps.Values(inv.pods[namespace])
 }
 
+// Pods yields all pods in no fixed order.
+func (inv *Inventory) Pods() iter.Seq[*Pod] {
+	return func(yield func(*Pod) bool) {
+		for _, pods := range inv.pods {
+			for _, pod := range pods {
+				if !yield(pod) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // PodsUnder returns the pods that a budget selects, sorted. The caller must not change the slice.
 func (inv *Inventory) PodsUnder(budget *Budget) []*Pod { return inv.under[budget.Key()] }
 
-// PutPod adds or replaces a pod, and takes it over: it fills in the pod's budgets.
+// PutPod adds or replaces a pod, and takes it over: it fills in the pod's budgets and workload.
 func (inv *Inventory) PutPod(pod *Pod) {
 	inv.DeletePod(pod.Namespace, pod.Name)
-	pod.Budgets = inv.Covering(pod)
+	pod.Budgets, pod.Workload = inv.Covering(pod), pod.workload()
 	if inv.pods[pod.Namespace] == nil {
 		inv.pods[pod.Namespace] = map[string]*Pod{}
 	}
 	inv.pods[pod.Namespace][pod.Name] = pod
 	insertPod(inv.onNode, pod.Node, pod)
+	if pod.Workload != "" {
+		insertPod(inv.under, pod.Namespace+"/"+pod.Workload, pod)
+	}
 	for _, budget := range pod.Budgets {
 		insertPod(inv.under, pod.Namespace+"/"+budget, pod)
 	}
@@ -110,6 +132,9 @@ func (inv *Inventory) DeletePod(namespace, name string) {
 		delete(inv.pods, namespace)
 	}
 	removePod(inv.onNode, pod.Node, pod)
+	if pod.Workload != "" {
+		removePod(inv.under, pod.Namespace+"/"+pod.Workload, pod)
+	}
 	for _, budget := range pod.Budgets {
 		removePod(inv.under, pod.Namespace+"/"+budget, pod)
 	}
@@ -153,6 +178,16 @@ func (inv *Inventory) Budgets() []*Budget {
 		all = slices.AppendSeq(all, maps.Values(budgets))
 	}
 	return all
+}
+
+// Operator names the custom resource that owns a budget or its pods, or is "". Its operator opens the
+// budget when the pods can go.
+func (inv *Inventory) Operator(budget *Budget) string {
+	pods := inv.PodsUnder(budget)
+	if at := slices.IndexFunc(pods, func(pod *Pod) bool { return pod.Owner.Custom }); budget.Owner == "" && at >= 0 {
+		return pods[at].Owner.String()
+	}
+	return budget.Owner
 }
 
 // Covering returns the sorted names of the budgets that select a pod.

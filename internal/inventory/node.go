@@ -88,11 +88,17 @@ func (n *Node) Condition(kind corev1.NodeConditionType) *Condition {
 	return nil
 }
 
+// controlPlaneRoles are the labels of kubeadm, old and new, and of Rancher's distributions.
+var controlPlaneRoles = []string{
+	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/etcd",
+}
+
 // ControlPlane reports whether the node runs a part of the control plane.
 func (n *Node) ControlPlane() bool {
-	_, current := n.Labels["node-role.kubernetes.io/control-plane"]
-	_, former := n.Labels["node-role.kubernetes.io/master"]
-	return current || former
+	return slices.ContainsFunc(controlPlaneRoles, func(role string) bool {
+		_, has := n.Labels[role]
+		return has
+	})
 }
 
 // Has reports whether a condition of any type is True.

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 	"unique"
-
-	corev1 "k8s.io/api/core/v1"
 )
 
 // Pod is a trimmed Kubernetes pod. There can be 150,000 of them, so it holds no map.
@@ -21,6 +19,9 @@ type Pod struct {
 	Owner Owner
 	// Budgets names the PodDisruptionBudgets that select the pod.
 	Budgets []string
+	// Workload is "{kind}/{name}" of the Deployment or other controller whose replica the pod is. It is
+	// empty for a pod that runs to its end, or that belongs to its node.
+	Workload string
 
 	CreateTime time.Time
 	// DeleteTime is when a terminating pod's grace period runs out. It is zero for other pods.
@@ -34,17 +35,29 @@ type Pod struct {
 
 	Requests []Request
 	// Claims names the pod's PersistentVolumeClaims.
-	Claims    []string
-	Placement Placement
+	Claims []string
+	// Placement has its rules about nodes, and Neighbours those about other pods.
+	Placement, Neighbours Placement
+	// Unschedulable is the Kubernetes scheduler's reason, while that finds no node for the pod.
+	Unschedulable string
+	// LocalData names an emptyDir volume that may hold more than scratch files.
+	LocalData string
+	// DisruptAfter is when DoNotDisrupt ends, in Unix seconds, or zero if it does not.
+	DisruptAfter int64
+	// IndexFailures is how often the pod's index has failed, in an indexed Job.
+	IndexFailures int32
 
-	Pending       bool
-	Finished      bool
-	Ready         bool
-	Unschedulable bool
-	Mirror        bool
-	EmptyDir      bool
-	Critical      bool
-	DoNotDisrupt  bool
+	Pending      bool
+	Finished     bool
+	Ready        bool
+	Mirror       bool
+	Critical     bool
+	DoNotDisrupt bool
+	// NotSafeToEvict is what its annotation for the cluster autoscaler says.
+	NotSafeToEvict bool
+	// RunsToEnd means that its containers are not started again once they have succeeded.
+	RunsToEnd       bool
+	ToleratesCordon bool
 	// Probed means that a container has a readiness probe, or the pod a readiness gate.
 	Probed bool
 	// Action marks the pod of one of Drydock's own Jobs.
@@ -54,7 +67,7 @@ type Pod struct {
 // Owner is a pod's controller.
 type Owner struct {
 	Kind, Name, UID string
-	// Custom marks a DaemonSet of another API group than apps, whose existence is not watched.
+	// Custom marks an operator's own kind, whose objects are not watched.
 	Custom bool
 }
 
@@ -98,6 +111,17 @@ func (p *Pod) Deployment() string {
 	return ""
 }
 
+func (p *Pod) workload() string {
+	switch deployment := p.Deployment(); {
+	case p.RunsToEnd || p.Mirror || p.Owner.Kind == "DaemonSet":
+		return ""
+	case deployment != "":
+		return unique.Make("Deployment/" + deployment).Value()
+	default:
+		return unique.Make(p.Owner.String()).Value()
+	}
+}
+
 // Label is one key and value.
 type Label struct {
 	Key, Value string
@@ -124,34 +148,4 @@ func (l Labels) Has(key string) bool {
 func (l Labels) Get(key string) string {
 	value, _ := l.Lookup(key)
 	return value
-}
-
-// Placement is a pod's node selector, required node affinity and tolerations. Pods that agree on
-// them share one copy, and their Placements are equal.
-type Placement struct {
-	encoded unique.Handle[string]
-}
-
-// PlacementOf keeps the placement of a pod spec.
-func PlacementOf(spec *corev1.PodSpec) Placement {
-	kept := corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
-	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
-		kept.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
-		}}
-	}
-	encoded, err := kept.Marshal()
-	if err != nil {
-		return Placement{}
-	}
-	return Placement{encoded: unique.Make(string(encoded))}
-}
-
-// Spec returns a pod spec with only the placement set.
-func (p Placement) Spec() corev1.PodSpec {
-	var spec corev1.PodSpec
-	if p == (Placement{}) || spec.Unmarshal([]byte(p.encoded.Value())) != nil {
-		return corev1.PodSpec{}
-	}
-	return spec
 }

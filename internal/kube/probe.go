@@ -37,13 +37,16 @@ func needs() []need {
 		{permission: "watch poddisruptionbudgets.policy"},
 		{permission: maintenance.MayCreateEvents, namespace: metav1.NamespaceDefault, optional: true},
 		{permission: "watch daemonsets.apps", optional: true},
+		{permission: "watch deployments.apps", optional: true},
+		{permission: "watch statefulsets.apps", optional: true},
+		{permission: "watch jobs.batch", optional: true},
+		{permission: "watch resourceclaims.resource.k8s.io", optional: true},
 		{permission: "get leases.coordination.k8s.io", namespace: corev1.NamespaceNodeLease, optional: true},
 		{permission: "watch resourceslices.resource.k8s.io", optional: true},
 		{permission: maintenance.MayWatchVolumes, optional: true},
 		{permission: maintenance.MayDeletePods, optional: true},
 		{permission: maintenance.MayPatchPods, optional: true},
-		{permission: maintenance.MayPatchDeployments, optional: true},
-		{permission: maintenance.MayListAutoscalers, optional: true},
+		{permission: maintenance.MayGetDeployments, optional: true},
 	}
 }
 

@@ -5,10 +5,8 @@ import (
 	"maps"
 	"reflect"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -24,7 +22,8 @@ type resourceClient[L runtime.Object] interface {
 
 func (c *Client) sources(installation string) []source {
 	return []source{
-		c.nodeSource(installation), c.budgetSource(), c.podSource(), c.daemonSetSource(), c.volumeSource(), c.deviceSource(),
+		c.nodeSource(installation), c.budgetSource(), c.podSource(), c.volumeSource(), c.deviceSource(), c.deviceClaimSource(),
+		c.daemonSetSource(), c.deploymentSource(), c.statefulSetSource(), c.jobSource(),
 	}
 }
 
@@ -106,55 +105,6 @@ func (c *Client) budgetSource() source {
 		remove: func(inv *inventory.Inventory, budget *inventory.Budget) Touch {
 			inv.DeleteBudget(budget.Namespace, budget.Name)
 			return Touch{Workloads: true, Namespace: budget.Namespace}
-		},
-	}
-}
-
-func (c *Client) daemonSetSource() source {
-	return &feed[*appsv1.DaemonSetList, *appsv1.DaemonSet, *inventory.DaemonSet]{
-		resource: "daemonsets",
-		client:   c.clientset.AppsV1().DaemonSets(metav1.NamespaceAll),
-		trim: func(ds *appsv1.DaemonSet) *inventory.DaemonSet {
-			return &inventory.DaemonSet{UID: string(ds.UID), Placement: inventory.PlacementOf(&ds.Spec.Template.Spec)}
-		},
-		without: func(inv *inventory.Inventory) { inv.DaemonSets = nil },
-		replace: func(inv *inventory.Inventory, sets []*inventory.DaemonSet) {
-			inv.DaemonSets = make(map[string]*inventory.DaemonSet, len(sets))
-			for _, set := range sets {
-				inv.DaemonSets[set.UID] = set
-			}
-		},
-		put: func(inv *inventory.Inventory, set *inventory.DaemonSet) Touch {
-			old := inv.DaemonSets[set.UID]
-			inv.DaemonSets[set.UID] = set
-			return Touch{Nodes: old == nil || *old != *set}
-		},
-		remove: func(inv *inventory.Inventory, set *inventory.DaemonSet) Touch {
-			delete(inv.DaemonSets, set.UID)
-			return Touch{Nodes: true}
-		},
-	}
-}
-
-func (c *Client) deviceSource() source {
-	return &feed[*resourcev1.ResourceSliceList, *resourcev1.ResourceSlice, inventory.DeviceSlice]{
-		resource: "resourceslices",
-		client:   c.clientset.ResourceV1().ResourceSlices(),
-		trim:     trimSlice,
-		without:  func(inv *inventory.Inventory) { inv.Devices = nil },
-		replace: func(inv *inventory.Inventory, slices []inventory.DeviceSlice) {
-			inv.Devices = inventory.DeviceSlices{}
-			for _, slice := range slices {
-				inv.Devices.Put(slice)
-			}
-		},
-		put: func(inv *inventory.Inventory, slice inventory.DeviceSlice) Touch {
-			inv.Devices.Put(slice)
-			return Touch{Workloads: true, Node: slice.Node}
-		},
-		remove: func(inv *inventory.Inventory, slice inventory.DeviceSlice) Touch {
-			inv.Devices.Delete(slice)
-			return Touch{Workloads: true, Node: slice.Node}
 		},
 	}
 }

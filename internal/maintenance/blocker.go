@@ -79,6 +79,8 @@ const (
 	NoRoom               Reason = "NoRoom"
 	DisruptionBudget     Reason = "DisruptionBudget"
 	UnsatisfiableBudget  Reason = "UnsatisfiableBudget"
+	WaitingForOperator   Reason = "WaitingForOperator"
+	EvictionOrder        Reason = "EvictionOrder"
 	OverlappingBudgets   Reason = "OverlappingBudgets"
 	UnhealthyPod         Reason = "UnhealthyPod"
 	PodTerminating       Reason = "PodTerminating"

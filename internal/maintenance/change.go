@@ -26,6 +26,8 @@ type Change struct {
 	FleetLimits []FleetLimit
 	// Disruptions, where not nil, replaces the time of each policy's latest disruption in the cluster.
 	Disruptions map[string]time.Time
+	// Headcounts has those that change. A nil one is dropped.
+	Headcounts Headcounts
 }
 
 // WindowChange is the part of a Change that concerns one window.

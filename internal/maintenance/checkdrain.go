@@ -10,11 +10,8 @@ import (
 
 const maxPodSelectors = 100
 
-// Check refuses drain criteria that are not valid, or that would have no effect.
+// Check refuses drain criteria that are not valid.
 func (d *DrainSpec) Check() error {
-	if d.WaitTimeout != 0 && len(d.WaitFor) == 0 && d.IgnoreDoNotDisrupt {
-		return WrongField("drain.waitTimeout", "would have no effect, since no pod is waited for; add drain.waitFor, or leave it out")
-	}
 	return FirstError(
 		checkPodSelectors("drain.groups", d.Groups),
 		checkPodSelectors("drain.leave", d.Leave),

@@ -62,11 +62,10 @@ type Permission string
 
 // The permissions that particular windows need.
 const (
-	MayEvict            Permission = "create pods/eviction"
-	MayDeletePods       Permission = "delete pods"
-	MayPatchPods        Permission = "patch pods"
-	MayPatchDeployments Permission = "patch deployments.apps"
-	MayListAutoscalers  Permission = "list horizontalpodautoscalers.autoscaling"
-	MayWatchVolumes     Permission = "watch persistentvolumes"
-	MayCreateEvents     Permission = "create events"
+	MayEvict          Permission = "create pods/eviction"
+	MayDeletePods     Permission = "delete pods"
+	MayPatchPods      Permission = "patch pods"
+	MayGetDeployments Permission = "get deployments.apps"
+	MayWatchVolumes   Permission = "watch persistentvolumes"
+	MayCreateEvents   Permission = "create events"
 )

@@ -41,9 +41,12 @@ func (d DrainSpec) Plus(other DrainSpec) DrainSpec {
 	d.DeleteEmptyDirData = d.DeleteEmptyDirData || other.DeleteEmptyDirData
 	d.EvictUnmanaged = d.EvictUnmanaged || other.EvictUnmanaged
 	d.IgnoreDoNotDisrupt = d.IgnoreDoNotDisrupt || other.IgnoreDoNotDisrupt
+	d.IgnoreUnbudgeted = d.IgnoreUnbudgeted || other.IgnoreUnbudgeted
 	d.WaitForRoom = d.WaitForRoom || other.WaitForRoom
 	d.ExcludeFromLoadBalancers = d.ExcludeFromLoadBalancers || other.ExcludeFromLoadBalancers
-	d.ProtectFromAutoscalers = d.ProtectFromAutoscalers || other.ProtectFromAutoscalers
+	if d.ProtectFromAutoscalers == nil || other.ProtectFromAutoscalers != nil && *other.ProtectFromAutoscalers {
+		d.ProtectFromAutoscalers = other.ProtectFromAutoscalers
+	}
 	d.ReplaceFirst = d.ReplaceFirst || other.ReplaceFirst
 	d.DeleteAfterTimeout = d.DeleteAfterTimeout || other.DeleteAfterTimeout
 	d.KeepCordoned = d.KeepCordoned || other.KeepCordoned

@@ -30,8 +30,10 @@ type DrainSpec struct {
 	// WaitFor picks pods that must finish by themselves, within WaitTimeout.
 	WaitFor     []PodSelector `json:"waitFor,omitempty"`
 	WaitTimeout time.Duration `json:"waitTimeout,omitzero"`
-	// IgnoreDoNotDisrupt evicts pods annotated karpenter.sh/do-not-disrupt instead of waiting.
+	// IgnoreDoNotDisrupt evicts pods whose annotations ask to be left alone, instead of waiting.
 	IgnoreDoNotDisrupt bool `json:"ignoreDoNotDisrupt,omitzero"`
+	// IgnoreUnbudgeted evicts the pods of a workload that has no budget without keeping any ready.
+	IgnoreUnbudgeted bool `json:"ignoreUnbudgeted,omitzero"`
 
 	// MaxGracePeriod shortens longer grace periods. It never lengthens one.
 	MaxGracePeriod time.Duration `json:"maxGracePeriod,omitzero"`
@@ -43,7 +45,8 @@ type DrainSpec struct {
 	WaitForRoom bool `json:"waitForRoom,omitzero"`
 
 	ExcludeFromLoadBalancers bool `json:"excludeFromLoadBalancers,omitzero"`
-	ProtectFromAutoscalers   bool `json:"protectFromAutoscalers,omitzero"`
+	// ProtectFromAutoscalers is on unless it is false.
+	ProtectFromAutoscalers *bool `json:"protectFromAutoscalers,omitzero"`
 	// ReplaceFirst brings up a replacement before evicting from a Deployment that cannot lose a pod.
 	ReplaceFirst bool `json:"replaceFirst,omitzero"`
 	// DeleteAfterTimeout deletes the pods that are left at the timeout, past their budgets. Admins only.

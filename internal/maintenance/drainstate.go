@@ -6,6 +6,10 @@ import "time"
 type DrainState struct {
 	Moved        []MovedPod    `json:"moved,omitempty"`
 	Replacements []Replacement `json:"replacements,omitempty"`
+	// Tolerant has the UIDs of the pods that tolerate the cordon and were there when the drain began.
+	// Returned names, as "{namespace}/{owner}", those that came back after their eviction, and stay.
+	Tolerant []string `json:"tolerant,omitempty"`
+	Returned []string `json:"returned,omitempty"`
 	// Awaiting means that pods are being waited for, which stops the drain's timeout. Clock is when the
 	// timeout started anew: the last of them finished, or a pod landed on the drained node.
 	Awaiting bool      `json:"awaiting,omitzero"`
@@ -42,8 +46,8 @@ type Replacement struct {
 	Deployment string `json:"deployment"`
 	Pod        string `json:"pod"`
 	PodUID     string `json:"podUid"`
-	// Detach takes the pod out of its ReplicaSet instead of raising the replica count. It is for
-	// budgets that grow with the count, and so would still allow nothing.
+	// Detach means that the pod is taken out of its ReplicaSet. A stored replacement without it has
+	// raised the replica count instead, and is only ever undone.
 	Detach bool `json:"detach,omitzero"`
 	// Replicas is the count that was found. It is zero until the change has been seen through.
 	Replicas int32 `json:"replicas,omitzero"`

@@ -30,6 +30,7 @@ const (
 	TaskOverrun        EventType = "task.overrun"
 	TaskVolumesLeft    EventType = "task.volumes_left"
 	PodDeleted         EventType = "pod.deleted"
+	PodReturned        EventType = "pod.returned"
 	PodReplaced        EventType = "pod.replacement_requested"
 	ClusterChanged     EventType = "cluster.status_changed"
 )

@@ -22,16 +22,16 @@ type Recommendation struct {
 	Fix      string
 }
 
-// The reasons of recommendations, besides those that blockers have too.
+// The reasons of recommendations and findings, besides those that blockers have too.
 const (
-	SingleReplica          Reason = "SingleReplica"
-	UnprotectedStatefulSet Reason = "UnprotectedStatefulSet"
-	NoReadinessProbe       Reason = "NoReadinessProbe"
-	LongGracePeriod        Reason = "LongGracePeriod"
-	NoPermittedHours       Reason = "NoPermittedHours"
-	HoursTooShort          Reason = "HoursTooShort"
-	VersionSkew            Reason = "VersionSkew"
-	DeprecatedAPI          Reason = "DeprecatedAPI"
-	DeprecationsUnknown    Reason = "DeprecationsUnknown"
-	StaleCondition         Reason = "StaleCondition"
+	SingleReplica       Reason = "SingleReplica"
+	NotSafeToEvict      Reason = "NotSafeToEvict"
+	NoReadinessProbe    Reason = "NoReadinessProbe"
+	LongGracePeriod     Reason = "LongGracePeriod"
+	NoPermittedHours    Reason = "NoPermittedHours"
+	HoursTooShort       Reason = "HoursTooShort"
+	VersionSkew         Reason = "VersionSkew"
+	DeprecatedAPI       Reason = "DeprecatedAPI"
+	DeprecationsUnknown Reason = "DeprecationsUnknown"
+	StaleCondition      Reason = "StaleCondition"
 )

@@ -133,7 +133,7 @@ func (t *Task) Move(to Stage, now time.Time) error {
 	case Done:
 		t.State, t.Holds, t.Times.End = t.Outcome, false, now
 		// Nothing is compared with these again, and a window keeps thousands of finished tasks.
-		t.Hold.DaemonSets, t.Hold.Allocatable, t.Hold.Devices = nil, nil, nil
+		t.Hold.DaemonSets, t.Hold.Allocatable, t.Hold.Devices, t.Hold.Labels = nil, nil, nil, nil
 		t.Strike = t.Strike && t.Outcome != TaskSucceeded
 	default:
 	}

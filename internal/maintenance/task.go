@@ -100,6 +100,8 @@ type Hold struct {
 	// Devices counts DRA devices by driver, and Pressure names the conditions of that kind that were True.
 	Devices  map[string]int64 `json:"devices,omitempty"`
 	Pressure []string         `json:"pressure,omitempty"`
+	// Labels say which rules bind the node while it cannot be seen.
+	Labels map[string]string `json:"labels,omitempty"`
 	// Topology has the node's values of the labels that zone budgets count.
 	Topology map[string]string `json:"topology,omitempty"`
 }

@@ -91,11 +91,9 @@ func (p *pass) startNext(q *queue) (started, reserves bool) {
 
 // start reserves the unit's slots. It reports false if a gate or a workload holds back the whole lane.
 func (p *pass) start(q *queue, u unit) bool {
-	if q.spec.Verify.WorkloadsHealthy {
-		if blocker := p.unhealthyWorkload(q.lane); blocker != nil {
-			q.block(*blocker)
-			return false
-		}
+	if blocker := p.unhealthyWorkload(q.lane); blocker != nil {
+		q.block(*blocker)
+		return false
 	}
 	open, blockers := p.closedGates(u, q.ended)
 	if q.block(blockers...); !open || len(u) > 1 && !p.hasRoom(u) {

@@ -14,6 +14,7 @@ func (p *pass) advance(u unit) {
 		p.adopt(it)
 		p.noteClaim(it)
 		p.noteDaemons(it)
+		p.noteReturned(it)
 		p.result.Interest.Nodes[it.Node] = true
 	}
 	for {
@@ -152,6 +153,9 @@ func (p *pass) move(it *item, to maintenance.Stage) {
 	}
 	if it.Spare() {
 		it.Message += " Its successor " + cmp.Or(it.Successor.Node, howKnown(&it.Successor)) + " is left in service, unless a rollback retires it."
+	}
+	if to == maintenance.Evicting && from == maintenance.Preparing {
+		p.noteTolerant(it)
 	}
 	if to == maintenance.Evicting {
 		it.Drain.EmptySince = time.Time{}

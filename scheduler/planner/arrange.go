@@ -70,9 +70,9 @@ type modeller struct {
 	problem order.Problem
 	index   map[*inventory.Budget]int
 	stop    time.Duration
-	// since is when the window began, and evicted has the times of our recent evictions under each budget.
+	// since is when the window began, and evicted has the times of our recent evictions under each budget's key.
 	since   time.Time
-	evicted map[*inventory.Budget][]time.Time
+	evicted map[string][]time.Time
 }
 
 func (p *pass) model(q *queue, items []*item) *order.Problem {
@@ -142,7 +142,7 @@ func (m *modeller) node(it *item) order.Node {
 	pods := m.movers(it, &spec)
 	node := order.Node{Pods: len(pods)}
 	for _, pod := range pods {
-		if budget := m.budgetOf(pod); budget != nil {
+		if budget := m.budgetOf(pod, &spec); budget != nil {
 			node.Budgets = append(node.Budgets, m.budget(budget))
 		}
 	}

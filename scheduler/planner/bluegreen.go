@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -86,7 +87,7 @@ func (p *pass) poolWait(l *lane, pool *bluePool) *maintenance.Blocker {
 	case len(pool.behind) > 0:
 		return new(p.blocker(maintenance.WaitingForGroup, l.window.Name(), "The drains of %s failed. Use :retry or :skip on their tasks, or :rollback.", maintenance.Some(pool.behind)))
 	default:
-		return p.soak(l, "The green pool", pool.lastDrained, l.spec.Strategy.PoolSoak)
+		return cmp.Or(p.unhealthyWorkload(l), p.soak(l, "The green pool", pool.lastDrained, l.spec.Strategy.PoolSoak))
 	}
 }
 
@@ -143,6 +144,10 @@ func (p *pass) pace(l *lane) {
 }
 
 func (p *pass) mayDrain(l *lane, batch unit, since time.Time) bool {
+	if blocker := p.unhealthyWorkload(l); blocker != nil {
+		l.block(*blocker)
+		return false
+	}
 	for _, it := range batch {
 		blocker := p.heldUp(it)
 		for _, rule := range p.policies {

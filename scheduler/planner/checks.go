@@ -124,10 +124,13 @@ func pressure(node *inventory.Node) (kinds []string) {
 
 // baseline records what the checks will compare with. A task that is tried again keeps its first one.
 func (p *pass) baseline(it *item) {
-	if it.node == nil || it.Hold.Touched {
+	if it.node == nil {
 		return
 	}
 	hold := &it.edit().Hold
+	if hold.Labels = it.node.Labels; hold.Touched {
+		return
+	}
 	hold.BootID, hold.ControlPlane, hold.Topology = it.node.BootID, it.node.ControlPlane(), p.topology(it.node)
 	hold.Allocatable, hold.Devices = it.node.Allocatable, p.Inventory.Devices.On(it.Node)
 	hold.DaemonSets, hold.Pressure = p.daemonsBefore(it), pressure(it.node)

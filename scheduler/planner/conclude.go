@@ -41,9 +41,9 @@ func (p *pass) conclude() {
 			p.result.Urgent = p.result.Urgent || len(l.dropped) > 0 || l.share.Finished != l.work.Share.Finished || l.rolledOn()
 		}
 	}
-	if len(p.change.Windows) > 0 {
+	if len(p.change.Windows)+len(p.change.Headcounts) > 0 {
 		p.result.Change = &p.change
-		p.result.Urgent = p.result.Urgent || len(p.change.Events) > 0
+		p.result.Urgent = p.result.Urgent || len(p.change.Events)+len(p.change.Headcounts) > 0
 	}
 }
 
@@ -111,7 +111,7 @@ func (p *pass) storeBlockers(l *lane) {
 func compareBlockers(a, b maintenance.Blocker) int {
 	routine := func(blocker maintenance.Blocker) int {
 		switch blocker.Reason {
-		case maintenance.PodTerminating, maintenance.WaitingForGroup, maintenance.NodeBusy:
+		case maintenance.PodTerminating, maintenance.WaitingForGroup, maintenance.NodeBusy, maintenance.EvictionOrder:
 			return 2
 		case maintenance.DisruptionBudget, maintenance.ActionPending, maintenance.AwaitingHeartbeat:
 			return 1
@@ -126,7 +126,7 @@ func compareBlockers(a, b maintenance.Blocker) int {
 var foreseen = []maintenance.Reason{
 	maintenance.WindowIsPaused, maintenance.WindowIsHalted, maintenance.ApprovalRequired, maintenance.ClusterPaused,
 	maintenance.OutsideHours, maintenance.Excluded, maintenance.WindowBudgetFull, maintenance.MinIntervalPending,
-	maintenance.ManualAction, maintenance.ActionPending, maintenance.TaskHasFailed, maintenance.WaitingForPod,
+	maintenance.ManualAction, maintenance.ActionPending, maintenance.TaskHasFailed, maintenance.WaitingForPod, maintenance.EvictionOrder,
 	maintenance.WaitingForGroup, maintenance.PodTerminating, maintenance.WaitingForWave, maintenance.WaitingForCanary, maintenance.Soaking,
 }
 

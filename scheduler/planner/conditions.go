@@ -122,7 +122,7 @@ func (p *pass) occupied(it *item, drained *wish) bool {
 		return false
 	}
 	spec := p.drainSpec(it)
-	return slices.ContainsFunc(p.Inventory.PodsOn(it.Node), func(pod *inventory.Pod) bool { return p.fateOf(pod, &spec) != stays })
+	return slices.ContainsFunc(p.Inventory.PodsOn(it.Node), func(pod *inventory.Pod) bool { return p.fateOf(it, pod, &spec) != stays })
 }
 
 // plansWork reports whether the task still means to maintain its node.

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	m "github.com/drydock-k8s/drydock/internal/maintenance"
 )
@@ -140,4 +142,42 @@ func TestThePodOfACustomDaemonSetStays(t *testing.T) {
 		d.Inventory.PutPod(&inventory.Pod{Namespace: "sys", Name: name, UID: name, Node: "n", Owner: inventory.Owner{Kind: "DaemonSet", UID: name, Custom: name == "custom"}})
 	}
 	d.after(0, "evict orphan")
+}
+
+func TestCriticalPodsWaitOnlyWhileTheOthersMove(t *testing.T) {
+	t.Parallel()
+	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{}, "dns", "storage")
+	d.Inventory.PutBudget(&inventory.Budget{Namespace: "storage", Name: "storage", Selector: labels.Everything(), Expected: 2, Healthy: 1, Desired: 1})
+	d.after(0, "")
+	if got := summarize(d.task().Blockers); !strings.Contains(got, "dns/dns is critical, so it goes after storage/storage") {
+		t.Errorf("the task waits with %q", got)
+	}
+	d.after(orderPatience, "evict dns")
+}
+
+func TestAJobLosesNoMorePodsThanItCanSpare(t *testing.T) {
+	t.Parallel()
+	for want, jobs := range map[string]map[string]inventory.Job{
+		"evict a, evict b": {"job": {Spare: 2, IndexLimit: 1}},
+		"evict a":          {"job": {Spare: 2}},
+		"":                 {"job": {Spare: 1, IndexLimit: 1}},
+		" ":                nil,
+	} {
+		d := drainOf(t, m.DrainSpec{}, m.DrainSpec{})
+		d.Inventory.Jobs = jobs
+		for i, name := range []string{"a", "b"} {
+			d.Inventory.PutPod(&inventory.Pod{Name: name, UID: name, Node: "n", RunsToEnd: true, IndexFailures: int32(i), Owner: inventory.Owner{Kind: "Job", UID: "job"}})
+		}
+		d.after(0, strings.TrimSpace(want))
+	}
+}
+
+func TestAScaledUpDeploymentFromAnEarlierReleaseIsScaledBack(t *testing.T) {
+	t.Parallel()
+	d := drainOf(t, m.DrainSpec{ReplaceFirst: true}, m.DrainSpec{}, "web")
+	d.task().Drain.Replacements = []m.Replacement{{Namespace: "web", Deployment: "web", Pod: "web", PodUID: "web"}}
+	d.after(0, "")
+	if !slices.ContainsFunc(Plan(d.Snapshot, d.now).Effects, func(e Effect) bool { r, ok := e.(Replace); return ok && r.Replacement.Undoing }) {
+		t.Errorf("nothing undoes %+v", d.task().Drain.Replacements)
+	}
 }

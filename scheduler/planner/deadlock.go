@@ -62,15 +62,14 @@ func (p *pass) breakDeadlock() {
 func (p *pass) relieves(node *inventory.Node, d *drain) bool {
 	open := *node
 	open.Taints = slices.DeleteFunc(slices.Clone(node.Taints), func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnschedulable })
-	h := &host{node: &open}
 	return slices.ContainsFunc(d.due, func(pod *inventory.Pod) bool {
 		var homeless *inventory.Pod
 		if r := replacementOf(d.Task, pod); r != nil {
 			homeless = p.homelessReplacement(r)
-		} else if budget := p.budgetOf(pod); budget != nil {
+		} else if budget := p.budgetOf(pod, &d.spec); budget != nil {
 			homeless = p.homeless(budget)
 		}
-		return homeless != nil && p.roomLeft().refusal(h, homeless) == ""
+		return homeless != nil && p.roomLeft().Takes(&open, homeless)
 	})
 }
 

@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -15,8 +13,6 @@ const (
 	stuckAfter = 5 * time.Second
 	// forcedMargin is the time that deleted pods get on top of their grace periods.
 	forcedMargin = time.Minute
-	// maxReturns is how many pods that landed after the cordon are evicted for one owner.
-	maxReturns = 3
 )
 
 // drain is one node that is being emptied, during a pass.
@@ -37,14 +33,13 @@ func (p *pass) drainNode(it *item) bool {
 	pods := p.Inventory.PodsOn(it.Node)
 	p.noteEvicted(it)
 	p.tendReplacements(it)
-	turn, awaiting := math.MaxInt, false
+	awaiting := false
 	fates := make([]fate, len(pods))
 	for i, pod := range pods {
-		if fates[i] = p.fateOf(pod, &d.spec); fates[i] == awaited && d.spec.DeleteAfterTimeout && p.reached(it.waitEnd(&d.spec)) {
+		if fates[i] = p.fateOf(it, pod, &d.spec); fates[i] == awaited && d.spec.DeleteAfterTimeout && p.reached(it.waitEnd(&d.spec)) {
 			fates[i] = evictable
 		}
 		if fates[i] != stays {
-			turn = min(turn, p.rank(pod, &d.spec))
 			awaiting = awaiting || fates[i] == awaited
 			d.left++
 			p.result.Interest.Namespaces[pod.Namespace] = true
@@ -58,16 +53,16 @@ func (p *pass) drainNode(it *item) bool {
 		it.edit().Drain.EmptySince = time.Time{}
 	}
 	for i, pod := range pods {
-		switch {
-		case fates[i] == leaving:
+		switch fates[i] {
+		case leaving:
 			it.wait(p.terminating(it, pod))
-		case fates[i] == awaited:
-			it.wait(p.blocker(maintenance.WaitingForPod, pod.Subject(), "Pod %s is left to finish by itself, until %s. Delete it to go on sooner.",
-				pod.Key(), maintenance.Stamp(it.waitEnd(&d.spec))))
-		case fates[i] == evictable && p.rank(pod, &d.spec) == turn:
-			d.due = append(d.due, pod)
+		case awaited:
+			it.wait(p.blocker(maintenance.WaitingForPod, pod.Subject(), "Pod %s is left to finish by itself, since %s. It is waited for until %s. Delete it to go on sooner.",
+				pod.Key(), p.whyAwaited(pod, &d.spec), maintenance.Stamp(it.waitEnd(&d.spec))))
+		case stays, evictable:
 		}
 	}
+	p.takeTurns(d, pods, fates)
 	p.drains = append(p.drains, d)
 	return false
 }
@@ -93,7 +88,7 @@ func (p *pass) confirmEmpty(d *drain) bool {
 // drained reports whether a live look meets the drain criteria.
 func (p *pass) drained(it *item, look *inventory.Look) bool {
 	spec := p.drainSpec(it)
-	return look.Node.Unschedulable && !slices.ContainsFunc(look.Pods, func(pod *inventory.Pod) bool { return p.fateOf(pod, &spec) != stays })
+	return look.Node.Unschedulable && !slices.ContainsFunc(look.Pods, func(pod *inventory.Pod) bool { return p.fateOf(it, pod, &spec) != stays })
 }
 
 // refilled reports whether a pod that has to leave has landed on a node that was drained.
@@ -168,16 +163,4 @@ func movedEntry(task *maintenance.Task, pod *inventory.Pod) *maintenance.MovedPo
 		return &task.Drain.Moved[at]
 	}
 	return nil
-}
-
-// keepsReturning reports whether the pod's owner has put pod after pod back on the cordoned node.
-func keepsReturning(it *item, pod *inventory.Pod) bool {
-	returns, first := 0, time.Time{}
-	for _, moved := range it.Drain.Moved {
-		if moved.Late && moved.Namespace == pod.Namespace && moved.Owner == pod.Owner.String() && !moved.Time.Before(it.Times.Start) {
-			returns++
-			first = cmp.Or(first, moved.Time)
-		}
-	}
-	return returns >= maxReturns && !pod.CreateTime.Before(first.Truncate(time.Second))
 }

@@ -36,6 +36,8 @@ type RemovePod struct {
 	Force bool
 	// BudgetVersion is that of the budget which allowed the eviction.
 	BudgetVersion uint64
+	// Knock marks an eviction that the budget is expected to refuse.
+	Knock bool
 }
 
 // LookAt reads a node and its pods live. Without a node it proves the cluster's credentials.

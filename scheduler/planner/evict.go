@@ -2,9 +2,7 @@ package planner
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
@@ -17,6 +15,8 @@ const (
 	steeringWait = time.Second
 	// refusedRetry is the pause after RBAC or a webhook has said no.
 	refusedRetry = 5 * time.Second
+	// knockInterval is the pause between evictions that a budget is expected to refuse.
+	knockInterval = 10 * time.Second
 	// missedRetry is the least pause after the answer that a pod has gone or been replaced.
 	missedRetry = time.Second
 	// maxRetryAfter bounds the pause that a server can ask for.
@@ -108,25 +108,52 @@ func (p *pass) remove(d *drain, pod *inventory.Pod, spent map[*inventory.Budget]
 	}
 	if keepsReturning(d.item, pod) {
 		d.wait(p.blocker(maintenance.PodKeepsReturning, pod.Subject(),
-			"%s in namespace %s keeps putting pods on the cordoned node, so Drydock has stopped evicting them. Take away its toleration or nodeName, or have an admin add it to drain.leave.", pod.Owner, pod.Namespace))
+			"%s in namespace %s keeps putting pods on the cordoned node, so Drydock has stopped evicting them. Take away its nodeName, or have an admin add it to drain.leave.", pod.Owner, pod.Namespace))
 		return
 	}
 	if !p.replaced(d, pod) {
 		return
 	}
-	budget := p.budgetOf(pod)
-	if budget != nil {
-		effect.BudgetVersion = budget.Version
-		if outcome.Pending == nil && (budget.Stale || budget.Allowed <= spent[budget]) {
-			d.wait(p.overBudget(pod, budget))
+	budget := p.budgetOf(pod, &d.spec)
+	switch pending, sent := outcome.Pending.(RemovePod); {
+	case budget == nil:
+		if !p.headcountFresh(d, pod) {
 			return
 		}
+	case budget.Implied:
+		if !p.spare(d, pod, budget) {
+			return
+		}
+	case (!sent || pending.Knock) && (budget.Stale || budget.Allowed <= spent[budget]):
+		p.knock(d, effect, budget, &outcome)
+		return
+	default:
+		effect.BudgetVersion = budget.Version
 	}
 	if p.mayRetry(d, effect, &outcome) && outcome.Pending == nil {
 		p.ask(effect)
-		if budget != nil {
+		if budget != nil && !budget.Implied {
 			spent[budget]++
 		}
+	}
+}
+
+// knock sends an eviction now and then although the budget allows none. Admission webhooks see it before
+// the budget refuses it, which is how some operators learn that they should move their pod.
+func (p *pass) knock(d *drain, effect RemovePod, budget *inventory.Budget, outcome *Outcome) {
+	blocker, answer := p.overBudget(effect.Pod, budget), outcome.Eviction
+	if answer.Message != "" && answer.Verdict != inventory.EvictionOverBudget {
+		blocker.Message += " Its last eviction was answered: " + maintenance.Shorten(answer.Message, 500)
+	}
+	d.wait(blocker)
+	next := outcome.End.Add(max(knockInterval, min(answer.RetryAfter, maxRetryAfter)))
+	if !budget.Unsatisfiable() {
+		// Such a budget mostly opens by itself, and soon.
+		next = recurrence.Later(next, d.StageTime.Add(knockInterval))
+	}
+	if !budget.Stale && budget.Allowed == 0 && p.reached(next) {
+		effect.BudgetVersion, effect.Knock = budget.Version, true
+		p.ask(effect)
 	}
 }
 
@@ -175,47 +202,6 @@ func (p *pass) mayRetry(d *drain, effect RemovePod, outcome *Outcome) bool {
 	case inventory.EvictionAccepted:
 	}
 	return p.reached(recurrence.Later(retry, outcome.End.Add(min(answer.RetryAfter, maxRetryAfter))))
-}
-
-// overBudget explains why a budget keeps a pod on its node.
-func (p *pass) overBudget(pod *inventory.Pod, budget *inventory.Budget) maintenance.Blocker {
-	numbers := fmt.Sprintf("PodDisruptionBudget %s (%s; %d of %d pods healthy, %d needed)", budget.Key(), budget.Rule, budget.Healthy, budget.Expected, budget.Desired)
-	switch {
-	case budget.Failure != "":
-		return p.blocker(maintenance.DisruptionBudget, pod.Subject(), "Pod %s is held by %s, whose numbers Kubernetes cannot work out: %s. Correct the budget.", pod.Key(), numbers, strings.TrimSuffix(budget.Failure, "."))
-	case !pod.Ready:
-		return p.blocker(maintenance.UnhealthyPod, pod.Subject(),
-			"Pod %s is not ready, and %s protects unready pods too. Fix the workload, or set the budget's unhealthyPodEvictionPolicy to AlwaysAllow.", pod.Key(), numbers)
-	case budget.Unsatisfiable():
-		return p.blocker(maintenance.UnsatisfiableBudget, pod.Subject(),
-			"Pod %s is held by %s, which allows no disruption even when all is well. Relax it, add a replica, or set drain.replaceFirst.", pod.Key(), numbers)
-	}
-	for _, name := range budget.Disrupted {
-		if counted := p.Inventory.Pod(pod.Namespace, name); counted != nil && counted.Live() && counted.Ready && p.cutOff(counted) {
-			return p.blocker(maintenance.DisruptionBudget, pod.Subject(),
-				"Pod %s waits for %s, which has counted an eviction of %s that did not go through. Kubernetes forgets that within two minutes.", pod.Key(), numbers, name)
-		}
-	}
-	if homeless := p.homeless(budget); homeless != nil {
-		return p.blocker(maintenance.NoRoom, pod.Subject(), "Pod %s is held by %s, and no node has room for its sibling %s. Add capacity.", pod.Key(), numbers, homeless.Name)
-	}
-	return p.blocker(maintenance.DisruptionBudget, pod.Subject(), "Pod %s waits for %s to allow a disruption, which it does once enough of its pods are ready.", pod.Key(), numbers)
-}
-
-// cutOff reports whether a pod that its budget counts as disrupted has no eviction of ours on its way.
-func (p *pass) cutOff(pod *inventory.Pod) bool {
-	outcome := p.Outcomes[podKey(pod)]
-	return outcome.Pending == nil && outcome.Eviction.Verdict != inventory.EvictionAccepted
-}
-
-// homeless returns a pod under the budget that the Kubernetes scheduler could not place.
-func (p *pass) homeless(budget *inventory.Budget) *inventory.Pod {
-	for _, pod := range p.Inventory.PodsUnder(budget) {
-		if pod.Unschedulable {
-			return pod
-		}
-	}
-	return nil
 }
 
 // steeringPending holds a window's first evictions for a moment, so that the pods do not land on

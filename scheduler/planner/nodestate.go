@@ -93,7 +93,7 @@ func classify(node *inventory.Node, work nodeWork, reported bool) verdict {
 	case node.Unschedulable:
 		return verdict{state: maintenance.NodeCordoned, owner: node.CordonedBy, message: "The node is cordoned, and no task or condition says why."}
 	case work.task != nil && work.task.Stage == maintenance.Waiting:
-		return verdict{state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " + maintenance.Stamp(work.window.Spec.StartTime) + "."}
+		return verdict{state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " + maintenance.Stamp(work.window.Spec.StartTime) + ". " + summarize(work.task.Blockers)}
 	case planned.Theirs() && planned.True():
 		return verdict{state: maintenance.NodePlanned, owner: planned.Writer, message: cmp.Or(planned.Message, "Another tool has planned work.")}
 	default:
@@ -126,6 +126,12 @@ func ourWork(node *inventory.Node, work nodeWork) verdict {
 	default:
 		// A repair expects a broken node. Any other drain still has pods to lose.
 		v.state, v.message, v.excused = maintenance.NodeDraining, "The node's pods are leaving.", work.window.Spec.ChangeType.Urgent()
+	}
+	if len(task.Blockers) > 0 && task.Stage != maintenance.Stuck {
+		if v.state == maintenance.NodeDraining {
+			v.message = "The drain waits."
+		}
+		v.message += " " + task.Blockers[0].Message
 	}
 	return v
 }

@@ -131,7 +131,7 @@ func (p *pass) extraMarks(it *item) (labels, annotations map[string]string) {
 		labels[corev1.LabelNodeExcludeBalancers] = "true"
 	}
 	maps.Copy(annotations, p.Cluster.NodeSettings.HoldAnnotations)
-	if spec.ProtectFromAutoscalers {
+	if protect := spec.ProtectFromAutoscalers; protect == nil || *protect {
 		annotations[clusterAutoscalerAnnotation], annotations[inventory.DoNotDisruptAnnotation] = "true", "true"
 	}
 	return labels, annotations

@@ -15,14 +15,16 @@ const maxStartUp = 10 * time.Minute
 
 // evictionTimes returns when our recent evictions spent each budget, latest first. Unlike the times
 // in the cluster, they are exact.
-func (p *pass) evictionTimes() map[*inventory.Budget][]time.Time {
-	times := map[*inventory.Budget][]time.Time{}
+func (p *pass) evictionTimes() map[string][]time.Time {
+	times := map[string][]time.Time{}
 	for _, removals := range p.removals() {
 		for _, removed := range removals {
-			if len(removed.pod.Budgets) == 1 {
-				budget := p.Inventory.Budget(removed.pod.Namespace, removed.pod.Budgets[0])
-				times[budget] = append(times[budget], removed.end)
+			name := removed.pod.Workload
+			if len(removed.pod.Budgets) > 0 {
+				name = removed.pod.Budgets[0]
 			}
+			key := removed.pod.Namespace + "/" + name
+			times[key] = append(times[key], removed.end)
 		}
 	}
 	for _, list := range times {
@@ -46,7 +48,7 @@ func (m *modeller) pace(budget *inventory.Budget) order.Budget {
 			youngest = recurrence.Later(youngest, pod.CreateTime)
 		}
 	}
-	age, ours := m.now.Sub(youngest), m.evicted[budget]
+	age, ours := m.now.Sub(youngest), m.evicted[budget.Key()]
 	for place := range pace.Width - budget.Allowed {
 		wait := startUp
 		switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/room"
 )
 
 // pass is the working state of one call of Plan.
@@ -35,10 +36,13 @@ type pass struct {
 	exclusions []exclusion
 	selectors  map[string]labels.Selector
 	asked      map[Key]bool
-	// removed, room and byToken, which has the nodes by their successor label, are worked out when first needed.
+	// The rest is worked out when first needed. byToken has the nodes by their successor label, and
+	// jobPods counts each Job's pods on each node that is being drained.
+	implied map[string]*impliedBudget
+	jobPods map[string]map[string]int
 	byToken map[string]*inventory.Node
 	removed map[string][]removal
-	room    *room
+	room    *room.Room
 }
 
 func newPass(s *Snapshot, now time.Time) *pass {
@@ -58,6 +62,7 @@ func newPass(s *Snapshot, now time.Time) *pass {
 		onNode:     make(map[string][]*item, largest),
 		selectors:  map[string]labels.Selector{},
 		asked:      map[Key]bool{},
+		implied:    map[string]*impliedBudget{},
 	}
 	if s.Cluster.Status.DuplicateOf != "" {
 		// Two entries for one cluster would undo each other's marks, so a duplicate sees nothing.

@@ -28,6 +28,8 @@ type Snapshot struct {
 	Work []*maintenance.Work
 	// Disruptions is, for each policy with a minimum interval, the time of its latest disruption here.
 	Disruptions map[string]time.Time
+	// Headcounts has the workloads without a budget that drains have lately taken pods from.
+	Headcounts maintenance.Headcounts
 	// Busy lists the clusters in which tasks hold anything. It matters only under a policy with maxClusters.
 	Busy []string
 	// Shutdowns has the recent reports of shutdowns, by node.
@@ -92,6 +94,7 @@ func Plan(s *Snapshot, now time.Time) *Result {
 		p.pace(l)
 	}
 	p.markNodes()
+	p.dropHeadcounts()
 	p.conclude()
 	return p.result
 }

@@ -23,7 +23,7 @@ const (
 	evictable
 )
 
-func (p *pass) fateOf(pod *inventory.Pod, spec *maintenance.Criteria) fate {
+func (p *pass) fateOf(it *item, pod *inventory.Pod, spec *maintenance.Criteria) fate {
 	switch {
 	case pod.Mirror || pod.Action || p.daemon(pod) || p.selected(pod, spec.PolicyLeave):
 		return stays
@@ -37,8 +37,10 @@ func (p *pass) fateOf(pod *inventory.Pod, spec *maintenance.Criteria) fate {
 		return leaving
 	case pod.Finished:
 		return stays
-	case pod.DoNotDisrupt && !spec.IgnoreDoNotDisrupt || p.selected(pod, spec.WaitFor):
+	case p.whyAwaited(pod, spec) != "":
 		return awaited
+	case it.cameBack(pod):
+		return stays
 	default:
 		return evictable
 	}
@@ -60,27 +62,6 @@ func (p *pass) firstSelecting(pod *inventory.Pod, selectors []maintenance.PodSel
 	})
 }
 
-// rank orders the pods of a drain: no pod is evicted while one of a lower rank is on the node.
-// A window's groups only divide those of its policies.
-func (p *pass) rank(pod *inventory.Pod, spec *maintenance.Criteria) int {
-	switch {
-	case len(spec.PolicyGroups) == 0:
-		return p.rankAmong(pod, spec.Groups)
-	case len(spec.Groups) == 0:
-		return p.rankAmong(pod, spec.PolicyGroups)
-	default:
-		return p.rankAmong(pod, spec.PolicyGroups)*(len(spec.Groups)+2) + p.rankAmong(pod, spec.Groups)
-	}
-}
-
-func (p *pass) rankAmong(pod *inventory.Pod, groups []maintenance.PodSelector) int {
-	group := p.firstSelecting(pod, groups)
-	if group < 0 && pod.Critical {
-		return len(groups) + 1
-	}
-	return group + 1
-}
-
 // objection says why a pod that is to leave may not be evicted at all, or is nil.
 func (p *pass) objection(pod *inventory.Pod, spec *maintenance.Criteria, detached bool) *maintenance.Blocker {
 	switch {
@@ -90,9 +71,10 @@ func (p *pass) objection(pod *inventory.Pod, spec *maintenance.Criteria, detache
 	case pod.Owner.Kind == kindDaemonSet && !spec.EvictUnmanaged:
 		return new(p.blocker(maintenance.UnmanagedPod, pod.Subject(),
 			"The DaemonSet %s of pod %s is gone, so nothing would recreate it. Remove the pod, or set drain.evictUnmanaged.", pod.Owner.Name, pod.Key()))
-	case pod.EmptyDir && !spec.DeleteEmptyDirData:
+	case pod.LocalData != "" && !spec.DeleteEmptyDirData:
 		return new(p.blocker(maintenance.LocalData, pod.Subject(),
-			"Pod %s has an emptyDir volume, whose data would be lost. Set drain.deleteEmptyDirData to accept that.", pod.Key()))
+			"Pod %s has the emptyDir volume %s, whose data would be lost. Set drain.deleteEmptyDirData to accept that, or name the volume "+
+				"in the pod's annotation cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes.", pod.Key(), pod.LocalData))
 	case len(pod.Budgets) > 1 && !pod.Pending:
 		return new(p.blocker(maintenance.OverlappingBudgets, pod.Subject(),
 			"Pod %s is under more than one PodDisruptionBudget (%s), and Kubernetes evicts no such pod. Narrow or delete all but one.", pod.Key(), maintenance.Some(pod.Budgets)))
@@ -105,7 +87,7 @@ func (p *pass) objection(pod *inventory.Pod, spec *maintenance.Criteria, detache
 func (p *pass) objections(it *item, spec *maintenance.Criteria) []maintenance.Blocker {
 	var blockers []maintenance.Blocker
 	for _, pod := range p.Inventory.PodsOn(it.Node) {
-		if p.fateOf(pod, spec) != evictable {
+		if p.fateOf(it, pod, spec) != evictable {
 			continue
 		}
 		if blocker := p.objection(pod, spec, false); blocker != nil && (blocker.Reason != maintenance.OverlappingBudgets || !spec.DeleteAfterTimeout) {
@@ -120,7 +102,7 @@ func (p *pass) movers(it *item, spec *maintenance.Criteria) []*inventory.Pod {
 	var pods []*inventory.Pod
 	if it.drains() {
 		for _, pod := range p.Inventory.PodsOn(it.Node) {
-			if p.fateOf(pod, spec) == evictable {
+			if p.fateOf(it, pod, spec) == evictable {
 				pods = append(pods, pod)
 			}
 		}
@@ -128,8 +110,19 @@ func (p *pass) movers(it *item, spec *maintenance.Criteria) []*inventory.Pod {
 	return pods
 }
 
-// budgetOf returns the one budget that evicting the pod would spend, or nil.
-func (p *pass) budgetOf(pod *inventory.Pod) *inventory.Budget {
+// budgetOf returns the one budget, declared or implied, that evicting the pod would spend, or nil.
+func (p *pass) budgetOf(pod *inventory.Pod, spec *maintenance.Criteria) *inventory.Budget {
+	if len(pod.Budgets) > 0 || pod.Workload == "" || spec.IgnoreUnbudgeted {
+		return p.declaredBudget(pod)
+	}
+	if b := p.impliedFor(pod.Namespace + "/" + pod.Workload); b.Expected > 1 && b.Spends(pod) {
+		return &b.Budget
+	}
+	return nil
+}
+
+// declaredBudget returns the one PodDisruptionBudget that evicting the pod would spend, or nil.
+func (p *pass) declaredBudget(pod *inventory.Pod) *inventory.Budget {
 	if len(pod.Budgets) != 1 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -52,6 +53,8 @@ type preflight struct {
 	// seen has the subjects that have been warned about once, which is enough for a budget.
 	seen    map[string]bool
 	omitted int
+	// harms are listed last, since a cluster can have enough of them to crowd out what would stall the window.
+	harms []maintenance.Blocker
 }
 
 func (f *preflight) add(blocker maintenance.Blocker, node string, blocking bool) {
@@ -102,6 +105,9 @@ func (f *preflight) walkNodes() {
 	}
 	f.checkRoom(free, q.slots)
 	f.checkTime()
+	for _, harm := range f.harms {
+		f.add(harm, harm.Node, false)
+	}
 }
 
 func (f *preflight) describeNode(it *item, blocked bool) {
@@ -113,10 +119,11 @@ func (f *preflight) describeNode(it *item, blocked bool) {
 			node.Pods = append(node.Pods, pod.Key())
 		}
 		f.checkBudget(it, pod, &spec)
+		f.checkHarm(it, pod, &spec)
 	}
 	for _, pod := range f.Inventory.PodsOn(it.Node) {
-		if it.drains() && f.fateOf(pod, &spec) == awaited {
-			f.add(f.blocker(maintenance.WaitingForPod, pod.Subject(), "Pod %s would be left to finish by itself, for up to %s.", pod.Key(), spec.WaitTimeout), it.Node, false)
+		if it.drains() && f.fateOf(it, pod, &spec) == awaited {
+			f.add(f.blocker(maintenance.WaitingForPod, pod.Subject(), "Pod %s would be left to finish by itself, for up to %s, since %s.", pod.Key(), spec.WaitTimeout, f.whyAwaited(pod, &spec)), it.Node, false)
 		}
 	}
 	f.report.Nodes = append(f.report.Nodes, node)
@@ -124,7 +131,7 @@ func (f *preflight) describeNode(it *item, blocked bool) {
 
 // checkBudget warns of a budget that allows nothing. A dry-run eviction could not tell, since it spends nothing.
 func (f *preflight) checkBudget(it *item, pod *inventory.Pod, spec *maintenance.Criteria) {
-	budget := f.budgetOf(pod)
+	budget := f.budgetOf(pod, spec)
 	if budget == nil || budget.Allowed > 0 || budget.Stale || f.seen[budget.Subject()] {
 		return
 	}
@@ -132,10 +139,36 @@ func (f *preflight) checkBudget(it *item, pod *inventory.Pod, spec *maintenance.
 	blocker := f.overBudget(pod, budget)
 	if spec.ReplaceFirst && budget.Unsatisfiable() && pod.Deployment() != "" {
 		blocker = f.blocker(maintenance.ReplacementPending, "", "PodDisruptionBudget %s allows no disruption, so pod %s would be replaced first. "+
-			"That is declined, and the drain times out, if its Deployment has an autoscaler or the strategy Recreate.", budget.Key(), pod.Key())
+			"That is declined, and the drain times out, if its Deployment has the strategy Recreate.", budget.Key(), pod.Key())
 	}
 	blocker.Subject = budget.Subject()
 	f.add(blocker, it.Node, false)
+}
+
+// checkHarm warns, once for each workload, of an eviction that nothing would hold back and that its owners may mind.
+func (f *preflight) checkHarm(it *item, pod *inventory.Pod, spec *maintenance.Criteria) {
+	key := pod.Namespace + "/" + cmp.Or(pod.Workload, pod.Name)
+	if pod.RunsToEnd || f.seen[key] || spec.ReplaceFirst && f.indispensable(pod) {
+		return
+	}
+	f.seen[key] = true
+	if pod.NotSafeToEvict && !spec.IgnoreDoNotDisrupt {
+		f.harms = append(f.harms, f.harm(it, maintenance.NotSafeToEvict, pod,
+			"is annotated as not safe to evict, but never ends by itself, so it would be evicted. To hold the drain for it, add it to drain.waitFor."))
+	}
+	if pod.Workload != "" && pod.Ready && f.impliedFor(key).Expected == 1 {
+		way := "Run two replicas."
+		if pod.Deployment() != "" {
+			way = "Run two replicas, or set drain.replaceFirst."
+		}
+		f.harms = append(f.harms, f.harm(it, maintenance.SingleReplica, pod, "is the only ready one of "+pod.Workload+", which will be down while it moves. "+way))
+	}
+}
+
+func (f *preflight) harm(it *item, reason maintenance.Reason, pod *inventory.Pod, text string) maintenance.Blocker {
+	blocker := f.blocker(reason, pod.Subject(), "Pod %s %s", pod.Key(), text)
+	blocker.Node = it.Node
+	return blocker
 }
 
 // checkRoom tries each batch of nodes that would be out together.

@@ -36,10 +36,9 @@ func (p *pass) replaced(d *drain, pod *inventory.Pod) bool {
 	if !d.spec.ReplaceFirst || !p.indispensable(pod) {
 		return true
 	}
-	budget := p.budgetOf(pod)
 	task := d.edit()
 	task.Drain.Replacements = append(task.Drain.Replacements, maintenance.Replacement{
-		Namespace: pod.Namespace, Deployment: deployment, Pod: pod.Name, PodUID: pod.UID, Detach: budget != nil && budget.Rigid,
+		Namespace: pod.Namespace, Deployment: deployment, Pod: pod.Name, PodUID: pod.UID, Detach: true,
 	})
 	return false
 }
@@ -49,7 +48,7 @@ func (p *pass) indispensable(pod *inventory.Pod) bool {
 	if !pod.Ready || pod.Deployment() == "" {
 		return false
 	}
-	if budget := p.budgetOf(pod); budget != nil && budget.Unsatisfiable() {
+	if budget := p.declaredBudget(pod); budget != nil && budget.Unsatisfiable() {
 		return true
 	}
 	return p.siblings(pod, pod.Deployment(), (*inventory.Pod).Live) == 0
@@ -82,12 +81,17 @@ func (p *pass) replacementReady(d *drain, pod *inventory.Pod, r *maintenance.Rep
 		return false
 	}
 	if r.Replicas > 0 {
-		if p.siblings(pod, r.Deployment, func(other *inventory.Pod) bool { return other.Ready && other.Live() }) >= int(r.Replicas) {
+		// An autoscaler may have lowered the count since.
+		wanted := int(r.Replicas)
+		if now, known := p.Inventory.Replicas[r.Namespace+"/Deployment/"+r.Deployment]; known {
+			wanted = min(wanted, now)
+		}
+		if p.siblings(pod, r.Deployment, func(other *inventory.Pod) bool { return other.Ready && other.Live() }) >= wanted {
 			return true
 		}
-		d.wait(p.blocker(maintenance.ReplacementPending, pod.Subject(), "Pod %s stays until Deployment %s has %d other ready pods.", pod.Key(), r.Deployment, r.Replicas))
+		d.wait(p.blocker(maintenance.ReplacementPending, pod.Subject(), "Pod %s stays until Deployment %s has %d other ready pods.", pod.Key(), r.Deployment, wanted))
 		if homeless := p.homelessReplacement(r); homeless != nil {
-			d.wait(p.blocker(maintenance.NoRoom, pod.Subject(), "No node has room for %s, the replacement of pod %s. Add capacity.", homeless.Name, pod.Key()))
+			d.wait(p.blocker(maintenance.NoRoom, pod.Subject(), "No node has room for %s, the replacement of pod %s. %s", homeless.Name, pod.Key(), unschedulable(homeless)))
 		}
 		return false
 	}
@@ -105,7 +109,7 @@ func (p *pass) replacementReady(d *drain, pod *inventory.Pod, r *maintenance.Rep
 func (p *pass) homelessReplacement(r *maintenance.Replacement) *inventory.Pod {
 	var first *inventory.Pod
 	for pod := range p.Inventory.PodsIn(r.Namespace) {
-		if pod.Unschedulable && pod.Deployment() == r.Deployment && (first == nil || inventory.ComparePods(pod, first) < 0) {
+		if pod.Unschedulable != "" && pod.Deployment() == r.Deployment && (first == nil || inventory.ComparePods(pod, first) < 0) {
 			first = pod
 		}
 	}
@@ -124,7 +128,7 @@ func (p *pass) tendReplacements(it *item) {
 		needless := pod != nil && outcome.Declined && outcome.Pending == nil && (!p.indispensable(pod) || !p.drainSpec(it).ReplaceFirst)
 		switch {
 		case r.Undoing:
-		case pod == nil || pod.UID != r.PodUID || !pod.Live() || needless || !it.Drain.ForcedSince.IsZero():
+		case pod == nil || pod.UID != r.PodUID || !pod.Live() || needless || !it.Drain.ForcedSince.IsZero() || !r.Detach && r.Replicas == 0:
 			it.edit().Drain.Replacements[i].Undoing = true
 		case r.Replicas > 0:
 		case outcome.Replicas > 0 && !last.Replacement.Undoing && !outcome.Start.Before(it.Times.Start):
@@ -157,7 +161,7 @@ func (p *pass) surplus(r *maintenance.Replacement) bool {
 	for pod := range p.Inventory.PodsIn(r.Namespace) {
 		if pod.Live() && pod.Deployment() == r.Deployment {
 			live++
-			budget = cmp.Or(budget, p.budgetOf(pod))
+			budget = cmp.Or(budget, p.declaredBudget(pod))
 		}
 	}
 	if live > int(r.Replicas) || budget == nil {

@@ -17,12 +17,17 @@ type pool struct {
 }
 
 // binds reports whether the rule applies to a task. A rule for some nodes does not bind work on the
-// cluster as a whole, and binds a node whose labels are unknown, to be safe.
+// cluster as a whole. A node that cannot be seen is judged by the labels that it had when its task began.
+// One that has not begun matches no selector, and cannot begin either.
 func (p pool) binds(it *item) bool {
-	if p.selector.Empty() || it.node == nil {
-		return p.selector.Empty() || it.Kind == maintenance.NodeTask
+	switch {
+	case p.selector.Empty():
+		return true
+	case it.node != nil:
+		return p.includes(it.node)
+	default:
+		return it.Hold.Labels != nil && p.selector.Matches(labels.Set(it.Hold.Labels))
 	}
-	return p.includes(it.node)
 }
 
 // bindsAny reports whether the rule is known to apply to some of the lane's remaining work.

@@ -90,11 +90,10 @@ func (p *pass) missingPermissions(l *lane) []maintenance.Permission {
 		}
 	}
 	needed := map[maintenance.Permission]bool{
-		maintenance.MayDeletePods:       spec.DeleteAfterTimeout,
-		maintenance.MayPatchDeployments: spec.ReplaceFirst,
-		maintenance.MayPatchPods:        spec.ReplaceFirst,
-		maintenance.MayListAutoscalers:  spec.ReplaceFirst,
-		maintenance.MayWatchVolumes:     spec.WaitForVolumes > 0,
+		maintenance.MayDeletePods:     spec.DeleteAfterTimeout,
+		maintenance.MayGetDeployments: spec.ReplaceFirst,
+		maintenance.MayPatchPods:      spec.ReplaceFirst,
+		maintenance.MayWatchVolumes:   spec.WaitForVolumes > 0,
 	}
 	optional := slices.DeleteFunc(slices.Clone(status.MissingOptional), func(missing maintenance.Permission) bool { return !needed[missing] })
 	return slices.Concat(status.MissingPermissions, optional)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 )
@@ -126,72 +125,6 @@ func (p *pass) problems(it *item) []maintenance.Blocker {
 		return nil
 	}
 	return []maintenance.Blocker{p.blocker(maintenance.CheckNotMet, subject, "Node %s does not pass: %s.", it.Node, strings.Join(unmet, "; "))}
-}
-
-// unhealthyWorkload finds a workload that the lane's finished nodes gave up and that is not ready again.
-func (p *pass) unhealthyWorkload(l *lane) *maintenance.Blocker {
-	owners := map[string]map[string]bool{}
-	for _, it := range l.items {
-		if it.Stage != maintenance.Done {
-			continue
-		}
-		for _, moved := range it.Drain.Moved {
-			if owners[moved.Namespace] == nil {
-				owners[moved.Namespace] = map[string]bool{}
-			}
-			owners[moved.Namespace][moved.Owner] = moved.Owner != ""
-		}
-	}
-	var first *inventory.Pod
-	for namespace, moved := range owners {
-		p.result.Interest.Namespaces[namespace] = true
-		for pod := range p.Inventory.PodsIn(namespace) {
-			if pod.Live() && !pod.Ready && moved[pod.Owner.String()] && (first == nil || inventory.ComparePods(pod, first) < 0) {
-				first = pod
-			}
-		}
-	}
-	if first != nil {
-		return new(p.blocker(maintenance.WorkloadUnhealthy, first.Subject(),
-			"Pod %s of %s, a workload that this window moved, is not ready. The next node starts once it is.", first.Key(), first.Owner))
-	}
-	for _, it := range l.items {
-		if moved := p.notRecreated(it); moved != nil {
-			return new(p.blocker(maintenance.WorkloadUnhealthy, "pods/"+moved.Namespace+"/"+moved.Name,
-				"%s has not yet made a pod in place of %s/%s. The next node starts once that is ready, or at %s if none comes.",
-				moved.Owner, moved.Namespace, moved.Name, maintenance.Stamp(moved.Time.Add(replacementPatience))))
-		}
-	}
-	return nil
-}
-
-// replacementPatience bounds the wait for a pod to be created, since its owner may want fewer by now.
-const replacementPatience = time.Minute
-
-// notRecreated finds a pod that a finished node gave up lately, and whose owner has made too few since.
-func (p *pass) notRecreated(it *item) *maintenance.MovedPod {
-	if it.Stage != maintenance.Done {
-		return nil
-	}
-	lost := map[[2]string]int{}
-	for i := range it.Drain.Moved {
-		moved := &it.Drain.Moved[i]
-		owner := [2]string{moved.Namespace, moved.Owner}
-		if lost[owner]++; moved.Owner == "" || p.now.After(moved.Time.Add(replacementPatience)) {
-			continue
-		}
-		made := 0
-		for pod := range p.Inventory.PodsIn(moved.Namespace) {
-			// Kubernetes dates pods to the second.
-			if !pod.Terminating() && !pod.CreateTime.Before(it.Times.Start.Truncate(time.Second)) && pod.Owner.String() == moved.Owner {
-				made++
-			}
-		}
-		if made < lost[owner] && !p.reached(moved.Time.Add(replacementPatience)) {
-			return moved
-		}
-	}
-	return nil
 }
 
 // summarize joins the messages of the first few blockers.

@@ -93,6 +93,7 @@ func TestEachVerificationCheck(t *testing.T) {
 		"it reports MemoryPressure": func(n *inventory.Node, _ *inv) { n.Raised = []string{"MemoryPressure"} },
 	} {
 		s, node, _ := oneTask(maintenance.WindowSpec{Verify: all}, maintenance.Checking, now)
+		s.Work[0].Tasks[0].Run.BootID = "old"
 		spoil(node, s.Inventory)
 		task := Plan(s, now).Change.Windows[0].Tasks[0].After
 		if got := summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, want) {

@@ -84,6 +84,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		{name: "Drained too soon", check: "conditionsAreTrue", old: "n1 PodGone", planted: "n1 Condition Drained=True\nn1 PodGone"},
 		{name: "a stale condition", check: "conditionsAreTrue", old: "Condition MaintenancePlanned=False, "},
 		{name: "a silent wait", check: "waitsAreExplained", change: func(_ *Evidence, w *Window) { w.Released = map[string]int64{"n1": 1} }},
+		{name: "an outage with no budget", check: "workloadsKeepServing", change: func(e *Evidence, _ *Window) { e.Workloads["web"] = Workload{Replicas: 2, Left: 2} }},
 		{name: "a window that hangs", check: "everythingEnds", change: func(_ *Evidence, w *Window) { w.State = "RUNNING" }},
 		{name: "a blind watch", check: "gap", old: "call", planted: "call\nn1 Gap"},
 	} {

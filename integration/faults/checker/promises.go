@@ -184,6 +184,16 @@ func waitsAreExplained(e *Evidence) error {
 	return nil
 }
 
+// workloadsKeepServing is promise 9, for the workloads whose budget promise 4 does not cover.
+func workloadsKeepServing(e *Evidence) error {
+	for name, app := range e.Workloads {
+		if fewest := e.History.FewestReady(name); app.MinReady == 0 && app.Replicas > 1 && fewest < min(app.Replicas/2+1, app.Replicas-1) {
+			return fmt.Errorf("%s has no budget, and fell to %d of its %d pods", name, fewest, app.Replicas)
+		}
+	}
+	return nil
+}
+
 // everythingEnds is liveness. Faults may delay a window, and never change its outcome.
 func everythingEnds(e *Evidence) error {
 	for id, w := range e.Windows {

@@ -20,8 +20,9 @@ type machine struct {
 	off time.Time
 	// unready means that the cluster has been told that it is not Ready.
 	unready bool
-	// booted is when it last came back with a new boot ID.
-	booted time.Time
+	// booting lasts until it is Ready with a new boot ID, and booted is when that last was.
+	booting bool
+	booted  time.Time
 }
 
 // Register adds Ready nodes to the cluster.
@@ -81,15 +82,14 @@ func (f *Fleet) Revive(ctx context.Context, name string) error {
 // given, and turns Ready. Only later does it start its pods again.
 func (f *Fleet) Boot(ctx context.Context, name string, versions Versions) error {
 	return f.change(name, func(m machine) error {
-		m.off, m.booted = time.Time{}, time.Now()
-		return errors.Join(
-			f.renew(ctx, m),
-			f.report(ctx, m, notReady("container runtime status check may not have completed yet"), func(info *corev1.NodeSystemInfo) {
-				info.BootID = newID()
-				versions.applyTo(info)
-			}),
-			f.report(ctx, m, readyCondition(true), nil),
-		)
+		m.off, m.booting = time.Time{}, true
+		err := errors.Join(f.renew(ctx, m), f.report(ctx, m, notReady("container runtime status check may not have completed yet"), func(info *corev1.NodeSystemInfo) {
+			info.BootID = newID()
+			versions.applyTo(info)
+		}), f.report(ctx, m, readyCondition(true), nil))
+		m.booting, m.unready, m.booted = false, false, time.Now()
+		f.setMachine(m)
+		return err
 	})
 }
 

@@ -27,12 +27,12 @@ func (f *Fleet) syncPod(ctx context.Context, key string) error {
 	f.mu.Lock()
 	node, ours := f.nodes[pod.Spec.NodeName]
 	f.mu.Unlock()
-	if !ours || !node.off.IsZero() && !node.unready {
+	if !ours || node.booting || !node.off.IsZero() && !node.unready {
 		return nil
 	}
 	// The clock starts before anything can return, so that a later boot is seen to come after the pod.
 	clock := f.clockOf(pod)
-	if !node.off.IsZero() || node.unready && time.Since(node.booted) > bootLag {
+	if node.unready {
 		// The node controller would do this, had it been the one to notice.
 		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) {
 			if pod.Status.Phase == corev1.PodRunning {

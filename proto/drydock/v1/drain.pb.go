@@ -32,7 +32,7 @@ type Drain struct {
 	// How long the drain of one node may take before its task fails and the node is given back.
 	// The default is 1 hour. The clock stands still while pods are waited for.
 	Timeout *durationpb.Duration `protobuf:"bytes,2,opt,name=timeout,proto3" json:"timeout,omitempty"`
-	// Evicts pods with emptyDir volumes, whose data is lost.
+	// Evicts pods with an emptyDir volume that is not known to be scratch, whose data is lost.
 	DeleteEmptyDirData bool `protobuf:"varint,3,opt,name=delete_empty_dir_data,json=deleteEmptyDirData,proto3" json:"delete_empty_dir_data,omitempty"`
 	// Evicts pods that no controller would recreate.
 	EvictUnmanaged bool `protobuf:"varint,4,opt,name=evict_unmanaged,json=evictUnmanaged,proto3" json:"evict_unmanaged,omitempty"`
@@ -45,7 +45,7 @@ type Drain struct {
 	WaitFor []*PodSelector `protobuf:"bytes,7,rep,name=wait_for,json=waitFor,proto3" json:"wait_for,omitempty"`
 	// How long to wait for pods to finish by themselves. The default is 24 hours.
 	WaitTimeout *durationpb.Duration `protobuf:"bytes,8,opt,name=wait_timeout,json=waitTimeout,proto3" json:"wait_timeout,omitempty"`
-	// Evicts pods annotated karpenter.sh/do-not-disrupt, which are otherwise waited for.
+	// Evicts pods annotated karpenter.sh/do-not-disrupt or as not safe to evict, which are otherwise waited for.
 	IgnoreDoNotDisrupt bool `protobuf:"varint,9,opt,name=ignore_do_not_disrupt,json=ignoreDoNotDisrupt,proto3" json:"ignore_do_not_disrupt,omitempty"`
 	// Shortens longer grace periods to this.
 	MaxGracePeriod *durationpb.Duration `protobuf:"bytes,10,opt,name=max_grace_period,json=maxGracePeriod,proto3" json:"max_grace_period,omitempty"`
@@ -57,8 +57,8 @@ type Drain struct {
 	WaitForRoom bool `protobuf:"varint,13,opt,name=wait_for_room,json=waitForRoom,proto3" json:"wait_for_room,omitempty"`
 	// Takes the node out of external load balancers while it is held.
 	ExcludeFromLoadBalancers bool `protobuf:"varint,14,opt,name=exclude_from_load_balancers,json=excludeFromLoadBalancers,proto3" json:"exclude_from_load_balancers,omitempty"`
-	// Keeps node autoscalers from removing the node while it is held.
-	ProtectFromAutoscalers bool `protobuf:"varint,15,opt,name=protect_from_autoscalers,json=protectFromAutoscalers,proto3" json:"protect_from_autoscalers,omitempty"`
+	// Keeps node autoscalers from removing the node while it is held. The default is true.
+	ProtectFromAutoscalers *bool `protobuf:"varint,15,opt,name=protect_from_autoscalers,json=protectFromAutoscalers,proto3,oneof" json:"protect_from_autoscalers,omitempty"`
 	// Brings up a ready replacement before evicting from a Deployment that cannot lose a pod.
 	ReplaceFirst bool `protobuf:"varint,16,opt,name=replace_first,json=replaceFirst,proto3" json:"replace_first,omitempty"`
 	// Deletes the pods that are left at the timeout, past their disruption budgets. Pods that outlast
@@ -69,8 +69,11 @@ type Drain struct {
 	// Leaves waiting nodes without the PreferNoSchedule taint that steers evicted pods to finished
 	// ones.
 	DisableSteering bool `protobuf:"varint,19,opt,name=disable_steering,json=disableSteering,proto3" json:"disable_steering,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Evicts the pods of a workload that has no PodDisruptionBudget without waiting. Otherwise a
+	// majority of them is kept ready, or one of two.
+	IgnoreUnbudgeted bool `protobuf:"varint,20,opt,name=ignore_unbudgeted,json=ignoreUnbudgeted,proto3" json:"ignore_unbudgeted,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Drain) Reset() {
@@ -202,8 +205,8 @@ func (x *Drain) GetExcludeFromLoadBalancers() bool {
 }
 
 func (x *Drain) GetProtectFromAutoscalers() bool {
-	if x != nil {
-		return x.ProtectFromAutoscalers
+	if x != nil && x.ProtectFromAutoscalers != nil {
+		return *x.ProtectFromAutoscalers
 	}
 	return false
 }
@@ -232,6 +235,13 @@ func (x *Drain) GetKeepCordoned() bool {
 func (x *Drain) GetDisableSteering() bool {
 	if x != nil {
 		return x.DisableSteering
+	}
+	return false
+}
+
+func (x *Drain) GetIgnoreUnbudgeted() bool {
+	if x != nil {
+		return x.IgnoreUnbudgeted
 	}
 	return false
 }
@@ -296,7 +306,7 @@ var File_drydock_v1_drain_proto protoreflect.FileDescriptor
 const file_drydock_v1_drain_proto_rawDesc = "" +
 	"\n" +
 	"\x16drydock/v1/drain.proto\x12\n" +
-	"drydock.v1\x1a\x1egoogle/protobuf/duration.proto\"\xd0\a\n" +
+	"drydock.v1\x1a\x1egoogle/protobuf/duration.proto\"\x9f\b\n" +
 	"\x05Drain\x12\x12\n" +
 	"\x04skip\x18\x01 \x01(\bR\x04skip\x123\n" +
 	"\atimeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x121\n" +
@@ -312,12 +322,14 @@ const file_drydock_v1_drain_proto_rawDesc = "" +
 	"\x16skip_terminating_after\x18\v \x01(\v2\x19.google.protobuf.DurationR\x14skipTerminatingAfter\x12C\n" +
 	"\x10wait_for_volumes\x18\f \x01(\v2\x19.google.protobuf.DurationR\x0ewaitForVolumes\x12\"\n" +
 	"\rwait_for_room\x18\r \x01(\bR\vwaitForRoom\x12=\n" +
-	"\x1bexclude_from_load_balancers\x18\x0e \x01(\bR\x18excludeFromLoadBalancers\x128\n" +
-	"\x18protect_from_autoscalers\x18\x0f \x01(\bR\x16protectFromAutoscalers\x12#\n" +
+	"\x1bexclude_from_load_balancers\x18\x0e \x01(\bR\x18excludeFromLoadBalancers\x12=\n" +
+	"\x18protect_from_autoscalers\x18\x0f \x01(\bH\x00R\x16protectFromAutoscalers\x88\x01\x01\x12#\n" +
 	"\rreplace_first\x18\x10 \x01(\bR\freplaceFirst\x120\n" +
 	"\x14delete_after_timeout\x18\x11 \x01(\bR\x12deleteAfterTimeout\x12#\n" +
 	"\rkeep_cordoned\x18\x12 \x01(\bR\fkeepCordoned\x12)\n" +
-	"\x10disable_steering\x18\x13 \x01(\bR\x0fdisableSteering\"I\n" +
+	"\x10disable_steering\x18\x13 \x01(\bR\x0fdisableSteering\x12+\n" +
+	"\x11ignore_unbudgeted\x18\x14 \x01(\bR\x10ignoreUnbudgetedB\x1b\n" +
+	"\x19_protect_from_autoscalers\"I\n" +
 	"\vPodSelector\x12\x1e\n" +
 	"\n" +
 	"namespaces\x18\x01 \x03(\tR\n" +
@@ -363,6 +375,7 @@ func file_drydock_v1_drain_proto_init() {
 	if File_drydock_v1_drain_proto != nil {
 		return
 	}
+	file_drydock_v1_drain_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -17,7 +17,7 @@ var checks = []func(*review){
 	budgetsAllowingNothing,
 	overlappingBudgets,
 	singleReplicas,
-	unprotectedStatefulSets,
+	localData,
 	missingProbes,
 	longGracePeriods,
 	noRoom,

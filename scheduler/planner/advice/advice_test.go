@@ -57,7 +57,13 @@ func TestEachCheck(t *testing.T) {
 		{"WARNING DisruptionBudget poddisruptionbudgets/shop/db", func(c *cluster) { b := c.budget("db"); b.Allowed, b.Healthy = 0, 1 }},
 		{"BLOCKING OverlappingBudgets statefulsets/shop/db", func(c *cluster) { c.budget("other") }},
 		{"WARNING SingleReplica statefulsets/shop/db", func(c *cluster) { c.Inventory.DeletePod("shop", "b") }},
-		{"WARNING UnprotectedStatefulSet statefulsets/shop/db", func(c *cluster) { c.Inventory.DeleteBudget("shop", "db") }},
+		{"", func(c *cluster) { c.Inventory.DeleteBudget("shop", "db") }},
+		{"INFO WaitingForOperator poddisruptionbudgets/shop/db", func(c *cluster) { b := c.budget("db"); b.Allowed, b.Desired, b.Owner = 0, 2, "Kafka/db" }},
+		{"BLOCKING LocalData statefulsets/shop/db", func(c *cluster) { c.Inventory.Pod("shop", "a").LocalData = "cache" }},
+		{"", func(c *cluster) {
+			c.Inventory.Pod("shop", "a").LocalData = "cache"
+			c.policy("nights", "0 2 * * *", time.Hour).Drain.DeleteEmptyDirData = true
+		}},
 		{"WARNING NoReadinessProbe statefulsets/shop/db", func(c *cluster) { c.Inventory.Pod("shop", "a").Probed = false }},
 		{"WARNING LongGracePeriod statefulsets/shop/db", func(c *cluster) { c.Inventory.Pod("shop", "a").Grace = 2 * time.Hour }},
 		{"", func(c *cluster) {

@@ -9,8 +9,11 @@ import (
 
 func budgetsAllowingNothing(r *review) {
 	for _, b := range r.Inventory.Budgets() {
-		switch {
+		switch operator := r.Inventory.Operator(b); {
 		case b.Stale || b.Allowed > 0 || len(r.Inventory.PodsUnder(b)) == 0:
+		case operator != "" && (b.Failure != "" || b.Unsatisfiable()):
+			r.add(maintenance.WaitingForOperator, maintenance.SeverityInfo, b.Subject(), "Nothing, as long as the operator answers a cordon or an eviction.",
+				"PodDisruptionBudget %s (%s) allows nothing, so a drain will be waiting for its operator, that of %s.", b.Key(), b.Rule, operator)
 		case b.Failure != "":
 			r.add(maintenance.UnsatisfiableBudget, maintenance.SeverityBlocking, b.Subject(), "Use a whole number for minAvailable, or select only pods whose controller can be scaled.",
 				"PodDisruptionBudget %s allows nothing, since Kubernetes cannot work out its numbers: %s", b.Key(), b.Failure)

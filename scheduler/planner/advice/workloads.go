@@ -62,11 +62,13 @@ func singleReplicas(r *review) {
 	}
 }
 
-func unprotectedStatefulSets(r *review) {
+func localData(r *review) {
 	for _, w := range r.workloads {
-		if w.kind == "StatefulSet" && len(w.pods) > 1 && slices.ContainsFunc(w.pods, func(pod *inventory.Pod) bool { return len(pod.Budgets) == 0 }) {
-			r.add(maintenance.UnprotectedStatefulSet, maintenance.SeverityWarning, w.subject(), "Add a PodDisruptionBudget with maxUnavailable: 1.",
-				"%s has no PodDisruptionBudget, so several of its %d pods can be down at once.", w, len(w.pods))
+		at := slices.IndexFunc(w.pods, func(pod *inventory.Pod) bool { return pod.LocalData != "" && !r.criteria(pod).DeleteEmptyDirData })
+		if at >= 0 {
+			r.add(maintenance.LocalData, maintenance.SeverityBlocking, w.subject(),
+				"If the volume is scratch, name it in the pods' annotation cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes. Or set drain.deleteEmptyDirData.",
+				"%s has the emptyDir volume %s, which keeps its nodes from being drained.", w, w.pods[at].LocalData)
 		}
 	}
 }
@@ -98,13 +100,18 @@ func longGracePeriods(r *review) {
 	}
 }
 
-// drainTimes are for a window that sets nothing itself, under the policies of the pod's node.
 func (r *review) drainTimes(pod *inventory.Pod) (timeout, grace time.Duration) {
+	spec := r.criteria(pod)
+	return cmp.Or(spec.Timeout, maintenance.DefaultDrainTimeout), min(pod.Grace, cmp.Or(spec.MaxGracePeriod, pod.Grace))
+}
+
+// criteria are those of a window that sets nothing itself, under the policies of the pod's node.
+func (r *review) criteria(pod *inventory.Pod) maintenance.DrainSpec {
 	var spec maintenance.DrainSpec
 	for _, policy := range r.policies() {
 		if node := r.Inventory.Nodes[pod.Node]; node != nil && maintenance.Selector(policy.NodeSelector).Matches(labels.Set(node.Labels)) {
 			spec = spec.Plus(policy.Drain)
 		}
 	}
-	return cmp.Or(spec.Timeout, maintenance.DefaultDrainTimeout), min(pod.Grace, cmp.Or(spec.MaxGracePeriod, pod.Grace))
+	return spec
 }

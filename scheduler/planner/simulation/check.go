@@ -25,7 +25,7 @@ type check struct {
 	check func(*checker, moment) error
 }
 
-// checks are each shown every moment. The first eight are the promises, in their order.
+// checks are each shown every moment. The first nine are the promises, in their order.
 var checks = []check{
 	{"requestsSurvive", requestsSurvive},
 	{"drainedBeforeAction", drainedBeforeAction},
@@ -35,6 +35,7 @@ var checks = []check{
 	{"verifiedBeforeUncordon", verifiedBeforeUncordon},
 	{"conditionsAreTrue", conditionsAreTrue},
 	{"waitsAreExplained", waitsAreExplained},
+	{"workloadsKeepServing", workloadsKeepServing},
 	{"rolloutsKeepOrder", rolloutsKeepOrder},
 	{"releasesKeepOrder", releasesKeepOrder},
 	{"movesAreLegal", movesAreLegal},
@@ -67,6 +68,12 @@ type (
 	called struct {
 		c      *cluster
 		effect planner.RunAction
+	}
+	// evicted is a pod, as it was, that Drydock has just told to stop.
+	evicted struct {
+		c      *cluster
+		pod    *inventory.Pod
+		forced bool
 	}
 	// cordonedByHand is a person's cordon.
 	cordonedByHand struct {

@@ -30,9 +30,9 @@ func undoesWhatItDid(k *checker, m moment) error {
 				}
 			}
 		}
-		for _, app := range m.c.workloads {
-			if app.replacing != "" && len(k.w.store.holders(m.c.id)) == 0 {
-				return fmt.Errorf("%s is left with an extra replica", app.name)
+		for pod := range m.c.truth.Pods() {
+			if pod.Owner.Kind == "" && pod.Live() && len(k.w.store.holders(m.c.id)) == 0 {
+				return fmt.Errorf("pod %s is left detached", pod.Name)
 			}
 		}
 	}

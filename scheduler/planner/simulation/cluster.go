@@ -97,6 +97,7 @@ func (c *cluster) deleteNode(m *machine) {
 	delete(c.truth.Nodes, m.name)
 	c.publish(nodeStream, touch{nodes: true}, func(cache *inventory.Inventory) { delete(cache.Nodes, m.name) })
 	for _, pod := range slices.Clone(c.truth.PodsOn(m.name)) {
+		c.workloadOf(pod).whole = time.Time{}
 		c.dropPod(pod)
 	}
 }

@@ -127,7 +127,7 @@ func (l *loop) snapshot() *planner.Snapshot {
 	}
 	snapshot := &planner.Snapshot{
 		Installation: installation, Cluster: l.rules.Clusters[c.id], Rules: l.rules, Inventory: l.cache, Work: l.work,
-		Disruptions: c.store.disruptions[c.id], Busy: c.store.busy(), Outcomes: l.outcomes,
+		Disruptions: c.store.disruptions[c.id], Headcounts: c.store.headcounts[c.id], Busy: c.store.busy(), Outcomes: l.outcomes,
 	}
 	if l.cache == nil {
 		snapshot.Unseen = "connection refused"

@@ -169,6 +169,16 @@ var plantedBugs = []struct {
 			r.Change = nil
 		}
 	})},
+	{"a starting replacement is taken for a broken pod", "workloadsKeepServing", func(w *world) {
+		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
+			forgetful := *s
+			forgetful.Headcounts = maintenance.Headcounts{}
+			for key, count := range s.Headcounts {
+				forgetful.Headcounts[key] = &maintenance.Headcount{Leaving: count.Leaving, Window: count.Window, Time: count.Time}
+			}
+			return planner.Plan(&forgetful, now)
+		}
+	}},
 	{"waves are ignored", "rolloutsKeepOrder", func(w *world) {
 		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
 			for _, work := range s.Work {

@@ -102,7 +102,7 @@ func (c *cluster) shutDown(m *machine, task string) {
 func (c *cluster) stopPods(m *machine, which func(*inventory.Pod) bool) {
 	for _, pod := range slices.Clone(c.truth.PodsOn(m.name)) {
 		if stopped := *pod; pod.Ready && which(pod) {
-			stopped.Ready = false
+			stopped.Ready, c.workloadOf(pod).whole = false, time.Time{}
 			c.putPod(stopped)
 		}
 	}

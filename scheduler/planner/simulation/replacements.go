@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 )
@@ -25,22 +26,22 @@ var replacements = feature{
 	},
 }
 
+// replace detaches a pod from its ReplicaSet, or puts it back.
 func (c *cluster) replace(app *workload, r maintenance.Replacement) planner.Answer {
-	c.reconcileSoon()
+	// An undo writes in any case, which stops a request that is still on its way.
+	app.version = c.next()
+	pod := c.current(&inventory.Pod{Name: r.Pod, UID: r.PodUID})
 	switch {
-	case r.Undoing && app.replacing == r.PodUID:
-		app.replacing, app.replicas, app.version = "", app.replicas-1, c.next()
-		c.say("%s: %s is scaled back to %d", c.id, app.name, app.replicas)
-		return planner.Answer{}
-	case r.Undoing:
-		// The undo writes even so, which stops a request that is still on its way.
-		app.version = c.next()
-		return planner.Answer{}
-	case app.replacing == "":
-		app.replacing, app.replicas, app.version = r.PodUID, app.replicas+1, c.next()
-		c.say("%s: %s is scaled up to %d", c.id, app.name, app.replicas)
-	case app.replacing != r.PodUID:
-		return planner.Answer{Declined: true, Error: "another replacement is under way"}
+	case pod == nil || !pod.Live():
+		return planner.Answer{Outdated: !r.Undoing}
+	case r.Undoing == (pod.Owner.Kind == ""):
+		changed := *pod
+		if changed.Owner, changed.Labels = (inventory.Owner{}), pod.Labels[:1]; r.Undoing {
+			app.adopt(&changed)
+		}
+		c.say("%s: pod %s is %s", c.id, pod.Name, map[bool]string{false: "detached", true: "put back"}[r.Undoing])
+		c.putPod(changed)
+		c.reconcileSoon()
 	}
-	return planner.Answer{Replicas: int32(app.replicas - 1)}
+	return planner.Answer{Replicas: int32(app.replicas)}
 }

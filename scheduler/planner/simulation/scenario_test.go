@@ -99,6 +99,9 @@ var commands = map[string]func(s *scenario, args []string){
 	"deploy": func(s *scenario, args []string) {
 		s.addWorkload(&workload{name: args[0], kind: deployment, replicas: s.number(args[1]), minAvailable: s.number(args[2]), startUp: 2 * time.Second, stopIn: time.Second})
 	},
+	// slow NAME DURATION sets how long a workload's later pods take to start.
+	"slow":    func(s *scenario, args []string) { s.workload(args[0]).startUp = s.duration(args[1]) },
+	"cut-off": func(s *scenario, args []string) { s.cutOff(s.duration(args[0])) },
 	// daemon NAME
 	"daemon": func(s *scenario, args []string) {
 		s.addWorkload(&workload{name: args[0], kind: daemonSet, startUp: 16 * time.Second})
@@ -162,8 +165,7 @@ var commands = map[string]func(s *scenario, args []string){
 }
 
 func (s *scenario) run(args []string) {
-	length, err := time.ParseDuration(args[0])
-	s.must(err)
+	length := s.duration(args[0])
 	s.after(length, func() {})
 	s.runUntil(s.now.Sub(epoch) + length)
 }
@@ -195,8 +197,7 @@ var relative = regexp.MustCompile(`"\+?\d+[smh]"`)
 // decode reads JSON in which "5m" is a duration and "+5m" a time.
 func (s *scenario) decode(words []string, into any) {
 	text := relative.ReplaceAllStringFunc(strings.Join(words, " "), func(quoted string) string {
-		length, err := time.ParseDuration(strings.Trim(quoted, `"`))
-		s.must(err)
+		length := s.duration(strings.Trim(quoted, `"`))
 		if quoted[1] == '+' {
 			return strconv.Quote(s.now.Add(length).Format(time.RFC3339Nano))
 		}
@@ -216,6 +217,12 @@ func (s *scenario) task(args []string) *maintenance.Task {
 		id = args[2] + "_" + id
 	}
 	return s.store.find(args[0]).task(s.id, id)
+}
+
+func (s *scenario) duration(text string) time.Duration {
+	length, err := time.ParseDuration(text)
+	s.must(err)
+	return length
 }
 
 func (s *scenario) number(text string) int {

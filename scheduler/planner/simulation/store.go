@@ -19,6 +19,7 @@ type store struct {
 	records     []*record
 	events      []maintenance.Event
 	disruptions map[string]map[string]time.Time
+	headcounts  map[string]maintenance.Headcounts
 	// unguarded plants a bug: commits are not checked for being out of date.
 	unguarded bool
 }
@@ -45,7 +46,7 @@ func newStore(w *world) *store {
 	for _, action := range append(maintenance.BuiltInActions(), hook(mainHook), hook(stepHook), hook(mayRestartHook), hook(restartHook)) {
 		rules.Actions[action.ID] = action
 	}
-	return &store{world: w, rules: rules, disruptions: map[string]map[string]time.Time{}}
+	return &store{world: w, rules: rules, disruptions: map[string]map[string]time.Time{}, headcounts: map[string]maintenance.Headcounts{}}
 }
 
 func (s *store) changeRules(change func(*maintenance.Rules)) {
@@ -241,6 +242,7 @@ func (s *store) commit(cluster string, change *maintenance.Change) {
 		share.Progress, e.changes = progress, part.Tasks
 		s.save(e, cluster)
 	}
+	s.headcounts[cluster] = s.headcounts[cluster].With(change.Headcounts)
 	if change.Disruptions != nil {
 		s.disruptions[cluster] = change.Disruptions
 	}

@@ -25,19 +25,29 @@ type workload struct {
 	name, kind string
 	replicas   int
 	// minAvailable of zero means that there is no budget.
-	minAvailable    int
-	emptyDir        bool
+	minAvailable int
+	localData    string
+	// unwatched means that Drydock cannot see how many replicas it wants.
+	unwatched       bool
 	startUp, stopIn time.Duration
 	// pods are names, oldest first.
 	pods    []string
 	created int
-	// replacing is the UID of the pod for which Drydock has added a replica, and version guards that.
-	replacing string
-	version   uint64
+	// version guards the labels of its pods.
+	version uint64
+	// whole is when all its pods were first ready since anything but a guarded eviction took one, or zero.
+	whole time.Time
 }
 
 func (c *cluster) addWorkload(app *workload) {
 	c.workloads = append(c.workloads, app)
+	if key := namespace + "/Deployment/" + app.name; !app.unwatched && app.kind != daemonSet {
+		if app.kind == statefulSet {
+			key = namespace + "/StatefulSet/" + app.name + "-v1"
+		}
+		c.truth.Replicas[key] = app.replicas
+		c.publish(budgetStream, touch{}, func(cache *inventory.Inventory) { cache.Replicas[key] = app.replicas })
+	}
 	c.reconcile()
 }
 
@@ -70,7 +80,19 @@ func (c *cluster) reconcile() {
 			}
 		}
 		c.updateBudget(app)
+		if app.whole.IsZero() && c.ready(app) == app.replicas {
+			app.whole = c.now
+		}
 	}
+}
+
+func (c *cluster) ready(app *workload) (n int) {
+	for _, name := range app.pods {
+		if c.truth.Pod(namespace, name).Ready {
+			n++
+		}
+	}
+	return n
 }
 
 func (c *cluster) runDaemons(app *workload) {
@@ -92,7 +114,7 @@ func (c *cluster) scale(app *workload) {
 	}
 	missing := app.replicas
 	for _, name := range slices.Clone(app.pods) {
-		if pod := c.truth.Pod(namespace, name); pod.Live() {
+		if pod := c.truth.Pod(namespace, name); pod.Live() && pod.Owner.Kind != "" {
 			if missing--; missing < 0 {
 				c.terminate(pod)
 			}
@@ -107,13 +129,17 @@ func (c *cluster) scale(app *workload) {
 func (c *cluster) createPod(app *workload, name string) *inventory.Pod {
 	pod := &inventory.Pod{
 		Namespace: namespace, Name: name, UID: "pod-" + strconv.FormatUint(c.next(), 10), CreateTime: c.now.Truncate(time.Second),
-		Labels: inventory.Labels{{Key: "app", Value: app.name}, {Key: inventory.TemplateHashLabel, Value: "v1"}},
-		Owner:  inventory.Owner{Kind: app.kind, Name: app.name + "-v1", UID: app.name},
-		Grace:  podGrace, EmptyDir: app.emptyDir, Pending: true,
+		Grace: podGrace, LocalData: app.localData, Pending: true,
 	}
+	app.adopt(pod)
 	app.pods = append(app.pods, name)
 	c.putPod(*pod)
 	return pod
+}
+
+func (app *workload) adopt(pod *inventory.Pod) {
+	pod.Labels = inventory.Labels{{Key: "app", Value: app.name}, {Key: inventory.TemplateHashLabel, Value: "v1"}}
+	pod.Owner = inventory.Owner{Kind: app.kind, Name: app.name + "-v1", UID: app.name}
 }
 
 // schedule picks the emptiest node, and one with a taint only if there is no other.
@@ -130,9 +156,9 @@ func (c *cluster) schedule(pod *inventory.Pod) {
 	}
 	if best != "" {
 		c.bind(pod, best)
-	} else if !pod.Unschedulable {
+	} else if pod.Unschedulable == "" {
 		homeless := *pod
-		homeless.Unschedulable = true
+		homeless.Unschedulable = "too many pods"
 		c.putPod(homeless)
 	}
 }
@@ -144,7 +170,7 @@ func (c *cluster) tenants(node string) []*inventory.Pod {
 
 func (c *cluster) bind(pod *inventory.Pod, node string) {
 	bound := *pod
-	bound.Node, bound.Unschedulable = node, false
+	bound.Node, bound.Unschedulable = node, ""
 	c.putPod(bound)
 	c.startPod(&bound)
 }
@@ -209,12 +235,7 @@ func (c *cluster) updateBudget(app *workload) {
 	} else {
 		budget.Selector, budget.Rule = labels.SelectorFromSet(labels.Set{"app": app.name}), "minAvailable: "+strconv.Itoa(app.minAvailable)
 	}
-	budget.Expected, budget.Desired, budget.Healthy = app.replicas, app.minAvailable, 0
-	for _, name := range app.pods {
-		if c.truth.Pod(namespace, name).Ready {
-			budget.Healthy++
-		}
-	}
+	budget.Expected, budget.Desired, budget.Healthy = app.replicas, app.minAvailable, c.ready(app)
 	if budget.Allowed = max(budget.Healthy-budget.Desired, 0); !reflect.DeepEqual(old, &budget) {
 		budget.Version = c.next()
 		c.truth.PutBudget(&budget)
@@ -236,6 +257,7 @@ func (c *cluster) evict(pod *inventory.Pod, force bool) inventory.EvictionAnswer
 		c.say("%s/%s: pod %s is %s", c.id, pod.Node, pod.Name, map[bool]string{false: "evicted", true: "deleted"}[force])
 		c.terminate(pod)
 		c.updateBudget(app)
+		c.checker.see(evicted{c: c, pod: pod, forced: force})
 	}
 	return inventory.EvictionAnswer{Verdict: inventory.EvictionAccepted}
 }
