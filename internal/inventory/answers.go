@@ -54,7 +54,7 @@ type Look struct {
 
 // Lease is one reading of a node's Lease.
 type Lease struct {
-	// Renewal changes whenever the kubelet renews the Lease.
+	// Renewal is when the kubelet last renewed the Lease, in microseconds by the node's own clock.
 	Renewal int64
 	// Missing means that the node has none, and Forbidden that the credentials may not read it.
 	Missing, Forbidden bool

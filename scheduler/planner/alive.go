@@ -13,6 +13,10 @@ const (
 	// noticeTime is how long Kubernetes may take to see that a node has died: the node controller's
 	// grace period of 50 s, and a margin.
 	noticeTime = time.Minute
+	// renewalSpacing is the most that lies between two renewals by a kubelet that stays up: 10 s, and a margin.
+	renewalSpacing = 12 * time.Second
+	// startupTime is how long a kubelet that has just booted may renew its Lease before it reports its boot ID.
+	startupTime = 15 * time.Second
 	// leaseInterval spaces out the readings of a Lease.
 	leaseInterval = time.Second
 )
@@ -44,8 +48,17 @@ func (p *pass) leaseShowsLife(it *item) bool {
 	outcome, from := p.Outcomes[effect.Key()], it.StageTime.Add(shutdownTime)
 	read := !outcome.Start.Before(it.StageTime)
 	switch {
-	case read && outcome.Lease.Missing, read && !outcome.RenewedAfter.Before(from):
+	case read && outcome.Lease.Missing:
 		return true
+	case read && !outcome.RenewedAfter.Before(from):
+		until := outcome.Resumed.Add(startupTime)
+		if p.reached(until) {
+			return true
+		}
+		it.wait(p.blocker(maintenance.AwaitingHeartbeat, subject,
+			"Node %s renews its Lease again after a break, so its status may be from before a reboot. "+
+				"It counts as alive once it has a new boot ID, or at %s.", it.Node, maintenance.Stamp(until)))
+		return false
 	case read && outcome.Lease.Forbidden:
 		until := it.StageTime.Add(noticeTime)
 		if p.reached(until) {

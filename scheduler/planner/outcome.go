@@ -29,6 +29,8 @@ type Outcome struct {
 	OpenSince time.Time
 	// RenewedAfter is when a reading of a Lease was asked for, if the next one found it renewed.
 	RenewedAfter time.Time
+	// Resumed is when a Lease was found renewed after its kubelet had left out a renewal.
+	Resumed time.Time
 }
 
 // Answer is the result of one effect. Which fields are set depends on the effect.
@@ -66,8 +68,11 @@ func (o Outcome) Ended(answer Answer, now time.Time) Outcome {
 			next.OpenSince = o.OpenSince
 		}
 	} else if was, is := o.Lease.Renewal, answer.Lease.Renewal; was != 0 && is != 0 {
-		if next.RenewedAfter = o.RenewedAfter; was != is {
+		if next.RenewedAfter, next.Resumed = o.RenewedAfter, o.Resumed; was != is {
 			next.RenewedAfter = o.Start
+		}
+		if step := time.Duration(is-was) * time.Microsecond; step < 0 || step > now.Sub(o.Start)+renewalSpacing {
+			next.Resumed = now
 		}
 	}
 	return next

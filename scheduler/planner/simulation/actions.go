@@ -60,7 +60,7 @@ func hook(id string) *maintenance.Action {
 var actions = feature{
 	setUp: func(w *world) {
 		w.script = func(run planner.RunAction) fate {
-			switch restarts := run.Action.Restarts() != maintenance.RestartsNever; {
+			switch restarts := w.store.rules.Actions[run.Action.ID].Restarts() != maintenance.RestartsNever; {
 			case w.chance(3 * w.trouble):
 				return pick(w, fails, fails, hangs, breaks, breaksDaemon, reimages)
 			case restarts && w.chance(3*w.trouble):

@@ -12,8 +12,10 @@ const (
 	// A kubelet renews its Lease every renewInterval, for up to lingering after its host was told to stop.
 	renewInterval = 10 * time.Second
 	lingering     = 7 * time.Second
-	// nodeGrace is how long a silent node stays Ready, and bootLag how long its pods' statuses stay stale after a boot.
+	// nodeGrace is how long a silent node stays Ready.
 	nodeGrace = 50 * time.Second
+	// After a boot a kubelet renews its Lease at once, reports on its node after statusLag, and on its pods bootLag later.
+	statusLag = 4 * time.Second
 	bootLag   = 3 * time.Second
 )
 
@@ -37,7 +39,9 @@ var heartbeats = feature{
 	heal: func(c *cluster) {
 		for _, m := range c.machines {
 			if m.power.doomedBy != "" {
-				c.boot(m, true)
+				// Healing makes the node Ready at once, which a kubelet never reports without its boot ID.
+				c.switchOn(m)
+				c.reportBoot(m, true)
 			}
 			for _, pod := range slices.Clone(c.truth.PodsOn(m.name)) {
 				if pod.Owner.Kind == daemonSet && !pod.Ready && !pod.Pending {
@@ -117,13 +121,17 @@ func (c *cluster) switchOn(m *machine) {
 	}
 	m.power = &power{booted: c.now}
 	for _, do := range put {
-		c.byKubelet(m.name, bootLag, do)
+		c.byKubelet(m.name, statusLag+bootLag, do)
 	}
 }
 
 func (c *cluster) boot(m *machine, ready bool) {
 	c.say("%s/%s: it boots", c.id, m.name)
 	c.switchOn(m)
+	c.inThisLife(m, statusLag, func() { c.reportBoot(m, ready) })
+}
+
+func (c *cluster) reportBoot(m *machine, ready bool) {
 	c.editNode(m.name, func(node *inventory.Node) {
 		node.Ready, node.KernelVersion, node.BootID = ready, newKernel, node.BootID+"+"
 	})
