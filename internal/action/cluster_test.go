@@ -59,6 +59,8 @@ func TestOnACluster(t *testing.T) {
 		"lost pod":          c.testLostPodWithoutVerdict,
 		"stuck pod":         c.testStuckPod,
 		"refusals":          c.testRefusals,
+		"killed by restart": c.testPodKilledByItsRestart,
+		"end of its own":    c.testPodThatEndsBeforeItsRestart,
 		"reboot's shape":    c.testRebootShape,
 		"reboot under way":  c.testRebootUnderWay,
 		"reboot impossible": c.testRebootImpossible,

@@ -26,8 +26,12 @@ func (r *Runner) runJob(ctx context.Context, call Call, p *progress) {
 		p.fail("the Job cannot be built: %v", err)
 		return
 	}
-	want := r.jobFor(call, call.Action.Job.Namespace, template, append(facts(call), parameters...))
-	(&jobRun{Call: call, progress: p, want: want, judge: judgeJob}).run(ctx)
+	env, judge := append(facts(call), parameters...), judgeJob
+	if call.Action.Restarts() == maintenance.RestartsAlways {
+		env, judge = append(env, literal(BootIDVariable, call.Task.Run.BootID)), judgeRestartingJob
+	}
+	want := r.jobFor(call, call.Action.Job.Namespace, template, env)
+	(&jobRun{Call: call, progress: p, want: want, judge: judge}).run(ctx)
 }
 
 func judgeJob(ctx context.Context, j *jobRun) error {

@@ -20,7 +20,7 @@ const (
 	DefaultRebootNamespace = metav1.NamespaceSystem
 )
 
-// BootIDVariable holds, in the reboot's container, the only boot that the pod may end.
+// BootIDVariable holds, in a pod that restarts its node, the only boot that the pod may end.
 const BootIDVariable = "DRYDOCK_BOOT_ID"
 
 // exitNotRebooting is how reboot.sh says that it could not ask, or was refused.
@@ -76,14 +76,11 @@ func (r *Runner) runReboot(ctx context.Context, call Call, p *progress) {
 // any state, or lose it, so most ends say nothing.
 func judgeReboot(ctx context.Context, j *jobRun) error {
 	if j.job != nil && finished(j.pod) && couldNotAsk(j.pod) {
-		// A kubelet that has just booted may turn the old pod away in the same words.
-		readCtx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		node, err := j.Kube.CoreV1().Nodes().Get(readCtx, j.Task.Node, metav1.GetOptions{})
+		rebooted, err := j.rebooted(ctx)
 		if err != nil {
-			return j.cannot("read the node of", err)
+			return err
 		}
-		if node.Status.NodeInfo.BootID == j.Task.Run.BootID {
+		if !rebooted {
 			result := j.podResult(ctx)
 			result.Error = fmt.Sprintf("node %s was not rebooted: %s", j.Task.Node, result.Error)
 			j.progress.end(result)
@@ -93,7 +90,7 @@ func judgeReboot(ctx context.Context, j *jobRun) error {
 	if j.job != nil && verdictOf(j.job) == nil && (j.pod == nil || j.pod.Status.Phase == corev1.PodPending) {
 		j.progress.wait("%s", j.whyNotDone(ctx))
 	} else {
-		j.progress.wait("node %s has not yet come back with a new boot ID", j.Task.Node)
+		j.awaitBoot()
 	}
 	return nil
 }
