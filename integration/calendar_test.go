@@ -78,8 +78,11 @@ func (s *calendarScene) signsIn() {
 	s.server.Delete("/v1/tokens/wall")
 	b.sees("#problem", "revoked")
 
-	// A form outlives its session. Its request ID outlives a refusal.
-	b.signIn(s.server.Post("/v1/tokens?tokenId=brief", object{"role": "operator"}).Get("secret").String())
+	// A form outlives its session, out of sight. Its request ID outlives a refusal.
+	brief := func() string {
+		return s.server.Post("/v1/tokens?tokenId=brief", object{"role": "operator"}).Get("secret").String()
+	}
+	b.signIn(brief())
 	b.tolerate("status of 40")
 	b.click("#add-freeze")
 	b.fill("title", "Kept", "startTime", "2038-01-10T12:00", "endTime", "2038-01-10T18:00")
@@ -89,13 +92,18 @@ func (s *calendarScene) signsIn() {
 	b.await(`$("dialog [name=requestId]").value === %s`, requestID)
 	b.click("dialog [name=clusters]")
 	s.server.Delete("/v1/tokens/brief")
-	b.await(`fetch("/inbox").then((r) => { window.out = r.redirected || !r.ok }) && window.out`)
-	b.click("dialog #confirm")
-	b.sees("dialog #problem", "signed out")
-	b.run(`fetch("/signin", {method: "POST", body: new URLSearchParams({token: %s})}).then(() => { window.back = true })`, s.operator)
-	b.await("window.back")
+	b.sees("#problem", "revoked")
+	b.await(`$("#kept") && !$("dialog[open], dialog *, .masthead, #calendar")`)
+	b.run(`fetch("/signin", {method: "POST", body: new URLSearchParams({token: %s})})`, brief())
+	b.await(`$("dialog[open] [name=title]").value === "Kept" && $("#calendar")`)
 	b.click("dialog #confirm")
 	s.server.Await("/v1/exclusions", "exclusions.#.title", "Kept")
+
+	// A page that is not live ends with its session too.
+	b.open("/book")
+	b.sees("h1", "Book a window")
+	s.server.Delete("/v1/tokens/brief")
+	b.sees("#problem", "revoked")
 }
 
 // In Berlin, 25 October 2037 has 25 hours, and begins at 22:00 UTC on the day before.

@@ -114,6 +114,7 @@ var leastRole = map[string]Role{
 	v1.TokenService_GetToken_FullMethodName:    Admin,
 	v1.TokenService_ListTokens_FullMethodName:  Admin,
 	v1.TokenService_CreateToken_FullMethodName: Admin,
+	v1.TokenService_RevokeToken_FullMethodName: Admin,
 	v1.TokenService_DeleteToken_FullMethodName: Admin,
 
 	v1.WindowService_GetWindow_FullMethodName:      Viewer,
@@ -151,6 +152,9 @@ func (s *Server) admit(ctx context.Context, method string, req any) (Principal, 
 	}
 	if _, ok := req.(*v1.ReportShutdownRequest); ok && principal.Callback != nil {
 		// Which nodes the token speaks for is in the database, so the method checks that.
+		return principal, nil
+	}
+	if _, ok := req.(*v1.ReportShutdownRequest); ok && principal.Role == Agent {
 		return principal, nil
 	}
 	return principal, principal.mayCall(method, least)

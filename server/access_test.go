@@ -34,11 +34,14 @@ func allRPCs() (all []rpc) {
 			for j := range service.Methods().Len() {
 				method := service.Methods().Get(j)
 				rule := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule)
-				all = append(all, rpc{
+				m := rpc{
 					MethodDescriptor: method, full: fmt.Sprintf("/%s/%s", service.FullName(), method.Name()),
-					verb: string(rule.ProtoReflect().WhichOneof(rule.ProtoReflect().Descriptor().Oneofs().Get(0)).Name()),
 					path: cmp.Or(rule.GetGet(), rule.GetPost(), rule.GetPatch(), rule.GetDelete()),
-				})
+				}
+				if m.path != "" {
+					m.verb = string(rule.ProtoReflect().WhichOneof(rule.ProtoReflect().Descriptor().Oneofs().Get(0)).Name())
+				}
+				all = append(all, m)
 			}
 		}
 		return true
@@ -107,7 +110,7 @@ var floors = []struct {
 func TestEveryMethodAgainstEveryRole(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	callback := action.CallbackToken(f.server.auth.callbackKey, action.Callback{Window: "other", Task: "east.n", Run: 1})
+	callback := action.CallbackToken(f.server.store.SigningKey(action.CallbackPurpose), action.Callback{Window: "other", Task: "east.n", Run: 1})
 	type caller struct {
 		role    Role
 		ctx     context.Context
@@ -118,7 +121,7 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 		{Anyone, bearing(t.Context(), "drydock_admin_wrong"), "TOKEN_INVALID"},
 		{Anyone, bearing(t.Context(), callback), "CALLBACK_ONLY"},
 	}
-	for role := Viewer; role <= Admin; role++ {
+	for role := Agent; role <= Admin; role++ {
 		callers = append(callers, caller{role, f.as(role.String(), role, ""), "ROLE_REQUIRED"})
 	}
 	scoped := f.as("scoped", Admin, "env=dev")
@@ -137,7 +140,13 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 			}
 		}
 		for transport, conn := range map[string]grpc.ClientConnInterface{"gRPC": f.conn, "REST": restConn{f.url}} {
+			if m.path == "" && transport == "REST" {
+				continue
+			}
 			for _, c := range callers {
+				if c.role == Agent && m.Name() == "ReportShutdown" {
+					c.role = least
+				}
 				err := m.call(c.ctx, conn)
 				if strings.Contains(status.Convert(err).Message(), "absent:") {
 					t.Errorf("%s over %s reached another method: %v", m.Name(), transport, err)

@@ -13,7 +13,6 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/identity"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store"
@@ -30,11 +29,10 @@ var errInvalidToken = unauthenticated("TOKEN_INVALID", "the token is not valid, 
 
 // authenticator finds out who a credential belongs to.
 type authenticator struct {
-	store       *store.Store
-	log         *slog.Logger
-	adminHash   [sha256.Size]byte
-	callbackKey []byte
-	watch       *tokenWatch
+	store     *store.Store
+	log       *slog.Logger
+	adminHash [sha256.Size]byte
+	watch     *tokenWatch
 	// provider is nil without OIDC.
 	provider *identity.Provider
 	grants   []Grant
@@ -43,8 +41,8 @@ type authenticator struct {
 func newAuthenticator(config Config) authenticator {
 	a := authenticator{
 		store: config.Store, log: cmp.Or(config.Log, slog.Default()), grants: config.OIDC.Grants,
-		adminHash: sha256.Sum256([]byte(config.AdminToken)), callbackKey: config.Store.SigningKey(action.CallbackPurpose),
-		watch: &tokenWatch{bySecret: map[string]*watchedToken{}},
+		adminHash: sha256.Sum256([]byte(config.AdminToken)),
+		watch:     &tokenWatch{bySecret: map[string]*watchedToken{}},
 	}
 	if config.OIDC.Issuer != "" {
 		a.provider = &identity.Provider{Config: config.OIDC.Config}
@@ -62,7 +60,7 @@ func (a *authenticator) authenticate(ctx context.Context, header string) (Princi
 		_, token, _ = strings.Cut(string(pair), ":")
 	case scheme == callbackScheme:
 		// It came in a URL, where no other credential belongs.
-		return a.callback(token)
+		return a.callback(ctx, token)
 	case !strings.EqualFold(scheme, "Bearer"):
 		token = ""
 	}
@@ -81,19 +79,10 @@ func (a *authenticator) identify(ctx context.Context, token string) (Principal, 
 	if strings.HasPrefix(token, tokenPrefix) {
 		return a.namedToken(ctx, token)
 	}
-	principal, err := a.callback(token)
-	if err != nil && a.provider != nil && strings.Count(token, ".") == 2 {
+	if a.provider != nil && strings.Count(token, ".") == 2 {
 		return a.oidcUser(ctx, token)
 	}
-	return principal, err
-}
-
-func (a *authenticator) callback(token string) (Principal, error) {
-	callback, err := action.ParseCallbackToken(a.callbackKey, token)
-	if err != nil {
-		return Principal{}, errInvalidToken
-	}
-	return Principal{Name: callbackName, Callback: &callback}, nil
+	return a.callback(ctx, token)
 }
 
 // namedToken asks the database every time, so that a revocation holds at once on every replica.
@@ -112,10 +101,13 @@ func (a *authenticator) namedToken(ctx context.Context, secret string) (Principa
 	if hash := sha256.Sum256([]byte(secret)); subtle.ConstantTimeCompare(hash[:], token.Hash) != 1 {
 		return Principal{}, errInvalidToken
 	}
-	if !token.ExpireTime.IsZero() && !time.Now().Before(token.ExpireTime) {
+	if token.Expired(time.Now()) {
 		return Principal{}, errExpired
 	}
-	return Principal{Name: "token:" + id, Role: roleNamed(token.Role), ClusterSelector: token.ClusterSelector, Expiry: token.ExpireTime, secret: secret}, nil
+	return Principal{
+		Name: token.Actor(), Role: roleNamed(token.Role), ClusterSelector: token.ClusterSelector,
+		Expiry: token.ExpireTime, secret: secret, since: token.CreateTime,
+	}, nil
 }
 
 func unauthenticated(reason, message string) error {

@@ -47,7 +47,9 @@ func TestOpenAPIDocumentHasTheServersRoutes(t *testing.T) {
 		}
 	}
 	for _, m := range allRPCs() {
-		served = append(served, m.verb+" "+pathVariable.ReplaceAllString(m.path, "$2")+" "+string(m.Name()))
+		if m.path != "" {
+			served = append(served, m.verb+" "+pathVariable.ReplaceAllString(m.path, "$2")+" "+string(m.Name()))
+		}
 	}
 	slices.Sort(documented)
 	slices.Sort(served)

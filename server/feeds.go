@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -40,7 +41,7 @@ func (s *feedService) methods(ctx context.Context) *definitions[maintenance.Feed
 			return func(reply *v1.Feed) { reply.Url = s.externalURL + feedPath + f.ID + "/" + secret + ".ics" }
 		},
 		usedBy: func(_ context.Context, _ *store.Writer, f *maintenance.Feed) ([]string, error) {
-			if f.Creator == principal.Name {
+			if principal.made(f.Creator, f.CreateTime) {
 				return nil, nil
 			}
 			const what = "revoking someone else's feed"
@@ -112,11 +113,26 @@ func (s *Server) feedAt(ctx context.Context, path string) (*maintenance.Feed, er
 	if maintenance.ValidID(id) {
 		feed, err := store.GetDefinition[maintenance.Feed](ctx, s.store, id)
 		if err == nil && feed.Accepts(strings.TrimSuffix(file, ".ics")) {
-			return feed, nil
+			if err = s.checkFeedCreator(ctx, feed); err == nil {
+				return feed, nil
+			}
 		}
 		if refusal := (*maintenance.Error)(nil); err != nil && !errors.As(err, &refusal) {
 			return &maintenance.Feed{}, err
 		}
 	}
 	return &maintenance.Feed{}, newStatus(codes.NotFound, "UNKNOWN_FEED", "this is not the URL of a feed; it may have been revoked", "").Err()
+}
+
+// checkFeedCreator ends a feed with the token that made it, however that has ended.
+func (s *Server) checkFeedCreator(ctx context.Context, feed *maintenance.Feed) error {
+	id, named := maintenance.TokenOf(feed.Creator)
+	if !named {
+		return nil
+	}
+	token, err := store.GetDefinition[maintenance.Token](ctx, s.store, id)
+	if err == nil && (token.Expired(time.Now()) || token.CreateTime.After(feed.CreateTime)) {
+		return maintenance.Missing(maintenance.NameOf(feed))
+	}
+	return err
 }

@@ -28,13 +28,13 @@ type Grant struct {
 }
 
 // A group may hold "=" itself, as an LDAP name does.
-var grantPattern = regexp.MustCompile(`^(.+?)=(?i:(viewer|requester|operator|admin))(?::(.+))?$`)
+var grantPattern = regexp.MustCompile(`^(.+?)=(?i:(agent|viewer|requester|operator|admin))(?::(.+))?$`)
 
 // ParseGrant reads GROUP=ROLE or GROUP=ROLE:SELECTOR.
 func ParseGrant(text string) (Grant, error) {
 	parts := grantPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
-		return Grant{}, fmt.Errorf("%q is not GROUP=ROLE with viewer, requester, operator or admin; for example sre=operator or shop=requester:team=shop", text)
+		return Grant{}, fmt.Errorf("%q is not GROUP=ROLE with agent, viewer, requester, operator or admin; for example sre=operator or shop=requester:team=shop", text)
 	}
 	return Grant{Group: parts[1], Role: roleNamed(parts[2]), ClusterSelector: parts[3]}, maintenance.CheckSelector("selector", parts[3])
 }

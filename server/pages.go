@@ -3,7 +3,6 @@ package server
 import (
 	"google.golang.org/grpc"
 
-	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/web"
 )
 
@@ -11,6 +10,6 @@ import (
 func (s *Server) newCalendar(api grpc.ClientConnInterface) *web.Site {
 	return web.New(web.Config{
 		API: api, Sessions: s.store, Provider: s.auth.provider, ExternalURL: s.externalURL, Log: s.log,
-		LeastRole: func(method string) v1.Token_Role { return roleToProto(leastRole[method].String()) },
+		Permits: s.permitsOf,
 	})
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// Role is what a caller may do. Each role includes those before it.
+// Role is what a caller may do. From Viewer on, each role includes those before it.
 type Role int
 
 // The roles. Anyone is that of a caller with no token, or with a callback token.
 const (
 	Anyone Role = iota
+	Agent
 	Viewer
 	Requester
 	Operator
@@ -22,12 +23,12 @@ const (
 )
 
 func (r Role) String() string {
-	return [...]string{"none", "viewer", "requester", "operator", "admin"}[r]
+	return [...]string{"none", "agent", "viewer", "requester", "operator", "admin"}[r]
 }
 
 // roleNamed takes any case, and returns Anyone for what is not a role.
 func roleNamed(name string) Role {
-	for role := Viewer; role <= Admin; role++ {
+	for role := Agent; role <= Admin; role++ {
 		if strings.EqualFold(name, role.String()) {
 			return role
 		}
@@ -48,6 +49,14 @@ type Principal struct {
 
 	// secret is set for a named token, which a stream must check again.
 	secret string
+	// since is when a named token was made.
+	since time.Time
+}
+
+// made reports whether the principal created something. What is older than a token is the work of
+// an earlier one with the same ID.
+func (p Principal) made(creator string, created time.Time) bool {
+	return creator == p.Name && !created.Before(p.since)
 }
 
 type principalKey struct{}
@@ -68,7 +77,8 @@ func (p Principal) require(least Role, what string) error {
 	case p.Callback != nil:
 		return errCallbackOnly
 	default:
-		return maintenance.Refuse(maintenance.Forbidden, "ROLE_REQUIRED", "%s takes the %s role, and %s is a %s", what, least, p.Name, p.Role)
+		return maintenance.Refuse(maintenance.Forbidden, "ROLE_REQUIRED",
+			"%s takes the %s role, and %s has the %s role", what, least, p.Name, p.Role)
 	}
 }
 

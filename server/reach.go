@@ -23,6 +23,7 @@ var scopedAdmin = []string{
 	v1.TokenService_CreateToken_FullMethodName,
 	v1.TokenService_GetToken_FullMethodName,
 	v1.TokenService_ListTokens_FullMethodName,
+	v1.TokenService_RevokeToken_FullMethodName,
 	v1.TokenService_DeleteToken_FullMethodName,
 }
 
@@ -48,10 +49,20 @@ func (p Principal) contains(selector string) bool {
 
 // mayChange keeps a requester to the windows that they booked.
 func (p Principal) mayChange(window *maintenance.Window) error {
-	if p.Role >= Operator || window.Control.Creator == p.Name {
+	if p.Role >= Operator || p.made(window.Control.Creator, window.CreateTime) {
 		return nil
 	}
-	return maintenance.Refuse(maintenance.Forbidden, "NOT_OWNER", "%s was booked by %s; another requester can pause it, but only an operator can edit or cancel it", window.Name(), window.Control.Creator)
+	return maintenance.Refuse(maintenance.Forbidden, "NOT_OWNER",
+		"%s was booked by %s; another requester can pause it, but only an operator can edit or cancel it",
+		window.Name(), p.other(window.Control.Creator))
+}
+
+// other names the creator of something that the principal did not make.
+func (p Principal) other(creator string) string {
+	if creator == p.Name {
+		return "an earlier token with this ID"
+	}
+	return creator
 }
 
 // sees reports whether a scope picks, or can only pick, clusters within the context's reach.

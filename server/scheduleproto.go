@@ -1,6 +1,8 @@
 package server
 
 import (
+	"cmp"
+
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -28,7 +30,8 @@ func scheduleToProto(s *maintenance.Schedule, series *maintenance.Series) *v1.Sc
 		Duration: durationToProto(s.Duration), LeadTime: durationpb.New(s.LeadTime), Window: specToProto(&s.Window), Paused: s.Paused,
 		NextTimes: each(s.Upcoming(store.Now(), shownOccurrences), timeToProto), SkippedTimes: each(s.Skipped, timeToProto),
 		Windows:      each(series.Booked, func(o maintenance.Occurrence) string { return "windows/" + o.Window }),
-		LastMissTime: timeToProto(series.LastMiss), StatusMessage: series.Problem, Creator: s.Creator, Editor: s.Editor,
+		LastMissTime: timeToProto(series.LastMiss), StatusMessage: cmp.Or(s.Orphaned(), series.Problem),
+		Creator: s.Creator, Editor: s.Editor,
 		CreateTime: timeToProto(s.CreateTime), UpdateTime: timeToProto(s.UpdateTime), Etag: s.Etag(),
 	}
 }

@@ -29,6 +29,9 @@ func (s *scheduleService) CreateSchedule(ctx context.Context, req *v1.CreateSche
 		return nil, err
 	}
 	return commit(ctx, s.Server, func(w *store.Writer) (*v1.Schedule, error) {
+		if err := principal.checkUnrevoked(ctx, w); err != nil {
+			return nil, err
+		}
 		if err := w.CreateDefinition(ctx, schedule); err != nil {
 			return nil, err
 		}

@@ -41,10 +41,14 @@ func (s *scheduleService) change(ctx context.Context, req resource, warnings []s
 		if err != nil {
 			return nil, err
 		}
-		fresh := *stored
+		principal, fresh := principalOf(ctx), *stored
 		event, err := edit(&fresh)
-		if err := maintenance.FirstError(err, principalOf(ctx).mayBook(&fresh.Window, rules)); err != nil {
+		if err := maintenance.FirstError(err, principal.mayBook(&fresh.Window, rules)); err != nil {
 			return nil, err
+		}
+		if fresh.Orphaned() != "" && !fresh.Paused {
+			fresh.TakeOver(principal.Name, principal.ClusterSelector)
+			event.Message += " " + principal.Name + " has taken it over."
 		}
 		series, err := booking.ReviseSeries(ctx, w, fresh.ID, &fresh)
 		if err != nil {
@@ -60,8 +64,7 @@ func (s *scheduleService) change(ctx context.Context, req resource, warnings []s
 	})
 }
 
-// lockSchedule refuses a caller who could not have written the schedule as it stands, and keeps
-// a requester to their own.
+// lockSchedule returns a schedule that the caller may change.
 func lockSchedule(ctx context.Context, w *store.Writer, req resource) (*maintenance.Schedule, *maintenance.Rules, error) {
 	id, err := idOf("schedules", req.GetName())
 	if err != nil {
@@ -76,11 +79,18 @@ func lockSchedule(ctx context.Context, w *store.Writer, req resource) (*maintena
 		return nil, nil, err
 	}
 	principal := principalOf(ctx)
-	if schedule.Creator != principal.Name {
-		err = principal.require(Operator, "changing someone else's schedule")
+	return schedule, rules, maintenance.FirstError(
+		principal.checkUnrevoked(ctx, w), principal.mayChangeSchedule(schedule, rules), schedule.CheckEtag(req.GetEtag()),
+	)
+}
+
+// mayChangeSchedule refuses a caller who could not have written the schedule as it stands, and keeps
+// a requester to their own.
+func (p Principal) mayChangeSchedule(schedule *maintenance.Schedule, rules *maintenance.Rules) error {
+	if p.Role < Operator && !p.made(schedule.Creator, schedule.CreateTime) {
+		return maintenance.Refuse(maintenance.Forbidden, "NOT_OWNER",
+			"%s was made by %s, and only they or an operator can change it",
+			maintenance.NameOf(schedule), p.other(schedule.Creator))
 	}
-	if p := principalOf(ctx); p.Role < Operator && schedule.Creator != p.Name {
-		return nil, nil, maintenance.Refuse(maintenance.Forbidden, "NOT_OWNER", "%s was made by %s, and only they or an operator can change it", maintenance.NameOf(schedule), schedule.Creator)
-	}
-	return schedule, rules, maintenance.FirstError(err, principal.mayBook(&schedule.Window, rules), schedule.CheckEtag(req.GetEtag()))
+	return p.mayBook(&schedule.Window, rules)
 }

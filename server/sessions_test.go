@@ -65,7 +65,7 @@ func TestTheCookieIsSafe(t *testing.T) {
 		v.header.Set("X-Forwarded-Proto", protocol)
 		c := v.post("/signin", "token", token).is(303).Cookies()[0]
 		if c.Name != name || !c.HttpOnly || c.Secure != (protocol == "https") || c.SameSite != http.SameSiteLaxMode || c.Path != "/" ||
-			c.MaxAge <= 0 || c.MaxAge > 3600 || strings.Contains(token, c.Value) {
+			c.MaxAge <= 0 || c.MaxAge > 30*24*3600 || strings.Contains(token, c.Value) {
 			t.Errorf("over %s the cookie is %s", protocol, c)
 		}
 	}

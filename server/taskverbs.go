@@ -63,14 +63,18 @@ func (s *taskService) RetryTask(ctx context.Context, req *v1.RetryTaskRequest) (
 
 func (s *taskService) SkipTask(ctx context.Context, req *v1.SkipTaskRequest) (*v1.Task, error) {
 	return s.verb(ctx, req.GetName(), func(edit *store.Edit, task *maintenance.Task) ([]maintenance.Event, error) {
-		// Skipping a failure lets later waves start, as :resume does.
-		if len(edit.Window.Spec.Waves) > 0 && task.State == maintenance.TaskFailed {
+		if skipSteersWindow(edit.Window, task) {
 			if err := edit.CheckReach(ctx); err != nil {
 				return nil, err
 			}
 		}
 		return edit.Window.SkipTask(task, principalOf(ctx).Name)
 	})
+}
+
+// skipSteersWindow holds for a failure whose skipping lets later waves start, as :resume does.
+func skipSteersWindow(window *maintenance.Window, task *maintenance.Task) bool {
+	return len(window.Spec.Waves) > 0 && task.State == maintenance.TaskFailed
 }
 
 func (s *taskService) ReleaseTask(ctx context.Context, req *v1.ReleaseTaskRequest) (*v1.Task, error) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -16,6 +17,11 @@ import (
 
 // errTicketMoved means that another call got to the ticket between the look at it and its lock.
 var errTicketMoved = errors.New("the ticket has changed")
+
+// clockTolerance is how far ahead a ticket system's clock may be.
+const clockTolerance = time.Hour
+
+const lateWarning = "A later update of the ticket has come already, so this call changed nothing."
 
 type ticketService struct {
 	v1.UnimplementedTicketServiceServer
@@ -31,24 +37,50 @@ func (s *ticketService) SyncTicket(ctx context.Context, req *v1.SyncTicketReques
 	if err := maintenance.CheckText("window.ticket", sent.GetTicket(), 250); err != nil {
 		return nil, err
 	}
+	call := store.TicketCall{
+		Ticket: sent.GetTicket(), Actor: principalOf(ctx).Name, Cancelled: req.GetCancel(),
+		UpdateTime: timeFromProto(req.GetUpdateTime()),
+	}
+	if now := store.Now(); call.UpdateTime.After(now.Add(clockTolerance)) {
+		return nil, maintenance.InvalidField("updateTime", maintenance.Stamp(call.UpdateTime),
+			"is in the future, and would make later calls look old", maintenance.Stamp(now))
+	}
 	if req.GetCancel() {
-		return commit(ctx, s.Server, func(w *store.Writer) (*v1.Window, error) { return cancelTicket(ctx, w, sent.GetTicket()) })
+		return commit(ctx, s.Server, func(w *store.Writer) (*v1.Window, error) { return cancelTicket(ctx, w, call) })
 	}
 	for {
 		// Each round that is lost was won by another call, and the call's deadline ends the loop.
-		if reply, err := s.sync(ctx, req); !errors.Is(err, errTicketMoved) {
+		if reply, err := s.sync(ctx, req, call); !errors.Is(err, errTicketMoved) {
 			return reply, err
 		}
 	}
 }
 
-func cancelTicket(ctx context.Context, w *store.Writer, ticket string) (*v1.Window, error) {
-	windows, err := w.LockTicket(ctx, ticket)
+// unchanged answers a call that did nothing with the ticket's window, or with the bare ticket if it has none.
+func unchanged(ticket string, windows []store.TicketWindow, warning string) *v1.Window {
+	reply := &v1.Window{Ticket: ticket}
+	if len(windows) > 0 {
+		reply = windowToProto(windows[0].Window)
+	}
+	reply.Warnings = []string{warning}
+	return reply
+}
+
+func cancelTicket(ctx context.Context, w *store.Writer, call store.TicketCall) (*v1.Window, error) {
+	windows, err := w.LockTicket(ctx, call.Ticket)
 	if err != nil {
 		return nil, err
 	}
-	if len(windows) == 0 {
-		return nil, maintenance.Refuse(maintenance.NotFound, "NOT_FOUND", "no window has the ticket %q", ticket)
+	switch late, err := w.NoteCall(ctx, call); {
+	case err != nil:
+		return nil, err
+	case late:
+		return unchanged(call.Ticket, windows, lateWarning), nil
+	case len(windows) == 0 && call.UpdateTime.IsZero():
+		return nil, maintenance.Refuse(maintenance.NotFound, "NOT_FOUND", "no window has the ticket %q", call.Ticket)
+	case len(windows) == 0:
+		// The cancellation may have overtaken the booking, so its time has to be stored.
+		return unchanged(call.Ticket, nil, "The ticket has no window, and no earlier update of it will book one."), nil
 	}
 	shown := windows[0].Window
 	var warnings []string
@@ -92,11 +124,15 @@ func unfinished(windows []store.TicketWindow) (ids []string) {
 
 // sync asks the clusters before it locks the ticket, as booking must, and so checks under the lock
 // that the ticket's windows are still those that it saw.
-func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest) (*v1.Window, error) {
+func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest, call store.TicketCall) (*v1.Window, error) {
 	sent := req.GetWindow()
 	seen, err := s.store.TicketWindows(ctx, sent.GetTicket())
 	if err != nil {
 		return nil, err
+	}
+	// A late call may no longer be valid, and is to be ignored rather than refused.
+	if late, err := s.store.Late(ctx, call); late || err != nil {
+		return unchanged(call.Ticket, seen, lateWarning), err
 	}
 	said, err := json.Marshal(specFromProto(sent))
 	if err != nil {
@@ -104,7 +140,7 @@ func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest) (*v
 	}
 	digest := sha256.Sum256(said)
 	prepared, standing, err := s.prepare(ctx, req, seen, digest[:])
-	if prepared == nil || err != nil {
+	if err != nil || prepared == nil && call.UpdateTime.IsZero() {
 		return standing, err
 	}
 	var stored *maintenance.Window
@@ -113,8 +149,13 @@ func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest) (*v
 		if err != nil {
 			return nil, err
 		}
-		if len(locked) != len(seen) || !slices.Equal(unfinished(locked), unfinished(seen)) {
+		switch late, err := w.NoteCall(ctx, call); {
+		case err != nil:
+			return nil, err
+		case late || !slices.EqualFunc(locked, seen, sameStanding):
 			return nil, errTicketMoved
+		case prepared == nil:
+			return standing, nil
 		}
 		result, err := prepared.Store(ctx, w)
 		if err != nil {
@@ -127,6 +168,12 @@ func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest) (*v
 		reply.Preflight = each(prepared.Preflights(stored), preflightToProto)
 	}
 	return reply, err
+}
+
+// sameStanding reports whether a sync would treat two readings of a window alike.
+func sameStanding(a, b store.TicketWindow) bool {
+	return a.UID == b.UID && a.State.Final() == b.State.Final() && a.Control.Cancelled == b.Control.Cancelled &&
+		bytes.Equal(a.Digest, b.Digest)
 }
 
 // appendDigest keeps the earlier digests, so that a call from before a move is still known as a repeat.

@@ -76,17 +76,24 @@ func TestRecipesInTheDocsWork(t *testing.T) {
 	quoted := string(got(json.Marshal(title))(f))
 	for recipe, values := range map[string]func(cancel string) []string{
 		"ServiceNow": func(cancel string) []string {
-			return []string{"${number}", "CHG0030001", "${title}", quoted, "${start}", "2100-01-09 02:00:00", "${end}", "2100-01-09 06:00:00", "${cancel}", cancel}
+			return []string{
+				"${number}", "CHG0030001", "${title}", quoted, "${start}", "2100-01-09 02:00:00", "${end}", "2100-01-09 06:00:00", "${cancel}", cancel,
+				"${updated}", "2026-01-05 14:30:00",
+			}
 		},
 		"Jira Automation": func(cancel string) []string {
 			return []string{
 				"{{issue.key}}", "OPS-7", "{{issue.url}}", "https://jira.example/browse/OPS-7", "{{issue.summary.asJsonString}}", quoted,
 				"{{issue.Planned start}}", "2100-01-09T02:00:00.0+0000", "{{issue.Planned end}}", "2100-01-09T06:00:00.0+0000",
 				`{{#if(equals(issue.status.name, "Canceled"))}}true{{else}}false{{/}}`, cancel,
+				"{{issue.updated}}", "2026-01-05T14:30:00.0+0000",
 			}
 		},
 		"Ansible": func(cancel string) []string {
-			return []string{"{{ ticket }}", "CHG0030002", `"{{ title }}"`, quoted, "{{ start }}", "2100-01-09T02:00:00Z", `"{{ cancel | default(false) | bool }}"`, cancel}
+			return []string{
+				"{{ ticket }}", "CHG0030002", `"{{ title }}"`, quoted, "{{ start }}", "2100-01-09T02:00:00Z", `"{{ cancel | default(false) | bool }}"`, cancel,
+				"{{ updated }}", "2026-01-05T14:30:00Z",
+			}
 		},
 	} {
 		block := regexp.MustCompile("(?s)### From " + recipe + "\n.*?```(json|yaml)[^\n]*\n(.*?)```").FindStringSubmatch(docs)

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"google.golang.org/protobuf/types/known/emptypb"
-
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
@@ -44,6 +42,9 @@ func (s *tokenService) CreateToken(ctx context.Context, req *v1.CreateTokenReque
 		detail += ", for the clusters with " + token.ClusterSelector
 	}
 	return commit(ctx, s.server, func(w *store.Writer) (*v1.Token, error) {
+		if err := maker.checkUnrevoked(ctx, w); err != nil {
+			return nil, err
+		}
 		return s.save(ctx, w, token, w.CreateDefinition, "created", detail)
 	})
 }
@@ -60,20 +61,6 @@ func (s *tokenService) ListTokens(ctx context.Context, req *v1.ListTokensRequest
 	tokens, next, err := s.list(ctx, req)
 	tokens = slices.DeleteFunc(tokens, func(t *v1.Token) bool { return !principalOf(ctx).contains(t.GetClusterSelector()) })
 	return &v1.ListTokensResponse{Tokens: tokens, NextPageToken: next}, err
-}
-
-func (s *tokenService) DeleteToken(ctx context.Context, req *v1.DeleteTokenRequest) (*emptypb.Empty, error) {
-	return commit(ctx, s.server, func(w *store.Writer) (*emptypb.Empty, error) {
-		token, err := s.lock(ctx, w, req.GetName(), req.GetEtag())
-		if token != nil && !principalOf(ctx).contains(token.ClusterSelector) {
-			err = maintenance.Missing(maintenance.NameOf(token))
-		}
-		if err != nil {
-			return nil, err
-		}
-		w.Record(s.event(token, "revoked", ""))
-		return &emptypb.Empty{}, w.DeleteDefinition(ctx, token)
-	})
 }
 
 func (s *tokenService) WhoAmI(ctx context.Context, _ *v1.WhoAmIRequest) (*v1.Caller, error) {
@@ -119,7 +106,7 @@ func tokenFromProto(sent *v1.Token) (*maintenance.Token, error) {
 	}
 	switch ttl := sent.GetTtl(); {
 	case role == Anyone:
-		return nil, maintenance.WrongField("role", "is required: VIEWER, REQUESTER, OPERATOR or ADMIN")
+		return nil, maintenance.WrongField("role", "is required: VIEWER, REQUESTER, OPERATOR, ADMIN or AGENT")
 	case t.ClusterSelector == "" && sent.GetClusterSelector() != "":
 		return nil, maintenance.InvalidField("clusterSelector", sent.GetClusterSelector(), "is blank", "env=staging")
 	case ttl != nil && !t.ExpireTime.IsZero():

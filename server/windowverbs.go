@@ -16,16 +16,18 @@ func (s *windowService) PauseWindow(ctx context.Context, req *v1.PauseWindowRequ
 
 func (s *windowService) CancelWindow(ctx context.Context, req *v1.CancelWindowRequest) (*v1.Window, error) {
 	return s.verb(ctx, req, func(edit *store.Edit) ([]maintenance.Event, error) {
-		if err := principalOf(ctx).mayChange(edit.Window); err != nil {
+		if err := principalOf(ctx).mayCancel(edit.Window); err != nil {
 			return nil, err
-		}
-		if edit.Window.Control.Rollback.Made() {
-			if err := principalOf(ctx).require(Operator, "cancelling a rollback"); err != nil {
-				return nil, err
-			}
 		}
 		return nil, edit.Window.Cancel()
 	})
+}
+
+func (p Principal) mayCancel(window *maintenance.Window) error {
+	if err := p.mayChange(window); err != nil || !window.Control.Rollback.Made() {
+		return err
+	}
+	return p.require(Operator, "cancelling a rollback")
 }
 
 func (s *windowService) ResumeWindow(ctx context.Context, req *v1.ResumeWindowRequest) (*v1.Window, error) {

@@ -45,6 +45,11 @@ func LockDefinition[T any, P definition[T]](ctx context.Context, w *Writer, id s
 	return getDefinition[T, P](ctx, w.tx.Queries, w.tx.store.vault, id)
 }
 
+// AllDefinitions returns a whole collection, sorted by ID.
+func AllDefinitions[T any, P definition[T]](ctx context.Context, w *Writer) ([]P, error) {
+	return allDefinitions[T, P](ctx, w.tx.Queries, w.tx.store.vault)
+}
+
 func getDefinition[T any, P definition[T]](ctx context.Context, q *db.Queries, v *vault, id string) (P, error) {
 	collection := P(new(T)).Collection()
 	row, err := q.GetDefinition(ctx, collection, id)

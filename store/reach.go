@@ -40,6 +40,11 @@ func (r *Reach) touches(shares []*maintenance.Share) bool {
 	return r == nil || slices.ContainsFunc(shares, func(s *maintenance.Share) bool { return r.Has(s.Cluster) })
 }
 
+// Spans reports whether all of a window's shares are within reach.
+func (r *Reach) Spans(shares []*maintenance.Share) bool {
+	return !slices.ContainsFunc(shares, func(s *maintenance.Share) bool { return !r.Has(s.Cluster) })
+}
+
 // narrow adds the limit to a query of the table.
 func (r *Reach) narrow(table string, where *conditions) {
 	if r == nil {
@@ -60,8 +65,7 @@ func (r *Reach) narrow(table string, where *conditions) {
 
 // CheckReach refuses a change to the window as a whole, unless all of it is within reach.
 func (e *Edit) CheckReach(ctx context.Context) error {
-	reach := ReachOf(ctx)
-	if reach != nil && slices.ContainsFunc(e.Shares, func(s *maintenance.Share) bool { return !reach.Has(s.Cluster) }) {
+	if !ReachOf(ctx).Spans(e.Shares) {
 		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
 			"%s also covers clusters beyond the selector of %s, who can only act on its tasks in their own", e.Window.Name(), e.tx.actor)
 	}

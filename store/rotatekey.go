@@ -10,14 +10,15 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// RotateKey wraps the data key in a new encryption key, and reports false if it already was. Unlike
-// Open it neither migrates nor creates anything, so a wrong URL does no harm.
+// RotateKey replaces the data key, wraps it in a new encryption key and encrypts every secret again.
+// It reports false if the database already had that key. Unlike Open it neither migrates nor creates
+// anything, so a wrong URL does no harm.
 func RotateKey(ctx context.Context, url string, oldKey, newKey []byte) (changed bool, err error) {
-	before, err := newVault(oldKey)
+	before, err := newCipherKey(oldKey)
 	if err != nil {
 		return false, err
 	}
-	after, err := newVault(newKey)
+	after, err := newCipherKey(newKey)
 	if err != nil {
 		return false, err
 	}
@@ -33,19 +34,41 @@ func RotateKey(ctx context.Context, url string, oldKey, newKey []byte) (changed 
 	}
 	defer func() { _ = conn.Close(ctx) }()
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: "BEGIN; " + idleLimit}, func(t pgx.Tx) error {
-		wrapped, err := db.New(t).LockDataKey(ctx)
-		if err != nil {
-			return fmt.Errorf("find Drydock's installation in this database: %w", err)
-		}
-		if _, err := after.open(dataKeyName, wrapped); err == nil {
-			return nil
-		}
-		dataKey, err := before.open(dataKeyName, wrapped)
-		if err != nil {
-			return ErrWrongKey
-		}
-		changed = true
-		return db.New(t).SetDataKey(ctx, after.seal(dataKeyName, dataKey))
+		changed, err = rotate(ctx, db.New(t), before, after)
+		return err
 	})
 	return changed, err
+}
+
+func rotate(ctx context.Context, q *db.Queries, before, after *cipherKey) (changed bool, err error) {
+	// Whoever stores a kubeconfig or a definition's secret has this lock, and reads the key under it.
+	if err := q.Lock(ctx, rulesLock); err != nil {
+		return false, fmt.Errorf("lock the rules: %w", err)
+	}
+	row, err := q.LockKeys(ctx)
+	if err != nil {
+		return false, fmt.Errorf("find this release's installation in the database; start it there first: %w", err)
+	}
+	if _, err := after.open(dataKeyName, row.DataKey); err == nil {
+		return false, nil
+	}
+	dataKey, err := before.open(dataKeyName, row.DataKey)
+	if err != nil {
+		return false, ErrWrongKey
+	}
+	old, err := openKeyring(dataKey, row.RetiredKeys)
+	if err != nil {
+		return false, err
+	}
+	ring, retired, err := old.successor(Now())
+	if err != nil {
+		return false, err
+	}
+	r := resealer{q, ring}
+	for _, step := range []func(context.Context) error{r.replies, r.sessions, r.definitions, r.kubeconfigs, r.handOver} {
+		if err := step(ctx); err != nil {
+			return false, fmt.Errorf("encrypt with the new key: %w", err)
+		}
+	}
+	return true, q.SetKeys(ctx, after.seal(dataKeyName, ring.key), retired)
 }

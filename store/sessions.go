@@ -51,5 +51,7 @@ func (s *Store) CloseSession(ctx context.Context, secret string) error {
 
 func sessionKey(secret string) (id []byte, name string) {
 	hash := sha256.Sum256([]byte(secret))
-	return hash[:], fmt.Sprintf("sessions/%x", hash)
+	return hash[:], sessionName(hash[:])
 }
+
+func sessionName(id []byte) string { return fmt.Sprintf("sessions/%x", id) }

@@ -45,7 +45,9 @@ type Options struct {
 
 // Store is a connection to one installation's database.
 type Store struct {
-	pool         *pgxpool.Pool
+	pool *pgxpool.Pool
+	// spare is one more connection, for the few queries that must never queue behind callers.
+	spare        *pgxpool.Pool
 	queries      *db.Queries
 	installation string
 	vault        *vault
@@ -77,16 +79,23 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{pool: pool, queries: db.New(pool), readingRules: make(chan struct{}, 1), groups: newGroups()}
+	single := pool.Config()
+	single.MaxConns, single.MinConns, single.MinIdleConns = 1, 0, 0
+	spare, err := pgxpool.NewWithConfig(ctx, single)
+	if err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	s := &Store{pool: pool, spare: spare, queries: db.New(pool), readingRules: make(chan struct{}, 1), groups: newGroups()}
 	if !options.NoNotifications {
 		s.notifier = &notifier{queries: s.queries, due: map[string]bool{}}
 	}
 	if err := s.migrate(ctx); err != nil {
-		pool.Close()
+		s.Close()
 		return nil, err
 	}
 	if err := s.unlock(ctx, options.Key); err != nil {
-		pool.Close()
+		s.Close()
 		return nil, err
 	}
 	return s, nil
@@ -94,27 +103,18 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 
 // unlock reads the installation, creating it on first use, and decrypts its data key.
 func (s *Store) unlock(ctx context.Context, key []byte) error {
-	outer, err := newVault(key)
+	outer, err := newCipherKey(key)
 	if err != nil {
 		return err
 	}
-	fresh := make([]byte, keySize)
-	if _, err := rand.Read(fresh); err != nil {
-		return fmt.Errorf("generate the data key: %w", err)
-	}
-	if err := s.queries.CreateInstallation(ctx, strings.ToLower(rand.Text()[:10]), outer.seal(dataKeyName, fresh)); err != nil {
+	wrapped := outer.seal(dataKeyName, randomKey())
+	if err := s.queries.CreateInstallation(ctx, strings.ToLower(rand.Text()[:10]), wrapped); err != nil {
 		return fmt.Errorf("create the installation: %w", err)
 	}
-	row, err := s.queries.GetInstallation(ctx)
-	if err != nil {
+	if s.installation, err = s.queries.GetInstallation(ctx); err != nil {
 		return fmt.Errorf("read the installation: %w", err)
 	}
-	dataKey, err := outer.open(dataKeyName, row.DataKey)
-	if err != nil {
-		return ErrWrongKey
-	}
-	s.installation = row.ID
-	s.vault, err = newVault(dataKey)
+	s.vault, err = openVault(ctx, s.queries, db.New(s.spare), outer)
 	return err
 }
 
@@ -125,4 +125,5 @@ func (s *Store) Installation() string { return s.installation }
 func (s *Store) Close() {
 	s.notifier.close()
 	s.pool.Close()
+	s.spare.Close()
 }

@@ -91,6 +91,10 @@ func (t *tx) changeRules(ctx context.Context) error {
 	if err := t.Lock(ctx, rulesLock); err != nil {
 		return fmt.Errorf("lock the rules: %w", err)
 	}
+	// Secrets are about to be stored, and a rotation may just have ended.
+	if err := t.store.vault.refresh(ctx, t.Queries); err != nil {
+		return err
+	}
 	t.rulesChanged = true
 	return t.BumpRulesRevision(ctx)
 }

@@ -1,56 +1,127 @@
 package store
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/hmac"
-	"crypto/sha256"
+	"bytes"
+	"context"
+	"crypto/hpke"
+	"errors"
 	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
 const (
-	keySize     = 32
-	dataKeyName = "installation"
+	keyPoll = time.Second
+	// holderRenewal is well within the day after which a silent replica is handed no more keys.
+	holderRenewal = time.Hour
 )
 
-// vault encrypts with AES-GCM. Each value is bound to its resource's name, so that one row's secret
-// cannot be copied into another.
+// vault is a replica's copy of the keyring, which follows rotations.
 type vault struct {
-	key  []byte
-	aead cipher.AEAD
+	// outer is the operator's key as it was when the replica started.
+	outer  *cipherKey
+	holder hpke.PrivateKey
+	ring   atomic.Pointer[keyring]
+	// spare does not wait for the pool, all of which may be in transactions that wait for the new key.
+	spare *db.Queries
 }
 
-func newVault(key []byte) (*vault, error) {
-	if len(key) != keySize {
-		return nil, fmt.Errorf("the encryption key has %d bytes and needs %d", len(key), keySize)
+func openVault(ctx context.Context, q, spare *db.Queries, outer *cipherKey) (v *vault, err error) {
+	v = &vault{outer: outer, spare: spare}
+	if v.holder, err = handoverKEM.GenerateKey(); err != nil {
+		return nil, err
 	}
-	block, err := aes.NewCipher(key)
+	if err := v.refresh(ctx, q); err != nil {
+		return nil, err
+	}
+	return v, v.enrol(ctx, q)
+}
+
+// enrol asks to be handed the keys of later rotations.
+func (v *vault) enrol(ctx context.Context, q *db.Queries) error {
+	if err := errors.Join(q.KeepHolder(ctx, v.holder.PublicKey().Bytes()), q.DropOldHolders(ctx)); err != nil {
+		return fmt.Errorf("enrol for key rotations: %w", err)
+	}
+	return nil
+}
+
+// refresh reads the keyring as the database has it.
+func (v *vault) refresh(ctx context.Context, q *db.Queries) error {
+	known := v.ring.Load()
+	row, err := q.GetKeys(ctx, v.holder.PublicKey().Bytes())
 	if err != nil {
-		return nil, fmt.Errorf("use the encryption key: %w", err)
+		return fmt.Errorf("read the data key: %w", err)
 	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
+	dataKey, err := v.outer.open(dataKeyName, row.DataKey)
 	if err != nil {
-		return nil, fmt.Errorf("use the encryption key: %w", err)
+		if dataKey, err = takeOverKey(v.holder, row.HandedOver); err != nil {
+			return ErrWrongKey
+		}
 	}
-	return &vault{key: key, aead: aead}, nil
+	if known != nil && bytes.Equal(known.key, dataKey) {
+		return nil
+	}
+	ring, err := openKeyring(dataKey, row.RetiredKeys)
+	if err == nil {
+		// A reading that was overtaken must not bring the old key back.
+		v.ring.CompareAndSwap(known, ring)
+	}
+	return err
 }
 
-func (v *vault) seal(name string, plain []byte) []byte {
-	return v.aead.Seal(nil, nil, plain, []byte(name)) //nolint:gosec // This AEAD draws a random nonce itself.
-}
+func (v *vault) seal(name string, plain []byte) []byte { return v.ring.Load().seal(name, plain) }
 
+// open looks for a new key before it gives up.
 func (v *vault) open(name string, sealed []byte) ([]byte, error) {
-	plain, err := v.aead.Open(nil, nil, sealed, []byte(name))
-	if err != nil {
-		return nil, fmt.Errorf("decrypt the secrets of %s: %w", name, err)
+	if plain, err := v.ring.Load().openAny(name, sealed); err == nil {
+		return plain, nil
 	}
-	return plain, nil
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	if err := v.refresh(ctx, v.spare); err != nil {
+		return nil, err
+	}
+	return v.ring.Load().openAny(name, sealed)
 }
 
-// SigningKey returns a key for one purpose. All replicas get the same one, and it outlasts a change
-// of the operator's key.
-func (s *Store) SigningKey(purpose string) []byte {
-	mac := hmac.New(sha256.New, s.vault.key)
-	mac.Write([]byte(purpose))
-	return mac.Sum(nil)
+// SigningKey returns a key for one purpose. All replicas get the same one, until a rotation.
+func (s *Store) SigningKey(purpose string) []byte { return derive(s.vault.ring.Load().key, purpose) }
+
+// RetiredSigningKeys returns what SigningKey gave before each rotation.
+func (s *Store) RetiredSigningKeys(purpose string) []RetiredKey {
+	keys := slices.Clone(s.vault.ring.Load().retired)
+	for i := range keys {
+		keys[i].Key = derive(keys[i].Key, purpose)
+	}
+	return keys
+}
+
+// RefreshKeys takes up a rotation at once.
+func (s *Store) RefreshKeys(ctx context.Context) error { return s.vault.refresh(ctx, s.queries) }
+
+// AwaitRotation returns nil once the data key has changed, and ErrWrongKey if the replica was not
+// handed the new one. A replica that runs for long must keep calling it.
+func (s *Store) AwaitRotation(ctx context.Context) error {
+	known := s.vault.ring.Load()
+	var enrolled time.Time
+	for poll := time.Tick(keyPoll); s.vault.ring.Load() == known; {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-poll:
+		}
+		bounded, cancel := context.WithTimeout(ctx, connectTimeout)
+		err := s.RefreshKeys(bounded)
+		if err == nil && time.Since(enrolled) > holderRenewal && s.vault.enrol(bounded, s.queries) == nil {
+			enrolled = time.Now()
+		}
+		cancel()
+		if errors.Is(err, ErrWrongKey) {
+			return err
+		}
+	}
+	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/hmac"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -91,9 +91,18 @@ func (s *Store) Replay(ctx context.Context, request Request) (reply []byte, foun
 	return reply, err == nil, err
 }
 
-// ForgetRequests drops the request IDs that are more than a day old.
+// ForgetRequests drops what is kept only to recognize a repeat: request IDs after a day, and the
+// times of tickets after 90.
 func (s *Store) ForgetRequests(ctx context.Context) error {
-	return s.queries.DropRequestsBefore(ctx, Now().Add(-requestRetention))
+	return errors.Join(
+		s.queries.DropRequestsBefore(ctx, Now().Add(-requestRetention)),
+		s.queries.DropTicketTimesBefore(ctx, Now().Add(-ticketTimeRetention)),
+	)
+}
+
+// ForgetRequestsOf drops all of an actor's request IDs.
+func (w *Writer) ForgetRequestsOf(ctx context.Context, actor string) error {
+	return w.tx.DropRequestsOf(ctx, actor)
 }
 
 func (s *Store) firstReply(ctx context.Context, q *db.Queries, request Request) ([]byte, error) {
@@ -101,18 +110,31 @@ func (s *Store) firstReply(ctx context.Context, q *db.Queries, request Request) 
 	if err != nil {
 		return nil, fmt.Errorf("read the request ID: %w", err)
 	}
-	if !hmac.Equal(row.Fingerprint, s.fingerprint(request)) {
+	// This comes first, since it takes up a new key that the fingerprint may need.
+	reply, err := s.vault.open(request.name(), row.Reply)
+	if err != nil {
+		return nil, err
+	}
+	if !s.matches(request, row.Fingerprint) {
 		refusal := maintenance.Refuse(maintenance.Invalid, "REQUEST_ID_REUSED", "requestId: %q was used for a different request; give each request its own", request.ID)
 		refusal.Field = "requestId"
 		return nil, refusal
 	}
-	return s.vault.open(request.name(), row.Reply)
+	return reply, nil
 }
 
+const fingerprintPurpose = "request fingerprint"
+
 func (s *Store) fingerprint(request Request) []byte {
-	mac := hmac.New(sha256.New, s.SigningKey("request fingerprint"))
-	mac.Write(request.Body)
-	return mac.Sum(nil)
+	return derive(s.SigningKey(fingerprintPurpose), string(request.Body))
+}
+
+// matches also knows a request from before a rotation.
+func (s *Store) matches(request Request, fingerprint []byte) bool {
+	return hmac.Equal(fingerprint, s.fingerprint(request)) ||
+		slices.ContainsFunc(s.RetiredSigningKeys(fingerprintPurpose), func(retired RetiredKey) bool {
+			return hmac.Equal(fingerprint, derive(retired.Key, string(request.Body)))
+		})
 }
 
 func (r Request) name() string { return "requests/" + r.Actor + "/" + r.ID }

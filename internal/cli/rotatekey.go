@@ -27,7 +27,8 @@ func newRotateKeyCommand() *cobra.Command {
 		Long: `Change the encryption key of a database to DRYDOCK_NEW_ENCRYPTION_KEY.
 
 The present key is DRYDOCK_ENCRYPTION_KEY, or else the file in the data directory, which is then
-replaced. Running replicas carry on, but need the new key from their next start. It is safe to repeat.`,
+replaced. Every secret is encrypted again, with a new data key. Running replicas carry on, but need
+the new key from their next start. It is safe to repeat.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := flagsFromEnvironment(cmd.LocalFlags()); err != nil {

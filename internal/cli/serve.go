@@ -94,12 +94,27 @@ func (o *ServeOptions) serve(ctx context.Context) (err error) {
 		if o.Ready != nil {
 			o.Ready(serving)
 		}
-		return scheduler.Run(ctx, scheduler.Config{
+		return schedule(ctx, scheduler.Config{
 			Store: db, Log: o.Log, ExternalURL: strings.TrimRight(cmp.Or(o.ExternalURL, serving.URL), "/"),
 			LeaseTTL: o.LeaseDuration, Limits: o.Limits, Reboot: o.Reboot,
 		})
 	})
 	return group.Wait()
+}
+
+// schedule starts the scheduler afresh after each rotation of the key with which it signs callbacks.
+func schedule(ctx context.Context, config scheduler.Config) error {
+	for ctx.Err() == nil {
+		term, end := context.WithCancel(ctx)
+		rotated := make(chan error, 1)
+		go func() { defer end(); rotated <- config.Store.AwaitRotation(term) }()
+		err := scheduler.Run(term, config)
+		end()
+		if cause := <-rotated; errors.Is(cause, store.ErrWrongKey) || err != nil {
+			return cmp.Or(err, cause)
+		}
+	}
+	return nil
 }
 
 func (o *ServeOptions) startPostgres(ctx context.Context) (*postgres.Server, error) {

@@ -36,6 +36,9 @@ type Schedule struct {
 	// Within is the cluster selector that the last author was limited to. Labels change, so each
 	// booking is checked against it.
 	Within string `json:"within,omitzero"`
+	// Revoked lists those of Creator and Editor whose token is gone. The schedule is paused until
+	// someone takes their place.
+	Revoked []string `json:"revoked,omitempty"`
 }
 
 // Collection implements Definition.

@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -21,6 +22,19 @@ type Token struct {
 
 // Collection implements Definition.
 func (*Token) Collection() string { return "tokens" }
+
+const tokenActorPrefix = "token:"
+
+// Actor is the token's name in events, and as a creator.
+func (t *Token) Actor() string { return tokenActorPrefix + t.ID }
+
+// TokenOf returns the ID of the token that an actor names, if it names one.
+func TokenOf(actor string) (id string, named bool) { return strings.CutPrefix(actor, tokenActorPrefix) }
+
+// Expired reports whether the token has stopped working.
+func (t *Token) Expired(now time.Time) bool {
+	return !t.ExpireTime.IsZero() && !now.Before(t.ExpireTime)
+}
 
 // SelectorWithin reports whether inner repeats every requirement of outer, so that it can never match
 // more, whatever labels clusters get later.

@@ -36,7 +36,7 @@ type review struct {
 	noSlot error
 }
 
-func (v *visit) mayBook() bool { return v.may(v1.WindowService_CreateWindow_FullMethodName) }
+func (v *visit) mayBook() bool { return v.may(v1.WindowService_CreateWindow_FullMethodName, "") }
 
 // bookingPage starts from a slot's instant, or else from the evening of a date.
 func bookingPage(v *visit) (page, error) {

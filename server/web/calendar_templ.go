@@ -192,7 +192,7 @@ func calendarView(v *visit, c *calendar) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.may(v1.ExclusionService_CreateExclusion_FullMethodName) {
+		if v.may(v1.ExclusionService_CreateExclusion_FullMethodName, "") {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<a id=\"add-freeze\" class=\"button\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

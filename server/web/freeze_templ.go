@@ -269,7 +269,7 @@ func freezeView(f form, freeze *v1.Exclusion) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if f.may(v1.ExclusionService_DeleteExclusion_FullMethodName) {
+				if f.may(v1.ExclusionService_DeleteExclusion_FullMethodName, freeze.GetName()) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<details><summary id=\"lift\">Lift this freeze</summary><div class=\"fields\"><p>The freeze is deleted, and windows that wait for it may start at once.</p><div><button id=\"confirm\" class=\"button solid danger\">Lift the freeze</button></div></div></details>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -112,7 +112,7 @@ func occurrenceView(f form, s *v1.Schedule, at time.Time) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					if !at.IsZero() && f.may(v1.ScheduleService_SkipSchedule_FullMethodName) && f.owns(s) {
+					if !at.IsZero() && f.may(v1.ScheduleService_SkipSchedule_FullMethodName, s.GetName()) {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<button id=\"confirm\" class=\"button danger\">Skip this time</button>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

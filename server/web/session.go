@@ -50,7 +50,9 @@ func (v *visit) present(authorization string) (err error) {
 		return status.Error(codes.Unauthenticated, "the token has a character that no token has; copy it again")
 	}
 	v.ctx = metadata.NewOutgoingContext(v.r.Context(), metadata.Pairs("authorization", authorization))
-	v.caller, err = v.api.tokens.WhoAmI(v.ctx, &v1.WhoAmIRequest{})
+	if v.permits, err = v.config.Permits(v.ctx, authorization); err == nil {
+		v.caller, err = v.api.tokens.WhoAmI(v.ctx, &v1.WhoAmIRequest{})
+	}
 	return err
 }
 
@@ -58,18 +60,15 @@ func (v *visit) openSession(token string) error {
 	if err := v.present("Bearer " + token); err != nil {
 		return err
 	}
-	until := v.now.Add(longestSession)
-	if expiry := timeOf(v.caller.GetExpireTime()); !expiry.IsZero() && expiry.Before(until) {
-		until = expiry
-	}
 	if err := v.closeSession(); err != nil {
 		return err
 	}
-	secret, err := v.config.Sessions.OpenSession(v.ctx, token, until)
+	// The session outlasts a token that expires, so that the sign-in page can say what happened.
+	secret, err := v.config.Sessions.OpenSession(v.ctx, token, v.now.Add(longestSession))
 	if err != nil {
 		return err
 	}
-	v.setCookie(sessionCookie, secret, max(time.Second, until.Sub(v.now)))
+	v.setCookie(sessionCookie, secret, longestSession)
 	v.config.Log.InfoContext(v.ctx, "signed in", "actor", v.caller.GetActor(), "from", v.r.RemoteAddr)
 	return nil
 }

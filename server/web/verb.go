@@ -28,8 +28,10 @@ type verb[T any] struct {
 	costly bool
 }
 
-func offered[T any](v *visit, verbs []verb[T], subject T) []verb[T] {
-	return slices.DeleteFunc(slices.Clone(verbs), func(b verb[T]) bool { return !v.may(b.method) || !b.fits(v, subject) })
+func offered[T interface{ GetName() string }](v *visit, verbs []verb[T], subject T) []verb[T] {
+	return slices.DeleteFunc(slices.Clone(verbs), func(b verb[T]) bool {
+		return !b.fits(v, subject) || !v.may(b.method, subject.GetName())
+	})
 }
 
 // confirmation is the form that asks before a verb acts.

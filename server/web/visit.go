@@ -33,7 +33,8 @@ type visit struct {
 	ctx context.Context
 
 	// caller is nil until the viewer is known.
-	caller *v1.Caller
+	caller  *v1.Caller
+	permits Permits
 	// secret is what the viewer's browser has shown, and session says that it was a cookie.
 	secret  string
 	session bool
@@ -123,8 +124,10 @@ func (v *visit) theme() string {
 	return "auto"
 }
 
-// may reports whether the viewer's role is enough for a method of the API.
-func (v *visit) may(method string) bool { return v.caller.GetRole() >= v.config.LeastRole(method) }
+// may reports whether the API would let the viewer call a method on a resource, or on a new one for "".
+func (v *visit) may(method, name string) bool { return v.permits.Allows(v.ctx, method, name) }
+
+func (v *visit) seesAllOf(w *v1.Window) bool { return v.permits.Spans(v.ctx, w.GetName()) }
 
 // link is the address of a page in the viewer's zone. Its parameters come as pairs of name and value.
 func (v *visit) link(path string, pairs ...string) string {

@@ -15,7 +15,6 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/drydock-k8s/drydock/internal/identity"
-	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
 // LivePath is the stream that tells open pages of changes.
@@ -36,12 +35,20 @@ type Sessions interface {
 	CloseSession(ctx context.Context, secret string) error
 }
 
+// Permits answers for one viewer, during one request.
+type Permits interface {
+	// Allows takes a method of the API, and the name of what it would act on, if that exists.
+	Allows(ctx context.Context, method, name string) bool
+	// Spans reports whether the viewer sees all of a window.
+	Spans(ctx context.Context, window string) bool
+}
+
 // Config is what a Site needs.
 type Config struct {
 	API      grpc.ClientConnInterface
 	Sessions Sessions
-	// LeastRole reads the API's access table, so that a page offers only what the API would allow.
-	LeastRole func(method string) v1.Token_Role
+	// Permits takes an Authorization header. With it, a page offers only what the API would allow.
+	Permits func(ctx context.Context, authorization string) (Permits, error)
 	// Provider is nil without OIDC.
 	Provider *identity.Provider
 	// ExternalURL says whether a proxy in front speaks https.

@@ -50,13 +50,6 @@ func (v *visit) window() (*v1.Window, error) {
 	return v.api.windows.GetWindow(v.ctx, &v1.GetWindowRequest{Name: "windows/" + v.r.PathValue("window")})
 }
 
-// inReach reports whether all of the window is in the viewer's clusters, without which the API
-// lets them act on its tasks alone.
-func (d *windowDetail) inReach(v *visit) bool {
-	beyond := func(cluster string) bool { return !slices.Contains(v.caller.GetClusters(), cluster) }
-	return v.caller.GetClusterSelector() == "" || !slices.ContainsFunc(d.GetClusters(), beyond) && int(d.GetProgress().GetTotal()) <= len(d.tasks)
-}
-
 // finish says when the work ends or has ended, and how far to trust that.
 func (d *windowDetail) finish(c clock) (heading, value, note string) {
 	const estimated = "Estimated finish"

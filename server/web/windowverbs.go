@@ -51,7 +51,7 @@ var windowVerbs = []verb[*v1.Window]{
 	{
 		name: "reschedule", label: "Reschedule", icon: "calendar", method: v1.WindowService_UpdateWindow_FullMethodName,
 		effect:  "Moving or extending the window withdraws any approval that it has.",
-		fits:    func(v *visit, w *v1.Window) bool { return open(w) && v.owns(w) },
+		fits:    whileOpen,
 		request: rescheduling, fields: timeFields, costly: true,
 		prepare: func(v *visit, w *v1.Window) {
 			v.suggest("etag", w.GetEtag())
@@ -71,10 +71,8 @@ var windowVerbs = []verb[*v1.Window]{
 	},
 	{
 		name: "cancel", label: "Cancel window", icon: "ban", style: "danger", method: v1.WindowService_CancelWindow_FullMethodName,
-		effect: "Drains stop at once and their nodes go back into service. A node in maintenance finishes first. This cannot be undone.",
-		fits: func(v *visit, w *v1.Window) bool {
-			return open(w) && v.owns(w) && (w.GetRollback() == nil || v.caller.GetRole() >= v1.Token_OPERATOR)
-		},
+		effect:  "Drains stop at once and their nodes go back into service. A node in maintenance finishes first. This cannot be undone.",
+		fits:    whileOpen,
 		request: plain[*v1.Window](&v1.CancelWindowRequest{}), fields: reasonField,
 	},
 }
@@ -93,9 +91,7 @@ func inState(states ...v1.Window_State) func(*visit, *v1.Window) bool {
 	return func(_ *visit, w *v1.Window) bool { return slices.Contains(states, w.GetState()) }
 }
 
-func (v *visit) owns(booked interface{ GetCreator() string }) bool {
-	return v.caller.GetRole() >= v1.Token_OPERATOR || booked.GetCreator() == v.caller.GetActor()
-}
+func whileOpen(_ *visit, w *v1.Window) bool { return open(w) }
 
 func rescheduling(v *visit, w *v1.Window) (proto.Message, error) {
 	start, end, err := v.times()

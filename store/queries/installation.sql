@@ -2,7 +2,7 @@
 INSERT INTO installation (id, data_key) VALUES ($1, $2) ON CONFLICT DO NOTHING;
 
 -- name: GetInstallation :one
-SELECT id, data_key FROM installation;
+SELECT id FROM installation;
 
 -- name: GetRulesRevision :one
 SELECT rules_revision FROM installation;

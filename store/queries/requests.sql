@@ -12,3 +12,6 @@ UPDATE requests SET reply = $3 WHERE actor = $1 AND id = $2;
 
 -- name: DropRequestsBefore :exec
 DELETE FROM requests WHERE time < $1;
+
+-- name: DropRequestsOf :exec
+DELETE FROM requests WHERE actor = $1;

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock-k8s/drydock/internal/cli/client"
+	"github.com/drydock-k8s/drydock/internal/cli/render"
 	"github.com/drydock-k8s/drydock/internal/cli/resource"
 )
 
@@ -24,8 +25,9 @@ func newDeleteCommand(kind *resource.Kind) *cobra.Command {
 			}
 			for _, t := range targets {
 				for _, name := range t.names {
-					if err := c.Delete(ctx, t.kind, name); err == nil {
+					if reply, err := c.Delete(ctx, t.kind, name); err == nil {
 						c.say(name, "deleted")
+						render.Describe(c.out, reply)
 					} else if !ignoreNotFound || !notFound(err) {
 						return err
 					}

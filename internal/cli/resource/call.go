@@ -165,12 +165,12 @@ func (a API) Update(ctx context.Context, kind *Kind, item proto.Message, paths [
 	return a.Call(ctx, kind.Updater, request)
 }
 
-// Delete deletes one resource.
-func (a API) Delete(ctx context.Context, kind *Kind, name string) error {
+// Delete deletes one resource, and returns what the service has to say of that.
+func (a API) Delete(ctx context.Context, kind *Kind, name string) (proto.Message, error) {
 	request, err := kind.request(kind.Deleter, "deleted")
-	if err == nil {
-		Set(request, "name", name)
-		_, err = a.Call(ctx, kind.Deleter, request)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	Set(request, "name", name)
+	return a.Call(ctx, kind.Deleter, request)
 }

@@ -91,7 +91,7 @@ func (k *Kind) Named() bool { return k.Message.Fields().ByName("name") != nil }
 
 func (k *Kind) findMethods(methods map[string]protoreflect.MethodDescriptor) {
 	name := string(k.Message.Name())
-	k.Getter, k.Creator, k.Updater, k.Deleter = methods["Get"+name], methods["Create"+name], methods["Update"+name], methods["Delete"+name]
+	k.Getter, k.Creator, k.Updater = methods["Get"+name], methods["Create"+name], methods["Update"+name]
 	k.Lister = methods["List"+strings.ToUpper(k.Plural[:1])+k.Plural[1:]]
 	route := slices.Clone(k.pattern)
 	for i := 1; i < len(route); i += 2 {
@@ -99,6 +99,9 @@ func (k *Kind) findMethods(methods map[string]protoreflect.MethodDescriptor) {
 	}
 	for _, method := range methods {
 		rule := httpRule(method)
+		if rule.GetDelete() == "/v1/{name="+strings.Join(route, "/")+"}" {
+			k.Deleter = method
+		}
 		// A single thing below a resource, as in {name=windows/*}/report, counts as a verb.
 		verb, ok := strings.CutPrefix(rule.GetPost()+rule.GetGet(), "/v1/{name="+strings.Join(route, "/")+"}")
 		if ok && verb != "" && !strings.ContainsAny(verb[1:], "./:") && !method.IsStreamingServer() {

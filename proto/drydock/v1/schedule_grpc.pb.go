@@ -49,7 +49,7 @@ type ScheduleServiceClient interface {
 	DeleteSchedule(ctx context.Context, in *DeleteScheduleRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Books no more windows, and cancels those whose start is still ahead.
 	PauseSchedule(ctx context.Context, in *PauseScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
-	// Goes on with the next occurrence.
+	// Goes on with the next occurrence. The caller takes the place of an author whose token was revoked.
 	ResumeSchedule(ctx context.Context, in *ResumeScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
 	// Leaves out one occurrence, and cancels its window if that has been booked.
 	SkipSchedule(ctx context.Context, in *SkipScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
@@ -162,7 +162,7 @@ type ScheduleServiceServer interface {
 	DeleteSchedule(context.Context, *DeleteScheduleRequest) (*emptypb.Empty, error)
 	// Books no more windows, and cancels those whose start is still ahead.
 	PauseSchedule(context.Context, *PauseScheduleRequest) (*Schedule, error)
-	// Goes on with the next occurrence.
+	// Goes on with the next occurrence. The caller takes the place of an author whose token was revoked.
 	ResumeSchedule(context.Context, *ResumeScheduleRequest) (*Schedule, error)
 	// Leaves out one occurrence, and cancels its window if that has been booked.
 	SkipSchedule(context.Context, *SkipScheduleRequest) (*Schedule, error)

@@ -10,6 +10,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -33,7 +34,10 @@ type SyncTicketRequest struct {
 	// Makes the call safe to repeat: for a day, the same ID gives the first result again.
 	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Checks the request and answers as usual, but stores nothing.
-	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	ValidateOnly bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// When the ticket was last changed, by its own system. The call is ignored, with a warning, if the
+	// same caller has sent a later time. Of two calls with the same time, a cancellation wins.
+	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -96,18 +100,27 @@ func (x *SyncTicketRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *SyncTicketRequest) GetUpdateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdateTime
+	}
+	return nil
+}
+
 var File_drydock_v1_ticket_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_ticket_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/ticket.proto\x12\n" +
-	"drydock.v1\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\"\xa1\x01\n" +
+	"drydock.v1\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x01\n" +
 	"\x11SyncTicketRequest\x120\n" +
 	"\x06window\x18\x01 \x01(\v2\x12.drydock.v1.WindowB\x04\xe2A\x01\x02R\x06window\x12\x16\n" +
 	"\x06cancel\x18\x02 \x01(\bR\x06cancel\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly2m\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x12;\n" +
+	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"updateTime2m\n" +
 	"\rTicketService\x12\\\n" +
 	"\n" +
 	"SyncTicket\x12\x1d.drydock.v1.SyncTicketRequest\x1a\x12.drydock.v1.Window\"\x1b\x82\xd3\xe4\x93\x02\x15:\x01*\"\x10/v1/tickets:syncB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
@@ -126,18 +139,20 @@ func file_drydock_v1_ticket_proto_rawDescGZIP() []byte {
 
 var file_drydock_v1_ticket_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
 var file_drydock_v1_ticket_proto_goTypes = []any{
-	(*SyncTicketRequest)(nil), // 0: drydock.v1.SyncTicketRequest
-	(*Window)(nil),            // 1: drydock.v1.Window
+	(*SyncTicketRequest)(nil),     // 0: drydock.v1.SyncTicketRequest
+	(*Window)(nil),                // 1: drydock.v1.Window
+	(*timestamppb.Timestamp)(nil), // 2: google.protobuf.Timestamp
 }
 var file_drydock_v1_ticket_proto_depIdxs = []int32{
 	1, // 0: drydock.v1.SyncTicketRequest.window:type_name -> drydock.v1.Window
-	0, // 1: drydock.v1.TicketService.SyncTicket:input_type -> drydock.v1.SyncTicketRequest
-	1, // 2: drydock.v1.TicketService.SyncTicket:output_type -> drydock.v1.Window
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 1: drydock.v1.SyncTicketRequest.update_time:type_name -> google.protobuf.Timestamp
+	0, // 2: drydock.v1.TicketService.SyncTicket:input_type -> drydock.v1.SyncTicketRequest
+	1, // 3: drydock.v1.TicketService.SyncTicket:output_type -> drydock.v1.Window
+	3, // [3:4] is the sub-list for method output_type
+	2, // [2:3] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_ticket_proto_init() }

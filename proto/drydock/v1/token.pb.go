@@ -25,7 +25,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// What a caller may do. Each role includes those before it.
+// What a caller may do. From VIEWER to ADMIN, each role includes those before it.
 type Token_Role int32
 
 const (
@@ -39,6 +39,8 @@ const (
 	Token_OPERATOR Token_Role = 3
 	// Defines clusters, rules, actions, subscriptions and tokens.
 	Token_ADMIN Token_Role = 4
+	// Reports the shutdown of nodes, and can do nothing else.
+	Token_AGENT Token_Role = 5
 )
 
 // Enum value maps for Token_Role.
@@ -49,6 +51,7 @@ var (
 		2: "REQUESTER",
 		3: "OPERATOR",
 		4: "ADMIN",
+		5: "AGENT",
 	}
 	Token_Role_value = map[string]int32{
 		"ROLE_UNSPECIFIED": 0,
@@ -56,6 +59,7 @@ var (
 		"REQUESTER":        2,
 		"OPERATOR":         3,
 		"ADMIN":            4,
+		"AGENT":            5,
 	}
 )
 
@@ -606,6 +610,143 @@ func (x *DeleteTokenRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request of RevokeToken.
+type RevokeTokenRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The token's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// If set, the call is refused unless the resource still has this etag.
+	Etag string `protobuf:"bytes,2,opt,name=etag,proto3" json:"etag,omitempty"`
+	// Makes the call safe to repeat: for a day, the same ID gives the first result again.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// Checks the request and answers as usual, but stores nothing.
+	ValidateOnly  bool `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevokeTokenRequest) Reset() {
+	*x = RevokeTokenRequest{}
+	mi := &file_drydock_v1_token_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevokeTokenRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevokeTokenRequest) ProtoMessage() {}
+
+func (x *RevokeTokenRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_token_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevokeTokenRequest.ProtoReflect.Descriptor instead.
+func (*RevokeTokenRequest) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_token_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RevokeTokenRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RevokeTokenRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *RevokeTokenRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *RevokeTokenRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+// What a revoked token has left behind, by resource name.
+type Revocation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The tokens that it made, and those that they made. They work until they are revoked too.
+	RemainingTokens []string `protobuf:"bytes,1,rep,name=remaining_tokens,json=remainingTokens,proto3" json:"remaining_tokens,omitempty"`
+	// Its feeds, which have been deleted.
+	DeletedFeeds []string `protobuf:"bytes,2,rep,name=deleted_feeds,json=deletedFeeds,proto3" json:"deleted_feeds,omitempty"`
+	// The schedules that it made or last edited. They book nothing until someone resumes them.
+	PausedSchedules []string `protobuf:"bytes,3,rep,name=paused_schedules,json=pausedSchedules,proto3" json:"paused_schedules,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Revocation) Reset() {
+	*x = Revocation{}
+	mi := &file_drydock_v1_token_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Revocation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Revocation) ProtoMessage() {}
+
+func (x *Revocation) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_token_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Revocation.ProtoReflect.Descriptor instead.
+func (*Revocation) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_token_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Revocation) GetRemainingTokens() []string {
+	if x != nil {
+		return x.RemainingTokens
+	}
+	return nil
+}
+
+func (x *Revocation) GetDeletedFeeds() []string {
+	if x != nil {
+		return x.DeletedFeeds
+	}
+	return nil
+}
+
+func (x *Revocation) GetPausedSchedules() []string {
+	if x != nil {
+		return x.PausedSchedules
+	}
+	return nil
+}
+
 // The request of WhoAmI.
 type WhoAmIRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -615,7 +756,7 @@ type WhoAmIRequest struct {
 
 func (x *WhoAmIRequest) Reset() {
 	*x = WhoAmIRequest{}
-	mi := &file_drydock_v1_token_proto_msgTypes[7]
+	mi := &file_drydock_v1_token_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -627,7 +768,7 @@ func (x *WhoAmIRequest) String() string {
 func (*WhoAmIRequest) ProtoMessage() {}
 
 func (x *WhoAmIRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_token_proto_msgTypes[7]
+	mi := &file_drydock_v1_token_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -640,7 +781,7 @@ func (x *WhoAmIRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WhoAmIRequest.ProtoReflect.Descriptor instead.
 func (*WhoAmIRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_token_proto_rawDescGZIP(), []int{7}
+	return file_drydock_v1_token_proto_rawDescGZIP(), []int{9}
 }
 
 var File_drydock_v1_token_proto protoreflect.FileDescriptor
@@ -648,7 +789,7 @@ var File_drydock_v1_token_proto protoreflect.FileDescriptor
 const file_drydock_v1_token_proto_rawDesc = "" +
 	"\n" +
 	"\x16drydock/v1/token.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\x04\n" +
+	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb9\x04\n" +
 	"\x05Token\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x120\n" +
@@ -662,14 +803,15 @@ const file_drydock_v1_token_proto_rawDesc = "" +
 	"\vcreate_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12\x12\n" +
 	"\x04etag\x18\n" +
-	" \x01(\tR\x04etag\"P\n" +
+	" \x01(\tR\x04etag\"[\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
 	"\x06VIEWER\x10\x01\x12\r\n" +
 	"\tREQUESTER\x10\x02\x12\f\n" +
 	"\bOPERATOR\x10\x03\x12\t\n" +
-	"\x05ADMIN\x10\x04:5\xeaA2\n" +
+	"\x05ADMIN\x10\x04\x12\t\n" +
+	"\x05AGENT\x10\x05:5\xeaA2\n" +
 	"\x11drydock.dev/Token\x12\x0etokens/{token}*\x06tokens2\x05token\"\xce\x01\n" +
 	"\x06Caller\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12*\n" +
@@ -699,8 +841,19 @@ const file_drydock_v1_token_proto_rawDesc = "" +
 	"\x04etag\x18\x02 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x0f\n" +
-	"\rWhoAmIRequest2\xd6\x03\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x86\x01\n" +
+	"\x12RevokeTokenRequest\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x12\n" +
+	"\x04etag\x18\x02 \x01(\tR\x04etag\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x87\x01\n" +
+	"\n" +
+	"Revocation\x12)\n" +
+	"\x10remaining_tokens\x18\x01 \x03(\tR\x0fremainingTokens\x12#\n" +
+	"\rdeleted_feeds\x18\x02 \x03(\tR\fdeletedFeeds\x12)\n" +
+	"\x10paused_schedules\x18\x03 \x03(\tR\x0fpausedSchedules\"\x0f\n" +
+	"\rWhoAmIRequest2\x9d\x04\n" +
 	"\fTokenService\x12[\n" +
 	"\vCreateToken\x12\x1e.drydock.v1.CreateTokenRequest\x1a\x11.drydock.v1.Token\"\x19\x82\xd3\xe4\x93\x02\x13:\x05token\"\n" +
 	"/v1/tokens\x12W\n" +
@@ -708,7 +861,8 @@ const file_drydock_v1_token_proto_rawDesc = "" +
 	"\n" +
 	"ListTokens\x12\x1d.drydock.v1.ListTokensRequest\x1a\x1e.drydock.v1.ListTokensResponse\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/tokens\x12b\n" +
-	"\vDeleteToken\x12\x1e.drydock.v1.DeleteTokenRequest\x1a\x16.google.protobuf.Empty\"\x1b\x82\xd3\xe4\x93\x02\x15*\x13/v1/{name=tokens/*}\x12K\n" +
+	"\vRevokeToken\x12\x1e.drydock.v1.RevokeTokenRequest\x1a\x16.drydock.v1.Revocation\"\x1b\x82\xd3\xe4\x93\x02\x15*\x13/v1/{name=tokens/*}\x12E\n" +
+	"\vDeleteToken\x12\x1e.drydock.v1.DeleteTokenRequest\x1a\x16.google.protobuf.Empty\x12K\n" +
 	"\x06WhoAmI\x12\x19.drydock.v1.WhoAmIRequest\x1a\x12.drydock.v1.Caller\"\x12\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/whoamiB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
 
@@ -725,7 +879,7 @@ func file_drydock_v1_token_proto_rawDescGZIP() []byte {
 }
 
 var file_drydock_v1_token_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_drydock_v1_token_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_drydock_v1_token_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_drydock_v1_token_proto_goTypes = []any{
 	(Token_Role)(0),               // 0: drydock.v1.Token.Role
 	(*Token)(nil),                 // 1: drydock.v1.Token
@@ -735,32 +889,36 @@ var file_drydock_v1_token_proto_goTypes = []any{
 	(*ListTokensRequest)(nil),     // 5: drydock.v1.ListTokensRequest
 	(*ListTokensResponse)(nil),    // 6: drydock.v1.ListTokensResponse
 	(*DeleteTokenRequest)(nil),    // 7: drydock.v1.DeleteTokenRequest
-	(*WhoAmIRequest)(nil),         // 8: drydock.v1.WhoAmIRequest
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
-	(*emptypb.Empty)(nil),         // 11: google.protobuf.Empty
+	(*RevokeTokenRequest)(nil),    // 8: drydock.v1.RevokeTokenRequest
+	(*Revocation)(nil),            // 9: drydock.v1.Revocation
+	(*WhoAmIRequest)(nil),         // 10: drydock.v1.WhoAmIRequest
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
+	(*emptypb.Empty)(nil),         // 13: google.protobuf.Empty
 }
 var file_drydock_v1_token_proto_depIdxs = []int32{
 	0,  // 0: drydock.v1.Token.role:type_name -> drydock.v1.Token.Role
-	9,  // 1: drydock.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
-	10, // 2: drydock.v1.Token.ttl:type_name -> google.protobuf.Duration
-	9,  // 3: drydock.v1.Token.create_time:type_name -> google.protobuf.Timestamp
+	11, // 1: drydock.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 2: drydock.v1.Token.ttl:type_name -> google.protobuf.Duration
+	11, // 3: drydock.v1.Token.create_time:type_name -> google.protobuf.Timestamp
 	0,  // 4: drydock.v1.Caller.role:type_name -> drydock.v1.Token.Role
-	9,  // 5: drydock.v1.Caller.expire_time:type_name -> google.protobuf.Timestamp
+	11, // 5: drydock.v1.Caller.expire_time:type_name -> google.protobuf.Timestamp
 	1,  // 6: drydock.v1.CreateTokenRequest.token:type_name -> drydock.v1.Token
 	1,  // 7: drydock.v1.ListTokensResponse.tokens:type_name -> drydock.v1.Token
 	3,  // 8: drydock.v1.TokenService.CreateToken:input_type -> drydock.v1.CreateTokenRequest
 	4,  // 9: drydock.v1.TokenService.GetToken:input_type -> drydock.v1.GetTokenRequest
 	5,  // 10: drydock.v1.TokenService.ListTokens:input_type -> drydock.v1.ListTokensRequest
-	7,  // 11: drydock.v1.TokenService.DeleteToken:input_type -> drydock.v1.DeleteTokenRequest
-	8,  // 12: drydock.v1.TokenService.WhoAmI:input_type -> drydock.v1.WhoAmIRequest
-	1,  // 13: drydock.v1.TokenService.CreateToken:output_type -> drydock.v1.Token
-	1,  // 14: drydock.v1.TokenService.GetToken:output_type -> drydock.v1.Token
-	6,  // 15: drydock.v1.TokenService.ListTokens:output_type -> drydock.v1.ListTokensResponse
-	11, // 16: drydock.v1.TokenService.DeleteToken:output_type -> google.protobuf.Empty
-	2,  // 17: drydock.v1.TokenService.WhoAmI:output_type -> drydock.v1.Caller
-	13, // [13:18] is the sub-list for method output_type
-	8,  // [8:13] is the sub-list for method input_type
+	8,  // 11: drydock.v1.TokenService.RevokeToken:input_type -> drydock.v1.RevokeTokenRequest
+	7,  // 12: drydock.v1.TokenService.DeleteToken:input_type -> drydock.v1.DeleteTokenRequest
+	10, // 13: drydock.v1.TokenService.WhoAmI:input_type -> drydock.v1.WhoAmIRequest
+	1,  // 14: drydock.v1.TokenService.CreateToken:output_type -> drydock.v1.Token
+	1,  // 15: drydock.v1.TokenService.GetToken:output_type -> drydock.v1.Token
+	6,  // 16: drydock.v1.TokenService.ListTokens:output_type -> drydock.v1.ListTokensResponse
+	9,  // 17: drydock.v1.TokenService.RevokeToken:output_type -> drydock.v1.Revocation
+	13, // 18: drydock.v1.TokenService.DeleteToken:output_type -> google.protobuf.Empty
+	2,  // 19: drydock.v1.TokenService.WhoAmI:output_type -> drydock.v1.Caller
+	14, // [14:20] is the sub-list for method output_type
+	8,  // [8:14] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
 	8,  // [8:8] is the sub-list for extension extendee
 	0,  // [0:8] is the sub-list for field type_name
@@ -777,7 +935,7 @@ func file_drydock_v1_token_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_token_proto_rawDesc), len(file_drydock_v1_token_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	TokenService_CreateToken_FullMethodName = "/drydock.v1.TokenService/CreateToken"
 	TokenService_GetToken_FullMethodName    = "/drydock.v1.TokenService/GetToken"
 	TokenService_ListTokens_FullMethodName  = "/drydock.v1.TokenService/ListTokens"
+	TokenService_RevokeToken_FullMethodName = "/drydock.v1.TokenService/RevokeToken"
 	TokenService_DeleteToken_FullMethodName = "/drydock.v1.TokenService/DeleteToken"
 	TokenService_WhoAmI_FullMethodName      = "/drydock.v1.TokenService/WhoAmI"
 )
@@ -39,7 +40,9 @@ type TokenServiceClient interface {
 	GetToken(ctx context.Context, in *GetTokenRequest, opts ...grpc.CallOption) (*Token, error)
 	// Lists tokens by name, expired ones too.
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
-	// Revokes a token on every replica, and ends the streams that were opened with it.
+	// Revokes a token on every replica. Its streams and feeds end, and its schedules are paused.
+	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*Revocation, error)
+	// Does what RevokeToken does, without saying what the token has left behind.
 	DeleteToken(ctx context.Context, in *DeleteTokenRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Says who the caller is, and what they may do.
 	WhoAmI(ctx context.Context, in *WhoAmIRequest, opts ...grpc.CallOption) (*Caller, error)
@@ -83,6 +86,16 @@ func (c *tokenServiceClient) ListTokens(ctx context.Context, in *ListTokensReque
 	return out, nil
 }
 
+func (c *tokenServiceClient) RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*Revocation, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Revocation)
+	err := c.cc.Invoke(ctx, TokenService_RevokeToken_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *tokenServiceClient) DeleteToken(ctx context.Context, in *DeleteTokenRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(emptypb.Empty)
@@ -115,7 +128,9 @@ type TokenServiceServer interface {
 	GetToken(context.Context, *GetTokenRequest) (*Token, error)
 	// Lists tokens by name, expired ones too.
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
-	// Revokes a token on every replica, and ends the streams that were opened with it.
+	// Revokes a token on every replica. Its streams and feeds end, and its schedules are paused.
+	RevokeToken(context.Context, *RevokeTokenRequest) (*Revocation, error)
+	// Does what RevokeToken does, without saying what the token has left behind.
 	DeleteToken(context.Context, *DeleteTokenRequest) (*emptypb.Empty, error)
 	// Says who the caller is, and what they may do.
 	WhoAmI(context.Context, *WhoAmIRequest) (*Caller, error)
@@ -137,6 +152,9 @@ func (UnimplementedTokenServiceServer) GetToken(context.Context, *GetTokenReques
 }
 func (UnimplementedTokenServiceServer) ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTokens not implemented")
+}
+func (UnimplementedTokenServiceServer) RevokeToken(context.Context, *RevokeTokenRequest) (*Revocation, error) {
+	return nil, status.Error(codes.Unimplemented, "method RevokeToken not implemented")
 }
 func (UnimplementedTokenServiceServer) DeleteToken(context.Context, *DeleteTokenRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteToken not implemented")
@@ -219,6 +237,24 @@ func _TokenService_ListTokens_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TokenService_RevokeToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RevokeTokenRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TokenServiceServer).RevokeToken(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TokenService_RevokeToken_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TokenServiceServer).RevokeToken(ctx, req.(*RevokeTokenRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _TokenService_DeleteToken_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DeleteTokenRequest)
 	if err := dec(in); err != nil {
@@ -273,6 +309,10 @@ var TokenService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTokens",
 			Handler:    _TokenService_ListTokens_Handler,
+		},
+		{
+			MethodName: "RevokeToken",
+			Handler:    _TokenService_RevokeToken_Handler,
 		},
 		{
 			MethodName: "DeleteToken",

@@ -69,9 +69,10 @@ async function submit(event) {
     const { page, response, signedIn } = await fetchPage(form.getAttribute("action"), { method: "POST", body });
     if (!form.isConnected) return;
     form.toggleAttribute("data-signed-out", !signedIn);
-    if (!signedIn && response.status < 500)
-      warn(form, "You have been signed out. Sign in from another tab, and then send this form again.");
-    else if (response.redirected) arrive(response.url);
+    if (!signedIn && response.status < 500) {
+      warn(form, "You were signed out, so nothing was done. Send this form again once you have signed in.");
+      refresh();
+    } else if (response.redirected) arrive(response.url);
     else if (!signedIn || !page.querySelector("[data-sheet] :is(form, .padded)")) warn(form, page.querySelector(".empty p")?.textContent);
     else show(page);
   } catch {

@@ -2,6 +2,7 @@
 
 import { fetchPage } from "./fetch.js";
 import { morph } from "./morph.js";
+import { conceal, concealed, reveal } from "./signedout.js";
 
 const leastPause = 700;
 // Blockers and node states can change without an event, so pages that show them also ask.
@@ -16,7 +17,16 @@ let failures = 0;
 let fetching = false;
 let behind = false;
 
+// A page that is not live keeps its content, but still has to notice the end of its session.
+const live = "live" in document.body.dataset;
+const otherTabs = new BroadcastChannel("drydock-session");
+
 export function stayLive() {
+  if (!("signedIn" in document.body.dataset)) {
+    otherTabs.postMessage("signed-out");
+    return;
+  }
+  otherTabs.onmessage = refresh;
   // A browser allows few connections to a server, so hidden tabs give theirs up.
   document.addEventListener("visibilitychange", connect);
   connect();
@@ -31,7 +41,7 @@ function connect() {
     connected = data !== "signed-out";
     expectBeat();
     // Every message refreshes: the first covers what was missed, and beats move the clock on.
-    refresh();
+    if (live || !connected || concealed()) refresh();
   };
   expectBeat();
 }
@@ -56,7 +66,7 @@ function reconnect() {
 
 function show(state, text) {
   const pulse = document.getElementById("pulse");
-  if (pulse.dataset.state === state) return;
+  if (!pulse || pulse.dataset.state === state) return;
   pulse.dataset.state = state;
   pulse.textContent = text;
 }
@@ -71,7 +81,7 @@ export async function refresh() {
     const began = performance.now();
     try {
       await redraw();
-      failures = 0;
+      if (!concealed()) failures = 0;
       if (connected) show("live", "Live");
     } catch {
       reconnect();
@@ -85,12 +95,24 @@ export async function refresh() {
 }
 
 async function redraw() {
-  const { page, response, signedIn } = await fetchPage(location.href);
+  const { page, response, signedIn } = await fetchPage(live ? location.href : "/clusters");
   // The last good picture, marked as stale, is of more use than an error.
   if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
-  const upgraded = page.documentElement.dataset.version !== document.documentElement.dataset.version;
-  if (!signedIn || upgraded) {
-    if (document.querySelector("dialog[open]")) throw new Error("a form is open");
+  const formOpen = concealed() || document.querySelector("dialog[open]");
+  if (!signedIn && formOpen) {
+    conceal(page);
+    return;
+  }
+  if (!signedIn || page.body.dataset.actor !== document.body.dataset.actor) {
+    // Reloading would send a form again, if this page is the answer to one.
+    history.replaceState(null, "", location.pathname + location.search);
+    location.replace(location.href);
+    return;
+  }
+  reveal();
+  if (!live) return;
+  if (page.documentElement.dataset.version !== document.documentElement.dataset.version) {
+    if (formOpen) throw new Error("a form is open");
     location.reload();
     return;
   }

@@ -13,4 +13,4 @@ watchDialogs();
 watchKeys();
 watchTimeline();
 loadParts();
-if ("live" in document.body.dataset) stayLive();
+stayLive();

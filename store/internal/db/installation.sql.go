@@ -28,19 +28,14 @@ func (q *Queries) CreateInstallation(ctx context.Context, iD string, dataKey []b
 }
 
 const getInstallation = `-- name: GetInstallation :one
-SELECT id, data_key FROM installation
+SELECT id FROM installation
 `
 
-type GetInstallationRow struct {
-	ID      string
-	DataKey []byte
-}
-
-func (q *Queries) GetInstallation(ctx context.Context) (GetInstallationRow, error) {
+func (q *Queries) GetInstallation(ctx context.Context) (string, error) {
 	row := q.db.QueryRow(ctx, getInstallation)
-	var i GetInstallationRow
-	err := row.Scan(&i.ID, &i.DataKey)
-	return i, err
+	var id string
+	err := row.Scan(&id)
+	return id, err
 }
 
 const getRulesRevision = `-- name: GetRulesRevision :one

@@ -43,6 +43,15 @@ func (q *Queries) DropRequestsBefore(ctx context.Context, argTime time.Time) err
 	return err
 }
 
+const dropRequestsOf = `-- name: DropRequestsOf :exec
+DELETE FROM requests WHERE actor = $1
+`
+
+func (q *Queries) DropRequestsOf(ctx context.Context, actor string) error {
+	_, err := q.db.Exec(ctx, dropRequestsOf, actor)
+	return err
+}
+
 const getRequest = `-- name: GetRequest :one
 SELECT fingerprint, reply FROM requests WHERE actor = $1 AND id = $2
 `

@@ -9,22 +9,252 @@ import (
 	"context"
 )
 
-const lockDataKey = `-- name: LockDataKey :one
-SELECT data_key FROM installation FOR UPDATE
+const dropOldHolders = `-- name: DropOldHolders :exec
+DELETE FROM key_holders WHERE seen_time < now() - interval '1 day'
 `
 
-func (q *Queries) LockDataKey(ctx context.Context) ([]byte, error) {
-	row := q.db.QueryRow(ctx, lockDataKey)
-	var data_key []byte
-	err := row.Scan(&data_key)
-	return data_key, err
+func (q *Queries) DropOldHolders(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, dropOldHolders)
+	return err
 }
 
-const setDataKey = `-- name: SetDataKey :exec
-UPDATE installation SET data_key = $1
+const getKeys = `-- name: GetKeys :one
+SELECT i.data_key, i.retired_keys, h.data_key AS handed_over
+FROM installation i LEFT JOIN key_holders h ON h.public_key = $1::bytea
 `
 
-func (q *Queries) SetDataKey(ctx context.Context, dataKey []byte) error {
-	_, err := q.db.Exec(ctx, setDataKey, dataKey)
+type GetKeysRow struct {
+	DataKey     []byte
+	RetiredKeys []byte
+	HandedOver  []byte
+}
+
+func (q *Queries) GetKeys(ctx context.Context, publicKey []byte) (GetKeysRow, error) {
+	row := q.db.QueryRow(ctx, getKeys, publicKey)
+	var i GetKeysRow
+	err := row.Scan(&i.DataKey, &i.RetiredKeys, &i.HandedOver)
+	return i, err
+}
+
+const handOverKey = `-- name: HandOverKey :exec
+UPDATE key_holders SET data_key = $2 WHERE public_key = $1
+`
+
+func (q *Queries) HandOverKey(ctx context.Context, publicKey []byte, dataKey []byte) error {
+	_, err := q.db.Exec(ctx, handOverKey, publicKey, dataKey)
+	return err
+}
+
+const keepHolder = `-- name: KeepHolder :exec
+INSERT INTO key_holders (public_key, seen_time) VALUES ($1, now())
+ON CONFLICT (public_key) DO UPDATE SET seen_time = now()
+`
+
+func (q *Queries) KeepHolder(ctx context.Context, publicKey []byte) error {
+	_, err := q.db.Exec(ctx, keepHolder, publicKey)
+	return err
+}
+
+const keyHolders = `-- name: KeyHolders :many
+SELECT public_key FROM key_holders
+`
+
+func (q *Queries) KeyHolders(ctx context.Context) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, keyHolders)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var public_key []byte
+		if err := rows.Scan(&public_key); err != nil {
+			return nil, err
+		}
+		items = append(items, public_key)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockKeys = `-- name: LockKeys :one
+SELECT data_key, retired_keys FROM installation FOR UPDATE
+`
+
+type LockKeysRow struct {
+	DataKey     []byte
+	RetiredKeys []byte
+}
+
+func (q *Queries) LockKeys(ctx context.Context) (LockKeysRow, error) {
+	row := q.db.QueryRow(ctx, lockKeys)
+	var i LockKeysRow
+	err := row.Scan(&i.DataKey, &i.RetiredKeys)
+	return i, err
+}
+
+const resealDefinition = `-- name: ResealDefinition :exec
+UPDATE definitions SET sealed = $3 WHERE collection = $1 AND id = $2
+`
+
+func (q *Queries) ResealDefinition(ctx context.Context, collection string, iD string, sealed []byte) error {
+	_, err := q.db.Exec(ctx, resealDefinition, collection, iD, sealed)
+	return err
+}
+
+const resealKubeconfig = `-- name: ResealKubeconfig :exec
+UPDATE clusters SET kubeconfig = $2 WHERE id = $1
+`
+
+func (q *Queries) ResealKubeconfig(ctx context.Context, iD string, kubeconfig []byte) error {
+	_, err := q.db.Exec(ctx, resealKubeconfig, iD, kubeconfig)
+	return err
+}
+
+const resealReply = `-- name: ResealReply :exec
+UPDATE requests SET reply = $3 WHERE actor = $1 AND id = $2
+`
+
+func (q *Queries) ResealReply(ctx context.Context, actor string, iD string, reply []byte) error {
+	_, err := q.db.Exec(ctx, resealReply, actor, iD, reply)
+	return err
+}
+
+const resealSession = `-- name: ResealSession :exec
+UPDATE sessions SET credential = $2 WHERE id = $1
+`
+
+func (q *Queries) ResealSession(ctx context.Context, iD []byte, credential []byte) error {
+	_, err := q.db.Exec(ctx, resealSession, iD, credential)
+	return err
+}
+
+const sealedDefinitions = `-- name: SealedDefinitions :many
+SELECT collection, id, sealed FROM definitions WHERE sealed IS NOT NULL
+`
+
+type SealedDefinitionsRow struct {
+	Collection string
+	ID         string
+	Sealed     []byte
+}
+
+func (q *Queries) SealedDefinitions(ctx context.Context) ([]SealedDefinitionsRow, error) {
+	rows, err := q.db.Query(ctx, sealedDefinitions)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SealedDefinitionsRow
+	for rows.Next() {
+		var i SealedDefinitionsRow
+		if err := rows.Scan(&i.Collection, &i.ID, &i.Sealed); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const sealedKubeconfigs = `-- name: SealedKubeconfigs :many
+SELECT id, kubeconfig FROM clusters FOR NO KEY UPDATE
+`
+
+type SealedKubeconfigsRow struct {
+	ID         string
+	Kubeconfig []byte
+}
+
+func (q *Queries) SealedKubeconfigs(ctx context.Context) ([]SealedKubeconfigsRow, error) {
+	rows, err := q.db.Query(ctx, sealedKubeconfigs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SealedKubeconfigsRow
+	for rows.Next() {
+		var i SealedKubeconfigsRow
+		if err := rows.Scan(&i.ID, &i.Kubeconfig); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const sealedReplies = `-- name: SealedReplies :many
+SELECT actor, id, reply FROM requests
+WHERE reply IS NOT NULL AND (actor, id) > ($1::text, $2::text) ORDER BY actor, id LIMIT 500
+`
+
+type SealedRepliesRow struct {
+	Actor string
+	ID    string
+	Reply []byte
+}
+
+func (q *Queries) SealedReplies(ctx context.Context, actor string, iD string) ([]SealedRepliesRow, error) {
+	rows, err := q.db.Query(ctx, sealedReplies, actor, iD)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SealedRepliesRow
+	for rows.Next() {
+		var i SealedRepliesRow
+		if err := rows.Scan(&i.Actor, &i.ID, &i.Reply); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const sealedSessions = `-- name: SealedSessions :many
+SELECT id, credential FROM sessions
+`
+
+type SealedSessionsRow struct {
+	ID         []byte
+	Credential []byte
+}
+
+func (q *Queries) SealedSessions(ctx context.Context) ([]SealedSessionsRow, error) {
+	rows, err := q.db.Query(ctx, sealedSessions)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SealedSessionsRow
+	for rows.Next() {
+		var i SealedSessionsRow
+		if err := rows.Scan(&i.ID, &i.Credential); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const setKeys = `-- name: SetKeys :exec
+UPDATE installation SET data_key = $1, retired_keys = $2, rules_revision = rules_revision + 1
+`
+
+func (q *Queries) SetKeys(ctx context.Context, dataKey []byte, retiredKeys []byte) error {
+	_, err := q.db.Exec(ctx, setKeys, dataKey, retiredKeys)
 	return err
 }

@@ -7,7 +7,17 @@ package db
 
 import (
 	"context"
+	"time"
 )
+
+const dropTicketTimesBefore = `-- name: DropTicketTimesBefore :exec
+DELETE FROM ticket_times WHERE seen_time < $1
+`
+
+func (q *Queries) DropTicketTimesBefore(ctx context.Context, seenTime time.Time) error {
+	_, err := q.db.Exec(ctx, dropTicketTimesBefore, seenTime)
+	return err
+}
 
 const lockTicket = `-- name: LockTicket :exec
 SELECT pg_advisory_xact_lock(hashtextextended($1::text, 0))
@@ -25,6 +35,57 @@ INSERT INTO ticket_digests (window_id, digest) VALUES ($1, $2) ON CONFLICT (wind
 func (q *Queries) SetTicketDigest(ctx context.Context, windowID string, digest []byte) error {
 	_, err := q.db.Exec(ctx, setTicketDigest, windowID, digest)
 	return err
+}
+
+const setTicketTime = `-- name: SetTicketTime :exec
+INSERT INTO ticket_times (ticket, actor, update_time, cancelled, seen_time) VALUES ($1, $2, $3, $4, $5)
+ON CONFLICT (ticket, actor) DO UPDATE
+SET update_time = excluded.update_time, cancelled = excluded.cancelled, seen_time = excluded.seen_time
+`
+
+type SetTicketTimeParams struct {
+	Ticket     string
+	Actor      string
+	UpdateTime time.Time
+	Cancelled  bool
+	SeenTime   time.Time
+}
+
+func (q *Queries) SetTicketTime(ctx context.Context, arg SetTicketTimeParams) error {
+	_, err := q.db.Exec(ctx, setTicketTime,
+		arg.Ticket,
+		arg.Actor,
+		arg.UpdateTime,
+		arg.Cancelled,
+		arg.SeenTime,
+	)
+	return err
+}
+
+const ticketHasNewer = `-- name: TicketHasNewer :one
+SELECT EXISTS (
+    SELECT FROM ticket_times t WHERE t.ticket = $1 AND t.actor = $2
+      AND (t.update_time, t.cancelled) > ($3::timestamptz, $4::boolean))
+`
+
+type TicketHasNewerParams struct {
+	Ticket     string
+	Actor      string
+	UpdateTime time.Time
+	Cancelled  bool
+}
+
+// Of two calls with the same time, the cancellation is the newer.
+func (q *Queries) TicketHasNewer(ctx context.Context, arg TicketHasNewerParams) (bool, error) {
+	row := q.db.QueryRow(ctx, ticketHasNewer,
+		arg.Ticket,
+		arg.Actor,
+		arg.UpdateTime,
+		arg.Cancelled,
+	)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
 }
 
 const windowsOfTicket = `-- name: WindowsOfTicket :many
