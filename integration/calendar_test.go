@@ -206,7 +206,7 @@ func (s *calendarScene) worksTheInbox() {
 	// A form that was opened for another step completes nothing.
 	b.tolerate("status of 400")
 	b.click(byID(first + ":complete"))
-	b.fill("phase", "BEFORE_DRAIN")
+	b.fill("run", "7")
 	b.click("dialog #confirm")
 	b.sees("dialog #problem", "another step")
 	b.press(kb.Escape)

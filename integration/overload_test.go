@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -189,4 +190,27 @@ func TestPreflightsAreCapped(t *testing.T) {
 		t.Errorf("the first dry run gave %s", answer)
 	}
 	s.server.Post(dryRun, s.window(nil))
+}
+
+func TestCLIWaitsAsLongAsAnOverloadedServerAsks(t *testing.T) {
+	t.Parallel()
+	server := harness.StartServer(t, harness.ServerOptions{Args: []string{"--max-requests=1", "--client-timeout=10m"}})
+	other := server.WithToken(server.Post("/v1/tokens?tokenId=other", object{"role": "viewer"}).Get("secret").String())
+	other.AwaitFunc("/v1/whoami", "room", func(harness.Response) bool { return true })
+	upload, _ := stalledUpload(t, server, 10)
+	refusals := func() int {
+		_, rest, _ := strings.Cut(string(other.AwaitFunc("/metrics", "room", func(harness.Response) bool { return true }).Body), `drydock_api_refused_total{limit="requests"} `)
+		count, _ := strconv.Atoi(strings.SplitN(rest, "\n", 2)[0])
+		return count
+	}
+	before := refusals()
+	job := userShellFor(t, server).start(argv("whoami --request-timeout 0"))
+	harness.Eventually(t, func() error {
+		if count := refusals() - before; count < 2 {
+			return fmt.Errorf("the command has been refused %d times", count)
+		}
+		return nil
+	})
+	harness.Must(t, upload.Close())
+	job.wait(0, "admin")
 }

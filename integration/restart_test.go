@@ -2,6 +2,11 @@ package integration_test
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -109,4 +114,25 @@ func TestPrivatePostgresKeepsAWindowThroughRestarts(t *testing.T) {
 	s.doTask(0, "complete")
 	server.Restart()
 	s.succeedsOnce()
+}
+
+func TestPrivatePostgresIsStartedAgainInMidDrain(t *testing.T) {
+	t.Parallel()
+	pool := harness.NewPool(t, 2)
+	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath(), PrivateDatabase: true})
+	s := newTrial(t, server, pool)
+	unpin := s.pin(0)
+	s.startOnFirst(nil)
+	s.blockedBy("UnsatisfiableBudget")
+
+	lines, err := os.ReadFile(filepath.Join(server.Options.DataDir, "postgres", "server", "data", "postmaster.pid"))
+	harness.Must(t, err)
+	pid, err := strconv.Atoi(strings.Fields(string(lines))[0])
+	harness.Must(t, err)
+	harness.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+	unpin()
+	s.succeeds()
+	if !strings.Contains(server.Log(), "is started again") {
+		t.Error("the log does not say what happened")
+	}
 }

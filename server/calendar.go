@@ -27,10 +27,16 @@ type calendarService struct {
 }
 
 func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRequest) (*v1.Calendar, error) {
-	entries, err := s.readCalendar(ctx, principalOf(ctx), req)
-	reply := &v1.Calendar{Entries: make([]*v1.CalendarEntry, len(entries))}
-	for i := range entries {
-		e := &entries[i]
+	c, err := s.readCalendar(ctx, principalOf(ctx), req)
+	if err != nil {
+		return nil, err
+	}
+	reply := &v1.Calendar{
+		Entries:  make([]*v1.CalendarEntry, len(c.Entries)),
+		Warnings: each(c.Omissions, func(o calendar.Omission) string { return o.Message }),
+	}
+	for i := range c.Entries {
+		e := &c.Entries[i]
 		reply.Entries[i] = &v1.CalendarEntry{
 			Kind: enumToProto[v1.CalendarEntry_Kind](e.Kind), Uid: e.UID, Name: e.Name, Title: e.Title,
 			Clusters: e.Clusters, NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime), EndTime: timeToProto(e.EndTime),
@@ -38,25 +44,25 @@ func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRe
 			ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType), Scope: enumToProto[v1.Exclusion_Scope](e.Stops),
 		}
 	}
-	return reply, err
+	return reply, nil
 }
 
-func (s *Server) readCalendar(ctx context.Context, principal Principal, req *v1.GetCalendarRequest) ([]maintenance.Entry, error) {
+func (s *Server) readCalendar(ctx context.Context, principal Principal, req *v1.GetCalendarRequest) (*calendar.Calendar, error) {
 	now := store.Now()
 	within := defaultRange(now)
 	if end := req.GetEndTime(); end != nil && end.AsTime().Before(now) {
 		within.Start = end.AsTime().AddDate(0, -1, 0)
 	}
 	within = overlay(within, req.GetStartTime(), req.GetEndTime())
-	view := viewFromProto(req, principal)
+	view, limit := viewFromProto(req, principal), cmp.Or(calendar.Limit(req.GetLimit()), calendar.MaxLimit)
 	rules, err := s.store.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := maintenance.FirstError(calendar.CheckRange(within), checkView(rules, &view)); err != nil {
+	if err := maintenance.FirstError(calendar.CheckRange(within), limit.Check(), checkView(rules, &view)); err != nil {
 		return nil, err
 	}
-	return calendar.Read(ctx, s.store, &view, within)
+	return calendar.Read(ctx, s.store, &view, within, limit)
 }
 
 func defaultRange(now time.Time) recurrence.Interval {

@@ -36,8 +36,37 @@ func TestCalendarShowsEveryKindInOrder(t *testing.T) {
 		a.refuses(400, path+"?clusters=north", "", "north")
 		a.refuses(400, path+"?cluserts=east", "", "cluserts")
 	}
-	a.ok("POST /v1/schedules?scheduleId=often", `{"cron": "* * * * *", "startTime": "2055-02-01T00:00:00Z", "duration": "30s", "window": {`+allOfEast+`}}`)
-	a.refuses(400, "GET /v1/calendar?startTime=2055-01-01T00:00:00Z", "", "50,000")
+}
+
+func TestADenseScheduleCostsTheCalendarLittle(t *testing.T) {
+	t.Parallel()
+	a := startTimeAPI(t)
+	requester, feed := a.as("requester", `"role": "requester"`), a.feed("all")
+	schedule := func(id, cron, lead string) {
+		requester.ok("POST /v1/schedules?scheduleId="+id, `{"cron": "`+cron+`", "duration": "30s", "leadTime": "`+lead+`", "window": {`+allOfEast+`}}`)
+	}
+	schedule("dense", "* * * * *", "10m")
+	schedule("denser", "* * * * *", "0s")
+	schedule("weekly", "0 3 * * SAT", "0s")
+	a.ok("POST /v1/windows?windowId=far", "{"+allOfEast+`, "startTime": "`+inDays(300)+`"}`)
+
+	all := a.ok("GET /v1/calendar", "")
+	a.says(all.Get("warnings").Raw, "schedules/dense repeats", "schedules/denser repeats")
+	if n, weekly := all.Get("entries.#").Int(), all.Get(`entries.#(name=="schedules/weekly")#|#`).Int(); n > 2100 || weekly < 51 {
+		t.Errorf("there are %d entries, and %d of the weekly schedule", n, weekly)
+	}
+	for request, words := range map[string][]string{feed: {"Not everything is shown", "windows/far"}, "GET /?view=agenda": {"Not everything is shown", "weekly"}} {
+		text := a.text(request, "")
+		if a.says(text, words...); len(text) > 1<<20 {
+			t.Errorf("%s has %d bytes", request, len(text))
+		}
+	}
+
+	a.await("GET /v1/windows?filter=schedule=dense&pageSize=6", "windows.#", "6")
+	few := a.ok("GET /v1/calendar?kinds=window&limit=100", "")
+	a.is(few.Get(`entries.#(name%"windows/dense-*")#|#`), "5")
+	a.says(few.Raw, "windows/far", "The 5 nearest to now")
+	a.refuses(400, "GET /v1/calendar?limit=50000", "", "limit")
 }
 
 func TestFeedsAreStableEscapedAndRevocable(t *testing.T) {

@@ -38,19 +38,19 @@ func addCluster(ctx context.Context, w *store.Writer, cluster *maintenance.Clust
 
 // changeCluster stores fresh if it differs from stored. probed goes with a new kubeconfig.
 func changeCluster(ctx context.Context, w *store.Writer, stored, fresh *maintenance.Cluster, probed *maintenance.ClusterStatus) error {
-	changed := maintenance.ChangedFields(stored, fresh)
+	var secrets []string
 	if fresh.Kubeconfig != stored.Kubeconfig {
-		changed = append(changed, "kubeconfig")
+		secrets = []string{"kubeconfig"}
 		if err := checkSameCluster(ctx, w, stored, probed); err != nil {
 			return err
 		}
 	} else {
 		probed = nil
 	}
-	if len(changed) == 0 {
+	if len(secrets)+len(maintenance.ChangedFields(stored, fresh)) == 0 {
 		return nil
 	}
-	w.Record(fresh.Event(maintenance.ClusterUpdated, "The cluster was updated: "+strings.Join(changed, ", ")+"."))
+	w.Record(fresh.Event(maintenance.ClusterUpdated, "The cluster was updated.").Edited(maintenance.FieldChanges(stored, fresh), secrets...))
 	if err := w.UpdateCluster(ctx, fresh, probed); err != nil {
 		return err
 	}

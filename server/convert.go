@@ -72,6 +72,10 @@ func blockerToProto(b maintenance.Blocker) *v1.Blocker {
 	return &v1.Blocker{Reason: string(b.Reason), Message: b.Message, Subject: b.Subject, Since: timeToProto(b.Since), Cluster: b.Cluster, Node: b.Node}
 }
 
+func fieldChangeToProto(c maintenance.FieldChange) *v1.FieldChange {
+	return &v1.FieldChange{Field: c.Field, OldValue: c.OldValue, NewValue: c.NewValue}
+}
+
 type listRequest interface {
 	GetFilter() string
 	GetPageSize() int32

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -37,6 +36,8 @@ type definitions[T any, P definition[T], M resource] struct {
 
 	// The rest is optional.
 
+	// confidential keeps values out of events, which more callers can read than the resource.
+	confidential bool
 	// generate fills in a missing secret, and returns a function that shows it in the reply.
 	generate func(P) func(M)
 	// check looks at what the resource refers to, inside the transaction.
@@ -60,7 +61,7 @@ func (d *definitions[T, P, M]) create(ctx context.Context, id string, sent M) (r
 	}
 	fresh.Metadata().ID = id
 	return commit(ctx, d.server, func(w *store.Writer) (M, error) {
-		return d.save(ctx, w, fresh, w.CreateDefinition, "created", "")
+		return d.save(ctx, w, fresh, w.CreateDefinition, d.event(fresh, "created", ""))
 	})
 }
 
@@ -107,11 +108,8 @@ func (d *definitions[T, P, M]) update(ctx context.Context, sent M, mask *fieldma
 			return reply, err
 		}
 		*fresh.Metadata() = *stored.Metadata()
-		changed := maintenance.ChangedFields(stored, fresh)
-		if secretsDiffer(stored, fresh) {
-			changed = append(changed, "secrets")
-		}
-		if len(changed) == 0 {
+		changed, secrets := maintenance.ChangedFields(stored, fresh), secretsDiffer(stored, fresh)
+		if len(changed) == 0 && !secrets {
 			return d.toProto(stored), nil
 		}
 		if d.checkChange != nil {
@@ -119,7 +117,14 @@ func (d *definitions[T, P, M]) update(ctx context.Context, sent M, mask *fieldma
 				return reply, err
 			}
 		}
-		return d.save(ctx, w, fresh, w.UpdateDefinition, "updated", ": "+strings.Join(changed, ", "))
+		var values []maintenance.FieldChange
+		if !d.confidential {
+			values, changed = maintenance.FieldChanges(stored, fresh), nil
+		}
+		if secrets {
+			changed = append(changed, "secrets")
+		}
+		return d.save(ctx, w, fresh, w.UpdateDefinition, d.event(fresh, "updated", "").Edited(values, changed...))
 	})
 }
 
@@ -158,7 +163,7 @@ func (d *definitions[T, P, M]) lock(ctx context.Context, w *store.Writer, name, 
 	return stored, stored.Metadata().CheckEtag(etag)
 }
 
-func (d *definitions[T, P, M]) save(ctx context.Context, w *store.Writer, fresh P, put func(context.Context, maintenance.Definition) error, verb, detail string) (reply M, err error) {
+func (d *definitions[T, P, M]) save(ctx context.Context, w *store.Writer, fresh P, put func(context.Context, maintenance.Definition) error, event maintenance.Event) (reply M, err error) {
 	var show func(M)
 	if d.generate != nil {
 		show = d.generate(fresh)
@@ -175,7 +180,7 @@ func (d *definitions[T, P, M]) save(ctx context.Context, w *store.Writer, fresh 
 			return reply, err
 		}
 	}
-	w.Record(d.event(fresh, verb, detail))
+	w.Record(event)
 	reply = d.toProto(fresh)
 	// The secret of a dry run would never sign anything.
 	if show != nil && !w.DryRun() {

@@ -100,9 +100,9 @@ func (s *Server) serveFeed(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), callTimeout)
 	defer cancel()
 	feed, err := s.feedAt(ctx, r.URL.Path)
-	var entries []maintenance.Entry
+	var entries *calendar.Calendar
 	if err == nil {
-		entries, err = calendar.Read(ctx, s.store, &feed.View, defaultRange(store.Now()))
+		entries, err = calendar.Read(ctx, s.store, &feed.View, defaultRange(store.Now()), calendar.FeedLimit)
 	}
 	s.writeICal(w, r, feed.Title, entries, err)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -12,13 +11,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/web"
@@ -35,6 +31,7 @@ const (
 	maxWatches     = 4096
 	maxHealthCalls = 256
 	maxLargeBodies = 16
+	maxStops       = 64
 	retryDelay     = time.Second
 )
 
@@ -51,41 +48,18 @@ type Capacity struct {
 	ClientTimeout time.Duration
 }
 
-// lane admits so many requests of one kind at a time, so that a flood of one kind leaves the others alone.
-type lane struct {
-	name  string
-	slots chan struct{}
-}
-
-func newLane(name string, size int) *lane { return &lane{name: name, slots: make(chan struct{}, size)} }
-
-// enter never waits. Unless it refuses, the caller must leave.
-func (l *lane) enter() (refusal *status.Status) {
-	select {
-	case l.slots <- struct{}{}:
-		return nil
-	default:
-	}
-	refusedCount.WithLabelValues(l.name).Inc()
-	message := fmt.Sprintf("this replica is at its limit of %d %s; nothing was done, so try again in a second", cap(l.slots), l.name)
-	refusal = newStatus(codes.ResourceExhausted, "OVERLOADED", message, "")
-	if detailed, err := refusal.WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryDelay)}); err == nil {
-		return detailed
-	}
-	return refusal
-}
-
-func (l *lane) leave() { <-l.slots }
-
 // floodgate refuses what a replica has no room for, before any of it is read.
 type floodgate struct {
-	requests, watches, healthChecks, healthWatches, largeBodies, preflights *lane
-	timeout                                                                 time.Duration
+	turns                                                                          *turns
+	requests, stops, watches, healthChecks, healthWatches, largeBodies, preflights *lane
+	timeout                                                                        time.Duration
 }
 
 func newFloodgate(c Capacity) *floodgate {
 	return &floodgate{
 		requests:      newLane("requests", cmp.Or(c.Requests, DefaultMaxRequests)),
+		turns:         newTurns(),
+		stops:         newPrivateLane("calls that stop work", maxStops),
 		watches:       newLane("streams", maxWatches),
 		healthChecks:  newLane("health checks", maxHealthCalls),
 		healthWatches: newLane("health watches", maxHealthCalls),
@@ -95,46 +69,66 @@ func newFloodgate(c Capacity) *floodgate {
 	}
 }
 
-// laneOf returns nil for the probes, which are always answered.
-func (g *floodgate) laneOf(r *http.Request) *lane {
-	switch path := r.URL.Path; {
-	case path == "/healthz", path == "/readyz":
-		return nil
-	case path == health.Health_Check_FullMethodName:
-		return g.healthChecks
-	case path == health.Health_Watch_FullMethodName:
-		return g.healthWatches
-	case path == v1.EventService_WatchEvents_FullMethodName, path == "/v1/events:watch", path == web.LivePath, isReflection(r):
-		return g.watches
-	default:
-		return g.requests
+// laneOf returns nil for the probes, which are always answered. Health is nobody's in particular, and
+// must not wait for the database.
+func (g *floodgate) laneOf(r *http.Request, callerOf func(*http.Request) string) (_ *lane, caller string) {
+	switch r.URL.Path {
+	case "/healthz", "/readyz":
+		return nil, stranger
+	case health.Health_Check_FullMethodName:
+		return g.healthChecks, stranger
+	case health.Health_Watch_FullMethodName:
+		return g.healthWatches, stranger
 	}
+	switch path, caller := r.URL.Path, callerOf(r); {
+	case path == v1.EventService_WatchEvents_FullMethodName, path == "/v1/events:watch", path == web.LivePath, isReflection(r):
+		return g.watches, caller
+	case caller != stranger && stopsWork(r):
+		return g.stops, caller
+	default:
+		return g.requests, caller
+	}
+}
+
+func isGRPC(r *http.Request) bool {
+	return r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc")
 }
 
 func isReflection(r *http.Request) bool {
 	return r.ProtoMajor == 2 && strings.HasPrefix(r.URL.Path, "/grpc.reflection.")
 }
 
-func (g *floodgate) guard(next http.Handler) http.Handler {
+func (g *floodgate) guard(next http.Handler, callerOf func(*http.Request) string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		paced := pace(w, r, g.timeout)
 		defer paced.startClock()
-		lanes := []*lane{g.laneOf(r)}
-		if r.ContentLength > smallBody && lanes[0] != nil {
+		own, caller := g.laneOf(r, callerOf)
+		lanes := []*lane{own}
+		if r.ContentLength > smallBody && own != nil {
 			lanes = append(lanes, g.largeBodies)
 		}
 		for _, l := range lanes {
 			if l == nil {
 				continue
 			}
-			if refusal := l.enter(); refusal != nil {
+			if refusal := l.enter(caller); refusal != nil {
 				writeRefusal(paced, r, refusal)
 				return
 			}
-			defer l.leave()
+			defer l.leave(caller)
+		}
+		// A stranger is turned away before any work is done. A turn lasts until the answer has been written.
+		if own == g.requests && caller != stranger {
+			patience, cancel := context.WithTimeout(r.Context(), g.timeout)
+			done, refusal := g.turns.take(patience, caller, costOf(r))
+			if cancel(); refusal != nil {
+				writeRefusal(paced, r, refusal)
+				return
+			}
+			defer done()
 		}
 		if r.ContentLength < 0 {
-			body := g.meter(r)
+			body := g.meter(r, caller)
 			defer body.release()
 			r = r.WithContext(r.Context())
 			r.Body = body
@@ -144,7 +138,7 @@ func (g *floodgate) guard(next http.Handler) http.Handler {
 }
 
 func writeRefusal(w http.ResponseWriter, r *http.Request, refusal *status.Status) {
-	if r.ProtoMajor != 2 || !strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
+	if !isGRPC(r) {
 		if r.ProtoMajor == 1 && r.ContentLength != 0 {
 			// net/http would otherwise wait for the body before it sent the answer.
 			w.Header().Set("Connection", "close")
@@ -168,10 +162,11 @@ func (g *floodgate) limitPreflights(method string, change changeRequest, handle 
 		return handle
 	}
 	return func(ctx context.Context, req any) (any, error) {
-		if refusal := g.preflights.enter(); refusal != nil {
+		caller := principalOf(ctx).Name
+		if refusal := g.preflights.enter(caller); refusal != nil {
 			return nil, refusal.Err()
 		}
-		defer g.preflights.leave()
+		defer g.preflights.leave(caller)
 		return handle(ctx, req)
 	}
 }

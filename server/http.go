@@ -28,7 +28,7 @@ func (s *Server) route(rpc, gateway http.Handler, calendar *web.Site) http.Handl
 	var origins http.CrossOriginProtection
 	api := s.needsToken(gateway, anyCredential)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc") {
+		if isGRPC(r) {
 			rpc.ServeHTTP(w, r)
 			return
 		}

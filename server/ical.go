@@ -27,7 +27,7 @@ func (s *Server) serveICal(w http.ResponseWriter, r *http.Request) {
 	} else {
 		err = checkWire(req)
 	}
-	var entries []maintenance.Entry
+	var entries *calendar.Calendar
 	if err == nil {
 		entries, err = s.readCalendar(ctx, principalOf(ctx), req)
 	}
@@ -36,7 +36,7 @@ func (s *Server) serveICal(w http.ResponseWriter, r *http.Request) {
 
 // writeICal answers with the entries, or with the error of reading them. It logs no path, since a
 // feed's holds its secret.
-func (s *Server) writeICal(w http.ResponseWriter, r *http.Request, title string, entries []maintenance.Entry, err error) {
+func (s *Server) writeICal(w http.ResponseWriter, r *http.Request, title string, entries *calendar.Calendar, err error) {
 	if err != nil {
 		st := statusOf(principalOf(r.Context()).discreet(err))
 		if st.Code() == codes.Internal || st.Code() == codes.Unavailable {

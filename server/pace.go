@@ -74,17 +74,14 @@ type meteredBody struct {
 	read    int
 }
 
-func (g *floodgate) meter(r *http.Request) *meteredBody {
+func (g *floodgate) meter(r *http.Request, caller string) *meteredBody {
 	ctx, cancel := context.WithTimeout(r.Context(), g.timeout)
 	admit := sync.OnceValue(func() error {
-		select {
-		case g.largeBodies.slots <- struct{}{}:
-			context.AfterFunc(r.Context(), g.largeBodies.leave)
-			return nil
-		case <-ctx.Done():
-			refusedCount.WithLabelValues(g.largeBodies.name).Inc()
+		if g.largeBodies.await(ctx, caller) != nil {
 			return errors.New("too many large requests are under way; try again")
 		}
+		context.AfterFunc(r.Context(), func() { g.largeBodies.leave(caller) })
+		return nil
 	})
 	return &meteredBody{ReadCloser: http.MaxBytesReader(nil, r.Body, bodyCeiling), admit: admit, release: cancel}
 }

@@ -64,6 +64,9 @@ func (p *permits) allowsOnWindow(ctx context.Context, method, name string) bool 
 		return false
 	}
 	switch method {
+	case v1.WindowService_ApproveWindow_FullMethodName:
+		detail := p.window(ctx, name)
+		return detail != nil && detail.Window.MayApprove(p.principal.Name) == nil
 	case v1.WindowService_CancelWindow_FullMethodName:
 		detail := p.window(ctx, name)
 		return detail != nil && p.principal.mayCancel(detail.Window) == nil

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,8 +59,8 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 
 func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintenance.Window) error {
 	// Earlier events are those of a deleted window that had the same ID.
-	query := store.Query{PageSize: reportPage, Filter: fmt.Sprintf(`window = %q AND time >= %q AND (type = "window.*" OR type = %q OR actor != %q)`,
-		w.ID, w.CreateTime.Format(time.RFC3339Nano), maintenance.PodDeleted, maintenance.SchedulerActor)}
+	query := store.Query{PageSize: reportPage, Filter: fmt.Sprintf(`window = %q AND time >= %q AND (type = "window.*" OR type = %q OR type = %q OR actor != %q)`,
+		w.ID, w.CreateTime.Format(time.RFC3339Nano), maintenance.PodDeleted, maintenance.TaskFailed.EventType(), maintenance.SchedulerActor)}
 	for {
 		page, err := s.store.ListEvents(ctx, query)
 		if err != nil {
@@ -69,7 +70,9 @@ func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintena
 			switch {
 			case event.Type == maintenance.WindowApproved:
 				r.Approvals = append(r.Approvals, eventToProto(event))
-			case slices.Contains(overrideEvents, event.Type):
+			case event.Type == maintenance.TaskFailed.EventType():
+				r.Failures = append(r.Failures, eventToProto(event))
+			case slices.Contains(overrideEvents, event.Type), event.Type == maintenance.TaskSkipped.EventType():
 				r.Overrides = append(r.Overrides, eventToProto(event))
 			case event.Actor != callbackName || strings.HasPrefix(string(event.Type), "window."):
 				r.History = append(r.History, eventToProto(event))
@@ -81,7 +84,10 @@ func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintena
 	}
 	// The window itself knows of these two, also after retention has dropped their events.
 	if approval := w.Control.Approval; approval.Made() && len(r.GetApprovals()) == 0 {
-		r.Approvals = append(r.Approvals, &v1.Event{Type: string(maintenance.WindowApproved), Actor: approval.By, Time: timeToProto(approval.Time), Message: "The window was approved."})
+		r.Approvals = append(r.Approvals, &v1.Event{
+			Type: string(maintenance.WindowApproved), Actor: approval.By, Time: timeToProto(approval.Time), Message: "The window was approved.",
+			Settings: maintenance.Settings(cmp.Or(w.Control.Approved, &w.Spec)),
+		})
 	}
 	if len(r.GetOverrides()) == 0 {
 		if start := w.Control.StartNow; start.Made() {

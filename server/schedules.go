@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -116,10 +115,11 @@ func (s *scheduleService) UpdateSchedule(ctx context.Context, req *v1.UpdateSche
 	}
 	return s.change(ctx, sent, warnings, func(schedule *maintenance.Schedule) (maintenance.Event, error) {
 		fresh, changed, err := merge(schedule)
+		event := fresh.Event("updated", "The schedule was updated.").Edited(maintenance.FieldChanges(schedule, fresh))
 		if *schedule = *fresh; changesWork(changed) {
 			schedule.Editor, schedule.Within = principal.Name, principal.ClusterSelector
 		}
-		return schedule.Event("updated", "The schedule was updated: "+strings.Join(changed, ", ")+"."), err
+		return event, err
 	})
 }
 

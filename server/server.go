@@ -181,7 +181,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	background.Go(func() { s.retain(ctx) })
 	background.Go(func() { s.notifier.Run(ctx) })
 
-	web := s.newHTTPServer(s.route(rpc, gateway, s.newCalendar(conn)))
+	site := s.newCalendar(conn)
+	web := s.newHTTPServer(s.flood.guard(s.route(rpc, gateway, site), newCallers(s, site).of))
 	failed := make(chan error, 1)
 	go func() {
 		if s.tls != nil {
@@ -210,7 +211,7 @@ func (s *Server) newHTTPServer(handler http.Handler) *http.Server {
 	protocols.SetHTTP2(true)
 	protocols.SetUnencryptedHTTP2(true)
 	return &http.Server{
-		Handler: s.flood.guard(handler), TLSConfig: s.tls, Protocols: &protocols,
+		Handler: handler, TLSConfig: s.tls, Protocols: &protocols,
 		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: maxStreams, SendPingTimeout: time.Minute},
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),

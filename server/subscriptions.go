@@ -21,6 +21,7 @@ type subscriptionService struct {
 func newSubscriptionService(server *Server) *subscriptionService {
 	s := &subscriptionService{}
 	s.server, s.noun, s.toProto, s.fromProto = server, "subscription", subscriptionToProto, subscriptionFromProto
+	s.confidential = true
 	s.generate = func(sub *maintenance.Subscription) func(*v1.Subscription) {
 		if sub.Destination != maintenance.ToWebhook || sub.Secrets.Secret != "" {
 			return nil

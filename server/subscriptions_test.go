@@ -166,7 +166,7 @@ func TestNotesForPeopleAreEscapedAndSummarised(t *testing.T) {
 	f.equal(strings.Contains(f.dump(), "hook-secret"), false)
 	for i := range tickets {
 		f.edit(fmt.Sprint("w", i), func(e *store.Edit) {
-			e.Record(e.Window.Event(maintenance.WindowBlocked, "<!channel> &\n[code]x[/code] {noformat}"))
+			e.Record(e.Window.Event(maintenance.WindowBlocked, "<!channel> &\n[code]x[/code] {noformat} \u202e\x1b\a"))
 			for node := range 200 {
 				e.Record(e.Window.TaskEvent(maintenance.NewNodeTask(e.Window.ID, "east", fmt.Sprint("n", node), ""), maintenance.TaskDrained, "Drained."))
 			}
@@ -177,7 +177,7 @@ func TestNotesForPeopleAreEscapedAndSummarised(t *testing.T) {
 	}
 	says := func(text string, parts ...string) {
 		t.Helper()
-		for _, part := range append(parts, "200 times task.drained: east/n0") {
+		for _, part := range append(parts, `\u202e\u001b\u0007`, "200 times task.drained: east/n0") {
 			if !strings.Contains(text, part) {
 				t.Errorf("%q does not say %q", text, part)
 			}

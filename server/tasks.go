@@ -82,6 +82,10 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 	}
 	if t.Run.Pending() {
 		m.Action, m.Phase = t.Run.Action, enumToProto[v1.Step_Phase](t.Run.Phase)
+		m.Run, m.Step = count(t.Run.Number), t.StepName()
+	}
+	if t.Standing() == maintenance.TaskSkipped {
+		m.SkippedBy = t.SkippedBy
 	}
 	return m
 }

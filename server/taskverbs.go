@@ -19,12 +19,18 @@ func (s *taskService) CompleteTask(ctx context.Context, req *v1.CompleteTaskRequ
 	if req.GetAttempt() < 0 {
 		return nil, maintenance.InvalidField("attempt", strconv.Itoa(int(req.GetAttempt())), "is negative", "1")
 	}
-	completion := maintenance.Completion{Attempt: int(req.GetAttempt()), Error: req.GetError(), Node: req.GetNode()}
+	if req.GetRun() < 0 {
+		return nil, maintenance.InvalidField("run", strconv.Itoa(int(req.GetRun())), "is negative", "1")
+	}
+	completion := maintenance.Completion{Attempt: int(req.GetAttempt()), Run: int(req.GetRun()), Error: req.GetError(), Node: req.GetNode()}
 	callback := principalOf(ctx).Callback
-	if callback != nil {
-		completion.Run = callback.Run
-	} else {
+	switch {
+	case callback == nil:
 		s.awaitRun(ctx, req.GetName())
+	case completion.Run != 0 && completion.Run != callback.Run:
+		return nil, errCallbackOnly
+	default:
+		completion.Run = callback.Run
 	}
 	return s.verb(ctx, req.GetName(), func(edit *store.Edit, task *maintenance.Task) ([]maintenance.Event, error) {
 		if callback != nil && callback.WindowUID != edit.Window.UID {

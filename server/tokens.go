@@ -45,7 +45,7 @@ func (s *tokenService) CreateToken(ctx context.Context, req *v1.CreateTokenReque
 		if err := maker.checkUnrevoked(ctx, w); err != nil {
 			return nil, err
 		}
-		return s.save(ctx, w, token, w.CreateDefinition, "created", detail)
+		return s.save(ctx, w, token, w.CreateDefinition, s.event(token, "created", detail))
 	})
 }
 

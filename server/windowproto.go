@@ -54,15 +54,19 @@ func windowToProto(w *maintenance.Window) *v1.Window {
 	m.CurrentWave, m.SoakEndTime, m.Rollback = currentWave(w), timeToProto(w.Status.SoakEnd), decisionToProto(w.Control.Rollback)
 	m.Creator, m.Editor, m.Schedule = w.Control.Creator, w.Control.Editor, w.Control.Origin.Schedule
 	m.Approval, m.StartNow = decisionToProto(w.Control.Approval), decisionToProto(w.Control.StartNow)
+	m.Progress.Failures, m.UnapprovedChanges = count(w.Status.Failures), each(w.Unapproved(), fieldChangeToProto)
+	if proposal := w.Control.Proposal; proposal != nil {
+		m.PendingEdit = decisionToProto(proposal.Edited)
+	}
 	return m
 }
 
 func stepFromProto(s *v1.Step) maintenance.Step {
-	return maintenance.Step{Phase: enumFromProto[maintenance.Phase](s.GetPhase()), Action: s.GetAction(), Parameters: s.GetParameters()}
+	return maintenance.Step{Name: s.GetName(), Phase: enumFromProto[maintenance.Phase](s.GetPhase()), Action: s.GetAction(), Parameters: s.GetParameters()}
 }
 
 func stepToProto(s maintenance.Step) *v1.Step {
-	return &v1.Step{Phase: enumToProto[v1.Step_Phase](s.Phase), Action: s.Action, Parameters: s.Parameters}
+	return &v1.Step{Name: s.Name, Phase: enumToProto[v1.Step_Phase](s.Phase), Action: s.Action, Parameters: s.Parameters}
 }
 
 func progressToProto(p *maintenance.Progress) *v1.Window_Progress {

@@ -122,7 +122,11 @@ func (s *windowService) DeleteWindow(ctx context.Context, req *v1.DeleteWindowRe
 	}
 	return commit(ctx, s.Server, func(w *store.Writer) (*emptypb.Empty, error) {
 		return &emptypb.Empty{}, w.DeleteWindow(ctx, id, func(window *maintenance.Window) error {
-			return maintenance.FirstError(window.CheckEtag(req.GetEtag()), window.Deletable())
+			err := maintenance.FirstError(window.CheckEtag(req.GetEtag()), window.Deletable())
+			if err != nil || window.Status.BeginTime.IsZero() {
+				return err
+			}
+			return principalOf(ctx).require(Admin, "deleting the record of work that was done")
 		})
 	})
 }

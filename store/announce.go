@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -75,6 +76,11 @@ func (t *tx) writeEvents(ctx context.Context) error {
 		rows.ClusterIds = append(rows.ClusterIds, e.Cluster)
 		rows.Nodes = append(rows.Nodes, e.Node)
 		rows.Messages = append(rows.Messages, e.Message)
+		var details []byte
+		if len(e.Changes)+len(e.Settings) > 0 {
+			details, _ = json.Marshal(e.EventDetails) // Text always encodes.
+		}
+		rows.Details = append(rows.Details, string(details))
 	}
 	if err := t.addDeliveries(ctx, &rows); err != nil {
 		return err

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -29,7 +30,9 @@ var eventListing = listing[db.Event]{
 	defaultOrder: "time",
 	orders:       map[string]order[db.Event]{"time": {}},
 	id:           func(row *db.Event) any { return row.ID },
-	size:         func(row *db.Event) int { return len(row.Message) + len(row.Subject) + len(row.Ticket) + len(row.Node) },
+	size: func(row *db.Event) int {
+		return len(row.Message) + len(row.Subject) + len(row.Ticket) + len(row.Node) + len(row.Details)
+	},
 }
 
 // eventIDsAround turns a bound on time into one on IDs, by which events are listed. Without it a page
@@ -122,9 +125,13 @@ func (s *Store) Event(ctx context.Context, id int64) (*maintenance.Event, error)
 }
 
 func eventFromRow(row *db.Event) (*maintenance.Event, error) {
-	return &maintenance.Event{
+	event := &maintenance.Event{
 		ID: row.ID, Time: row.Time.UTC(), Type: maintenance.EventType(row.Type), Actor: row.Actor, Subject: row.Subject,
 		State: row.State, Window: row.WindowID, Ticket: row.Ticket, Cluster: row.ClusterID, Node: row.Node, Message: row.Message,
 		Clusters: row.Clusters,
-	}, nil
+	}
+	if row.Details == nil {
+		return event, nil
+	}
+	return event, undecodable("an event", json.Unmarshal(row.Details, &event.EventDetails))
 }

@@ -39,7 +39,7 @@ func (s *Store) Join(ctx context.Context, replica string, ttl time.Duration) err
 // Renew extends a registration, and with it all of the replica's leases. It returns ErrLeaseLost
 // once the registration has lapsed.
 func (s *Store) Renew(ctx context.Context, replica string, ttl time.Duration) error {
-	renewed, err := s.queries.RenewReplica(ctx, ttl.Seconds(), replica)
+	renewed, err := db.New(s.spare).RenewReplica(ctx, ttl.Seconds(), replica)
 	if err == nil && renewed == 0 {
 		return ErrLeaseLost
 	}

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
 	"time"
 
@@ -41,7 +40,8 @@ func (d *Desk) Close() { d.clients.keep(nil) }
 type Options struct {
 	// Preflight also reads pods and budgets, which Preflights needs.
 	Preflight bool
-	// Patient books a window that has no permitted time, since the rules may change before it is due.
+	// Patient books a window that has no permitted time, since the rules may change before it is due, and
+	// one whose start is long past, as a long occurrence's can be.
 	Patient bool
 	// Hasty lets Prepare go by what another booking has just read. Storing may then fail with [ErrRulesMoved].
 	Hasty bool
@@ -76,16 +76,14 @@ func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSp
 	if err := maintenance.FirstError(maintenance.CheckID("windowId", id), spec.CheckEnd(now), spec.Check()); err != nil {
 		return nil, err
 	}
+	if err := spec.CheckStart(now); err != nil && !options.Patient {
+		return nil, err
+	}
 	targets, recalled, err := d.targets(ctx, &spec, options)
 	if err != nil {
 		return nil, err
 	}
-	names := spec.Nodes
-	if spec.Together {
-		// A group is weighed against its whole pool.
-		names = nil
-	}
-	survey, err := d.survey(ctx, &spec, targets, options.Preflight, names...)
+	survey, err := d.survey(ctx, &spec, targets, options.Preflight)
 	return &Booking{id: id, spec: spec, options: options, survey: survey, recalled: recalled}, err
 }
 
@@ -139,7 +137,7 @@ func (b *Booking) Draft(ctx context.Context, w *store.Writer) (*Draft, error) {
 	}
 	warnings = append(warnings, unfit...)
 	w.Record(edit.Window.Event(maintenance.WindowCreated, "The window was booked for "+maintenance.Stamp(b.spec.StartTime)+"."))
-	recordOverrides(w, edit.Window, nil)
+	w.Record(edit.Window.NewOverrides(nil)...)
 	return b.survey.answer(w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Patient)
 }
 
@@ -167,14 +165,6 @@ func (o Options) check(spec *maintenance.WindowSpec, rules *maintenance.Rules, t
 		}
 	}
 	return rules.CheckGates("gates", spec.Gates)
-}
-
-func recordOverrides(w *store.Writer, window *maintenance.Window, known []string) {
-	for _, override := range window.Spec.Overrides() {
-		if !slices.Contains(known, override) {
-			w.Record(window.Event(maintenance.WindowOverridden, override))
-		}
-	}
 }
 
 // generateID leads with the date, so that windows listed by name are roughly in order.

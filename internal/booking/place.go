@@ -3,7 +3,6 @@ package booking
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -115,20 +114,10 @@ func (t *tally) count(id string, seen sighting, tasks []*maintenance.Task) {
 	}
 }
 
-// checkNodes refuses only what it is sure of: a cluster that did not answer may have the nodes.
+// checkNodes allows for the nodes that a cluster which did not answer may have.
 func (s *survey) checkNodes(t *tally, spec *maintenance.WindowSpec, targets []string, due bool) error {
-	known := map[string]bool{}
-	for _, seen := range s.sightings {
-		if seen.inventory != nil && len(spec.Nodes) > 0 {
-			for name := range seen.inventory.Nodes {
-				known[name] = true
-			}
-		}
-	}
-	for i, name := range spec.Nodes {
-		if !known[name] && len(t.unseen) == 0 {
-			err := maintenance.Unknown(maintenance.Item("nodes", i), "node", name, slices.Collect(maps.Keys(known)))
-			err.Message = strings.Replace(err.Message, "a known node", "a known node of "+maintenance.Some(targets), 1)
+	for i, entry := range spec.Nodes {
+		if err := s.checkName(maintenance.Item("nodes", i), entry, targets); err != nil {
 			return err
 		}
 	}

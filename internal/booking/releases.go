@@ -166,11 +166,12 @@ func (run *releaseRun) moveDeadline(r *maintenance.Release) *maintenance.Release
 func setDeadline(ctx context.Context, w *store.Writer, booked *maintenance.ReleaseWindow) error {
 	_, err := w.EditWindow(ctx, booked.ID, func(edit *store.Edit) error {
 		window := edit.Window
-		known := window.Spec.Overrides()
+		before := window.Spec
 		window.Spec.Deadline, window.Spec.OverrideBefore = booked.Deadline.Time, booked.Deadline.OverrideBefore
-		window.Control.Approval = maintenance.Decision{}
-		w.Record(window.Event(maintenance.WindowUpdated, "The window's deadline follows a change to its channel's endOfSupport."))
-		recordOverrides(w, window, known)
+		window.Control.Approval, window.Control.Proposal = maintenance.Decision{}, nil
+		w.Record(window.Event(maintenance.WindowUpdated, "The window's deadline follows a change to its channel's endOfSupport.").
+			Edited(maintenance.FieldChanges(&before, &window.Spec)))
+		w.Record(window.NewOverrides(before.Overrides())...)
 		return nil
 	})
 	return err

@@ -53,7 +53,9 @@ func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) 
 			return err
 		}
 		w.Record(events...)
-		recordOverrides(w, edit.Window, before.Overrides())
+		if edit.Window.Control.Proposal != nil {
+			result.Warnings = []string{"The edit waits for another operator to :approve it, as unapprovedChanges shows. Until then work goes on as it was; :pause holds it."}
+		}
 		if moved = moves(changed); changed.Retargets() {
 			result.Warnings, err = r.survey.place(ctx, w, edit, rules, &before.Scope)
 		}
@@ -91,14 +93,14 @@ func (r *Revision) apply(window *maintenance.Window, rules *maintenance.Rules, a
 			return nil, nil, err
 		}
 	}
-	spec, err := r.change(window)
+	spec, err := r.change(window.AsProposed())
 	if err != nil {
 		return nil, nil, err
 	}
 	now := store.Now()
-	spec.Normalize(now)
+	spec.Normalize(spec.StartTime)
 	changed, events, err := window.Revise(spec, actor, now)
-	if err != nil || len(changed) == 0 {
+	if err != nil || len(events) == 0 {
 		return nil, nil, err
 	}
 	return changed, events, r.options.check(&spec, rules, changed.Retargets())

@@ -49,12 +49,12 @@ func (d *Desk) Slots(ctx context.Context, search Search) (recurrence.Set, error)
 	}
 	free := maintenance.NewTimetable(search.Within).Permitted(binding)
 	if search.AvoidWindows {
-		entries, err := d.store.WindowEntries(ctx, search.Within, clusters, maxWindowsAvoided)
+		windows, err := d.store.WindowEntries(ctx, search.Within, clusters, maxWindowsAvoided, maxWindowsAvoided)
 		if err != nil {
 			return nil, err
 		}
 		var taken []recurrence.Interval
-		for _, entry := range entries {
+		for _, entry := range windows.Entries {
 			if !entry.State.Final() {
 				taken = append(taken, recurrence.Interval{Start: entry.StartTime, End: entry.EndTime})
 			}

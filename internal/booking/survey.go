@@ -39,8 +39,8 @@ type sighting struct {
 	work []*maintenance.Work
 }
 
-// survey may pass over other nodes than those of names, if there are any.
-func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, targets store.Targets, full bool, names ...string) (*survey, error) {
+// survey may pass over the nodes that the spec does not name.
+func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, targets store.Targets, full bool) (*survey, error) {
 	d.clients.keep(targets.Rules.Clusters)
 	s := &survey{installation: d.store.Installation(), rules: targets.Rules, full: full, sightings: make([]sighting, len(targets.Clusters))}
 	timeout := nodesTimeout
@@ -53,6 +53,11 @@ func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, targets
 		seen, cluster := &s.sightings[i], targets.Clusters[i]
 		seen.cluster = cluster
 		if !down(cluster) && cluster.Status.DuplicateOf == "" && (full || spec.ChangeType.WorksOnNodes()) {
+			var names []string
+			// A group is weighed against its whole pool.
+			if !spec.Together {
+				names = spec.NodesIn(cluster.ID)
+			}
 			seen.inventory = d.read(live, cluster, full, names...)
 			if full && planner.NeedsDeprecations(spec) {
 				d.readDeprecations(live, cluster, seen.inventory)

@@ -18,11 +18,6 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-const maxEntries = 50_000
-
-var errTooMany = maintenance.Refuse(maintenance.Invalid, "TOO_MANY_ENTRIES",
-	"the calendar from startTime to endTime has more than 50,000 entries; ask for a shorter range, or fewer clusters or kinds")
-
 // CheckRange refuses a range that is empty or longer than two years.
 func CheckRange(within recurrence.Interval) error {
 	end, example := maintenance.Stamp(within.End), maintenance.Stamp(within.Start.AddDate(0, 1, 0))
@@ -35,22 +30,29 @@ func CheckRange(within recurrence.Interval) error {
 	return nil
 }
 
+// Calendar is the entries of a view, in time order.
+type Calendar struct {
+	Entries   []maintenance.Entry
+	Omissions []Omission
+}
+
 // reading is one call of Read.
 type reading struct {
+	Calendar
+	limit  Limit
 	within recurrence.Interval
 	// visible are the view's clusters, by ID. narrowed means that the view asks for only some.
 	visible  []*maintenance.Cluster
 	narrowed bool
-	entries  []maintenance.Entry
 }
 
 // Read returns the entries of a view that touch a range.
-func Read(ctx context.Context, s *store.Store, view *maintenance.View, within recurrence.Interval) ([]maintenance.Entry, error) {
+func Read(ctx context.Context, s *store.Store, view *maintenance.View, within recurrence.Interval, limit Limit) (*Calendar, error) {
 	rules, err := s.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{within: within, narrowed: len(view.Clusters) > 0 || view.ClusterSelector != "" || view.Within != ""}
+	r := &reading{limit: limit, within: within, narrowed: len(view.Clusters) > 0 || view.ClusterSelector != "" || view.Within != ""}
 	asked, allowed := maintenance.Selector(view.ClusterSelector), maintenance.Selector(view.Within)
 	for _, id := range slices.Sorted(maps.Keys(rules.Clusters)) {
 		set := labels.Set(rules.Clusters[id].Labels)
@@ -65,8 +67,8 @@ func Read(ctx context.Context, s *store.Store, view *maintenance.View, within re
 		// Occurrences come after windows, so that one which is booked in between is not shown twice.
 		{maintenance.WindowEntry, func() error { return r.windows(ctx, s) }},
 		{maintenance.OccurrenceEntry, func() error { return r.occurrences(ctx, s) }},
-		{maintenance.HoursEntry, func() error { return r.hours(rules.Policies) }},
-		{maintenance.ExclusionEntry, func() error { return r.exclusions(rules.Exclusions) }},
+		{maintenance.HoursEntry, func() error { r.hours(rules.Policies); return nil }},
+		{maintenance.ExclusionEntry, func() error { r.exclusions(rules.Exclusions); return nil }},
 	} {
 		if len(view.Kinds) == 0 || slices.Contains(view.Kinds, source.kind) {
 			if err := source.read(); err != nil {
@@ -74,17 +76,10 @@ func Read(ctx context.Context, s *store.Store, view *maintenance.View, within re
 			}
 		}
 	}
-	slices.SortFunc(r.entries, func(a, b maintenance.Entry) int {
+	slices.SortFunc(r.Entries, func(a, b maintenance.Entry) int {
 		return cmp.Or(a.StartTime.Compare(b.StartTime), strings.Compare(a.Name, b.Name))
 	})
-	return r.entries, nil
-}
-
-func (r *reading) add(entries ...maintenance.Entry) error {
-	if r.entries = append(r.entries, entries...); len(r.entries) > maxEntries {
-		return errTooMany
-	}
-	return nil
+	return &r.Calendar, nil
 }
 
 // entryOf starts the entries of a definition, and reports whether the view shows them.
@@ -111,8 +106,52 @@ func (r *reading) windows(ctx context.Context, s *store.Store) error {
 			clusters[i] = cluster.ID
 		}
 	}
-	entries, err := s.WindowEntries(ctx, r.within, clusters, maxEntries+1)
-	return cmp.Or(err, r.add(entries...))
+	found, err := s.WindowEntries(ctx, r.within, clusters, int(r.limit), r.limit.perRule())
+	if err != nil {
+		return err
+	}
+	r.Entries = append(r.Entries, found.Entries...)
+	from := recurrence.Later(r.within.Start, store.Now())
+	if found.Cut {
+		r.omit(from, "There are more than %d windows. Those nearest to now are shown.", r.limit)
+	}
+	for _, id := range slices.Sorted(maps.Keys(found.Crowded)) {
+		r.omit(from, "schedules/%s has %d windows. The %d nearest to now are shown.", id, found.Crowded[id], r.limit.perRule())
+	}
+	return nil
+}
+
+// repetition is a rule that gives an entry for each of its starts after a time.
+type repetition struct {
+	entry  maintenance.Entry
+	rule   recurrence.Rule
+	length time.Duration
+	after  time.Time
+	// uid is empty for a start that is not shown.
+	uid func(time.Time) string
+}
+
+// repeat shares the limit out among the rules, so that a dense one costs the others nothing.
+func (r *reading) repeat(rules []repetition) {
+	before := len(r.Entries)
+	for i, rule := range rules {
+		starts, err := recurrence.Parse(rule.rule)
+		if err != nil {
+			continue
+		}
+		entry, share := rule.entry, r.limit.share(len(r.Entries)-before, len(rules)-i)
+		after := recurrence.Later(rule.after, r.within.Start.Add(-rule.length))
+		times, _ := starts.Between(recurrence.Interval{Start: after.Add(time.Nanosecond), End: r.within.End}, share+1)
+		if len(times) > share {
+			r.omit(times[share], "%s repeats more often than can be shown, and is left out from %s on.", entry.Name, maintenance.Stamp(times[share]))
+			times = times[:share]
+		}
+		for _, at := range times {
+			if entry.UID, entry.StartTime, entry.EndTime = rule.uid(at), at, at.Add(rule.length); entry.UID != "" {
+				r.Entries = append(r.Entries, entry)
+			}
+		}
+	}
 }
 
 func (r *reading) occurrences(ctx context.Context, s *store.Store) error {
@@ -128,69 +167,56 @@ func (r *reading) occurrences(ctx context.Context, s *store.Store) error {
 	if err != nil {
 		return err
 	}
+	var rules []repetition
 	for _, schedule := range schedules {
 		spec, progress := &schedule.Window, series[schedule.ID]
 		entry, shown := r.entryOf(maintenance.OccurrenceEntry, schedule, cmp.Or(spec.Title, schedule.Title), &spec.Scope)
-		starts, err := recurrence.Parse(schedule.Rule)
-		if !shown || schedule.Paused || err != nil {
+		if !shown || schedule.Paused {
 			continue
 		}
 		// Version 0 lets the window, which takes over the UID, count as a later revision.
 		entry.Version, entry.ChangeType, entry.Ticket, entry.TicketURL = 0, spec.ChangeType, spec.Ticket, spec.TicketURL
-		after := slices.MaxFunc([]time.Time{progress.Cursor, r.within.Start.Add(-schedule.Duration)}, time.Time.Compare)
-		times, complete := starts.Between(recurrence.Interval{Start: after.Add(time.Nanosecond), End: r.within.End}, maxEntries)
-		if !complete {
-			return errTooMany
-		}
-		for _, at := range times {
+		rules = append(rules, repetition{entry: entry, rule: schedule.Rule, length: schedule.Duration, after: progress.Cursor, uid: func(at time.Time) string {
 			if schedule.Skips(at) || progress.Has(at) {
-				continue
+				return ""
 			}
-			entry.UID, entry.StartTime, entry.EndTime = schedule.WindowID(at), at, at.Add(schedule.Duration)
-			if err := r.add(entry); err != nil {
-				return err
-			}
-		}
+			return schedule.WindowID(at)
+		}})
 	}
+	r.repeat(rules)
 	return nil
 }
 
 // hours lists each span as its rule gives it. Merging or clipping them would make a span's start, and
 // so its UID, depend on the range.
-func (r *reading) hours(policies []*maintenance.Policy) error {
+func (r *reading) hours(policies []*maintenance.Policy) {
+	var rules []repetition
 	for _, policy := range policies {
 		entry, shown := r.entryOf(maintenance.HoursEntry, policy, policy.Title, &policy.Scope)
+		if !shown {
+			continue
+		}
 		for i, hours := range policy.Hours {
-			starts, err := recurrence.Parse(hours.Rule)
-			if !shown || err != nil {
-				continue
-			}
-			times, complete := starts.Between(recurrence.Interval{Start: r.within.Start.Add(time.Nanosecond - hours.Duration), End: r.within.End}, maxEntries)
-			if !complete {
-				return errTooMany
-			}
 			prefix := "hours." + policy.ID + "." + strconv.Itoa(i) + "."
-			for _, at := range times {
-				entry.UID, entry.StartTime, entry.EndTime = prefix+strconv.FormatInt(at.Unix(), 10), at, at.Add(hours.Duration)
-				if err := r.add(entry); err != nil {
-					return err
-				}
-			}
+			uid := func(at time.Time) string { return prefix + strconv.FormatInt(at.Unix(), 10) }
+			rules = append(rules, repetition{entry: entry, rule: hours.Rule, length: hours.Duration, uid: uid})
 		}
 	}
-	return nil
+	r.repeat(rules)
 }
 
-func (r *reading) exclusions(exclusions []*maintenance.Exclusion) error {
+func (r *reading) exclusions(exclusions []*maintenance.Exclusion) {
+	room := r.limit
 	for _, exclusion := range exclusions {
 		entry, shown := r.entryOf(maintenance.ExclusionEntry, exclusion, exclusion.Title, &exclusion.Scope)
 		if !shown || !exclusion.StartTime.Before(r.within.End) || !exclusion.EndTime.After(r.within.Start) {
 			continue
 		}
-		entry.UID, entry.StartTime, entry.EndTime, entry.Stops = "exclusion."+exclusion.ID, exclusion.StartTime, exclusion.EndTime, exclusion.Stops
-		if err := r.add(entry); err != nil {
-			return err
+		if room--; room < 0 {
+			r.omit(exclusion.StartTime, "There are more than %d exclusions, and the rest are left out.", r.limit)
+			return
 		}
+		entry.UID, entry.StartTime, entry.EndTime, entry.Stops = "exclusion."+exclusion.ID, exclusion.StartTime, exclusion.EndTime, exclusion.Stops
+		r.Entries = append(r.Entries, entry)
 	}
-	return nil
 }

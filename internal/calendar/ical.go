@@ -3,6 +3,7 @@ package calendar
 import (
 	"cmp"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -18,13 +19,21 @@ const openEnded = time.Hour
 var summaryPrefix = map[maintenance.EntryKind]string{maintenance.HoursEntry: "Permitted hours: ", maintenance.ExclusionEntry: "Freeze: "}
 
 // WriteICal writes entries as RFC 5545 events. The installation's ID keeps their UIDs apart from another's.
-func WriteICal(w io.Writer, title, installation string, entries []maintenance.Entry) error {
+func WriteICal(w io.Writer, title, installation string, c *Calendar) error {
 	calendar := ics.NewCalendarFor("Drydock")
 	calendar.SetMethod(ics.MethodPublish)
 	calendar.SetName(oneLine(cmp.Or(title, "Drydock")))
 	calendar.SetXPublishedTTL("PT15M")
-	for i := range entries {
-		describe(calendar.AddEvent(entries[i].UID+"@"+installation+".drydock"), &entries[i])
+	for i := range c.Entries {
+		describe(calendar.AddEvent(c.Entries[i].UID+"@"+installation+".drydock"), &c.Entries[i])
+	}
+	// An event is the only thing that calendar programs show.
+	for i, omission := range c.Omissions {
+		event := calendar.AddEvent("omission." + strconv.Itoa(i) + "@" + installation + ".drydock")
+		event.SetDtStampTime(time.Now())
+		event.SetAllDayStartAt(omission.From)
+		event.SetSummary("Not everything is shown: " + omission.Message)
+		event.SetTimeTransparency(ics.TransparencyTransparent)
 	}
 	return calendar.SerializeTo(w, ics.WithNewLineWindows)
 }
@@ -67,5 +76,5 @@ func describe(event *ics.VEvent, e *maintenance.Entry) {
 // oneLine takes out control characters. The library escapes what iCalendar can, but passes a carriage
 // return through, which some readers take for the end of a property.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ")
+	return maintenance.Printable(strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "))
 }

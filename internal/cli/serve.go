@@ -46,15 +46,13 @@ func (o *ServeOptions) serve(ctx context.Context) (err error) {
 	}
 	defer func() { _ = listener.Close() }()
 
-	// A nil channel never fires, which is right for a database that is not ours to watch.
-	var databaseEnded <-chan struct{}
+	var private *postgres.Server
 	if o.DatabaseURL == "" {
-		private, startErr := o.startPostgres(ctx)
-		if startErr != nil {
-			return startErr
+		if private, err = o.startPostgres(ctx); err != nil {
+			return err
 		}
 		defer func() { err = errors.Join(err, private.Stop()) }()
-		o.DatabaseURL, databaseEnded = private.URL(), private.Done()
+		o.DatabaseURL = private.URL()
 	}
 	db, err := store.Open(ctx, store.Options{URL: o.DatabaseURL, Key: key, NoNotifications: o.NoNotifications})
 	if err != nil {
@@ -72,14 +70,13 @@ func (o *ServeOptions) serve(ctx context.Context) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return api.Serve(ctx, listener) })
 	group.Go(func() error {
-		select {
-		case <-databaseEnded:
-			return errors.New("the private Postgres has stopped; postgres/postgres.log in the data directory says why")
-		case <-ctx.Done():
-			o.Log.InfoContext(ctx, "shutting down")
-			return nil
-		}
+		<-ctx.Done()
+		o.Log.InfoContext(ctx, "shutting down")
+		return nil
 	})
+	if private != nil {
+		group.Go(func() error { return private.KeepUp(ctx, o.Log) })
+	}
 	group.Go(func() error {
 		// The scheduler starts after the import, or it could decide which of two entries is the duplicate.
 		if o.Kubeconfig != "" {

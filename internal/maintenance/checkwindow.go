@@ -18,7 +18,7 @@ const maxSteps = 50
 
 // Normalize fills in the defaults that are stored, and turns references into plain IDs.
 func (s *WindowSpec) Normalize(now time.Time) {
-	s.Clusters, s.Nodes, s.Gates = IDsIn("clusters", s.Clusters), IDsIn("nodes", s.Nodes), IDsIn("gates", s.Gates)
+	s.Clusters, s.Nodes, s.Gates = IDsIn("clusters", s.Clusters), normalNodes(s.Nodes), IDsIn("gates", s.Gates)
 	s.Ticket, s.TicketURL, s.TimeZone = strings.TrimSpace(s.Ticket), strings.TrimSpace(s.TicketURL), strings.TrimSpace(s.TimeZone)
 	s.ChangeType = cmp.Or(s.ChangeType, Maintenance)
 	s.normalizeRollout()
@@ -80,9 +80,9 @@ func (s *WindowSpec) checkNodes() error {
 	case s.NodeCondition != "" && len(validation.IsQualifiedName(s.NodeCondition)) > 0:
 		return InvalidField("nodeCondition", s.NodeCondition, "is not the type of a condition", "RebootRequired")
 	}
-	for i, node := range s.Nodes {
-		if len(validation.IsDNS1123Subdomain(node)) > 0 {
-			return InvalidField(Item("nodes", i), node, "is not a node's name", "node-01")
+	for i, entry := range s.Nodes {
+		if cluster, node := SplitNode(entry); len(validation.IsDNS1123Subdomain(node)) > 0 || node != entry && !ValidID(cluster) {
+			return InvalidField(Item("nodes", i), entry, "is not a node's name", "node-01, or east/node-01")
 		}
 	}
 	return nil
@@ -118,6 +118,14 @@ func (s *WindowSpec) checkTimes() error {
 	return nil
 }
 
+// CheckStart refuses a start so long past that it is more likely a slip, such as last year's date.
+func (s *WindowSpec) CheckStart(now time.Time) error {
+	if now.Sub(s.StartTime) > day {
+		return InvalidField("startTime", Stamp(s.StartTime), "is more than a day in the past, and work would begin at once", Stamp(now.Add(time.Hour)))
+	}
+	return nil
+}
+
 // CheckEnd refuses an end that has passed.
 func (s *WindowSpec) CheckEnd(now time.Time) error {
 	if s.Ended(now) {
@@ -140,6 +148,9 @@ func (s *WindowSpec) checkLimits() error {
 		return WrongField("together", `works in one cluster, named in clusters; for example "clusters": ["east"]`)
 	}
 	for i, step := range s.Steps {
+		if err := CheckText(Item("steps", i)+".name", step.Name, 250); err != nil {
+			return err
+		}
 		if !slices.Contains(StepPhases, step.Phase) {
 			return InvalidField(Item("steps", i)+".phase", string(step.Phase), "is not the phase of a step", "BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP or ROLLBACK")
 		}

@@ -50,10 +50,19 @@ type Event struct {
 	Cluster string
 	Node    string
 	Message string
+	EventDetails
 	// Scope, which is not stored, gives the clusters of an event that has no window.
 	Scope *Scope `json:"-"`
 	// Clusters are Cluster, or else all of the window's. The store sets them.
 	Clusters []string
+}
+
+// EventDetails is what some events say as data.
+type EventDetails struct {
+	// Changes are those of an edit.
+	Changes []FieldChange `json:"changes,omitempty"`
+	// Settings are those that an approval covers.
+	Settings map[string]string `json:"settings,omitempty"`
 }
 
 // Event starts an event about the window.

@@ -11,6 +11,8 @@ type Progress struct {
 	Failed      int `json:"failed,omitzero"`
 	Skipped     int `json:"skipped,omitzero"`
 	Cancelled   int `json:"cancelled,omitzero"`
+	// Excused counts the failed tasks that have been skipped since.
+	Excused int `json:"excused,omitzero"`
 	// Holding counts tasks that hold their node, failed ones included.
 	Holding int `json:"holding,omitzero"`
 	// Strikes counts the failures that maxFailures is measured against.
@@ -33,6 +35,9 @@ func (p *Progress) Count(t *Task, weight int) {
 	}
 	p.Total += weight
 	*p.bucket(t.State) += weight
+	if t.Excused() {
+		p.Excused += weight
+	}
 	if t.Holds {
 		p.Holding += weight
 	}
@@ -88,6 +93,7 @@ func (p *Progress) Add(o Progress) {
 	p.Failed += o.Failed
 	p.Skipped += o.Skipped
 	p.Cancelled += o.Cancelled
+	p.Excused += o.Excused
 	p.Holding += o.Holding
 	p.Strikes += o.Strikes
 	p.Retrying += o.Retrying

@@ -81,6 +81,10 @@ func (r *Release) remember(windows map[string]*Window) {
 			if booked.State = w.State; w.State.Final() {
 				booked.Succeeded = w.Status.Progress.Succeeded
 			}
+			// Whoever skipped the failures has let the release go on.
+			if p := w.Status.Progress; w.State == WindowFailed && p.Excused > 0 && p.Failed == p.Excused && p.Cancelled == 0 && !w.Control.Rollback.Made() {
+				booked.State = WindowSucceeded
+			}
 		} else if !booked.State.Final() {
 			booked.State = WindowCancelled
 		}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -41,49 +40,101 @@ func (r Revision) firstFixed() string {
 // Begun reports whether it is too late to change what the window targets and does.
 func (w *Window) Begun() bool { return !w.Status.BeginTime.IsZero() || w.State.Final() }
 
-// Revise replaces the spec with a normalized one. A failed window can still be revised, so that its
-// tasks can be retried with more time or other criteria.
+// Revise takes a normalized spec, and returns the fields that have changed in force. A failed window can
+// still be revised, so that its tasks can be retried with more time or other criteria.
+//
+// What only makes the window safer holds at once. Anything else withdraws the approval, or waits as a
+// proposal where work is going on under one.
 func (w *Window) Revise(spec WindowSpec, actor string, now time.Time) (Revision, []Event, error) {
-	revision := Revision(ChangedFields(w.Spec, spec))
-	if w.Spec.Drain.Skip != spec.Drain.Skip {
-		revision = append(revision, "drain.skip")
+	asked := w.AsProposed().Spec
+	if spec.StartTime.IsZero() {
+		// The default is now, which must not come of a field that was left out.
+		if spec.StartTime = asked.StartTime; asked.StartTime.After(now) {
+			return nil, nil, InvalidField("startTime", "", "cannot be cleared, since work would begin at once", Stamp(asked.StartTime)+", or call :startNow")
+		}
 	}
+	revision := revisionOf(&asked, &spec)
 	if len(revision) == 0 {
 		return nil, nil, nil
 	}
+	if err := w.checkRevision(&spec, revision, now); err != nil {
+		return nil, nil, err
+	}
+	events := []Event{w.Event(WindowUpdated, "The window was edited.").Edited(FieldChanges(&asked, &spec))}
+	before, safer, note := w.Spec, w.Spec.tightened(&spec), ""
+	if safer.Check() != nil {
+		safer = before
+	}
+	switch {
+	case len(revisionOf(&safer, &spec)) == 0:
+		w.Control.Proposal = nil
+	case w.worksUnderApproval():
+		w.propose(spec, actor, now)
+		spec, note = safer, " That needs an approval, and until then work goes on as it was."
+		events = append(events, w.Event(WindowNeedsApproval, "An edit of the window is pending approval."))
+	default:
+		if w.Control.Approval.Made() {
+			note = " That withdraws its approval."
+		}
+		w.Control.Proposal, w.Control.Approval, w.Control.WaveApprovals = nil, Decision{}, nil
+	}
+	events[0].Message += note + w.adopt(spec, actor, now)
+	w.Control.Editor = actor
+	return revisionOf(&before, &spec), append(events, w.NewOverrides(before.Overrides())...), nil
+}
+
+func revisionOf(before, after *WindowSpec) Revision {
+	revision := Revision(ChangedFields(before, after))
+	if before.Drain.Skip != after.Drain.Skip {
+		revision = append(revision, "drain.skip")
+	}
+	return revision
+}
+
+func (w *Window) checkRevision(spec *WindowSpec, revision Revision, now time.Time) error {
 	if w.State != WindowFailed && (w.State != WindowExpired || w.Status.Progress.Failed == 0) {
 		if err := w.stillOpen(); err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
 	if field := revision.firstFixed(); field != "" && w.Begun() {
 		err := w.wrongState("its " + field + " cannot change now that work has begun; cancel it, and book another")
 		err.Field = field
-		return nil, nil, err
+		return err
+	}
+	if err := spec.CheckStart(now); err != nil && slices.Contains(revision, "startTime") && !spec.StartTime.Equal(w.Spec.StartTime) {
+		return err
 	}
 	if slices.Contains(revision, "endTime") {
-		if err := spec.CheckEnd(now); err != nil {
-			return nil, nil, err
-		}
+		return FirstError(spec.CheckEnd(now), spec.Check())
 	}
-	if err := spec.Check(); err != nil {
-		return nil, nil, err
-	}
-	message := "The window was edited: " + strings.Join(revision, ", ") + "."
-	if w.Control.Approval.Made() {
-		message += " That withdraws its approval."
-	}
+	return spec.Check()
+}
+
+// adopt puts an editor's spec in force, and says what that costs the window.
+func (w *Window) adopt(spec WindowSpec, editor string, now time.Time) (note string) {
+	retargets := revisionOf(&w.Spec, &spec).Retargets()
 	// The override was granted for that work at that time.
-	extended := !w.Spec.EndTime.IsZero() && (spec.EndTime.IsZero() || spec.EndTime.After(w.Spec.EndTime)) && actor != w.Control.StartNow.By
-	if w.Control.StartNow.Made() && (revision.Retargets() || spec.StartTime.After(now) || extended) {
+	extended := !w.Spec.EndTime.IsZero() && (spec.EndTime.IsZero() || spec.EndTime.After(w.Spec.EndTime)) && editor != w.Control.StartNow.By
+	if w.Control.StartNow.Made() && (retargets || spec.StartTime.After(now) || extended) {
 		w.Control.StartNow = Decision{}
-		message += " It no longer starts regardless of hours and exclusions."
+		note = " It no longer starts regardless of hours and exclusions."
 	}
-	if w.Control.WaveApprovals = nil; revision.Retargets() {
+	if retargets {
 		w.Control.Passed, w.Status.Rollout = nil, Rollout{}
 	}
-	w.Spec, w.Control.Editor, w.Control.Approval = spec, actor, Decision{}
-	return revision, []Event{w.Event(WindowUpdated, message)}, nil
+	w.Spec = spec
+	return note
+}
+
+// NewOverrides returns an event for each of the spec's overrides that is not known yet.
+func (w *Window) NewOverrides(known []string) (events []Event) {
+	for _, override := range w.Spec.Overrides() {
+		if !slices.Contains(known, override) {
+			events = append(events, w.Event(WindowOverridden, override))
+		}
+	}
+	return events
 }
 
 // Overrides says in a sentence each which safeguards the spec lifts.

@@ -1,9 +1,7 @@
 package maintenance
 
 import (
-	"maps"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -30,14 +28,6 @@ func (w *Window) waive(now time.Time) {
 	}
 }
 
-func (w *Window) approveWave(actor string, now time.Time) []Event {
-	wave := w.Status.Rollout.Wave
-	approvals := map[int]Decision{wave: {By: actor, Time: now}}
-	maps.Copy(approvals, w.Control.WaveApprovals)
-	w.Control.WaveApprovals = approvals
-	return []Event{w.Event(WindowApproved, "Wave "+strconv.Itoa(wave+1)+" was approved.")}
-}
-
 // Rollback stops the window's work and undoes it. It reopens the shares, and forgets the strikes of
 // the tasks, which must be all that have one.
 func (w *Window) Rollback(actor string, shares []*Share, struck []*Task, now time.Time) error {
@@ -61,7 +51,7 @@ func (w *Window) Rollback(actor string, shares []*Share, struck []*Task, now tim
 func hasBluePool(s *Share) bool { return !s.BeginTime.IsZero() && s.Progress.Changed == 0 }
 
 func halfRetired(s *Share) bool {
-	return s.Progress.Changed > 0 && s.Progress.Succeeded+s.Progress.Skipped < s.Progress.Total
+	return s.Progress.Changed > 0 && s.Progress.Succeeded+s.Progress.Skipped+s.Progress.Excused < s.Progress.Total
 }
 
 // stayGreen lists the clusters that the rollback of a blue-green change has to pass over.

@@ -13,7 +13,7 @@ const maxWindowBlockers = 50
 // the event for a change of state, if there was one.
 func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 	status := WindowStatus{}
-	finished, needsApproval := true, false
+	finished := true
 	var unreached []string
 	for _, share := range shares {
 		status.Progress.Add(share.Progress)
@@ -21,7 +21,7 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 		if share.Unreached {
 			unreached = append(unreached, share.Cluster)
 		}
-		needsApproval = needsApproval || share.NeedsApproval && !share.Finished
+		status.NeedsApproval = status.NeedsApproval || share.NeedsApproval && !share.Finished
 		if !share.BeginTime.IsZero() && (status.BeginTime.IsZero() || share.BeginTime.Before(status.BeginTime)) {
 			status.BeginTime = share.BeginTime
 		}
@@ -53,7 +53,10 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 			status.FinishTime = w.Status.FinishTime
 		}
 	} else {
-		state, status.Message = w.standing(&status, needsApproval)
+		state, status.Message = w.standing(&status)
+	}
+	if finished || w.Control.Cancelled {
+		w.Control.Proposal = nil
 	}
 
 	if green := w.stayGreen(shares); len(green) > 0 {
@@ -99,7 +102,7 @@ func (w *Window) outcome(p Progress, unreached []string) (WindowState, string) {
 	}
 }
 
-func (w *Window) standing(status *WindowStatus, needsApproval bool) (WindowState, string) {
+func (w *Window) standing(status *WindowStatus) (WindowState, string) {
 	switch p := status.Progress; {
 	case w.Control.Cancelled:
 		return WindowCancelling, ""
@@ -111,7 +114,7 @@ func (w *Window) standing(status *WindowStatus, needsApproval bool) (WindowState
 		return WindowRollingBack, ""
 	case status.Rollout.Hold != "":
 		return WindowHalted, status.Rollout.Hold
-	case needsApproval && !w.Control.Approval.Made() || status.Rollout.NeedsApproval:
+	case status.NeedsApproval && !w.Control.Approval.Made() || status.Rollout.NeedsApproval:
 		return WindowPendingApproval, ""
 	case !status.BeginTime.IsZero():
 		return WindowRunning, ""

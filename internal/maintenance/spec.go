@@ -89,6 +89,8 @@ const (
 
 // Step is one action that a task runs.
 type Step struct {
+	// Name tells people what the step is for.
+	Name       string            `json:"name,omitzero"`
 	Phase      Phase             `json:"phase"`
 	Action     string            `json:"action"`
 	Parameters map[string]string `json:"parameters,omitempty"`

@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -183,6 +184,34 @@ func NewClusterTask(window, cluster string, kind TaskKind) *Task {
 
 // Name is the task's resource name.
 func (t *Task) Name() string { return "windows/" + t.Window + "/tasks/" + t.ID }
+
+// Excused reports whether someone has skipped the task after it failed. It stays a failure, but holds nothing up.
+func (t *Task) Excused() bool {
+	return t.State == TaskFailed && t.Stage == Done && t.Outcome == TaskSkipped
+}
+
+// Standing is the task's state as other work is to take it.
+func (t *Task) Standing() TaskState {
+	if t.Excused() {
+		return TaskSkipped
+	}
+	return t.State
+}
+
+// StepName tells a person which of the task's actions is under way.
+func (t *Task) StepName() string {
+	number := t.StepsDone + 1
+	switch {
+	case t.Run.Name != "":
+		return t.Run.Name
+	case t.Run.Phase == PhaseMain:
+		return "main action"
+	case t.Run.Phase == PhaseAfterAction:
+		// These steps are counted on from the main action.
+		number--
+	}
+	return strings.ToLower(strings.ReplaceAll(string(t.Run.Phase), "_", " ")) + ", step " + strconv.Itoa(number)
+}
 
 // Clone returns a copy that can be changed without changing t. The maps and lists inside Hold
 // and Run are shared, since they are only ever replaced whole.

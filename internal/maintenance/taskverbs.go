@@ -15,11 +15,11 @@ type Completion struct {
 // CompleteTask records the result of the action that the task is waiting for. Repeating a report is
 // harmless, since hooks do.
 func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
-	if c.Attempt != 0 && c.Attempt != t.Attempt || c.Run != 0 && c.Run > t.Run.Number {
+	if c.Attempt != 0 && c.Attempt != t.Attempt {
 		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on attempt %d, and this report is for another", t.Name(), t.Attempt)
 	}
-	if c.Run != 0 && c.Run < t.Run.Number {
-		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s has gone on to a later action than the one that this report is for", t.Name())
+	if c.Run != 0 && c.Run != t.Run.Number {
+		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on run %d, and this report is for run %d, which is another step or attempt; look at the task again", t.Name(), t.Run.Number, c.Run)
 	}
 	c.Error = Shorten(c.Error, 2000)
 	if !t.Run.Pending() {
@@ -32,9 +32,13 @@ func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 		return nil, WrongField("node", "is only for a provision action, and the task is waiting for its "+string(t.Run.Phase)+" action")
 	}
 	t.Run.Result, t.Blockers = &Result{Error: c.Error, Node: Shorten(c.Node, 253)}, nil
-	message := "The action " + t.Run.Action + " was reported done."
+	action := "The action " + t.Run.Action
+	if t.Run.Name != "" {
+		action += " (" + t.Run.Name + ")"
+	}
+	message := action + " was reported done."
 	if c.Error != "" {
-		message = "The action " + t.Run.Action + " was reported failed: " + c.Error
+		message = action + " was reported failed: " + c.Error
 	}
 	return []Event{w.TaskEvent(t, TaskCompleted, message)}, nil
 }
@@ -44,6 +48,8 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 	switch {
 	case t.State != TaskFailed || !t.Stage.Settled():
 		return nil, t.wrongState("has not failed, or is still being released")
+	case t.Excused():
+		return nil, t.wrongState("has been skipped since; book a new window for it")
 	case w.Control.Cancelled:
 		return nil, w.wrongState("was cancelled; release the node, or book a REPAIR window for it")
 	case w.Control.Rollback.Made() && !t.Undoes():
@@ -70,12 +76,12 @@ func (w *Window) SkipTask(t *Task, actor string) ([]Event, error) {
 	case t.State == TaskSkipped && t.SkippedBy == "" && w.Spec.Together:
 		t.SkippedBy = actor
 		return []Event{w.TaskEvent(t, TaskSkipRequested, "The group may go on without this node.")}, nil
-	case t.State == TaskSkipped || t.SkippedBy != "" && t.State != TaskFailed:
+	case t.Standing() == TaskSkipped || t.SkippedBy != "" && t.State != TaskFailed:
 		return nil, nil
 	case t.Holds && t.Hold.Touched:
 		return nil, t.wrongState("has started its action; complete it, or release the node once it has failed")
 	case t.State == TaskFailed && t.Stage == Done:
-		t.State, t.Outcome, t.Strike, t.SkippedBy = TaskSkipped, TaskSkipped, false, actor
+		t.Outcome, t.Strike, t.SkippedBy = TaskSkipped, false, actor
 		t.Message = "Skipped by " + actor + " after it failed: " + t.Message
 		return []Event{w.TaskEvent(t, TaskSkipped.EventType(), t.Message)}, nil
 	case t.Stage != Waiting && t.Stage != Provisioning && t.Stage != Joining && !t.Stage.BeforeAction():

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // Shorten cuts text to at most limit characters, and makes it fit for Postgres, which refuses NUL
@@ -30,4 +31,28 @@ func Some(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// Printable spells out, as in \u001b, the characters that a terminal or a browser would obey instead of
+// show. Tabs and line breaks stay.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, commands) {
+		return text
+	}
+	var clean strings.Builder
+	for _, c := range text {
+		if commands(c) {
+			fmt.Fprintf(&clean, `\u%04x`, c)
+		} else {
+			clean.WriteRune(c)
+		}
+	}
+	return clean.String()
+}
+
+func commands(c rune) bool {
+	if c <= unicode.MaxLatin1 {
+		return unicode.IsControl(c) && c != '\t' && c != '\n' && c != '\r'
+	}
+	return unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

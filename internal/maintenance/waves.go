@@ -135,7 +135,7 @@ func (w *Window) rollout(shares []*Share, failures int, now time.Time) Rollout {
 			return r
 		}
 		// There is nothing to soak in a wave that changed nothing, or in a last one that failed.
-		if !sum.finished && sum.Succeeded > 0 && (index < last || sum.Failed == 0) {
+		if !sum.finished && sum.Succeeded > 0 && (index < last || sum.Failed == sum.Excused) {
 			if r.SoakSince = sum.doneTime; w.Control.Waiver.Time.After(r.SoakSince) {
 				r.SoakSince = w.Control.Waiver.Time
 			}
@@ -152,8 +152,8 @@ func (w *Window) hold(index int, sum *waveSum, failures int, more bool) string {
 		return fmt.Sprintf("The soak of wave %d failed. %s Use :resume to soak again, or :rollback.", index+1, sum.gate.Message)
 	case !more:
 		return ""
-	case sum.Failed > 0 && failures > waiver.Failures:
-		return fmt.Sprintf("%d tasks of wave %d failed, so no later wave starts. Use :retry on them, :resume to go on regardless, or :rollback.", sum.Failed, index+1)
+	case sum.Failed > sum.Excused && failures > waiver.Failures:
+		return fmt.Sprintf("%d tasks of wave %d failed, so no later wave starts. Use :retry on them, :resume to go on regardless, or :rollback.", sum.Failed-sum.Excused, index+1)
 	case sum.cutShort() && !slices.Contains(w.Control.Passed, index):
 		return fmt.Sprintf("Wave %d was cut short, since time ran out or a cluster was abandoned, so no later wave starts. Use :resume to go on regardless, or :rollback.", index+1)
 	case sum.Succeeded == 0 && !slices.Contains(w.Control.Passed, index):

@@ -45,8 +45,12 @@ type Control struct {
 	Editor    string `json:"editor,omitzero"`
 	Paused    bool   `json:"paused,omitzero"`
 	Cancelled bool   `json:"cancelled,omitzero"`
-	// Approval is cleared when the spec changes.
+	// Approval is cleared by an edit that does more than make the window safer.
 	Approval Decision `json:"approval,omitzero"`
+	// Approved is the spec as it was last approved. It outlasts a withdrawal.
+	Approved *WindowSpec `json:"approved,omitempty"`
+	// Proposal takes the place of the spec once it is approved.
+	Proposal *Proposal `json:"proposal,omitempty"`
 	// StartNow lifts the start time, hours and exclusions.
 	StartNow Decision `json:"startNow,omitzero"`
 	// Completed ends the soaks that had begun by then.
@@ -79,6 +83,8 @@ type WindowStatus struct {
 	Progress Progress  `json:"progress,omitzero"`
 	Blockers []Blocker `json:"blockers,omitempty"`
 	Rollout  Rollout   `json:"rollout,omitzero"`
+	// NeedsApproval means that a policy asks for one in a cluster that has work left. That binds all clusters.
+	NeedsApproval bool `json:"needsApproval,omitzero"`
 	// Failures counts the times that a task has failed. Unlike Progress.Failed, it never falls.
 	Failures int `json:"failures,omitzero"`
 	// SoakEnd is when the soaks that are under way end, or zero.

@@ -41,25 +41,6 @@ func (w *Window) Cancel() error {
 	return nil
 }
 
-// Approve records the consent of someone who did not ask for the window.
-func (w *Window) Approve(actor string, now time.Time) ([]Event, error) {
-	if err := w.stillOpen(); err != nil {
-		return nil, err
-	}
-	if actor == w.Control.Creator || actor == w.Control.Editor {
-		return nil, Refuse(Forbidden, "SELF_APPROVAL", "%s asked for %s, so someone else must approve it", actor, w.Name())
-	}
-	var events []Event
-	if !w.Control.Approval.Made() {
-		w.Control.Approval = Decision{By: actor, Time: now}
-		events = append(events, w.Event(WindowApproved, "The window was approved."))
-	}
-	if w.Status.Rollout.NeedsApproval {
-		events = append(events, w.approveWave(actor, now)...)
-	}
-	return events, nil
-}
-
 // StartNow lifts the start time, hours and exclusions. It lifts no budget and no approval.
 func (w *Window) StartNow(actor string, now time.Time) ([]Event, error) {
 	if err := w.stillOpen(); err != nil {

@@ -73,7 +73,7 @@ func line(e *maintenance.Event, text string) string {
 	if e.Ticket != "" {
 		about += " (" + e.Ticket + ")"
 	}
-	return maintenance.Shorten(strings.Join(strings.Fields(maintenance.Stamp(e.Time)+" "+about+": "+text), " "), maxLine)
+	return maintenance.Shorten(maintenance.Printable(strings.Join(strings.Fields(maintenance.Stamp(e.Time)+" "+about+": "+text), " ")), maxLine)
 }
 
 // evidence follows the event that ends a window.

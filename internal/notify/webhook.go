@@ -35,6 +35,7 @@ type eventData struct {
 	Cluster string `json:"cluster"`
 	Node    string `json:"node"`
 	Message string `json:"message"`
+	maintenance.EventDetails
 }
 
 func (n *Notifier) messageID(e *maintenance.Event) string {
@@ -48,7 +49,7 @@ func (n *Notifier) sendWebhook(ctx context.Context, m message) (*outbound.Respon
 		Subject: e.Subject, Time: e.Time, ContentType: "application/json",
 		Data: eventData{
 			Cursor: strconv.FormatInt(e.ID, 10), Type: string(e.Type), Actor: e.Actor, Subject: e.Subject, State: e.State,
-			Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster, Node: e.Node, Message: e.Message,
+			Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster, Node: e.Node, Message: e.Message, EventDetails: e.EventDetails,
 		},
 	})
 	if err != nil {

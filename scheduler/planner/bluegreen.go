@@ -34,7 +34,7 @@ func (p *pass) poolTaken(l *lane) *maintenance.Blocker {
 func (p *pass) awaitGreen(q *queue) {
 	var behind []string
 	for _, it := range q.items {
-		if !it.Stage.Settled() && !it.Holds && !slices.Contains(q.ready, it) || it.State == maintenance.TaskFailed && !it.Successor.Verified {
+		if !it.Stage.Settled() && !it.Holds && !slices.Contains(q.ready, it) || it.Standing() == maintenance.TaskFailed && !it.Successor.Verified {
 			behind = append(behind, it.Node)
 		}
 	}
@@ -66,7 +66,7 @@ func (l *lane) bluePool() bluePool {
 		switch {
 		case it.Stage == maintenance.Parked:
 			pool.parked = append(pool.parked, it)
-		case !it.ChangeTime.IsZero() || it.Stage == maintenance.Done && it.State != maintenance.TaskFailed:
+		case !it.ChangeTime.IsZero() || it.Stage == maintenance.Done && it.Standing() != maintenance.TaskFailed:
 		case it.Stage == maintenance.Emptied || it.Stage == maintenance.Announcing:
 			pool.lastDrained = recurrence.Later(pool.lastDrained, it.Times.Drained)
 		default:

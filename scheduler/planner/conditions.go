@@ -214,8 +214,8 @@ func (l *lane) describe() string {
 	if l.spec.Message != "" {
 		text += " " + maintenance.Shorten(l.spec.Message, 1000)
 	}
-	l.notice = text
-	return text
+	l.notice = maintenance.Printable(text)
+	return l.notice
 }
 
 // reason is the window's own reason in CamelCase, or the fallback if it has none that can be written so.

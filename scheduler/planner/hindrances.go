@@ -22,7 +22,7 @@ func (p *pass) inTurn(it *item) bool {
 		if other.Kind != earlier && other.Kind != maintenance.RotationStartTask {
 			continue
 		}
-		if other.State != maintenance.TaskSucceeded && other.State != maintenance.TaskSkipped {
+		if other.State != maintenance.TaskSucceeded && other.Standing() != maintenance.TaskSkipped {
 			if other.Stage.Settled() || other.Kind == maintenance.RotationStartTask {
 				l.block(p.blocker(maintenance.WaitingForTurn, other.Name(), "The rotation goes on once %s has succeeded or been skipped.", other.Name()))
 			}
@@ -150,7 +150,7 @@ func (p *pass) incomplete(q *queue) *maintenance.Blocker {
 	}
 	var absent []string
 	for _, it := range q.items {
-		if it.Kind == maintenance.NodeTask && it.Undoes() == q.undoing && it.State != maintenance.TaskSkipped && (!slices.Contains(q.ready, it) || !p.stillFree(it)) {
+		if it.Kind == maintenance.NodeTask && it.Undoes() == q.undoing && it.Standing() != maintenance.TaskSkipped && (!slices.Contains(q.ready, it) || !p.stillFree(it)) {
 			absent = append(absent, it.Node)
 		}
 	}

@@ -24,7 +24,7 @@ func Resolve(w *maintenance.Window, cluster string, inv *inventory.Inventory) []
 	for _, kind := range w.Spec.ChangeType.ClusterTasks() {
 		tasks = append(tasks, maintenance.NewClusterTask(w.ID, cluster, kind))
 	}
-	nodes := matching(&w.Spec, inv, nil)
+	nodes := matching(&w.Spec, cluster, inv, nil)
 	for _, name := range slices.Sorted(maps.Keys(nodes)) {
 		tasks = append(tasks, maintenance.NewNodeTask(w.ID, cluster, name, nodes[name].UID))
 	}
@@ -33,7 +33,7 @@ func Resolve(w *maintenance.Window, cluster string, inv *inventory.Inventory) []
 
 // matching finds the nodes that a window names. Those for which known holds, if it is given, are
 // passed over by a selector.
-func matching(spec *maintenance.WindowSpec, inv *inventory.Inventory, known func(name string) bool) map[string]*inventory.Node {
+func matching(spec *maintenance.WindowSpec, cluster string, inv *inventory.Inventory, known func(name string) bool) map[string]*inventory.Node {
 	if inv == nil || !spec.ChangeType.WorksOnNodes() {
 		return nil
 	}
@@ -43,7 +43,7 @@ func matching(spec *maintenance.WindowSpec, inv *inventory.Inventory, known func
 			nodes[node.Name] = node
 		}
 	}
-	for _, name := range spec.Nodes {
+	for _, name := range spec.NodesIn(cluster) {
 		consider(inv.Nodes[name])
 	}
 	if spec.AllNodes || spec.NodeSelector != "" {
@@ -96,14 +96,14 @@ func (p *pass) resolveClusterTasks(l *lane) {
 }
 
 func (p *pass) resolveNodes(l *lane) {
-	wanted := matching(l.spec, p.Inventory, nil)
+	wanted := matching(l.spec, p.Cluster.ID, p.Inventory, nil)
 	byName := len(l.spec.Nodes) > 0
 	p.drop(l, func(it *item) bool {
 		if it.Kind != maintenance.NodeTask || wanted[it.Node] != nil {
 			return false
 		}
 		// A node that is still asked for, but has been deleted, keeps its task to show that it was skipped.
-		return p.nodeNamed(it.Node) != nil || !l.spec.ChangeType.WorksOnNodes() || byName && !slices.Contains(l.spec.Nodes, it.Node)
+		return p.nodeNamed(it.Node) != nil || !l.spec.ChangeType.WorksOnNodes() || byName && !slices.Contains(l.spec.NodesIn(p.Cluster.ID), it.Node)
 	})
 	for _, it := range l.items {
 		// A name means the node that had it at booking; a selector means whichever node matches now.
@@ -117,16 +117,16 @@ func (p *pass) resolveNodes(l *lane) {
 		p.add(l, &item{Task: maintenance.NewNodeTask(l.window.ID, p.Cluster.ID, name, wanted[name].UID), moved: true})
 		l.unsettled = true
 	}
-	if len(l.spec.Clusters) == 1 && l.spec.ClusterSelector == "" {
-		p.addUnknownNodes(l)
-	}
+	p.addUnknownNodes(l)
 }
 
 // addUnknownNodes gives a task to each name that booking could not check and the cluster does not
 // have, so that a misspelt name is seen to be skipped.
 func (p *pass) addUnknownNodes(l *lane) {
-	for _, name := range l.spec.Nodes {
-		if p.nodeNamed(name) == nil && !l.has(func(it *item) bool { return it.Node == name }) {
+	alone := len(l.spec.Clusters) == 1 && l.spec.ClusterSelector == ""
+	for _, entry := range l.spec.Nodes {
+		cluster, name := maintenance.SplitNode(entry)
+		if (cluster == p.Cluster.ID || cluster == "" && alone) && p.nodeNamed(name) == nil && !l.has(func(it *item) bool { return it.Node == name }) {
 			p.add(l, &item{Task: maintenance.NewNodeTask(l.window.ID, p.Cluster.ID, name, ""), moved: true})
 			l.unsettled = true
 		}
@@ -149,7 +149,7 @@ func (p *pass) noteLateNodes(l *lane) {
 	if l.share.Finished || l.spec.Strategy.Replaces() || len(l.spec.Nodes) > 0 || len(l.share.LateNodes) >= maxLateNodes {
 		return
 	}
-	late := matching(l.spec, p.Inventory, func(name string) bool {
+	late := matching(l.spec, p.Cluster.ID, p.Inventory, func(name string) bool {
 		return slices.ContainsFunc(p.onNode[name], func(it *item) bool { return it.lane == l })
 	})
 	if len(late) == 0 {

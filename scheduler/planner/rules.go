@@ -175,5 +175,5 @@ func titled(id, title string) string {
 	if title == "" {
 		return id
 	}
-	return id + " (" + maintenance.Shorten(title, 100) + ")"
+	return id + " (" + maintenance.Printable(maintenance.Shorten(title, 100)) + ")"
 }

@@ -54,6 +54,8 @@ func (p *pass) stoppages(l *lane) []maintenance.Blocker {
 	}
 	if rule != nil && !w.Control.Approval.Made() {
 		stops = append(stops, windowBlocker(maintenance.ApprovalRequired, rule.subject(), "Policy %s requires approval. An operator who did not ask for the window can give it with :approve.", titled(rule.ID, rule.Title)))
+	} else if w.Status.NeedsApproval && !w.Control.Approval.Made() {
+		stops = append(stops, windowBlocker(maintenance.ApprovalRequired, w.Name(), "A policy requires approval in another of the window's clusters. An operator who did not ask for the window can give it with :approve."))
 	}
 	if missing := p.missingPermissions(l); len(missing) > 0 {
 		stops = append(stops, p.lacking(missing))

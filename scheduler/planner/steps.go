@@ -118,8 +118,12 @@ func (p *pass) follow(u unit) *maintenance.Result {
 	case action.ID == maintenance.ActionNone:
 		return &maintenance.Result{}
 	case action.ID == maintenance.ActionManual:
+		work := "the work"
+		if lead.Run.Phase != maintenance.PhaseMain {
+			work += " (" + lead.StepName() + ")"
+		}
 		for _, it := range u {
-			it.wait(p.blocker(maintenance.ManualAction, it.Name(), "Waiting for a person to do the work and then call :complete on %s.", it.Name()))
+			it.wait(p.blocker(maintenance.ManualAction, it.Name(), "Waiting for a person to do %s and then call :complete on %s.", work, it.Name()))
 		}
 		return nil
 	case runsOnNode(action) && lead.Stage == maintenance.CleaningUp && p.gone(lead):

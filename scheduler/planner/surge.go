@@ -79,7 +79,7 @@ func (p *pass) surge(q *queue, limit int) {
 	strategy := &q.spec.Strategy
 	nodes, extra, down := 0, 0, 0
 	for _, it := range q.items {
-		if nodes++; it.surging() || it.State == maintenance.TaskFailed && it.Spare() {
+		if nodes++; it.surging() || it.Standing() == maintenance.TaskFailed && it.Spare() {
 			extra++
 		} else if it.replacesAfter() {
 			down++

@@ -4,7 +4,6 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -23,7 +23,7 @@ var formula = regexp.MustCompile(`(^|[;\t\r\n])([\s\p{Z}"]*[=+\-@＝＋－＠])`
 func CSV(r *v1.Report) ([]byte, error) {
 	rows := [][]string{{
 		"window", "title", "ticket", "windowState", "cluster", "node", "kind", "state", "attempt", "startTime", "drainedTime",
-		"maintainTime", "verifyTime", "endTime", "podsMoved", "pods", "blockers", "approvals", "overrides", "message",
+		"maintainTime", "verifyTime", "endTime", "podsMoved", "pods", "blockers", "approvals", "overrides", "message", "failures",
 	}}
 	w, entries := r.GetWindow(), r.GetEntries()
 	if len(entries) == 0 {
@@ -39,22 +39,16 @@ func CSV(r *v1.Report) ([]byte, error) {
 			w.GetName(), w.GetTitle(), w.GetTicket(), w.GetState().String(), t.GetCluster(), t.GetNode(), kind, state, strconv.Itoa(int(t.GetAttempt())),
 			stamp(t.GetStartTime()), stamp(t.GetDrainedTime()), stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()), stamp(t.GetEndTime()),
 			strconv.Itoa(int(t.GetPodsMoved())), pods(t), waitsOf(r, entry), decisions(r.GetApprovals(), t), decisions(r.GetOverrides(), t), t.GetMessage(),
+			decisions(r.GetFailures(), t),
 		}
 		for i := range row {
-			row[i] = formula.ReplaceAllString(printable(row[i]), "$1'$2")
+			row[i] = formula.ReplaceAllString(maintenance.Printable(row[i]), "$1'$2")
 		}
 		rows = append(rows, row)
 	}
 	var out bytes.Buffer
 	err := csv.NewWriter(&out).WriteAll(rows)
 	return out.Bytes(), err
-}
-
-var control = regexp.MustCompile(`[^\P{Cc}\t\n\r]`)
-
-// printable spells out the characters that a terminal would obey, since reports are piped and read there.
-func printable(text string) string {
-	return control.ReplaceAllStringFunc(text, func(c string) string { return fmt.Sprintf(`\u%04x`, []rune(c)[0]) })
 }
 
 func stamp(t *timestamppb.Timestamp) string {
@@ -96,7 +90,7 @@ func waitsOf(r *v1.Report, entry *v1.Report_Entry) string {
 func decisions(events []*v1.Event, t *v1.Task) string {
 	var lines []string
 	for _, e := range events {
-		if e.GetNode() == "" || e.GetSubject() == t.GetName() {
+		if e.GetCluster() == "" || e.GetSubject() == t.GetName() {
 			lines = append(lines, strings.TrimSpace(stamp(e.GetTime())+" "+e.GetActor()+": "+e.GetMessage()))
 		}
 	}

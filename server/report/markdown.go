@@ -3,10 +3,13 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -58,7 +61,15 @@ func Markdown(r *v1.Report) []byte {
 	d.table("Tasks", tasks, "Cluster", "Node", "State", "Started", "Drained", "Action began", "Verifying", "Ended", "Pods moved", "Message")
 	d.table("Pods moved", moved, "Cluster", "Node", "Pods")
 	d.table("Blockers", waits, "Cluster", "Node", "Reason", "From", "Until", "Message")
+	d.events("Failures", r.GetFailures())
 	d.events("Approvals", r.GetApprovals())
+	var approved [][]string
+	for _, e := range r.GetApprovals() {
+		for _, field := range slices.Sorted(maps.Keys(e.GetSettings())) {
+			approved = append(approved, []string{stamp(e.GetTime()), e.GetActor(), field, e.GetSettings()[field]})
+		}
+	}
+	d.table("Approved settings", approved, "Time", "By", "Setting", "Value")
 	d.events("Overrides", r.GetOverrides())
 	d.events("History", r.GetHistory())
 	return d.Bytes()
@@ -88,5 +99,5 @@ func (d *document) table(title string, rows [][]string, columns ...string) {
 }
 
 func escape(text string) string {
-	return markup.ReplaceAllString(printable(strings.Join(strings.Fields(text), " ")), `\$0`)
+	return markup.ReplaceAllString(maintenance.Printable(strings.Join(strings.Fields(text), " ")), `\$0`)
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestTextStaysText(t *testing.T) {
 		r := &v1.Report{Window: &v1.Window{Title: c.text}, Entries: []*v1.Report_Entry{{Task: &v1.Task{Message: c.text}}}}
 		data, _ := CSV(r)
 		rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
-		if err != nil || len(rows) != 2 || rows[1][1] != c.cell || rows[1][len(rows[1])-1] != c.cell {
+		if err != nil || len(rows) != 2 || rows[1][1] != c.cell || rows[1][slices.Index(rows[0], "message")] != c.cell {
 			t.Errorf("%q gives the CSV %q (%v), want the cell %q", c.text, data, err, c.cell)
 		}
 		if text := string(Markdown(r)); strings.Count(text, "| "+c.markdown+" |\n") != 2 {

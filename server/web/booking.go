@@ -132,6 +132,9 @@ func (v *visit) bookedWindow() (*v1.Window, error) {
 	return w, err
 }
 
+// startsNow allows a minute for reading the review.
+func (r *review) startsNow() bool { return time.Until(timeOf(r.GetStartTime())) < time.Minute }
+
 // findSlot gives a window without an end an hour to look for.
 func (r *review) findSlot(v *visit) {
 	start, needed := later(timeOf(r.GetStartTime()), v.now.Truncate(time.Minute)), time.Hour

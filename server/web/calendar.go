@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	outlookDays  = 7
-	outlookItems = 5
+	outlookDays    = 7
+	outlookItems   = 5
+	omissionsShown = 3
 )
 
 // calendar is what its page shows.
@@ -24,6 +25,8 @@ type calendar struct {
 	clusters []*v1.Cluster
 	policies []*v1.Policy
 	entries  []*v1.CalendarEntry
+	// omissions say what entries lacks.
+	omissions []string
 	// outlook is the days from now on, whatever period is shown.
 	outlook []*v1.CalendarEntry
 	// refusal is the API's answer to a filter, which is shown beside the form that can mend it.
@@ -37,18 +40,21 @@ func calendarPage(v *visit) (page, error) {
 	}
 	c := &calendar{calendarQuery: q, Period: q.period(v.zone)}
 	var group errgroup.Group
-	read := func(into *[]*v1.CalendarEntry, req *v1.GetCalendarRequest) {
-		group.Go(func() error {
-			reply, err := v.api.calendar.GetCalendar(v.ctx, req)
-			*into = slices.DeleteFunc(reply.GetEntries(), func(e *v1.CalendarEntry) bool { return !q.keeps(e) })
-			return err
-		})
+	read := func(req *v1.GetCalendarRequest) (entries []*v1.CalendarEntry, omissions []string, err error) {
+		reply, err := v.api.calendar.GetCalendar(v.ctx, req)
+		return slices.DeleteFunc(reply.GetEntries(), func(e *v1.CalendarEntry) bool { return !q.keeps(e) }), reply.GetWarnings(), err
 	}
-	read(&c.entries, q.request(c.Start, c.End, q.onTimeline()))
+	group.Go(func() (err error) {
+		c.entries, c.omissions, err = read(q.request(c.Start, c.End, q.onTimeline()))
+		return err
+	})
 	group.Go(func() (err error) { c.clusters, err = v.api.allClusters(v.ctx); return err })
 	group.Go(func() (err error) { v.inbox, err = v.readInbox(); return err })
 	if q.onTimeline() {
-		read(&c.outlook, q.request(v.now, v.now.AddDate(0, 0, outlookDays), false))
+		group.Go(func() (err error) {
+			c.outlook, _, err = read(q.request(v.now, v.now.AddDate(0, 0, outlookDays), false))
+			return err
+		})
 		group.Go(func() (err error) { c.policies, err = v.api.allPolicies(v.ctx); return err })
 	}
 	err = group.Wait()

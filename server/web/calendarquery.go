@@ -12,7 +12,12 @@ import (
 	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
 
-const agendaDays = 14
+const (
+	agendaDays = 14
+	// The agenda gives each entry a whole row, and so takes fewer of each kind.
+	agendaLimit = 2000
+	viewLimit   = 10_000
+)
 
 // view is one way to see the calendar.
 type view struct {
@@ -113,7 +118,10 @@ func (q *calendarQuery) shows(layer string) bool { return !slices.Contains(q.hid
 func (q *calendarQuery) request(start, end time.Time, hours bool) *v1.GetCalendarRequest {
 	req := &v1.GetCalendarRequest{
 		StartTime: stampOf(start), EndTime: stampOf(end), Clusters: q.clusters, ClusterSelector: q.selector,
-		Kinds: []v1.CalendarEntry_Kind{v1.CalendarEntry_WINDOW},
+		Kinds: []v1.CalendarEntry_Kind{v1.CalendarEntry_WINDOW}, Limit: viewLimit,
+	}
+	if q.view.name == "agenda" {
+		req.Limit = agendaLimit
 	}
 	for kind, wanted := range map[v1.CalendarEntry_Kind]bool{
 		v1.CalendarEntry_OCCURRENCE: q.shows("recurring"), v1.CalendarEntry_EXCLUSION: q.shows("freezes"), v1.CalendarEntry_HOURS: hours && q.shows("hours"),

@@ -12,7 +12,7 @@ const (
 	manualTasks   = `action = "manual"`
 	// heldTasks begins with the term that has an index, so that history costs nothing.
 	heldTasks    = "holdsNode = true AND (state = FAILED OR " + manualTasks + ")"
-	tasksInInbox = 100
+	itemsInInbox = 100
 )
 
 // inbox is what needs a person.
@@ -41,12 +41,11 @@ func (v *visit) readInbox() (*inbox, error) {
 	}
 	i := &inbox{windows: windows}
 	for _, w := range windows {
-		switch w.GetState() {
-		case v1.Window_PENDING_APPROVAL:
+		if awaitsApproval(w) {
 			i.approvals = append(i.approvals, w)
-		case v1.Window_HALTED:
+		}
+		if w.GetState() == v1.Window_HALTED {
 			i.halted = append(i.halted, w)
-		default:
 		}
 		// A task that waits for its successor to be made holds no node yet.
 		if slices.Contains([]string{w.GetStrategy().GetSurge().GetProvision(), w.GetStrategy().GetBlueGreen().GetProvision()}, maintenance.ActionManual) {
@@ -77,7 +76,7 @@ func inboxPage(v *visit) (_ page, err error) {
 	}
 	var groups [2][]ownedTask
 	for i, tasks := range [][]*v1.Task{v.inbox.failed, v.inbox.manual} {
-		for _, t := range tasks[:min(len(tasks), tasksInInbox)] {
+		for _, t := range tasks[:min(len(tasks), itemsInInbox)] {
 			// A failed node is held even after its window has ended.
 			if name := windowOf(t); windows[name] == nil {
 				if windows[name], err = v.api.windows.GetWindow(v.ctx, &v1.GetWindowRequest{Name: name}); err != nil {

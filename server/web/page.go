@@ -13,6 +13,8 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 var (
@@ -47,11 +49,13 @@ func (v *visit) send(p page) {
 			// The page is worth showing without the count in its navigation.
 			v.inbox, _ = v.readInbox()
 		}
+		var html strings.Builder
+		_ = frame(v, p).Render(v.ctx, &html) // It fails only when the browser has gone.
 		v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		out := compressed(v.w, v.r)
 		defer out.Close()
 		v.w.WriteHeader(runtime.HTTPStatusFromCode(status.Code(p.refusal)))
-		_ = frame(v, p).Render(v.ctx, out) // It fails only when the browser has gone.
+		_, _ = io.WriteString(out, maintenance.Printable(html.String()))
 	}
 }
 

@@ -80,6 +80,12 @@ func (v *visit) closeSession() error {
 	return nil
 }
 
+// SessionSecret returns the value of a request's session cookie, if it has one.
+func (s *Site) SessionSecret(r *http.Request) string {
+	v := &visit{Site: s, r: r}
+	return v.cookie(v.cookieName(sessionCookie))
+}
+
 // secure reports whether the browser speaks https. A caller who lies in the header only spoils their own cookie.
 func (v *visit) secure() bool {
 	return v.r.TLS != nil || strings.HasPrefix(v.r.Header.Get("X-Forwarded-Proto"), "https") ||

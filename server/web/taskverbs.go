@@ -4,7 +4,11 @@ import (
 	"errors"
 	"strconv"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/a-h/templ"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -19,23 +23,23 @@ type ownedTask struct {
 var taskVerbs = []verb[ownedTask]{
 	{
 		name: "complete", label: "Mark done", icon: "check", style: "primary", method: v1.TaskService_CompleteTask_FullMethodName,
-		effect:  "The work on this node is reported as done. Drydock then verifies the node and puts it back into service.",
+		effect:  "This step is reported as done, and the task goes on. After its last step the node is back in service.",
 		fits:    func(_ *visit, t ownedTask) bool { return t.GetAction() == maintenance.ActionManual },
-		request: func(v *visit, t ownedTask) (proto.Message, error) { return completion(v, t, "") },
-		prepare: noteAttempt, fields: completionFields,
+		request: func(v *visit, _ ownedTask) (proto.Message, error) { return completion(v, "") },
+		prepare: noteRun, details: stepDetails, fields: completionFields,
 	},
 	{
 		name: "fail", label: "Mark failed", icon: "cross", style: "danger", method: v1.TaskService_CompleteTask_FullMethodName,
 		effect: "The action is reported as failed. The node stays cordoned until someone retries or releases it.",
 		fits:   func(_ *visit, t ownedTask) bool { return t.GetAction() != "" },
-		request: func(v *visit, t ownedTask) (proto.Message, error) {
+		request: func(v *visit, _ ownedTask) (proto.Message, error) {
 			// To the API, an empty error means success.
 			if v.posted() && v.value("error") == "" {
 				return nil, invalid("error", errors.New("say what went wrong"))
 			}
-			return completion(v, t, v.value("error"))
+			return completion(v, v.value("error"))
 		},
-		prepare: noteAttempt, fields: failureFields,
+		prepare: noteRun, details: stepDetails, fields: failureFields,
 	},
 	{
 		name: "retry", label: "Retry", icon: "repeat", style: "primary", method: v1.TaskService_RetryTask_FullMethodName,
@@ -44,7 +48,7 @@ var taskVerbs = []verb[ownedTask]{
 			w := t.window
 			cancelled := w.GetState() == v1.Window_CANCELLED || w.GetState() == v1.Window_CANCELLING
 			over := w.GetRollback() != nil || w.GetEndTime() != nil && timeOf(w.GetEndTime()).Before(v.now)
-			return t.GetState() == v1.Task_FAILED && !cancelled && (!over || t.GetKind() == v1.Task_ROLLBACK)
+			return t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "" && !cancelled && (!over || t.GetKind() == v1.Task_ROLLBACK)
 		},
 		request: plain[ownedTask](&v1.RetryTaskRequest{}),
 	},
@@ -58,9 +62,9 @@ var taskVerbs = []verb[ownedTask]{
 	},
 	{
 		name: "skip", label: "Skip", icon: "skip", method: v1.TaskService_SkipTask_FullMethodName,
-		effect: "The task ends without its action. A node that is being drained goes back into service.",
+		effect: "The task ends without its action. A node that is being drained goes back into service. A task that has failed stays a failure, but holds nothing up.",
 		fits: func(_ *visit, t ownedTask) bool {
-			return t.GetState() == v1.Task_DRAINING || !t.GetHoldsNode() && (t.GetState() == v1.Task_PLANNED || t.GetState() == v1.Task_FAILED)
+			return t.GetState() == v1.Task_DRAINING || !t.GetHoldsNode() && (t.GetState() == v1.Task_PLANNED || t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "")
 		},
 		request: plain[ownedTask](&v1.SkipTaskRequest{}),
 	},
@@ -78,16 +82,18 @@ func taskVerbPage(v *visit) (page, error) {
 	return serveVerb(v, taskVerbs, ownedTask{t, w}, joined(subjectOf(t)+" in "+t.GetCluster(), titleOf(w)))
 }
 
-// noteAttempt keeps a form that was left open from reporting on a later attempt or step.
-func noteAttempt(v *visit, t ownedTask) {
-	v.suggest("attempt", strconv.Itoa(int(t.GetAttempt())))
+// noteRun keeps a form that was left open from reporting on a later attempt or step.
+func noteRun(v *visit, t ownedTask) {
+	v.suggest("run", strconv.Itoa(int(t.GetRun())))
 	v.suggest("phase", t.GetPhase().String())
 }
 
-func completion(v *visit, t ownedTask, failure string) (proto.Message, error) {
-	if v.posted() && v.value("phase") != t.GetPhase().String() {
-		return nil, invalid("phase", errors.New("the task has gone on to another step since this form was opened; close it and look again"))
+func stepDetails(_ *visit, t ownedTask) (templ.Component, error) { return stepView(t), nil }
+
+func completion(v *visit, failure string) (proto.Message, error) {
+	run, _ := strconv.ParseInt(v.value("run"), 10, 32)
+	if run <= 0 {
+		return nil, status.Error(codes.FailedPrecondition, "The task was not waiting for an action when this form was opened. Close it and look again.")
 	}
-	attempt, _ := strconv.ParseInt(v.value("attempt"), 10, 32)
-	return &v1.CompleteTaskRequest{Attempt: int32(attempt), Error: failure, Node: v.value("node")}, nil
+	return &v1.CompleteTaskRequest{Run: int32(run), Error: failure, Node: v.value("node")}, nil
 }

@@ -21,6 +21,8 @@ type verb[T any] struct {
 	fits func(*visit, T) bool
 	// request builds the call, but for the fields that all have in common.
 	request func(*visit, T) (proto.Message, error)
+	// details, if set, is what to read before confirming.
+	details func(*visit, T) (templ.Component, error)
 	// fields, if set, adds to the confirmation's form, and prepare fills them in when it opens.
 	fields  func(form) templ.Component
 	prepare func(*visit, T)
@@ -39,6 +41,7 @@ type confirmation struct {
 	form
 	title, subject, effect, style, back string
 	fields                              func(form) templ.Component
+	details                             templ.Component
 	// impossible means that the API would refuse whatever is typed.
 	impossible bool
 }
@@ -67,7 +70,12 @@ func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subje
 	}
 	c := confirmation{form: form{v, err}, title: b.label, subject: about, effect: b.effect, style: b.style, back: back, fields: b.fields}
 	c.impossible = err != nil && !v.posted() && fieldOf(err) == ""
-	return page{title: b.label, refusal: err, body: confirmationView(c)}, nil
+	if b.details != nil {
+		if c.details, err = b.details(v, subject); err != nil {
+			return page{}, err
+		}
+	}
+	return page{title: b.label, refusal: c.refusal, body: confirmationView(c)}, nil
 }
 
 // setField does nothing to a request that has no such field.

@@ -1,7 +1,9 @@
 package web
 
 import (
+	"errors"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
@@ -9,13 +11,14 @@ import (
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
+// atOnceField confirms a move that lets work begin at once.
+const atOnceField = "atOnce"
+
 var windowVerbs = []verb[*v1.Window]{
 	{
 		name: "approve", label: "Approve", icon: "check", style: "primary", method: v1.WindowService_ApproveWindow_FullMethodName,
-		effect: "The window may then run as it now stands. Any later edit needs a new approval.",
-		fits: func(v *visit, w *v1.Window) bool {
-			return w.GetState() == v1.Window_PENDING_APPROVAL && !slices.Contains([]string{w.GetCreator(), w.GetEditor()}, v.caller.GetActor())
-		},
+		effect: "The window may then run as shown here. A later edit needs a new approval, unless it only makes the window safer.",
+		fits:   func(_ *visit, w *v1.Window) bool { return awaitsApproval(w) }, details: approvalDetails,
 		// The etag is that of the page with the button, so that nobody approves an edit which they have not seen.
 		request: func(v *visit, _ *v1.Window) (proto.Message, error) {
 			return &v1.ApproveWindowRequest{Etag: v.value("etag")}, nil
@@ -50,7 +53,7 @@ var windowVerbs = []verb[*v1.Window]{
 	},
 	{
 		name: "reschedule", label: "Reschedule", icon: "calendar", method: v1.WindowService_UpdateWindow_FullMethodName,
-		effect:  "Moving or extending the window withdraws any approval that it has.",
+		effect:  "If the window needs approval, moving or extending it needs a new one.",
 		fits:    whileOpen,
 		request: rescheduling, fields: timeFields, costly: true,
 		prepare: func(v *visit, w *v1.Window) {
@@ -95,6 +98,15 @@ func whileOpen(_ *visit, w *v1.Window) bool { return open(w) }
 
 func rescheduling(v *visit, w *v1.Window) (proto.Message, error) {
 	start, end, err := v.times()
+	if err == nil && start.IsZero() {
+		err = invalid("startTime", errors.New("is required"))
+	}
+	// The API refuses a start that is more than a day past.
+	hastened := timeOf(w.GetStartTime()).After(v.now) && !start.After(v.now) && v.now.Sub(start) <= 24*time.Hour
+	if err == nil && hastened && !v.chose(atOnceField, "yes") {
+		v.r.Form.Set(atOnceField, "asked")
+		err = invalid("startTime", errors.New("that start has passed, so work would begin at once; confirm that below, or choose a later time"))
+	}
 	return &v1.UpdateWindowRequest{
 		Window:     &v1.Window{Name: w.GetName(), Etag: v.value("etag"), StartTime: stampOf(start), EndTime: stampOf(end)},
 		UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"start_time", "end_time"}},

@@ -1,11 +1,11 @@
 -- name: InsertEvents :exec
 -- Each delivery names its event by position, from 1, and gets that event's ID put into its copy.
 WITH stored AS (
-    INSERT INTO events (time, type, actor, subject, state, window_id, ticket, cluster_id, node, message, clusters)
+    INSERT INTO events (time, type, actor, subject, state, window_id, ticket, cluster_id, node, message, clusters, details)
     SELECT @time::timestamptz, unnest(@types::text[]), unnest(@actors::text[]), unnest(@subjects::text[]),
            unnest(@states::text[]), unnest(@window_ids::text[]), unnest(@tickets::text[]),
            unnest(@cluster_ids::text[]), unnest(@nodes::text[]), unnest(@messages::text[]),
-           string_to_array(unnest(@clusters::text[]), ',')
+           string_to_array(unnest(@clusters::text[]), ','), nullif(unnest(@details::text[]), '')::jsonb
     RETURNING id
 )
 INSERT INTO deliveries (subscription, event)

@@ -1,11 +1,15 @@
 -- name: WindowsBetween :many
 -- An unfinished window with no end lasts until now. With every_cluster, clusters is not looked at.
+-- The limits keep the windows that are nearest to now.
+WITH found AS (
 SELECT w.id, w.uid, w.version, w.update_time, w.state, w.ticket, w.start_time, w.end_time, w.finish_time,
     coalesce(w.spec ->> 'title', '')::text AS title,
     coalesce(w.spec ->> 'ticketUrl', '')::text AS ticket_url,
     coalesce(w.spec ->> 'changeType', '')::text AS change_type,
     coalesce(w.spec ->> 'nodeSelector', '')::text AS node_selector,
     (w.control ? 'origin')::boolean AS scheduled,
+    coalesce(w.control #>> '{origin,schedule}', '')::text AS schedule,
+    greatest(w.start_time - now(), now() - w.start_time) AS distance,
     array_agg(s.cluster_id ORDER BY s.cluster_id)::text[] AS clusters
 FROM windows w JOIN shares s ON s.window_id = w.id
 WHERE w.start_time < @end_time::timestamptz
@@ -14,4 +18,11 @@ WHERE w.start_time < @end_time::timestamptz
   AND (@every_cluster::boolean OR s.cluster_id = ANY (@clusters::text[]))
   AND NOT w.control @> '{"origin": {"withdrawn": true}}'
 GROUP BY w.id
-LIMIT @most::integer;
+), ranked AS (
+SELECT found.*, row_number() OVER (PARTITION BY schedule ORDER BY distance) AS rank, count(*) OVER (PARTITION BY schedule) AS siblings
+FROM found
+)
+SELECT id, uid, version, update_time, state, ticket, start_time, end_time, finish_time, title, ticket_url, change_type,
+    node_selector, scheduled, schedule, clusters, siblings
+FROM ranked WHERE schedule = '' OR rank <= @most_of_schedule::bigint
+ORDER BY distance LIMIT @most::bigint;

@@ -33,8 +33,8 @@ const (
 )
 
 // Dial returns a connection that gives each call the token, a deadline and a request ID. The ID is
-// what makes it safe to repeat a change whose answer was lost.
-func Dial(to Context, timeout time.Duration) (*grpc.ClientConn, error) {
+// what makes it safe to repeat a change whose answer was lost. The interceptors come before all that.
+func Dial(to Context, timeout time.Duration, before ...grpc.UnaryClientInterceptor) (*grpc.ClientConn, error) {
 	address, transport, err := to.transport()
 	if err != nil {
 		return nil, err
@@ -49,19 +49,23 @@ func Dial(to Context, timeout time.Duration) (*grpc.ClientConn, error) {
 			Backoff:           backoff.Config{BaseDelay: retryDelay / 2, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 3 * time.Second},
 			MinConnectTimeout: 20 * time.Second,
 		}),
-		grpc.WithUnaryInterceptor(func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+		grpc.WithChainUnaryInterceptor(before...),
+		grpc.WithChainUnaryInterceptor(func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
 			if timeout != 0 {
 				var cancel context.CancelFunc
 				ctx, cancel = context.WithTimeout(ctx, timeout)
 				defer cancel()
 			}
 			req = withRequestID(req)
-			for attempt := 1; ; attempt++ {
+			for outages := 0; ; {
 				err := invoke(ctx, method, req, reply, conn, opts...)
-				if status.Code(err) != codes.Unavailable || attempt == attempts {
+				delay := retryAfter(err)
+				if status.Code(err) == codes.Unavailable && outages < attempts-1 {
+					outages, delay = outages+1, retryDelay
+				}
+				if delay == 0 || Sleep(ctx, delay) != nil {
 					return explain(err, to)
 				}
-				time.Sleep(retryDelay)
 			}
 		}))
 }

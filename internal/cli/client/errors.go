@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
@@ -87,7 +88,17 @@ func explain(err error, to Context) error {
 
 // Transient reports whether the same call may work later, as while the service restarts.
 func Transient(err error) bool {
-	return status.Code(err) == codes.Unavailable || status.Code(err) == codes.DeadlineExceeded
+	return status.Code(err) == codes.Unavailable || status.Code(err) == codes.DeadlineExceeded || retryAfter(err) > 0
+}
+
+// retryAfter is how long an overloaded service has asked the caller to wait, or zero.
+func retryAfter(err error) time.Duration {
+	for _, detail := range status.Convert(err).Details() {
+		if info, ok := detail.(*errdetails.RetryInfo); ok {
+			return info.GetRetryDelay().AsDuration()
+		}
+	}
+	return 0
 }
 
 // FieldOf returns the path of the field that the service refused, or "".

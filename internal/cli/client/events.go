@@ -38,7 +38,7 @@ func WatchEvents(ctx context.Context, conn *grpc.ClientConn, filter, cursor stri
 		if len(status.Convert(err).Details()) > 0 && !Transient(err) && !errors.Is(err, io.EOF) {
 			return explain(err, Context{Server: "the service", Token: "sent"})
 		}
-		if err := Sleep(ctx, time.Second); err != nil {
+		if err := Sleep(ctx, max(time.Second, retryAfter(err))); err != nil {
 			return err
 		}
 	}

@@ -46,6 +46,7 @@ Nothing is sent unless every file can be read, and the first refusal ends the ru
 		}),
 	}
 	addFileFlag(cmd, &files)
+	addYesFlag(cmd)
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
 	return cmd

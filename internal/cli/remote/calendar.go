@@ -51,7 +51,7 @@ func newQueryCommand(use, short string, method protoreflect.MethodDescriptor, li
 		if err != nil {
 			return err
 		}
-		if !c.format.ForPeople() {
+		if c.warn(reply); !c.format.ForPeople() {
 			return c.printer().Print(reply)
 		}
 		var rows []proto.Message

@@ -80,6 +80,7 @@ With another --action the nodes go one at a time, and are uncordoned once it has
 				return err
 			}
 		}
+		c.announced = true
 		if window, err = c.book(ctx, window, false); err != nil {
 			return err
 		}

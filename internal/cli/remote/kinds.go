@@ -102,6 +102,9 @@ func newUpdateCommand(kind *resource.Kind) *cobra.Command {
 		Use: "update " + kind.Placeholder(), Short: resource.MethodHelp(kind.Updater), Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeTarget(kind),
 		Long: resource.MethodHelp(kind.Updater) + "\n\nOnly the fields that flags name are changed. A list or a map is replaced whole, and an empty value clears a field.",
 	}
+	if kind.Plural == "windows" {
+		addYesFlag(cmd)
+	}
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil).allowClearing()

@@ -63,6 +63,8 @@ type call struct {
 	cmd      *cobra.Command
 	out, err io.Writer
 	format   render.Format
+	// announced means that the command has itself said that work begins at once.
+	announced bool
 }
 
 func connect(cmd *cobra.Command) (*call, error) {
@@ -83,7 +85,7 @@ func connect(cmd *cobra.Command) (*call, error) {
 		c.format = render.Format(output.Value.String())
 	}
 	timeout, _ := flags.GetDuration("request-timeout")
-	c.Conn, err = client.Dial(to, timeout)
+	c.Conn, err = client.Dial(to, timeout, c.announceStart)
 	return c, err
 }
 

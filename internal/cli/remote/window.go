@@ -36,6 +36,7 @@ func newBookCommand(kind *resource.Kind) *cobra.Command {
     --action patch --max-unavailable 5 --start 'in 2h' --end 'in 6h' --follow`,
 	}
 	cmd.Flags().BoolVar(&follow, "follow", false, "then show its progress, as drydock window follow does")
+	addYesFlag(cmd)
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("follow", "dry-run")

@@ -69,7 +69,7 @@ func YAML(out io.Writer, message proto.Message) error {
 func restyle(node *yaml.Node) {
 	if node.Style = 0; node.Kind == yaml.ScalarNode && node.ShortTag() == "!!str" {
 		// Encoding the string anew also quotes what only YAML 1.1 would misread, such as "on".
-		if strings.ContainsFunc(node.Value, dangerous) || strings.Contains(node.Value, "\n") || node.Encode(node.Value) != nil {
+		if escape(node.Value) != node.Value || strings.Contains(node.Value, "\n") || node.Encode(node.Value) != nil {
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	}

@@ -2,10 +2,10 @@
 package render
 
 import (
-	"fmt"
 	"io"
 	"strings"
-	"unicode"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 // Safe returns a writer that shows as \u001b whatever a terminal would obey instead of print. Inside
@@ -21,20 +21,9 @@ func (w safeWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func dangerous(c rune) bool {
-	return unicode.IsControl(c) && c != '\n' && c != '\t' || unicode.Is(unicode.Bidi_Control, c) || c == '\u2028' || c == '\u2029'
-}
-
+// escape takes in the carriage return, with which text could overwrite its own line.
 func escape(text string) string {
-	var clean strings.Builder
-	for _, c := range text {
-		if dangerous(c) {
-			fmt.Fprintf(&clean, `\u%04x`, c)
-		} else {
-			clean.WriteRune(c)
-		}
-	}
-	return clean.String()
+	return strings.ReplaceAll(maintenance.Printable(text), "\r", `\u000d`)
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", " ", "\n", " ", "\t", " ")

@@ -233,8 +233,10 @@ func (x *CalendarEntry) GetUid() string {
 // The entries of a range of time.
 type Calendar struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// At most 50,000, by startTime.
-	Entries       []*CalendarEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// By startTime.
+	Entries []*CalendarEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	// What the limit has left out, in a sentence each.
+	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -276,6 +278,13 @@ func (x *Calendar) GetEntries() []*CalendarEntry {
 	return nil
 }
 
+func (x *Calendar) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // The request of GetCalendar.
 type GetCalendarRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -291,7 +300,10 @@ type GetCalendarRequest struct {
 	// Keeps what concerns a cluster that matches this label selector.
 	ClusterSelector string `protobuf:"bytes,5,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
 	// Keeps these kinds. The default is all.
-	Kinds         []CalendarEntry_Kind `protobuf:"varint,6,rep,packed,name=kinds,proto3,enum=drydock.v1.CalendarEntry_Kind" json:"kinds,omitempty"`
+	Kinds []CalendarEntry_Kind `protobuf:"varint,6,rep,packed,name=kinds,proto3,enum=drydock.v1.CalendarEntry_Kind" json:"kinds,omitempty"`
+	// The most entries of each kind, from 100 to 20,000, which is the default. One schedule, or one
+	// rule of permitted hours, gets at most a twentieth of that.
+	Limit         int32 `protobuf:"varint,7,opt,name=limit,proto3" json:"limit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -366,6 +378,13 @@ func (x *GetCalendarRequest) GetKinds() []CalendarEntry_Kind {
 		return x.Kinds
 	}
 	return nil
+}
+
+func (x *GetCalendarRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
 }
 
 // The request of FindSlots.
@@ -634,9 +653,10 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\n" +
 	"OCCURRENCE\x10\x02\x12\t\n" +
 	"\x05HOURS\x10\x03\x12\r\n" +
-	"\tEXCLUSION\x10\x04\"?\n" +
+	"\tEXCLUSION\x10\x04\"[\n" +
 	"\bCalendar\x123\n" +
-	"\aentries\x18\x01 \x03(\v2\x19.drydock.v1.CalendarEntryR\aentries\"\xa0\x02\n" +
+	"\aentries\x18\x01 \x03(\v2\x19.drydock.v1.CalendarEntryR\aentries\x12\x1a\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"\xb6\x02\n" +
 	"\x12GetCalendarRequest\x129\n" +
 	"\n" +
 	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
@@ -644,7 +664,8 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\ttime_zone\x18\x03 \x01(\tR\btimeZone\x12\x1a\n" +
 	"\bclusters\x18\x04 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x05 \x01(\tR\x0fclusterSelector\x124\n" +
-	"\x05kinds\x18\x06 \x03(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x05kinds\"\xc5\x03\n" +
+	"\x05kinds\x18\x06 \x03(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x05kinds\x12\x14\n" +
+	"\x05limit\x18\a \x01(\x05R\x05limit\"\xc5\x03\n" +
 	"\x10FindSlotsRequest\x12\x1a\n" +
 	"\bclusters\x18\x01 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x02 \x01(\tR\x0fclusterSelector\x12#\n" +

@@ -49,7 +49,12 @@ type Event struct {
 	// The node concerned.
 	Node string `protobuf:"bytes,11,opt,name=node,proto3" json:"node,omitempty"`
 	// What happened, for a person to read.
-	Message       string `protobuf:"bytes,12,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,12,opt,name=message,proto3" json:"message,omitempty"`
+	// For an edit, up to 50 old and new values of up to 2,000 characters each. Secrets are left out,
+	// and so are a subscription's settings.
+	Changes []*FieldChange `protobuf:"bytes,13,rep,name=changes,proto3" json:"changes,omitempty"`
+	// For an approval, all the settings that it covers, by path.
+	Settings      map[string]string `protobuf:"bytes,14,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -166,6 +171,20 @@ func (x *Event) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *Event) GetChanges() []*FieldChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *Event) GetSettings() map[string]string {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
 }
 
 // The request of GetEvent.
@@ -402,7 +421,7 @@ var File_drydock_v1_event_proto protoreflect.FileDescriptor
 const file_drydock_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16drydock/v1/event.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x03\n" +
+	"drydock.v1\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x04\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x1c\n" +
 	"\x06cursor\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\x06cursor\x124\n" +
@@ -416,7 +435,12 @@ const file_drydock_v1_event_proto_rawDesc = "" +
 	"\acluster\x18\n" +
 	" \x01(\tB\x04\xe2A\x01\x03R\acluster\x12\x18\n" +
 	"\x04node\x18\v \x01(\tB\x04\xe2A\x01\x03R\x04node\x12\x1e\n" +
-	"\amessage\x18\f \x01(\tB\x04\xe2A\x01\x03R\amessage:5\xeaA2\n" +
+	"\amessage\x18\f \x01(\tB\x04\xe2A\x01\x03R\amessage\x127\n" +
+	"\achanges\x18\r \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\achanges\x12A\n" +
+	"\bsettings\x18\x0e \x03(\v2\x1f.drydock.v1.Event.SettingsEntryB\x04\xe2A\x01\x03R\bsettings\x1a;\n" +
+	"\rSettingsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:5\xeaA2\n" +
 	"\x11drydock.dev/Event\x12\x0eevents/{event}*\x06events2\x05event\"+\n" +
 	"\x0fGetEventRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\x82\x01\n" +
@@ -451,29 +475,33 @@ func file_drydock_v1_event_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_event_proto_rawDescData
 }
 
-var file_drydock_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_drydock_v1_event_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_drydock_v1_event_proto_goTypes = []any{
 	(*Event)(nil),                 // 0: drydock.v1.Event
 	(*GetEventRequest)(nil),       // 1: drydock.v1.GetEventRequest
 	(*ListEventsRequest)(nil),     // 2: drydock.v1.ListEventsRequest
 	(*ListEventsResponse)(nil),    // 3: drydock.v1.ListEventsResponse
 	(*WatchEventsRequest)(nil),    // 4: drydock.v1.WatchEventsRequest
-	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	nil,                           // 5: drydock.v1.Event.SettingsEntry
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*FieldChange)(nil),           // 7: drydock.v1.FieldChange
 }
 var file_drydock_v1_event_proto_depIdxs = []int32{
-	5, // 0: drydock.v1.Event.time:type_name -> google.protobuf.Timestamp
-	0, // 1: drydock.v1.ListEventsResponse.events:type_name -> drydock.v1.Event
-	1, // 2: drydock.v1.EventService.GetEvent:input_type -> drydock.v1.GetEventRequest
-	2, // 3: drydock.v1.EventService.ListEvents:input_type -> drydock.v1.ListEventsRequest
-	4, // 4: drydock.v1.EventService.WatchEvents:input_type -> drydock.v1.WatchEventsRequest
-	0, // 5: drydock.v1.EventService.GetEvent:output_type -> drydock.v1.Event
-	3, // 6: drydock.v1.EventService.ListEvents:output_type -> drydock.v1.ListEventsResponse
-	0, // 7: drydock.v1.EventService.WatchEvents:output_type -> drydock.v1.Event
-	5, // [5:8] is the sub-list for method output_type
-	2, // [2:5] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	6, // 0: drydock.v1.Event.time:type_name -> google.protobuf.Timestamp
+	7, // 1: drydock.v1.Event.changes:type_name -> drydock.v1.FieldChange
+	5, // 2: drydock.v1.Event.settings:type_name -> drydock.v1.Event.SettingsEntry
+	0, // 3: drydock.v1.ListEventsResponse.events:type_name -> drydock.v1.Event
+	1, // 4: drydock.v1.EventService.GetEvent:input_type -> drydock.v1.GetEventRequest
+	2, // 5: drydock.v1.EventService.ListEvents:input_type -> drydock.v1.ListEventsRequest
+	4, // 6: drydock.v1.EventService.WatchEvents:input_type -> drydock.v1.WatchEventsRequest
+	0, // 7: drydock.v1.EventService.GetEvent:output_type -> drydock.v1.Event
+	3, // 8: drydock.v1.EventService.ListEvents:output_type -> drydock.v1.ListEventsResponse
+	0, // 9: drydock.v1.EventService.WatchEvents:output_type -> drydock.v1.Event
+	7, // [7:10] is the sub-list for method output_type
+	4, // [4:7] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_event_proto_init() }
@@ -481,13 +509,14 @@ func file_drydock_v1_event_proto_init() {
 	if File_drydock_v1_event_proto != nil {
 		return
 	}
+	file_drydock_v1_fieldchange_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_event_proto_rawDesc), len(file_drydock_v1_event_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

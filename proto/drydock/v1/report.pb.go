@@ -86,12 +86,14 @@ type Report struct {
 	Entries []*Report_Entry `protobuf:"bytes,2,rep,name=entries,proto3" json:"entries,omitempty"`
 	// The blockers that held back all waiting tasks of a cluster, up to the 20 longest in each.
 	Waits []*Report_Wait `protobuf:"bytes,3,rep,name=waits,proto3" json:"waits,omitempty"`
-	// Who approved it, and when.
+	// Who approved it, when, and with which settings.
 	Approvals []*Event `protobuf:"bytes,4,rep,name=approvals,proto3" json:"approvals,omitempty"`
 	// Each lifted safeguard, deleted pod, and task that a person skipped or released.
 	Overrides []*Event `protobuf:"bytes,5,rep,name=overrides,proto3" json:"overrides,omitempty"`
 	// The window's other events, and what people did to its tasks.
-	History       []*Event `protobuf:"bytes,6,rep,name=history,proto3" json:"history,omitempty"`
+	History []*Event `protobuf:"bytes,6,rep,name=history,proto3" json:"history,omitempty"`
+	// Each failure of a task, also of one that was retried or skipped afterwards.
+	Failures      []*Event `protobuf:"bytes,7,rep,name=failures,proto3" json:"failures,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -164,6 +166,13 @@ func (x *Report) GetOverrides() []*Event {
 func (x *Report) GetHistory() []*Event {
 	if x != nil {
 		return x.History
+	}
+	return nil
+}
+
+func (x *Report) GetFailures() []*Event {
+	if x != nil {
+		return x.Failures
 	}
 	return nil
 }
@@ -384,14 +393,15 @@ var File_drydock_v1_report_proto protoreflect.FileDescriptor
 const file_drydock_v1_report_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/report.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/event.proto\x1a\x15drydock/v1/task.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf2\x03\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/event.proto\x1a\x15drydock/v1/task.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/httpbody.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x04\n" +
 	"\x06Report\x12*\n" +
 	"\x06window\x18\x01 \x01(\v2\x12.drydock.v1.WindowR\x06window\x122\n" +
 	"\aentries\x18\x02 \x03(\v2\x18.drydock.v1.Report.EntryR\aentries\x12-\n" +
 	"\x05waits\x18\x03 \x03(\v2\x17.drydock.v1.Report.WaitR\x05waits\x12/\n" +
 	"\tapprovals\x18\x04 \x03(\v2\x11.drydock.v1.EventR\tapprovals\x12/\n" +
 	"\toverrides\x18\x05 \x03(\v2\x11.drydock.v1.EventR\toverrides\x12+\n" +
-	"\ahistory\x18\x06 \x03(\v2\x11.drydock.v1.EventR\ahistory\x1al\n" +
+	"\ahistory\x18\x06 \x03(\v2\x11.drydock.v1.EventR\ahistory\x12-\n" +
+	"\bfailures\x18\a \x03(\v2\x11.drydock.v1.EventR\bfailures\x1al\n" +
 	"\x04Wait\x12-\n" +
 	"\ablocker\x18\x01 \x01(\v2\x13.drydock.v1.BlockerR\ablocker\x125\n" +
 	"\bend_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x1a\\\n" +
@@ -446,20 +456,21 @@ var file_drydock_v1_report_proto_depIdxs = []int32{
 	7,  // 3: drydock.v1.Report.approvals:type_name -> drydock.v1.Event
 	7,  // 4: drydock.v1.Report.overrides:type_name -> drydock.v1.Event
 	7,  // 5: drydock.v1.Report.history:type_name -> drydock.v1.Event
-	0,  // 6: drydock.v1.ExportReportRequest.format:type_name -> drydock.v1.ExportReportRequest.Format
-	8,  // 7: drydock.v1.Report.Wait.blocker:type_name -> drydock.v1.Blocker
-	9,  // 8: drydock.v1.Report.Wait.end_time:type_name -> google.protobuf.Timestamp
-	10, // 9: drydock.v1.Report.Entry.task:type_name -> drydock.v1.Task
-	4,  // 10: drydock.v1.Report.Entry.waits:type_name -> drydock.v1.Report.Wait
-	2,  // 11: drydock.v1.ReportService.GetReport:input_type -> drydock.v1.GetReportRequest
-	3,  // 12: drydock.v1.ReportService.ExportReport:input_type -> drydock.v1.ExportReportRequest
-	1,  // 13: drydock.v1.ReportService.GetReport:output_type -> drydock.v1.Report
-	11, // 14: drydock.v1.ReportService.ExportReport:output_type -> google.api.HttpBody
-	13, // [13:15] is the sub-list for method output_type
-	11, // [11:13] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 6: drydock.v1.Report.failures:type_name -> drydock.v1.Event
+	0,  // 7: drydock.v1.ExportReportRequest.format:type_name -> drydock.v1.ExportReportRequest.Format
+	8,  // 8: drydock.v1.Report.Wait.blocker:type_name -> drydock.v1.Blocker
+	9,  // 9: drydock.v1.Report.Wait.end_time:type_name -> google.protobuf.Timestamp
+	10, // 10: drydock.v1.Report.Entry.task:type_name -> drydock.v1.Task
+	4,  // 11: drydock.v1.Report.Entry.waits:type_name -> drydock.v1.Report.Wait
+	2,  // 12: drydock.v1.ReportService.GetReport:input_type -> drydock.v1.GetReportRequest
+	3,  // 13: drydock.v1.ReportService.ExportReport:input_type -> drydock.v1.ExportReportRequest
+	1,  // 14: drydock.v1.ReportService.GetReport:output_type -> drydock.v1.Report
+	11, // 15: drydock.v1.ReportService.ExportReport:output_type -> google.api.HttpBody
+	14, // [14:16] is the sub-list for method output_type
+	12, // [12:14] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_report_proto_init() }

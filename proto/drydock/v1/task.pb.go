@@ -213,7 +213,13 @@ type Task struct {
 	// The name of the task that a ROLLBACK task undoes.
 	Undoes string `protobuf:"bytes,31,opt,name=undoes,proto3" json:"undoes,omitempty"`
 	// The cluster's wave, counting from 1.
-	Wave          int32 `protobuf:"varint,32,opt,name=wave,proto3" json:"wave,omitempty"`
+	Wave int32 `protobuf:"varint,32,opt,name=wave,proto3" json:"wave,omitempty"`
+	// Numbers the action that is under way, over all steps and attempts. Give it to :complete.
+	Run int32 `protobuf:"varint,40,opt,name=run,proto3" json:"run,omitempty"`
+	// The name of that action's step, or else its place among the steps.
+	Step string `protobuf:"bytes,41,opt,name=step,proto3" json:"step,omitempty"`
+	// Who skipped the task. One that had failed stays FAILED, and holds nothing up.
+	SkippedBy     string `protobuf:"bytes,42,opt,name=skipped_by,json=skippedBy,proto3" json:"skipped_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -400,6 +406,27 @@ func (x *Task) GetWave() int32 {
 		return x.Wave
 	}
 	return 0
+}
+
+func (x *Task) GetRun() int32 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *Task) GetStep() string {
+	if x != nil {
+		return x.Step
+	}
+	return ""
+}
+
+func (x *Task) GetSkippedBy() string {
+	if x != nil {
+		return x.SkippedBy
+	}
+	return ""
 }
 
 // The request of GetTask.
@@ -590,7 +617,10 @@ type CompleteTaskRequest struct {
 	// Checks the request and answers as usual, but stores nothing.
 	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// For a provision action, the name of the node that it made.
-	Node          string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
+	Node string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
+	// The task's run, as it was when the work was taken on. If set, the report is refused once the
+	// task has gone on to another.
+	Run           int32 `protobuf:"varint,7,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -665,6 +695,13 @@ func (x *CompleteTaskRequest) GetNode() string {
 		return x.Node
 	}
 	return ""
+}
+
+func (x *CompleteTaskRequest) GetRun() int32 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
 }
 
 // The request of RetryTask.
@@ -946,7 +983,7 @@ var File_drydock_v1_task_proto protoreflect.FileDescriptor
 const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/task.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xba\v\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\f\n" +
 	"\x04Task\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12/\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.drydock.v1.Task.KindB\x04\xe2A\x01\x03R\x04kind\x12\x1e\n" +
@@ -975,7 +1012,11 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\bend_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\aendTime\x12\"\n" +
 	"\tsuccessor\x18\x1e \x01(\tB\x04\xe2A\x01\x03R\tsuccessor\x12\x1c\n" +
 	"\x06undoes\x18\x1f \x01(\tB\x04\xe2A\x01\x03R\x06undoes\x12\x18\n" +
-	"\x04wave\x18  \x01(\x05B\x04\xe2A\x01\x03R\x04wave\x1a\x9c\x01\n" +
+	"\x04wave\x18  \x01(\x05B\x04\xe2A\x01\x03R\x04wave\x12\x16\n" +
+	"\x03run\x18( \x01(\x05B\x04\xe2A\x01\x03R\x03run\x12\x18\n" +
+	"\x04step\x18) \x01(\tB\x04\xe2A\x01\x03R\x04step\x12#\n" +
+	"\n" +
+	"skipped_by\x18* \x01(\tB\x04\xe2A\x01\x03R\tskippedBy\x1a\x9c\x01\n" +
 	"\bMovedPod\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1011,7 +1052,7 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\x06filter\x18\x04 \x01(\tR\x06filter\"c\n" +
 	"\x11ListTasksResponse\x12&\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x10.drydock.v1.TaskR\x05tasks\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xb7\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc9\x01\n" +
 	"\x13CompleteTaskRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x18\n" +
@@ -1019,7 +1060,8 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\x12\n" +
-	"\x04node\x18\x06 \x01(\tR\x04node\"p\n" +
+	"\x04node\x18\x06 \x01(\tR\x04node\x12\x10\n" +
+	"\x03run\x18\a \x01(\x05R\x03run\"p\n" +
 	"\x10RetryTaskRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x1d\n" +
 	"\n" +

@@ -299,7 +299,8 @@ type Window struct {
 	Clusters []string `protobuf:"bytes,8,rep,name=clusters,proto3" json:"clusters,omitempty"`
 	// A label selector over clusters, such as "env=staging".
 	ClusterSelector string `protobuf:"bytes,9,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
-	// The nodes, by name. Work on nodes requires exactly one of nodes, nodeSelector and allNodes.
+	// The nodes, as "node-01" or "east/node-01". A name that is in several of the clusters needs the
+	// second form. Work on nodes requires exactly one of nodes, nodeSelector and allNodes.
 	Nodes []string `protobuf:"bytes,10,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// A label selector over nodes. It is resolved again until work starts in a cluster.
 	NodeSelector string `protobuf:"bytes,11,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
@@ -309,7 +310,7 @@ type Window struct {
 	NodeCondition string `protobuf:"bytes,13,opt,name=node_condition,json=nodeCondition,proto3" json:"node_condition,omitempty"`
 	// Leaves out the nodes that already report the versions in verify, or a newer kubelet.
 	SkipCurrent bool `protobuf:"varint,70,opt,name=skip_current,json=skipCurrent,proto3" json:"skip_current,omitempty"`
-	// When work may start. The default is now.
+	// When work may start, which can be at most a day ago. The default is now.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	// When no more work may start. The default is no end.
 	EndTime *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
@@ -392,9 +393,15 @@ type Window struct {
 	// Send it back with an update to have that refused if someone else has made a change since.
 	Etag string `protobuf:"bytes,46,opt,name=etag,proto3" json:"etag,omitempty"`
 	// The ID of the schedule that booked the window, if one did.
-	Schedule      string `protobuf:"bytes,47,opt,name=schedule,proto3" json:"schedule,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Schedule string `protobuf:"bytes,47,opt,name=schedule,proto3" json:"schedule,omitempty"`
+	// Who made the edit that waits for approval while work goes on. The other fields show what is in
+	// force.
+	PendingEdit *Window_Decision `protobuf:"bytes,80,opt,name=pending_edit,json=pendingEdit,proto3" json:"pending_edit,omitempty"`
+	// What an approval would now let through: the pending edit, or else all changes since the last
+	// approval.
+	UnapprovedChanges []*FieldChange `protobuf:"bytes,81,rep,name=unapproved_changes,json=unapprovedChanges,proto3" json:"unapproved_changes,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Window) Reset() {
@@ -798,6 +805,20 @@ func (x *Window) GetSchedule() string {
 	return ""
 }
 
+func (x *Window) GetPendingEdit() *Window_Decision {
+	if x != nil {
+		return x.PendingEdit
+	}
+	return nil
+}
+
+func (x *Window) GetUnapprovedChanges() []*FieldChange {
+	if x != nil {
+		return x.UnapprovedChanges
+	}
+	return nil
+}
+
 // An action that runs before or after the main one.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -806,7 +827,9 @@ type Step struct {
 	// The ID of the action.
 	Action string `protobuf:"bytes,2,opt,name=action,proto3" json:"action,omitempty"`
 	// Values for the action.
-	Parameters    map[string]string `protobuf:"bytes,3,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Parameters map[string]string `protobuf:"bytes,3,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// What people see while the step is under way, such as "Swap the disk".
+	Name          string `protobuf:"bytes,10,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -860,6 +883,13 @@ func (x *Step) GetParameters() map[string]string {
 		return x.Parameters
 	}
 	return nil
+}
+
+func (x *Step) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
 }
 
 // Checks on a node after its action.
@@ -1999,7 +2029,9 @@ type Window_Progress struct {
 	// Tasks that were cancelled, or for which time ran out.
 	Cancelled int32 `protobuf:"varint,9,opt,name=cancelled,proto3" json:"cancelled,omitempty"`
 	// Tasks that hold their node, failed ones included.
-	Holding       int32 `protobuf:"varint,10,opt,name=holding,proto3" json:"holding,omitempty"`
+	Holding int32 `protobuf:"varint,10,opt,name=holding,proto3" json:"holding,omitempty"`
+	// How often a task has failed. Unlike failed, it does not fall with a :retry.
+	Failures      int32 `protobuf:"varint,11,opt,name=failures,proto3" json:"failures,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2100,6 +2132,13 @@ func (x *Window_Progress) GetCancelled() int32 {
 func (x *Window_Progress) GetHolding() int32 {
 	if x != nil {
 		return x.Holding
+	}
+	return 0
+}
+
+func (x *Window_Progress) GetFailures() int32 {
+	if x != nil {
+		return x.Failures
 	}
 	return 0
 }
@@ -2219,7 +2258,7 @@ var File_drydock_v1_window_proto protoreflect.FileDescriptor
 const file_drydock_v1_window_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/window.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb2\x1a\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x1b\n" +
 	"\x06Window\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -2285,7 +2324,9 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\vupdate_time\x18- \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"updateTime\x12\x12\n" +
 	"\x04etag\x18. \x01(\tR\x04etag\x12 \n" +
-	"\bschedule\x18/ \x01(\tB\x04\xe2A\x01\x03R\bschedule\x1a\x9e\x02\n" +
+	"\bschedule\x18/ \x01(\tB\x04\xe2A\x01\x03R\bschedule\x12D\n" +
+	"\fpending_edit\x18P \x01(\v2\x1b.drydock.v1.Window.DecisionB\x04\xe2A\x01\x03R\vpendingEdit\x12L\n" +
+	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x1a\xba\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
 	"\aplanned\x18\x02 \x01(\x05R\aplanned\x12\x1a\n" +
@@ -2297,7 +2338,8 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\askipped\x18\b \x01(\x05R\askipped\x12\x1c\n" +
 	"\tcancelled\x18\t \x01(\x05R\tcancelled\x12\x18\n" +
 	"\aholding\x18\n" +
-	" \x01(\x05R\aholding\x1aP\n" +
+	" \x01(\x05R\aholding\x12\x1a\n" +
+	"\bfailures\x18\v \x01(\x05R\bfailures\x1aP\n" +
 	"\bDecision\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x1a8\n" +
@@ -2344,13 +2386,15 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\x06REPAIR\x10\t\x12\r\n" +
 	"\tEMERGENCY\x10\n" +
 	"::\xeaA7\n" +
-	"\x12drydock.dev/Window\x12\x10windows/{window}*\awindows2\x06window\"\xe4\x02\n" +
+	"\x12drydock.dev/Window\x12\x10windows/{window}*\awindows2\x06window\"\xf8\x02\n" +
 	"\x04Step\x122\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x16.drydock.v1.Step.PhaseB\x04\xe2A\x01\x02R\x05phase\x12\x1c\n" +
 	"\x06action\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\x06action\x12@\n" +
 	"\n" +
 	"parameters\x18\x03 \x03(\v2 .drydock.v1.Step.ParametersEntryR\n" +
-	"parameters\x1a=\n" +
+	"parameters\x12\x12\n" +
+	"\x04name\x18\n" +
+	" \x01(\tR\x04name\x1a=\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x88\x01\n" +
@@ -2520,8 +2564,9 @@ var file_drydock_v1_window_proto_goTypes = []any{
 	(*Strategy)(nil),              // 29: drydock.v1.Strategy
 	(*Blocker)(nil),               // 30: drydock.v1.Blocker
 	(*Preflight)(nil),             // 31: drydock.v1.Preflight
-	(*fieldmaskpb.FieldMask)(nil), // 32: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),         // 33: google.protobuf.Empty
+	(*FieldChange)(nil),           // 32: drydock.v1.FieldChange
+	(*fieldmaskpb.FieldMask)(nil), // 33: google.protobuf.FieldMask
+	(*emptypb.Empty)(nil),         // 34: google.protobuf.Empty
 }
 var file_drydock_v1_window_proto_depIdxs = []int32{
 	22, // 0: drydock.v1.Window.labels:type_name -> drydock.v1.Window.LabelsEntry
@@ -2549,44 +2594,46 @@ var file_drydock_v1_window_proto_depIdxs = []int32{
 	25, // 22: drydock.v1.Window.finish_time:type_name -> google.protobuf.Timestamp
 	25, // 23: drydock.v1.Window.create_time:type_name -> google.protobuf.Timestamp
 	25, // 24: drydock.v1.Window.update_time:type_name -> google.protobuf.Timestamp
-	2,  // 25: drydock.v1.Step.phase:type_name -> drydock.v1.Step.Phase
-	24, // 26: drydock.v1.Step.parameters:type_name -> drydock.v1.Step.ParametersEntry
-	26, // 27: drydock.v1.Verify.timeout:type_name -> google.protobuf.Duration
-	26, // 28: drydock.v1.Verify.min_ready:type_name -> google.protobuf.Duration
-	3,  // 29: drydock.v1.CreateWindowRequest.window:type_name -> drydock.v1.Window
-	3,  // 30: drydock.v1.ListWindowsResponse.windows:type_name -> drydock.v1.Window
-	3,  // 31: drydock.v1.UpdateWindowRequest.window:type_name -> drydock.v1.Window
-	32, // 32: drydock.v1.UpdateWindowRequest.update_mask:type_name -> google.protobuf.FieldMask
-	25, // 33: drydock.v1.Window.Decision.time:type_name -> google.protobuf.Timestamp
-	6,  // 34: drydock.v1.WindowService.CreateWindow:input_type -> drydock.v1.CreateWindowRequest
-	7,  // 35: drydock.v1.WindowService.GetWindow:input_type -> drydock.v1.GetWindowRequest
-	8,  // 36: drydock.v1.WindowService.ListWindows:input_type -> drydock.v1.ListWindowsRequest
-	10, // 37: drydock.v1.WindowService.UpdateWindow:input_type -> drydock.v1.UpdateWindowRequest
-	11, // 38: drydock.v1.WindowService.DeleteWindow:input_type -> drydock.v1.DeleteWindowRequest
-	12, // 39: drydock.v1.WindowService.PauseWindow:input_type -> drydock.v1.PauseWindowRequest
-	13, // 40: drydock.v1.WindowService.ResumeWindow:input_type -> drydock.v1.ResumeWindowRequest
-	14, // 41: drydock.v1.WindowService.CancelWindow:input_type -> drydock.v1.CancelWindowRequest
-	15, // 42: drydock.v1.WindowService.ApproveWindow:input_type -> drydock.v1.ApproveWindowRequest
-	18, // 43: drydock.v1.WindowService.StartNowWindow:input_type -> drydock.v1.StartNowWindowRequest
-	16, // 44: drydock.v1.WindowService.CompleteWindow:input_type -> drydock.v1.CompleteWindowRequest
-	17, // 45: drydock.v1.WindowService.RollbackWindow:input_type -> drydock.v1.RollbackWindowRequest
-	3,  // 46: drydock.v1.WindowService.CreateWindow:output_type -> drydock.v1.Window
-	3,  // 47: drydock.v1.WindowService.GetWindow:output_type -> drydock.v1.Window
-	9,  // 48: drydock.v1.WindowService.ListWindows:output_type -> drydock.v1.ListWindowsResponse
-	3,  // 49: drydock.v1.WindowService.UpdateWindow:output_type -> drydock.v1.Window
-	33, // 50: drydock.v1.WindowService.DeleteWindow:output_type -> google.protobuf.Empty
-	3,  // 51: drydock.v1.WindowService.PauseWindow:output_type -> drydock.v1.Window
-	3,  // 52: drydock.v1.WindowService.ResumeWindow:output_type -> drydock.v1.Window
-	3,  // 53: drydock.v1.WindowService.CancelWindow:output_type -> drydock.v1.Window
-	3,  // 54: drydock.v1.WindowService.ApproveWindow:output_type -> drydock.v1.Window
-	3,  // 55: drydock.v1.WindowService.StartNowWindow:output_type -> drydock.v1.Window
-	3,  // 56: drydock.v1.WindowService.CompleteWindow:output_type -> drydock.v1.Window
-	3,  // 57: drydock.v1.WindowService.RollbackWindow:output_type -> drydock.v1.Window
-	46, // [46:58] is the sub-list for method output_type
-	34, // [34:46] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	20, // 25: drydock.v1.Window.pending_edit:type_name -> drydock.v1.Window.Decision
+	32, // 26: drydock.v1.Window.unapproved_changes:type_name -> drydock.v1.FieldChange
+	2,  // 27: drydock.v1.Step.phase:type_name -> drydock.v1.Step.Phase
+	24, // 28: drydock.v1.Step.parameters:type_name -> drydock.v1.Step.ParametersEntry
+	26, // 29: drydock.v1.Verify.timeout:type_name -> google.protobuf.Duration
+	26, // 30: drydock.v1.Verify.min_ready:type_name -> google.protobuf.Duration
+	3,  // 31: drydock.v1.CreateWindowRequest.window:type_name -> drydock.v1.Window
+	3,  // 32: drydock.v1.ListWindowsResponse.windows:type_name -> drydock.v1.Window
+	3,  // 33: drydock.v1.UpdateWindowRequest.window:type_name -> drydock.v1.Window
+	33, // 34: drydock.v1.UpdateWindowRequest.update_mask:type_name -> google.protobuf.FieldMask
+	25, // 35: drydock.v1.Window.Decision.time:type_name -> google.protobuf.Timestamp
+	6,  // 36: drydock.v1.WindowService.CreateWindow:input_type -> drydock.v1.CreateWindowRequest
+	7,  // 37: drydock.v1.WindowService.GetWindow:input_type -> drydock.v1.GetWindowRequest
+	8,  // 38: drydock.v1.WindowService.ListWindows:input_type -> drydock.v1.ListWindowsRequest
+	10, // 39: drydock.v1.WindowService.UpdateWindow:input_type -> drydock.v1.UpdateWindowRequest
+	11, // 40: drydock.v1.WindowService.DeleteWindow:input_type -> drydock.v1.DeleteWindowRequest
+	12, // 41: drydock.v1.WindowService.PauseWindow:input_type -> drydock.v1.PauseWindowRequest
+	13, // 42: drydock.v1.WindowService.ResumeWindow:input_type -> drydock.v1.ResumeWindowRequest
+	14, // 43: drydock.v1.WindowService.CancelWindow:input_type -> drydock.v1.CancelWindowRequest
+	15, // 44: drydock.v1.WindowService.ApproveWindow:input_type -> drydock.v1.ApproveWindowRequest
+	18, // 45: drydock.v1.WindowService.StartNowWindow:input_type -> drydock.v1.StartNowWindowRequest
+	16, // 46: drydock.v1.WindowService.CompleteWindow:input_type -> drydock.v1.CompleteWindowRequest
+	17, // 47: drydock.v1.WindowService.RollbackWindow:input_type -> drydock.v1.RollbackWindowRequest
+	3,  // 48: drydock.v1.WindowService.CreateWindow:output_type -> drydock.v1.Window
+	3,  // 49: drydock.v1.WindowService.GetWindow:output_type -> drydock.v1.Window
+	9,  // 50: drydock.v1.WindowService.ListWindows:output_type -> drydock.v1.ListWindowsResponse
+	3,  // 51: drydock.v1.WindowService.UpdateWindow:output_type -> drydock.v1.Window
+	34, // 52: drydock.v1.WindowService.DeleteWindow:output_type -> google.protobuf.Empty
+	3,  // 53: drydock.v1.WindowService.PauseWindow:output_type -> drydock.v1.Window
+	3,  // 54: drydock.v1.WindowService.ResumeWindow:output_type -> drydock.v1.Window
+	3,  // 55: drydock.v1.WindowService.CancelWindow:output_type -> drydock.v1.Window
+	3,  // 56: drydock.v1.WindowService.ApproveWindow:output_type -> drydock.v1.Window
+	3,  // 57: drydock.v1.WindowService.StartNowWindow:output_type -> drydock.v1.Window
+	3,  // 58: drydock.v1.WindowService.CompleteWindow:output_type -> drydock.v1.Window
+	3,  // 59: drydock.v1.WindowService.RollbackWindow:output_type -> drydock.v1.Window
+	48, // [48:60] is the sub-list for method output_type
+	36, // [36:48] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_window_proto_init() }
@@ -2596,6 +2643,7 @@ func file_drydock_v1_window_proto_init() {
 	}
 	file_drydock_v1_blocker_proto_init()
 	file_drydock_v1_drain_proto_init()
+	file_drydock_v1_fieldchange_proto_init()
 	file_drydock_v1_preflight_proto_init()
 	file_drydock_v1_rollout_proto_init()
 	type x struct{}

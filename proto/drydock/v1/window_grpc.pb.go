@@ -46,10 +46,11 @@ type WindowServiceClient interface {
 	GetWindow(ctx context.Context, in *GetWindowRequest, opts ...grpc.CallOption) (*Window, error)
 	// Lists windows, without their preflight and late nodes.
 	ListWindows(ctx context.Context, in *ListWindowsRequest, opts ...grpc.CallOption) (*ListWindowsResponse, error)
-	// Reschedules, extends or edits a window, which withdraws its approval. Once work has begun,
-	// what it targets and does is fixed.
+	// Reschedules, extends or edits a window. Unless that only makes it safer, it needs a new
+	// approval where it needed one. Once work has begun, what it targets and does is fixed.
 	UpdateWindow(ctx context.Context, in *UpdateWindowRequest, opts ...grpc.CallOption) (*Window, error)
-	// Deletes a finished window that holds no node, with its tasks. Its events stay.
+	// Deletes a finished window that holds no node, with its tasks. Its events stay. If its work
+	// had begun, that takes the admin role.
 	DeleteWindow(ctx context.Context, in *DeleteWindowRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Lets started nodes finish and starts no more.
 	PauseWindow(ctx context.Context, in *PauseWindowRequest, opts ...grpc.CallOption) (*Window, error)
@@ -57,7 +58,7 @@ type WindowServiceClient interface {
 	ResumeWindow(ctx context.Context, in *ResumeWindowRequest, opts ...grpc.CallOption) (*Window, error)
 	// Stops drains at once and gives those nodes back. A node in maintenance finishes first.
 	CancelWindow(ctx context.Context, in *CancelWindowRequest, opts ...grpc.CallOption) (*Window, error)
-	// Approves a window that someone else asked for.
+	// Approves a window, or its pending edit, that someone else asked for.
 	ApproveWindow(ctx context.Context, in *ApproveWindowRequest, opts ...grpc.CallOption) (*Window, error)
 	// Lifts the start time, permitted hours and exclusions, but no budget and no approval.
 	StartNowWindow(ctx context.Context, in *StartNowWindowRequest, opts ...grpc.CallOption) (*Window, error)
@@ -207,10 +208,11 @@ type WindowServiceServer interface {
 	GetWindow(context.Context, *GetWindowRequest) (*Window, error)
 	// Lists windows, without their preflight and late nodes.
 	ListWindows(context.Context, *ListWindowsRequest) (*ListWindowsResponse, error)
-	// Reschedules, extends or edits a window, which withdraws its approval. Once work has begun,
-	// what it targets and does is fixed.
+	// Reschedules, extends or edits a window. Unless that only makes it safer, it needs a new
+	// approval where it needed one. Once work has begun, what it targets and does is fixed.
 	UpdateWindow(context.Context, *UpdateWindowRequest) (*Window, error)
-	// Deletes a finished window that holds no node, with its tasks. Its events stay.
+	// Deletes a finished window that holds no node, with its tasks. Its events stay. If its work
+	// had begun, that takes the admin role.
 	DeleteWindow(context.Context, *DeleteWindowRequest) (*emptypb.Empty, error)
 	// Lets started nodes finish and starts no more.
 	PauseWindow(context.Context, *PauseWindowRequest) (*Window, error)
@@ -218,7 +220,7 @@ type WindowServiceServer interface {
 	ResumeWindow(context.Context, *ResumeWindowRequest) (*Window, error)
 	// Stops drains at once and gives those nodes back. A node in maintenance finishes first.
 	CancelWindow(context.Context, *CancelWindowRequest) (*Window, error)
-	// Approves a window that someone else asked for.
+	// Approves a window, or its pending edit, that someone else asked for.
 	ApproveWindow(context.Context, *ApproveWindowRequest) (*Window, error)
 	// Lifts the start time, permitted hours and exclusions, but no budget and no approval.
 	StartNowWindow(context.Context, *StartNowWindowRequest) (*Window, error)

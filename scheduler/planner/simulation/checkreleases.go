@@ -94,7 +94,7 @@ func (k *checker) proved(r *maintenance.Release) error {
 		record := k.w.store.find(booked.ID)
 		for _, task := range record.allTasks() {
 			switch {
-			case task.State != maintenance.TaskSucceeded && task.State != maintenance.TaskSkipped:
+			case task.State != maintenance.TaskSucceeded && task.Standing() != maintenance.TaskSkipped:
 				return fmt.Errorf("%s is %s", task.Name(), task.State)
 			case task.State == maintenance.TaskSucceeded && task.Node != "":
 				last = recurrence.Later(last, task.Times.End)

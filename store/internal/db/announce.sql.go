@@ -12,11 +12,11 @@ import (
 
 const insertEvents = `-- name: InsertEvents :exec
 WITH stored AS (
-    INSERT INTO events (time, type, actor, subject, state, window_id, ticket, cluster_id, node, message, clusters)
+    INSERT INTO events (time, type, actor, subject, state, window_id, ticket, cluster_id, node, message, clusters, details)
     SELECT $4::timestamptz, unnest($5::text[]), unnest($6::text[]), unnest($7::text[]),
            unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
            unnest($11::text[]), unnest($12::text[]), unnest($13::text[]),
-           string_to_array(unnest($14::text[]), ',')
+           string_to_array(unnest($14::text[]), ','), nullif(unnest($15::text[]), '')::jsonb
     RETURNING id
 )
 INSERT INTO deliveries (subscription, event)
@@ -39,6 +39,7 @@ type InsertEventsParams struct {
 	Nodes         []string
 	Messages      []string
 	Clusters      []string
+	Details       []string
 }
 
 // Each delivery names its event by position, from 1, and gets that event's ID put into its copy.
@@ -58,6 +59,7 @@ func (q *Queries) InsertEvents(ctx context.Context, arg InsertEventsParams) erro
 		arg.Nodes,
 		arg.Messages,
 		arg.Clusters,
+		arg.Details,
 	)
 	return err
 }

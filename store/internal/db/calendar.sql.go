@@ -11,29 +11,40 @@ import (
 )
 
 const windowsBetween = `-- name: WindowsBetween :many
+WITH found AS (
 SELECT w.id, w.uid, w.version, w.update_time, w.state, w.ticket, w.start_time, w.end_time, w.finish_time,
     coalesce(w.spec ->> 'title', '')::text AS title,
     coalesce(w.spec ->> 'ticketUrl', '')::text AS ticket_url,
     coalesce(w.spec ->> 'changeType', '')::text AS change_type,
     coalesce(w.spec ->> 'nodeSelector', '')::text AS node_selector,
     (w.control ? 'origin')::boolean AS scheduled,
+    coalesce(w.control #>> '{origin,schedule}', '')::text AS schedule,
+    greatest(w.start_time - now(), now() - w.start_time) AS distance,
     array_agg(s.cluster_id ORDER BY s.cluster_id)::text[] AS clusters
 FROM windows w JOIN shares s ON s.window_id = w.id
-WHERE w.start_time < $1::timestamptz
-  AND (w.start_time >= $2::timestamptz OR coalesce(w.end_time, w.finish_time, now()) > $2::timestamptz)
+WHERE w.start_time < $3::timestamptz
+  AND (w.start_time >= $4::timestamptz OR coalesce(w.end_time, w.finish_time, now()) > $4::timestamptz)
   AND (s.open OR s.data ?| '{beginTime,progress}' OR w.spec -> 'clusters' ? s.cluster_id)
-  AND ($3::boolean OR s.cluster_id = ANY ($4::text[]))
+  AND ($5::boolean OR s.cluster_id = ANY ($6::text[]))
   AND NOT w.control @> '{"origin": {"withdrawn": true}}'
 GROUP BY w.id
-LIMIT $5::integer
+), ranked AS (
+SELECT found.id, found.uid, found.version, found.update_time, found.state, found.ticket, found.start_time, found.end_time, found.finish_time, found.title, found.ticket_url, found.change_type, found.node_selector, found.scheduled, found.schedule, found.distance, found.clusters, row_number() OVER (PARTITION BY schedule ORDER BY distance) AS rank, count(*) OVER (PARTITION BY schedule) AS siblings
+FROM found
+)
+SELECT id, uid, version, update_time, state, ticket, start_time, end_time, finish_time, title, ticket_url, change_type,
+    node_selector, scheduled, schedule, clusters, siblings
+FROM ranked WHERE schedule = '' OR rank <= $1::bigint
+ORDER BY distance LIMIT $2::bigint
 `
 
 type WindowsBetweenParams struct {
-	EndTime      time.Time
-	StartTime    time.Time
-	EveryCluster bool
-	Clusters     []string
-	Most         int32
+	MostOfSchedule int64
+	Most           int64
+	EndTime        time.Time
+	StartTime      time.Time
+	EveryCluster   bool
+	Clusters       []string
 }
 
 type WindowsBetweenRow struct {
@@ -51,17 +62,21 @@ type WindowsBetweenRow struct {
 	ChangeType   string
 	NodeSelector string
 	Scheduled    bool
+	Schedule     string
 	Clusters     []string
+	Siblings     int64
 }
 
 // An unfinished window with no end lasts until now. With every_cluster, clusters is not looked at.
+// The limits keep the windows that are nearest to now.
 func (q *Queries) WindowsBetween(ctx context.Context, arg WindowsBetweenParams) ([]WindowsBetweenRow, error) {
 	rows, err := q.db.Query(ctx, windowsBetween,
+		arg.MostOfSchedule,
+		arg.Most,
 		arg.EndTime,
 		arg.StartTime,
 		arg.EveryCluster,
 		arg.Clusters,
-		arg.Most,
 	)
 	if err != nil {
 		return nil, err
@@ -85,7 +100,9 @@ func (q *Queries) WindowsBetween(ctx context.Context, arg WindowsBetweenParams) 
 			&i.ChangeType,
 			&i.NodeSelector,
 			&i.Scheduled,
+			&i.Schedule,
 			&i.Clusters,
+			&i.Siblings,
 		); err != nil {
 			return nil, err
 		}

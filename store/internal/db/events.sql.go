@@ -10,7 +10,7 @@ import (
 )
 
 const getEvent = `-- name: GetEvent :one
-SELECT id, time, type, actor, subject, state, window_id, ticket, cluster_id, node, message, clusters FROM events WHERE id = $1
+SELECT id, time, type, actor, subject, state, window_id, ticket, cluster_id, node, message, clusters, details FROM events WHERE id = $1
 `
 
 func (q *Queries) GetEvent(ctx context.Context, id int64) (Event, error) {
@@ -29,6 +29,7 @@ func (q *Queries) GetEvent(ctx context.Context, id int64) (Event, error) {
 		&i.Node,
 		&i.Message,
 		&i.Clusters,
+		&i.Details,
 	)
 	return i, err
 }

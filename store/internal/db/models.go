@@ -56,6 +56,7 @@ type Event struct {
 	Node      string
 	Message   string
 	Clusters  []string
+	Details   []byte
 }
 
 type Node struct {

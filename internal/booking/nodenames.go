@@ -1,0 +1,50 @@
+package booking
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+)
+
+// checkName refuses an entry of a window's nodes that means no node, or could mean more than one.
+func (s *survey) checkName(field, entry string, targets []string) error {
+	cluster, name := maintenance.SplitNode(entry)
+	if cluster != "" {
+		if !slices.Contains(targets, cluster) {
+			return maintenance.InvalidField(field, entry, "is in none of the window's clusters", targets[0]+"/"+name)
+		}
+		targets = []string{cluster}
+	}
+	var homes, unseen []string
+	for _, id := range targets {
+		if inv := s.of(id).inventory; inv == nil {
+			unseen = append(unseen, id)
+		} else if inv.Nodes[name] != nil {
+			homes = append(homes, id)
+		}
+	}
+	switch possible := slices.Concat(homes, unseen); {
+	case len(homes) > 1:
+		return ambiguous(field, name, "is a node in each of "+maintenance.Some(homes), homes[0])
+	case len(possible) > 1:
+		return ambiguous(field, name, "may be a node in more than one cluster, since "+maintenance.Some(unseen)+" cannot be reached", possible[0])
+	case len(possible) == 1:
+		return nil
+	}
+	var known []string
+	for _, id := range targets {
+		known = slices.AppendSeq(known, maps.Keys(s.of(id).inventory.Nodes))
+	}
+	slices.Sort(known)
+	err := maintenance.Unknown(field, "node", name, slices.Compact(known))
+	err.Message = strings.Replace(err.Message, "a known node", "a known node of "+maintenance.Some(targets), 1)
+	return err
+}
+
+func ambiguous(field, name, problem, cluster string) error {
+	err := maintenance.InvalidField(field, name, problem, cluster+"/"+name)
+	err.Reason = "AMBIGUOUS_NODE"
+	return err
+}
