@@ -102,7 +102,7 @@ func TestANodeNameInTwoClustersNeedsItsCluster(t *testing.T) {
 	cli.run(2, argv("window create --cluster east --action hook --nodes west/"+twin), "none of the window's clusters")
 	cli.run(0, argv("window create w --cluster east,west --action hook --nodes east/"+twin+","+f.Nodes[0]), "begins at once")
 	f.awaitWindow("w", "SUCCEEDED")
-	f.server.Await("/v1/windows/w/tasks?filter="+url.QueryEscape("node="+twin), "tasks.#.cluster", "east")
+	f.server.Await("/v1/windows/w/tasks?filter="+url.QueryEscape(`node="`+twin+`"`), "tasks.#.cluster", "east")
 	if calls := len(f.hook.Calls()); calls != 2 {
 		t.Errorf("the action ran on %d nodes, want 2", calls)
 	}

@@ -104,6 +104,8 @@ func TestRestoreLeavesUnexplainedClaimsAlone(t *testing.T) {
 	s.server.Expect(http.StatusNotFound, http.MethodGet, "/v1/windows/lost", nil)
 	s.server.Await("/v1/clusters/east", "unexplainedClaims", node)
 	s.book("after", nil)
+	s.awaitBlocker("after", "DatabaseRestored")
+	s.server.Post("/v1/restore:resume", object{})
 	s.awaitBlocker("after", "UnexplainedClaim", node, "drydock release")
 	s.server.AwaitFunc("/metrics", "the gauges", func(r harness.Response) bool {
 		return containsAll(string(r.Body), []string{

@@ -148,7 +148,7 @@ func (l *loop) writeNode(ctx context.Context, k *link, write planner.WriteNode) 
 	var node *inventory.Node
 	var err error
 	if len(write.Conditions) > 0 {
-		node, err = k.client.SetConditions(ctx, l.Store.Installation(), write.Node, write.Conditions)
+		node, err = k.client.SetConditions(ctx, l.Store.Installation(), write.Node, l.stamped(write.Conditions))
 	} else {
 		node, err = k.client.PatchNode(ctx, l.Store.Installation(), write.Node, write.Patch)
 	}

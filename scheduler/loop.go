@@ -46,6 +46,7 @@ type loop struct {
 	preflights  preflights
 	surveys     surveys
 	silences    silences
+	watermark   watermark
 	shutdowns   map[string]*maintenance.ShutdownReport
 
 	// wakeAt is the earliest time that this turn has asked to be woken at.
@@ -120,15 +121,27 @@ func (l *loop) turn(ctx context.Context) error {
 	}
 	var result *planner.Result
 	var stale error
+	var traces []maintenance.Trace
+	var latest time.Time
 	began := time.Now()
 	l.link.read(func(inv *inventory.Inventory, err error) {
 		snapshot := l.snapshot(inv, err)
+		if traces, latest = l.compareWatermark(snapshot.Inventory); len(traces) > 0 {
+			return
+		}
 		result, stale = planner.Plan(snapshot, store.Now()), err
+		if snapshot.Inventory == nil && snapshot.Unseen == "" && !l.watermark.compared {
+			// The nodes are about to be seen, and may say that an action must not be called again.
+			result.Effects = nil
+		}
 		l.inbox.watch(result.Interest)
 		l.startPreflights(ctx, snapshot, result.Change)
 		l.startSurvey(ctx, snapshot)
 		l.tendSilences(ctx, snapshot)
 	})
+	if len(traces) > 0 {
+		return l.noteRestore(ctx, traces, latest)
+	}
 	took := time.Since(began)
 	planSeconds.Observe(took.Seconds())
 	for _, fault := range result.Faults {
@@ -163,12 +176,16 @@ func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error)
 	query, cancel := l.term.bound(ctx)
 	defer cancel()
 	began := time.Now()
+	l.advanceWatermark(result.Change)
 	if err := l.Store.Commit(query, l.lease, result.Change, l.workload); err != nil {
 		return false, err
 	}
 	commitSeconds.Observe(time.Since(began).Seconds())
 	l.nextReport = time.Now().Add(reportInterval)
 	l.headcounts = l.headcounts.With(result.Change.Headcounts)
+	if mark := result.Change.Watermark.To; !mark.IsZero() {
+		l.watermark.stored.Store(&mark)
+	}
 	if result.Change.Disruptions != nil {
 		l.disruptions = result.Change.Disruptions
 	}

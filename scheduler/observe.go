@@ -35,7 +35,9 @@ func (l *loop) observe(ctx context.Context) error {
 	}
 	known := len(l.workload)
 	if news.everything {
-		err = l.readAllWork(query)
+		if err = l.readWatermark(query); err == nil {
+			err = l.readAllWork(query)
+		}
 	} else if len(news.windows) > 0 {
 		err = l.Store.Refresh(query, l.lease.Cluster, l.workload, slices.Collect(maps.Keys(news.windows)))
 	}

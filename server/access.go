@@ -106,6 +106,9 @@ var leastRole = map[string]Role{
 	v1.SubscriptionService_ListDeliveries_FullMethodName:     Admin,
 	v1.SubscriptionService_ResendDelivery_FullMethodName:     Admin,
 
+	v1.RestoreService_GetRestore_FullMethodName:    Viewer,
+	v1.RestoreService_ResumeRestore_FullMethodName: Admin,
+
 	v1.ReportService_GetReport_FullMethodName:    Viewer,
 	v1.ReportService_ExportReport_FullMethodName: Viewer,
 	v1.TicketService_SyncTicket_FullMethodName:   Requester,

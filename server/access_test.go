@@ -100,7 +100,7 @@ var floors = []struct {
 	pattern *regexp.Regexp
 	role    Role
 }{
-	{regexp.MustCompile(`Token$|Tokens$|Subscription|Deliver`), Admin},
+	{regexp.MustCompile(`Token$|Tokens$|Subscription|Deliver|^ResumeRestore$`), Admin},
 	{regexp.MustCompile(`^(Create|Update|Delete|Abandon)(Cluster|Action|Gate|Policy|Channel)$`), Admin},
 	{regexp.MustCompile(`^(Approve|StartNow|Resume|Delete)Window$|^(Complete|Retry|Skip|Release)Task$|^(Create|Promote|Withdraw)Release$`), Operator},
 	{regexp.MustCompile(`^(Create|Update|Pause|Cancel)Window$|^SyncTicket$|^(Create|Update|Delete)(Schedule|Exclusion)$`), Requester},

@@ -130,6 +130,7 @@ func (s *Server) services() []service {
 		{&v1.FeedService_ServiceDesc, &feedService{Server: s}, routes(v1.RegisterFeedServiceHandlerClient, v1.NewFeedServiceClient)},
 		{&v1.PolicyService_ServiceDesc, &policyService{Server: s}, routes(v1.RegisterPolicyServiceHandlerClient, v1.NewPolicyServiceClient)},
 		{&v1.ScheduleService_ServiceDesc, &scheduleService{Server: s}, routes(v1.RegisterScheduleServiceHandlerClient, v1.NewScheduleServiceClient)},
+		{&v1.RestoreService_ServiceDesc, &restoreService{Server: s}, routes(v1.RegisterRestoreServiceHandlerClient, v1.NewRestoreServiceClient)},
 		{&v1.TaskService_ServiceDesc, &taskService{Server: s}, routes(v1.RegisterTaskServiceHandlerClient, v1.NewTaskServiceClient)},
 		{&v1.SubscriptionService_ServiceDesc, newSubscriptionService(s), routes(v1.RegisterSubscriptionServiceHandlerClient, v1.NewSubscriptionServiceClient)},
 		{&v1.TicketService_ServiceDesc, &ticketService{Server: s}, routes(v1.RegisterTicketServiceHandlerClient, v1.NewTicketServiceClient)},

@@ -29,6 +29,9 @@ func (s *Store) Commit(ctx context.Context, lease Lease, change *maintenance.Cha
 		if err := t.holdLease(ctx, lease); err != nil {
 			return err
 		}
+		if err := t.moveWatermark(ctx, lease.Cluster, change.Watermark); err != nil {
+			return err
+		}
 		for i := range windows {
 			if edits[i], err = t.stage(ctx, lease.Cluster, &windows[i]); err != nil {
 				return err

@@ -116,8 +116,8 @@ func (s *Store) TakeWakeups(ctx context.Context, replica string) ([]Wakeup, erro
 }
 
 // holdLease keeps the lease from changing hands until the transaction ends.
-func (t *tx) holdLease(ctx context.Context, lease Lease) error {
-	_, err := t.CheckLease(ctx, lease.Cluster, lease.Owner, lease.Epoch)
+func (t *tx) holdLease(ctx context.Context, lease Lease) (err error) {
+	t.watermark, err = t.CheckLease(ctx, lease.Cluster, lease.Owner, lease.Epoch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return ErrLeaseLost
 	}

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -72,14 +74,19 @@ func (s *Store) loadRules(ctx context.Context, q *db.Queries) (*maintenance.Rule
 	if err := errors.Join(clustersErr, channelsErr, actionsErr, gatesErr, policiesErr, exclusionsErr); err != nil {
 		return nil, err
 	}
+	restored, err := q.GetRestoreTime(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return &maintenance.Rules{
-		Revision:   revision,
-		Clusters:   byID(clusters),
-		Actions:    byID(append(actions, maintenance.BuiltInActions()...)),
-		Gates:      byID(gates),
-		Channels:   byID(channels),
-		Policies:   policies,
-		Exclusions: exclusions,
+		RestoreTime: *cmp.Or(restored, &time.Time{}),
+		Revision:    revision,
+		Clusters:    byID(clusters),
+		Actions:     byID(append(actions, maintenance.BuiltInActions()...)),
+		Gates:       byID(gates),
+		Channels:    byID(channels),
+		Policies:    policies,
+		Exclusions:  exclusions,
 	}, nil
 }
 

@@ -38,6 +38,8 @@ type tx struct {
 	rulesChanged bool
 	// heldRevision is that of the rules, or zero if the transaction does not hold them.
 	heldRevision int64
+	// watermark is that of the lease which the transaction holds.
+	watermark time.Time
 	// channels are notified after the commit.
 	channels []Channel
 	// edits are the windows that the transaction has locked, by ID.

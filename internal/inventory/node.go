@@ -64,6 +64,8 @@ type Condition struct {
 	Reason  string
 	Message string
 	Since   time.Time
+	// Stamp ends the message on the node, and is kept apart from it here.
+	Stamp Stamp
 	// Writer is the other field manager that owns the status. It is empty if the status is ours alone.
 	Writer string
 	// OurFields names the fields of the condition that our field manager owns.

@@ -73,7 +73,7 @@ func (c *Client) SetConditions(ctx context.Context, installation string, node *i
 func conditionFields(c *inventory.Condition) object {
 	// Nothing beats here, but kubectl would show a missing heartbeat as the year 1.
 	since := metav1.NewTime(c.Since)
-	return object{"type": c.Type, "status": c.Status, "reason": c.Reason, "message": c.Message, "lastTransitionTime": since, "lastHeartbeatTime": since}
+	return object{"type": c.Type, "status": c.Status, "reason": c.Reason, "message": c.Stamp.AddTo(c.Message), "lastTransitionTime": since, "lastHeartbeatTime": since}
 }
 
 func (c *Client) writeNode(ctx context.Context, installation, name string, kind types.PatchType, body object, options metav1.PatchOptions, subresources ...string) (*inventory.Node, error) {

@@ -38,8 +38,10 @@ func trimNode(node *corev1.Node, installation string) *inventory.Node {
 	for _, c := range node.Status.Conditions {
 		switch {
 		case inventory.IsLifecycle(c.Type):
+			message, stamp := inventory.CutStamp(c.Message)
+			stamp.Cluster = intern(stamp.Cluster)
 			n.Conditions = append(n.Conditions, inventory.Condition{
-				Type: c.Type, Status: c.Status, Reason: intern(c.Reason), Message: intern(c.Message), Since: c.LastTransitionTime.UTC(),
+				Type: c.Type, Status: c.Status, Reason: intern(c.Reason), Message: intern(message), Stamp: stamp, Since: c.LastTransitionTime.UTC(),
 			})
 		case c.Type == corev1.NodeReady:
 			if n.Ready = c.Status == corev1.ConditionTrue; !n.Ready {

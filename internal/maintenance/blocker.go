@@ -26,6 +26,7 @@ const (
 	WindowIsPaused      Reason = "WindowPaused"
 	WindowIsHalted      Reason = "WindowHalted"
 	ApprovalRequired    Reason = "ApprovalRequired"
+	DatabaseRestored    Reason = "DatabaseRestored"
 	ClusterPaused       Reason = "ClusterPaused"
 	ClusterUnreachable  Reason = "ClusterUnreachable"
 	DuplicateCluster    Reason = "DuplicateCluster"

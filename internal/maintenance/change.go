@@ -26,6 +26,8 @@ type Change struct {
 	FleetLimits []FleetLimit
 	// Disruptions, where not nil, replaces the time of each policy's latest disruption in the cluster.
 	Disruptions map[string]time.Time
+	// Watermark, where not zero, must start from the stored one.
+	Watermark Watermark
 	// Headcounts has those that change. A nil one is dropped.
 	Headcounts Headcounts
 }

@@ -49,7 +49,7 @@ func (*Subscription) Collection() string { return "subscriptions" }
 func (s *Subscription) SealedPart() any { return &s.Secrets }
 
 // notable are the events, beside those of windows, that people want to read without asking.
-var notable = []EventType{TaskDrained, TaskSafeToPowerOff, TaskOverrun, TaskReleased, PodDeleted, "task.succeeded", "task.failed", "task.skipped"}
+var notable = []EventType{TaskDrained, TaskSafeToPowerOff, TaskOverrun, TaskReleased, PodDeleted, RestoreDetected, RestoreResumed, "task.succeeded", "task.failed", "task.skipped"}
 
 // Takes reports whether the subscription wants an event that has passed its filter.
 func (s *Subscription) Takes(e *Event) bool {

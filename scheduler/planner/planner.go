@@ -75,6 +75,9 @@ type Interest struct {
 // Plan decides what happens next in one cluster.
 func Plan(s *Snapshot, now time.Time) *Result {
 	p := newPass(s, now)
+	if !s.Rules.RestoreTime.IsZero() {
+		return p.holdAll()
+	}
 	for _, l := range p.lanes {
 		p.joinWave(l)
 		p.resolve(l)

@@ -45,6 +45,9 @@ func (p *pass) stoppages(l *lane) []maintenance.Blocker {
 	}
 	w := l.window
 	var stops []maintenance.Blocker
+	if !p.Rules.RestoreTime.IsZero() {
+		stops = append(stops, restoredBlocker())
+	}
 	if w.Control.Paused {
 		stops = append(stops, windowBlocker(maintenance.WindowIsPaused, w.Name(), "The window is paused. Use :resume to go on."))
 	}

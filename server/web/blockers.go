@@ -17,6 +17,7 @@ var headlines = map[maintenance.Reason]string{
 	maintenance.WindowIsPaused:      "The window is paused",
 	maintenance.WindowIsHalted:      "The window has halted",
 	maintenance.ApprovalRequired:    "Waiting for approval",
+	maintenance.DatabaseRestored:    "The database has gone back in time",
 	maintenance.ClusterPaused:       "The cluster is paused",
 	maintenance.ClusterUnreachable:  "The cluster cannot be reached",
 	maintenance.MissingPermission:   "Drydock lacks a permission in the cluster",

@@ -35,7 +35,7 @@ RETURNING leases.cluster_id, leases.epoch;
 UPDATE leases SET owner = '' WHERE cluster_id = $1 AND owner = $2 AND epoch = $3;
 
 -- name: CheckLease :one
-SELECT l.disruptions FROM leases l JOIN replicas r ON r.id = l.owner
+SELECT l.watermark FROM leases l JOIN replicas r ON r.id = l.owner
 WHERE l.cluster_id = $1 AND l.owner = $2 AND l.epoch = $3 AND r.expires_at > clock_timestamp()
 FOR NO KEY UPDATE OF l;
 

@@ -31,6 +31,7 @@ func AddTo(root *cobra.Command) {
 	add("everyday", calendarCommands()...)
 	add("everyday", newWhoAmICommand())
 	add("kinds", kindCommands()...)
+	add("kinds", newRestoreCommand())
 	root.AddCommand(newContextCommand())
 }
 

@@ -7,19 +7,20 @@ package db
 
 import (
 	"context"
+	"time"
 )
 
 const checkLease = `-- name: CheckLease :one
-SELECT l.disruptions FROM leases l JOIN replicas r ON r.id = l.owner
+SELECT l.watermark FROM leases l JOIN replicas r ON r.id = l.owner
 WHERE l.cluster_id = $1 AND l.owner = $2 AND l.epoch = $3 AND r.expires_at > clock_timestamp()
 FOR NO KEY UPDATE OF l
 `
 
-func (q *Queries) CheckLease(ctx context.Context, clusterID string, owner string, epoch int64) ([]byte, error) {
+func (q *Queries) CheckLease(ctx context.Context, clusterID string, owner string, epoch int64) (time.Time, error) {
 	row := q.db.QueryRow(ctx, checkLease, clusterID, owner, epoch)
-	var disruptions []byte
-	err := row.Scan(&disruptions)
-	return disruptions, err
+	var watermark time.Time
+	err := row.Scan(&watermark)
+	return watermark, err
 }
 
 const dropExpiredReplicas = `-- name: DropExpiredReplicas :exec
