@@ -193,3 +193,14 @@ func TestControlCharactersAreSpelledOut(t *testing.T) {
 		}
 	}
 }
+
+func TestANamedNodeStaysInItsCluster(t *testing.T) {
+	t.Parallel()
+	a := startTimeAPI(t)
+	a.refuses(400, "POST /v1/windows", `{"clusterSelector": "env", "nodes": ["n1"]}`, "more than one cluster", "east/n1")
+	a.is(a.ok("POST /v1/windows", `{"clusters": ["east", "west"], "nodes": ["clusters/west/nodes/n1"]}`).Get("nodes"), "west/n1")
+	a.ok("POST /v1/windows?windowId=named", `{"clusterSelector": "env=prod", "nodes": ["n1"]}`)
+	a.ok("POST /v1/windows?windowId=all", `{"clusterSelector": "env=prod", "allNodes": true}`)
+	a.addCluster("north", "prod")
+	a.is(a.ok("GET /v1/windows?filter=cluster=north", "").Get("windows.#.name"), "windows/all")
+}

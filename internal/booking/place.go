@@ -151,6 +151,10 @@ func Admit(ctx context.Context, w *store.Writer, before, cluster *maintenance.Cl
 	for _, id := range ids {
 		_, err := w.EditWindow(ctx, id, func(edit *store.Edit) error {
 			window := edit.Window
+			// Named nodes were placed at booking, so a newcomer's of the same name are not meant.
+			if len(window.Spec.Nodes) > 0 && !hasShare(edit, cluster.ID) {
+				return nil
+			}
 			if window.Begun() || window.Control.Cancelled || before != nil && window.Spec.Covers(before) && hasShare(edit, cluster.ID) {
 				return nil
 			}
