@@ -24,6 +24,7 @@ func TestDrainOfAwkwardPods(t *testing.T) {
 		trialCase{"unmanaged pods and local data", 2, (*trial).podsThatNeedConsent},
 		trialCase{"a pod keeps landing on the node", 1, (*trial).podKeepsReturning},
 		trialCase{"a pod that tolerates the cordon comes back", 1, (*trial).tolerantPodComesBack},
+		trialCase{"all of a workload comes back", 1, (*trial).bothTolerantReplicasComeBack},
 		trialCase{"a budget allows nothing", 2, (*trial).budgetAllowsNothing},
 		trialCase{"crash-looping pods under a budget", 2, (*trial).crashLoopUnderBudget},
 		trialCase{"a pod lands on a drained node", 2, (*trial).podLandsOnDrainedNode},
@@ -117,17 +118,32 @@ func (s *trial) podsThatNeedConsent() {
 	s.sees(0, "PodGone orphan", "Condition Drained=True")
 }
 
-func (s *trial) tolerantPodComesBack() {
-	operator := s.on(0, "operator", 2)
-	operator.Edit = func(pod *corev1.PodSpec) {
+func tolerant(spec workload.Spec) workload.Spec {
+	spec.Edit = func(pod *corev1.PodSpec) {
 		pod.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	}
+	return spec
+}
+
+func (s *trial) tolerantPodComesBack() {
+	operator := tolerant(s.on(0, "operator", 1))
+	// The old pod outlasts the making of the new one, however busy the controllers are.
+	operator.Annotations = map[string]string{kubelet.StopDelayAnnotation: "20s"}
 	s.Deploy(operator.Deployment())
 	s.start(nil)
 	s.endsClean("SUCCEEDED")
-	if evicted, events := s.changes(0, "PodEvicted"), s.logged("pod.returned"); len(evicted) != 2 || len(events) != 1 {
-		s.t.Errorf("want each pod evicted once, and one event; got %q and:\n%s", events, evicted)
+	if evicted, events := s.changes(0, "PodEvicted"), s.logged("pod.returned"); len(evicted) != 1 || len(events) != 1 {
+		s.t.Errorf("want one eviction and one event, got %q and:\n%s", events, evicted)
 	}
+}
+
+func (s *trial) bothTolerantReplicasComeBack() {
+	s.Deploy(tolerant(s.on(0, "operator", 2)).Deployment())
+	s.start(nil)
+	s.blockedBy("PodKeepsReturning", "ReplicaSet/operator")
+	s.requireCalls(0)
+	s.server.Patch(s.path(), object{"drain": object{"ignoreUnbudgeted": true}})
+	s.endsClean("SUCCEEDED")
 }
 
 func (s *trial) podKeepsReturning() {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock-k8s/drydock/integration/harness"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
@@ -56,7 +55,7 @@ func TestReleaseUndoesEveryMarkWithoutTheDatabase(t *testing.T) {
 	_, installation, _ := strings.Cut(s.server.Log(), "installation=")
 	s.PatchNode(waiting, `{"spec": {"taints": [{"key": "drydock.dev/awaiting-maintenance", "value": "`+strings.Fields(installation)[0]+`", "effect": "PreferNoSchedule"}]}}`)
 
-	s.releaseNodes("", false, nil, "WARNING: the action on "+working, "leave cordoned", "deployment/"+s.Name+"/single", "nothing was changed")
+	s.releaseNodes("", false, nil, "WARNING: the action on "+working, "leave cordoned", "pod/"+s.Name+"/single", "nothing was changed")
 	s.releaseNodes("", false, []string{"--yes", "--node", "typo"}, `no cluster has a node "typo"`)
 	s.releaseNodes("", false, []string{"--yes", "--node", ""}, "--node is empty")
 	s.releaseNodes("", true, []string{"--yes", "--installation", "another"}, "Found nothing")
@@ -73,10 +72,8 @@ func TestReleaseUndoesEveryMarkWithoutTheDatabase(t *testing.T) {
 	}
 	s.PatchNode(cordoned, `{"spec": {"unschedulable": false}}`)
 	s.requireClean()
-	deployment, err := s.Cluster.Client.AppsV1().Deployments(s.Name).Get(t.Context(), "single", metav1.GetOptions{})
-	harness.Must(t, err)
-	if *deployment.Spec.Replicas != 1 || deployment.Labels["drydock.dev/replacement"] != "" {
-		t.Errorf("the Deployment has %d replicas and the labels %v", *deployment.Spec.Replicas, deployment.Labels)
+	if detached := s.Pods("drydock.dev/replacement"); len(detached) > 0 {
+		t.Errorf("pod %s is still detached", detached[0].Name)
 	}
 }
 

@@ -27,7 +27,9 @@ type scene struct {
 func newScene(t *testing.T, nodes int) *scene {
 	t.Helper()
 	pool := harness.NewPool(t, nodes)
-	return sceneOn(t, pool, harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath()})
+	s := sceneOn(t, pool, harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath()})
+	liftClusterBudget(s.server, pool.Cluster)
+	return s
 }
 
 func sceneOn(t *testing.T, pool *harness.Pool, options harness.ServerOptions) *scene {
@@ -35,6 +37,11 @@ func sceneOn(t *testing.T, pool *harness.Pool, options harness.ServerOptions) *s
 	s := &scene{t: t, Pool: pool, server: harness.StartServer(t, options), hook: pool.NewReceiver()}
 	s.server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": s.hook.URL}})
 	return s
+}
+
+// liftClusterBudget lets windows hold any number of a shared cluster's nodes, whose count depends on the other tests.
+func liftClusterBudget(server *harness.Server, cluster *harness.Cluster) {
+	server.Post("/v1/policies?policyId=unbounded", object{"clusters": []string{cluster.Name}, "maxUnavailable": 1000})
 }
 
 // book creates a window on the whole pool with the action "hook", unless fields say otherwise. The

@@ -162,3 +162,49 @@ func TestNextNodeWaitsForMovedWorkloads(t *testing.T) {
 	heal(1)
 	s.awaitWindow("w", "SUCCEEDED")
 }
+
+func TestStepsRunOnceAroundAClustersNodes(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 3)
+	s.server.Patch("/v1/actions/hook", object{"safeWithoutDrain": true})
+	around := object{"maxUnavailable": 2, "steps": []object{{"phase": "BEFORE_NODES", "action": "hook"}, {"phase": "AFTER_NODES", "action": "hook"}}}
+	requireCalls := func(window, want string) {
+		t.Helper()
+		var got []string
+		for _, call := range s.hook.Calls() {
+			if call.Get("window").String() == "windows/"+window {
+				got = append(got, call.Get("phase").String())
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("window %s made the calls %q, want %s", window, got, want)
+		}
+	}
+	s.book("good", around)
+	if total := s.awaitWindow("good", "SUCCEEDED").Get("progress.total").Int(); total != 3 {
+		t.Errorf("the window counts %d tasks", total)
+	}
+	requireCalls("good", "BEFORE_NODES MAIN MAIN MAIN AFTER_NODES")
+
+	web := s.Workload("web", 3)
+	s.Deploy(web.Deployment(), web.MaxUnavailable("0"))
+	s.book("cancelled", around)
+	s.awaitBlocker("cancelled", "UnsatisfiableBudget")
+	s.server.Post("/v1/windows/cancelled:cancel", object{})
+	s.awaitWindow("cancelled", "CANCELLED")
+	if calls := s.hook.Calls(); calls[len(calls)-1].Get("phase").String() != "AFTER_NODES" {
+		t.Errorf("the last call is %s", calls[len(calls)-1].Body)
+	}
+
+	s.hook.Always(http.StatusBadRequest)
+	s.book("refused", around)
+	s.awaitWindow("refused", "HALTED")
+	s.server.Await("/v1/windows/refused/tasks/east_cluster_steps", "state", "FAILED")
+	requireCalls("refused", "BEFORE_NODES AFTER_NODES")
+	if planned := s.server.Get("/v1/windows/refused").Get("progress.planned").Int(); planned != 3 {
+		t.Errorf("%d nodes are still planned, want all", planned)
+	}
+	s.hook.Always(http.StatusOK)
+	s.server.Post("/v1/windows/refused/tasks/east_cluster_steps:retry", object{})
+	s.awaitBlocker("refused", "UnsatisfiableBudget")
+}

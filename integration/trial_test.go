@@ -32,6 +32,7 @@ func runTrials(t *testing.T, cases ...trialCase) {
 	t.Helper()
 	// Nothing kills this server. A lease lost in a stall would repeat the calls that the cases count.
 	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: harness.SharedCluster(t, "east").KubeconfigPath(), Args: []string{"--lease-duration=5m"}})
+	liftClusterBudget(server, harness.SharedCluster(t, "east"))
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

@@ -124,7 +124,7 @@ func (l *loop) probeDue(result *planner.Result) bool {
 	switch k := l.link; {
 	case k.probing:
 		return false
-	case !k.probe.Reachable || k.newWork || k.wasStale || result.Interest.Permissions:
+	case !k.probe.Reachable || k.newWork || k.wasStale || result.Interest.Probe:
 		return l.due(k.probedAt.Add(probeInterval))
 	default:
 		return len(k.probe.MissingPermissions) > 0 && l.due(k.probedAt.Add(lackingInterval))

@@ -20,7 +20,7 @@ func TestAReplacementThatArrivesAfterItsUndoIsRefused(t *testing.T) {
 			return false
 		}
 		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(strings.NewReader(string(body))); !strings.Contains(string(body), `"replicas":2`) {
+		if r.Body = io.NopCloser(strings.NewReader(string(body))); !strings.Contains(string(body), `"pod-template-hash":null`) {
 			return false
 		}
 		held := r.Clone(t.Context())
@@ -39,6 +39,6 @@ func TestAReplacementThatArrivesAfterItsUndoIsRefused(t *testing.T) {
 	server.Await("/v1/windows/w", "state", "CANCELLED")
 
 	if code := (<-late)(); code != http.StatusConflict {
-		t.Errorf("the late scale-up is answered with %d, and nothing would undo it", code)
+		t.Errorf("the late detachment is answered with %d, and nothing would undo it", code)
 	}
 }

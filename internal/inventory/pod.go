@@ -55,6 +55,8 @@ type Pod struct {
 	DoNotDisrupt bool
 	// NotSafeToEvict is what its annotation for the cluster autoscaler says.
 	NotSafeToEvict bool
+	// CannotStart means that it is Pending on an image or a setting that the kubelet cannot get.
+	CannotStart bool
 	// RunsToEnd means that its containers are not started again once they have succeeded.
 	RunsToEnd       bool
 	ToleratesCordon bool

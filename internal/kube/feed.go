@@ -36,7 +36,7 @@ type source interface {
 	// list reads all the objects. It returns the version to watch from, which is empty if an optional
 	// source is forbidden.
 	list(ctx context.Context) (update, string, error)
-	// follow applies changes until the watch can no longer be resumed.
+	// follow applies changes until the watch can no longer be resumed. It returns nil if an optional source is forbidden.
 	follow(ctx context.Context, from string, apply func(update)) error
 }
 
@@ -100,6 +100,11 @@ func (f *feed[L, O, T]) follow(ctx context.Context, from string, apply func(upda
 	for {
 		began := time.Now()
 		if err := f.watchOnce(ctx, &from, apply); err != nil {
+			if apierrors.IsForbidden(err) && f.without != nil {
+				// The list was allowed, and would go stale.
+				apply(func(inv *inventory.Inventory) Touch { f.without(inv); return Touch{Workloads: true} })
+				return nil
+			}
 			return fmt.Errorf("watch %s: %w", f.resource, err)
 		}
 		if time.Since(began) < shortWatch {

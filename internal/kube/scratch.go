@@ -11,14 +11,14 @@ import (
 var (
 	// scratchFolders hold, by convention, nothing that must outlive a process.
 	scratchFolders = []string{"/tmp/", "/run/", "/var/run/", "/dev/shm/"}
-	// meshContainers and meshVolumes are what Istio and Linkerd inject.
-	meshContainers = []string{"istio-proxy", "istio-init", "istio-validation", "linkerd-proxy", "linkerd-init"}
-	meshVolumes    = []string{"istio-envoy", "istio-data", "linkerd-identity-end-entity", "linkerd-proxy-init-xtables-lock"}
+	// meshContainers are what Istio and Linkerd inject, and injectedVolumes what they and KubeVirt do.
+	meshContainers  = []string{"istio-proxy", "istio-init", "istio-validation", "linkerd-proxy", "linkerd-init"}
+	injectedVolumes = []string{"virt-bin-share-dir", "istio-envoy", "istio-data", "linkerd-identity-end-entity", "linkerd-proxy-init-xtables-lock"}
 )
 
 // isScratch reports whether nothing is lost with an emptyDir volume.
 func isScratch(pod *corev1.Pod, volume *corev1.Volume) bool {
-	if volume.EmptyDir.Medium != corev1.StorageMediumDefault || pod.Annotations[safeToEvictAnnotation] == "true" || slices.Contains(meshVolumes, volume.Name) {
+	if volume.EmptyDir.Medium != corev1.StorageMediumDefault || pod.Annotations[safeToEvictAnnotation] == "true" || slices.Contains(injectedVolumes, volume.Name) {
 		return true
 	}
 	for name := range strings.SplitSeq(pod.Annotations[safeToEvictAnnotation+"-local-volumes"], ",") {
@@ -26,22 +26,30 @@ func isScratch(pod *corev1.Pod, volume *corev1.Volume) bool {
 			return true
 		}
 	}
-	mesh, other := false, false
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		for _, mount := range container.VolumeMounts {
-			switch {
-			case mount.Name != volume.Name:
-			case inScratchFolder(mount.MountPath):
-				// One such mount is enough: CloudNativePG mounts one volume at both /run and /controller.
-				return true
-			case slices.Contains(meshContainers, container.Name):
-				mesh = true
-			default:
-				other = true
-			}
+	// An init container may fill a volume under /tmp that the others then use for data, so they decide.
+	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
+		if scratch, mounted := mountedAsScratch(containers, volume.Name); mounted {
+			return scratch
 		}
 	}
-	return mesh && !other
+	return false
+}
+
+func mountedAsScratch(containers []corev1.Container, volume string) (scratch, mounted bool) {
+	onlyMesh := true
+	for i := range containers {
+		for _, mount := range containers[i].VolumeMounts {
+			if mount.Name != volume {
+				continue
+			}
+			// One such mount is enough: CloudNativePG mounts one volume at both /run and /controller.
+			if inScratchFolder(mount.MountPath) {
+				return true, true
+			}
+			mounted, onlyMesh = true, onlyMesh && slices.Contains(meshContainers, containers[i].Name)
+		}
+	}
+	return onlyMesh, mounted
 }
 
 func inScratchFolder(mountPath string) bool {

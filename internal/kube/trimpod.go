@@ -25,6 +25,9 @@ const (
 	safeToEvictAnnotation = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 )
 
+// startErrors are the kubelet's reasons for a container that it keeps failing to create.
+var startErrors = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
+
 func trimPod(pod *corev1.Pod) *inventory.Pod {
 	p := &inventory.Pod{
 		Namespace: intern(pod.Namespace), Name: pod.Name, UID: string(pod.UID), Node: intern(pod.Spec.NodeName),
@@ -64,6 +67,9 @@ func trimPod(pod *corev1.Pod) *inventory.Pod {
 			p.LastStart = max(p.LastStart, running.StartedAt.Unix())
 		}
 	}
+	p.CannotStart = p.Pending && slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting != nil && slices.Contains(startErrors, c.State.Waiting.Reason)
+	})
 	p.Probed = len(pod.Spec.ReadinessGates) > 0 || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.ReadinessProbe != nil })
 	trimNeeds(p, pod)
 	trimWishes(p, pod)

@@ -25,6 +25,9 @@ func TestWhichEmptyDirsAreScratch(t *testing.T) {
 		"shared-with-the-mesh": {mounts: []string{"app", "/data", "istio-proxy", "/data"}},
 		"another-is-named":     {annotations: map[string]string{safeToEvictAnnotation + "-local-volumes": "another"}},
 		"not-safe":             {annotations: map[string]string{safeToEvictAnnotation: "false"}},
+		"restored":             {mounts: []string{"init", "/tmp/restore", "mysql", "/var/lib/mysql"}},
+		"lock":                 {mounts: []string{"init", "/run"}, scratch: true},
+		"virt-bin-share-dir":   {scratch: true},
 		"memory":               {medium: corev1.StorageMediumMemory, scratch: true},
 		"named":                {annotations: map[string]string{safeToEvictAnnotation + "-local-volumes": "other, named"}, scratch: true},
 		"safe":                 {annotations: map[string]string{safeToEvictAnnotation: "true"}, scratch: true},
@@ -38,7 +41,11 @@ func TestWhichEmptyDirsAreScratch(t *testing.T) {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: tc.annotations}}
 		pod.Spec.Volumes = []corev1.Volume{{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: tc.medium}}}}
 		for i := 0; i < len(tc.mounts); i += 2 {
-			pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: tc.mounts[i], VolumeMounts: []corev1.VolumeMount{{Name: name, MountPath: tc.mounts[i+1]}}})
+			containers := &pod.Spec.Containers
+			if tc.mounts[i] == "init" {
+				containers = &pod.Spec.InitContainers
+			}
+			*containers = append(*containers, corev1.Container{Name: tc.mounts[i], VolumeMounts: []corev1.VolumeMount{{Name: name, MountPath: tc.mounts[i+1]}}})
 		}
 		if got := trimPod(pod).LocalData; (got == "") != tc.scratch {
 			t.Errorf("%s: the local data is %q", name, got)

@@ -94,12 +94,14 @@ func (a *Action) Limit() time.Duration {
 
 // Objection says why the window may not use the action in this phase, or "" if it may.
 func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
-	onNode := a.Job != nil || a.ID == ActionReboot
+	onNode, ofCluster := a.Job != nil || a.ID == ActionReboot, phase == PhaseBeforeNodes || phase == PhaseAfterNodes
 	switch {
 	case len(a.ChangeTypes) > 0 && !slices.Contains(a.ChangeTypes, spec.ChangeType):
 		return fmt.Sprintf("is only for the change types %v, not %s", a.ChangeTypes, spec.ChangeType)
 	case onNode && len(spec.ChangeType.ClusterTasks()) > 0:
 		return fmt.Sprintf("runs on a node, but %s has work for the cluster as a whole", spec.ChangeType)
+	case ofCluster && (onNode || a.RestartsNode == RestartsAlways):
+		return fmt.Sprintf("works on a node, but a %s step runs once for the cluster", phase)
 	case onNode && spec.Strategy.Replaces() && phase != PhaseBeforeDrain && phase != PhaseRollback:
 		return "runs on a node, but in this phase of a replacement there is none to run on"
 	case phase == PhaseProvision && a.ID == ActionNone:
@@ -112,7 +114,7 @@ func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
 		return ""
 	case !spec.Drains():
 		return "needs a drained node, but this window does not drain; an admin can set safeWithoutDrain on the action"
-	case phase == PhaseBeforeDrain || phase == PhaseCleanup:
+	case phase == PhaseBeforeDrain || phase == PhaseCleanup || ofCluster:
 		return fmt.Sprintf("needs a drained node, but a %s step may find pods on it; an admin can set safeWithoutDrain on the action", phase)
 	default:
 		return ""

@@ -38,6 +38,8 @@ const (
 	NotEnoughTime       Reason = "NotEnoughTime"
 	WindowBudgetFull    Reason = "WindowBudget"
 	PolicyBudgetFull    Reason = "PolicyBudget"
+	ClusterBudgetFull   Reason = "ClusterBudget"
+	VersionSkew         Reason = "VersionSkew"
 	ZoneBudgetFull      Reason = "ZoneBudget"
 	FleetBudgetFull     Reason = "FleetBudget"
 	MinIntervalPending  Reason = "MinInterval"

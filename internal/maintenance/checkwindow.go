@@ -152,7 +152,10 @@ func (s *WindowSpec) checkLimits() error {
 			return err
 		}
 		if !slices.Contains(StepPhases, step.Phase) {
-			return InvalidField(Item("steps", i)+".phase", string(step.Phase), "is not the phase of a step", "BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP or ROLLBACK")
+			return InvalidField(Item("steps", i)+".phase", string(step.Phase), "is not the phase of a step", "BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP, ROLLBACK, BEFORE_NODES or AFTER_NODES")
+		}
+		if (step.Phase == PhaseBeforeNodes || step.Phase == PhaseAfterNodes) && !s.ChangeType.WorksOnNodes() {
+			return s.withoutNodes(Item("steps", i))
 		}
 	}
 	return nil
@@ -185,7 +188,8 @@ func (s *WindowSpec) checkEffect() error {
 		because = "would have no effect with drain.skip; leave one of them out"
 	}
 	options := s.Drain
-	options.Skip = false
+	// A node is protected while it is held, drained or not.
+	options.Skip, options.ProtectFromAutoscalers = false, nil
 	if option := firstSet(options); option != "" {
 		return WrongField("drain."+option, because)
 	}

@@ -21,6 +21,8 @@ type DrainState struct {
 	EmptySince time.Time `json:"emptySince,omitzero"`
 	// VolumesLeft means that the wait for volumes has run out.
 	VolumesLeft bool `json:"volumesLeft,omitzero"`
+	// Overdue means that people have been told what is still on a node which faces a deadline.
+	Overdue bool `json:"overdue,omitzero"`
 	// ForcedSince is when the timeout passed and deleting began.
 	ForcedSince time.Time `json:"forcedSince,omitzero"`
 }

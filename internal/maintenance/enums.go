@@ -9,12 +9,12 @@ var (
 		WindowSucceeded, WindowFailed, WindowCancelled, WindowExpired, WindowRollingBack, WindowRolledBack,
 	}
 	TaskStates  = []TaskState{TaskPlanned, TaskDraining, TaskMaintaining, TaskVerifying, TaskSucceeded, TaskFailed, TaskSkipped, TaskCancelled}
-	TaskKinds   = []TaskKind{NodeTask, ClusterTask, RotationStartTask, RotationFinishTask, RollbackTask}
+	TaskKinds   = []TaskKind{NodeTask, ClusterTask, RotationStartTask, RotationFinishTask, RollbackTask, ClusterStepsTask}
 	ChangeTypes = []ChangeType{
 		Maintenance, ConfigChange, PatchUpgrade, MinorUpgrade, ControlPlanePatch, ControlPlaneMinor,
 		Rotation, LiveChange, Repair, Emergency,
 	}
-	StepPhases = []Phase{PhaseBeforeDrain, PhaseAfterAction, PhaseAfterVerify, PhaseCleanup, PhaseRollback}
+	StepPhases = []Phase{PhaseBeforeDrain, PhaseAfterAction, PhaseAfterVerify, PhaseCleanup, PhaseRollback, PhaseBeforeNodes, PhaseAfterNodes}
 )
 
 // AllStates lists the states that an event can report.

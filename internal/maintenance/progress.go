@@ -28,9 +28,10 @@ type Progress struct {
 	NotUndone int `json:"notUndone,omitzero"`
 }
 
-// Count adds a task with weight 1, or takes it away with weight -1. A nil task counts nothing.
+// Count adds a task with weight 1, or takes it away with weight -1. A nil task counts nothing, and the
+// steps around a cluster's nodes count only once they have failed.
 func (p *Progress) Count(t *Task, weight int) {
-	if t == nil {
+	if t == nil || t.Kind == ClusterStepsTask && t.State != TaskFailed && !t.Strike {
 		return
 	}
 	p.Total += weight

@@ -30,7 +30,6 @@ const (
 	LongGracePeriod     Reason = "LongGracePeriod"
 	NoPermittedHours    Reason = "NoPermittedHours"
 	HoursTooShort       Reason = "HoursTooShort"
-	VersionSkew         Reason = "VersionSkew"
 	DeprecatedAPI       Reason = "DeprecatedAPI"
 	DeprecationsUnknown Reason = "DeprecationsUnknown"
 	StaleCondition      Reason = "StaleCondition"

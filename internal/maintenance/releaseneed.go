@@ -74,7 +74,7 @@ func (r *Release) controlPlaneNeed(cluster string, seen *Sighting) need {
 	server, target := minorOf(seen.Server), minorOf(s.Version)
 	switch {
 	case server < 0:
-		return obstacle("Cluster %s reports the version %q, so the version skew cannot be checked.", cluster, seen.Server)
+		return obstacle("Cluster %s %s", cluster, unknownServer(seen.Server))
 	// The skew policy counts minor versions, so a kubelet may be a patch ahead.
 	case atLeast(seen.Server, s.Version), s.ControlPlaneAction == "" && server == target:
 		return need{}
@@ -82,19 +82,15 @@ func (r *Release) controlPlaneNeed(cluster string, seen *Sighting) need {
 		return obstacle("Cluster %s has its API server at %s, and no kubelet may be newer. Upgrade its control plane, or publish a release with a controlPlaneAction.", cluster, seen.Server)
 	case slices.Contains(r.Upgraded, cluster):
 		return obstacle("The control plane of cluster %s still reports %s after its action. Its nodes wait until it reports %s.", cluster, seen.Server, s.Version)
-	case target > server+1:
-		return obstacle("Cluster %s has its API server at %s, which may not skip a minor version. Take it to 1.%d first.", cluster, seen.Server, server+1)
 	case target == server:
 		return need{changeType: ControlPlanePatch, from: []string{seen.Server}}
 	}
-	var behind []string
+	kubelets := map[string]string{}
 	for _, node := range seen.Nodes {
-		if minor := minorOf(node.Kubelet); minor >= 0 && tooFarBehind(minor, target) {
-			behind = append(behind, node.Name+" ("+node.Kubelet+")")
-		}
+		kubelets[node.Name] = node.Kubelet
 	}
-	if len(behind) > 0 {
-		return obstacle("Cluster %s has kubelets that would be too far behind an API server at %s: %s. Upgrade those nodes first.", cluster, s.Version, Some(behind))
+	if problem := ServerSkew(seen.Server, s.Version, kubelets); problem != "" {
+		return obstacle("Cluster %s %s", cluster, problem)
 	}
 	return need{changeType: ControlPlaneMinor, from: []string{seen.Server}}
 }

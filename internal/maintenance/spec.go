@@ -81,6 +81,9 @@ const (
 	PhaseAfterAction Phase = "AFTER_ACTION"
 	PhaseAfterVerify Phase = "AFTER_VERIFY"
 	PhaseCleanup     Phase = "CLEANUP"
+	// PhaseBeforeNodes and PhaseAfterNodes run once for a cluster, around the work on all its nodes.
+	PhaseBeforeNodes Phase = "BEFORE_NODES"
+	PhaseAfterNodes  Phase = "AFTER_NODES"
 	// PhaseRollback takes the place of the main action in a rollback.
 	PhaseRollback Phase = "ROLLBACK"
 	// PhaseProvision is a strategy's provision action, never a step.

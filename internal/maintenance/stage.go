@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,10 +66,20 @@ const (
 	Done Stage = "Done"
 )
 
+// The stages of a ClusterStepsTask, between Waiting and Done.
+const (
+	// SettingUp runs the steps before the nodes.
+	SettingUp Stage = "SettingUp"
+	// SetUp lets nodes start.
+	SetUp Stage = "SetUp"
+	// TearingDown runs the steps after the nodes.
+	TearingDown Stage = "TearingDown"
+)
+
 // transitions is the one table of legal moves. Abandoning a cluster, which ends any stage, is the
 // only thing that does not go through it.
 var transitions = map[Stage][]Stage{
-	Waiting:      {Provisioning, Parked, Claiming, Finishing, Releasing, Stuck},
+	Waiting:      {Provisioning, Parked, Claiming, Finishing, Releasing, Stuck, SettingUp, TearingDown},
 	Provisioning: {Joining, Waiting, CleaningUp, Releasing},
 	Joining:      {Waiting, Finishing, CleaningUp, Releasing},
 	Parked:       {Claiming, CleaningUp},
@@ -83,7 +94,10 @@ var transitions = map[Stage][]Stage{
 	CleaningUp:   {Releasing, Stuck, Waiting},
 	Releasing:    {Done, Waiting},
 	Stuck:        {Waiting, Releasing, Done},
-	Done:         {Waiting},
+	Done:         {Waiting, SettingUp},
+	SettingUp:    {SetUp, TearingDown},
+	SetUp:        {TearingDown},
+	TearingDown:  {Done},
 }
 
 // BeforeAction reports whether the task has started and could still be given back as it was.
@@ -126,6 +140,10 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		if t.ChangeTime.IsZero() {
 			t.ChangeTime = now
 		}
+	case SettingUp:
+		t.State, t.Outcome, t.Message, t.Times = TaskMaintaining, TaskSucceeded, "", TaskTimes{Start: now}
+	case TearingDown:
+		t.State, t.Outcome = TaskMaintaining, cmp.Or(t.Outcome, TaskSucceeded)
 	case Checking:
 		t.State, t.Times.Verify = TaskVerifying, now
 	case Stuck:

@@ -16,6 +16,8 @@ const (
 	ClusterTask        TaskKind = "CLUSTER"
 	RotationStartTask  TaskKind = "ROTATION_START"
 	RotationFinishTask TaskKind = "ROTATION_FINISH"
+	// ClusterStepsTask holds nothing, and is at work for as long as the nodes' tasks are.
+	ClusterStepsTask TaskKind = "CLUSTER_STEPS"
 )
 
 // Task is one node's part of a window, or a step for a cluster as a whole.

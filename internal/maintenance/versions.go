@@ -75,12 +75,3 @@ func minorOf(text string) int {
 	}
 	return int(v.Minor())
 }
-
-// tooFarBehind follows https://kubernetes.io/releases/version-skew-policy/: a kubelet may be three
-// minor versions older than its API server, or two if it is older than 1.25.
-func tooFarBehind(kubelet, server int) bool {
-	if kubelet < 25 {
-		return server-kubelet > 2
-	}
-	return server-kubelet > 3
-}

@@ -10,23 +10,25 @@ import (
 // admit starts as many waiting tasks as the budgets allow, serving the windows in turn.
 func (p *pass) admit() {
 	var queues []*queue
-	for _, l := range p.lanes {
-		if q := p.enqueue(l); q != nil {
+	for i, l := range p.lanes {
+		if q := p.enqueue(l); q != nil && len(q.ready) > 0 {
+			q.urgency, q.place = p.urgency(l.window), i
 			queues = append(queues, q)
 		}
 	}
+	slices.SortFunc(queues, compareQueues)
 	var reserving *queue
 	for len(queues) > 0 {
-		q := slices.MinFunc(queues, p.compareQueues)
-		if reserving != nil && !q.owesNodes() {
+		q := queues[0]
+		if queues = queues[1:]; reserving != nil && !q.owesNodes() {
 			q.block(p.blocker(maintenance.WaitingForTurn, reserving.window.Name(),
 				"Window %s is ahead in the queue, and needs the nodes that are out to come back first.", reserving.window.ID))
 		} else if started, reserves := p.startNext(q); started {
-			continue
+			at, _ := slices.BinarySearchFunc(queues, q, compareQueues)
+			queues = slices.Insert(queues, at, q)
 		} else if reserves && p.anyInFlight() {
 			reserving = q
 		}
-		queues = slices.DeleteFunc(queues, func(other *queue) bool { return other == q })
 	}
 	for _, l := range p.lanes {
 		l.steering = p.atWork(l)
@@ -89,7 +91,7 @@ func (p *pass) startNext(q *queue) (started, reserves bool) {
 	return false, false
 }
 
-// start reserves the unit's slots. It reports false if a gate or a workload holds back the whole lane.
+// start reserves the unit's slots. It reports false if a gate, a workload or a step holds back the whole lane.
 func (p *pass) start(q *queue, u unit) bool {
 	if blocker := p.unhealthyWorkload(q.lane); blocker != nil {
 		q.block(*blocker)
@@ -97,6 +99,9 @@ func (p *pass) start(q *queue, u unit) bool {
 	}
 	open, blockers := p.closedGates(u, q.ended)
 	if q.block(blockers...); !open || len(u) > 1 && !p.hasRoom(u) {
+		return false
+	}
+	if u[0].Kind == maintenance.NodeTask && !p.setUp(q.lane) {
 		return false
 	}
 	published := !slices.ContainsFunc(u, func(it *item) bool {

@@ -13,6 +13,7 @@ func (p *pass) advance(u unit) {
 	for _, it := range u {
 		p.adopt(it)
 		p.noteClaim(it)
+		it.noteLabels()
 		p.noteDaemons(it)
 		p.noteReturned(it)
 		p.result.Interest.Nodes[it.Node] = true
@@ -81,7 +82,7 @@ func (p *pass) step(u unit) {
 		p.release(u[0])
 	case maintenance.Stuck:
 		p.explainStuck(u[0])
-	case maintenance.Waiting, maintenance.Parked, maintenance.Done:
+	case maintenance.Waiting, maintenance.Parked, maintenance.Done, maintenance.SettingUp, maintenance.SetUp, maintenance.TearingDown:
 	}
 }
 
@@ -176,6 +177,10 @@ func (p *pass) move(it *item, to maintenance.Stage) {
 
 // describeState gives the reason of the Kubernetes Event for the task's new state, and the message.
 func describeState(it *item) (reason, message string) {
+	done := "The maintenance is done."
+	if it.Kind == maintenance.ClusterStepsTask {
+		done = "The cluster's own steps are done."
+	}
 	switch it.State {
 	case maintenance.TaskDraining:
 		if it.Stage == maintenance.Parked {
@@ -186,11 +191,14 @@ func describeState(it *item) (reason, message string) {
 		}
 		return reasonDrainStarted, "The node is being cordoned and drained."
 	case maintenance.TaskMaintaining:
+		if it.Kind == maintenance.ClusterStepsTask {
+			return reasonStarted, "The cluster's own steps have started."
+		}
 		return reasonStarted, "The action " + it.steps(maintenance.PhaseMain)[0].Action + " has started."
 	case maintenance.TaskVerifying:
 		return "VerificationStarted", "The action is done, and the result is being verified."
 	default:
-		return endReason(it.State), cmp.Or(it.Message, "The maintenance is done.")
+		return endReason(it.State), cmp.Or(it.Message, done)
 	}
 }
 

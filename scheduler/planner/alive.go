@@ -13,8 +13,9 @@ const (
 	// noticeTime is how long Kubernetes may take to see that a node has died: the node controller's
 	// grace period of 50 s, and a margin.
 	noticeTime = time.Minute
-	// renewalSpacing is the most that lies between two renewals by a kubelet that stays up: 10 s, and a margin.
-	renewalSpacing = 12 * time.Second
+	// A kubelet that stays up renews its Lease every renewalInterval, and with its jitter within renewalSpacing.
+	renewalInterval = 10 * time.Second
+	renewalSpacing  = 11 * time.Second
 	// startupTime is how long a kubelet that has just booted may renew its Lease before it reports its boot ID.
 	startupTime = 15 * time.Second
 	// leaseInterval spaces out the readings of a Lease.

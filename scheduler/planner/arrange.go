@@ -109,6 +109,9 @@ func (p *pass) model(q *queue, items []*item) *order.Problem {
 // openSlots is how many nodes like this one could start now. A policy may allow fewer than the window.
 func (p *pass) openSlots(q *queue, it *item) int {
 	open := q.slots
+	if used := p.clusterUsage(); p.unbounded(it) {
+		open = min(open, max(used.limit, q.mostAtOnce())+q.spec.ExtraSlots-len(used.held))
+	}
 	for _, rule := range p.policies {
 		if rule.MaxUnavailable != "" && rule.binds(it) {
 			used := p.usageOf(rule)

@@ -12,6 +12,9 @@ func (p *pass) whyAwaited(pod *inventory.Pod, spec *maintenance.Criteria) string
 	switch until := time.Unix(pod.DisruptAfter, 0); {
 	case p.selected(pod, spec.WaitFor):
 		return "drain.waitFor selects it"
+	case pod.CannotStart && p.reached(pod.CreateTime.Add(maxStartUp)):
+		// It has no work to lose, and would never finish.
+		return ""
 	case spec.IgnoreDoNotDisrupt:
 	case pod.DoNotDisrupt && pod.DisruptAfter == 0:
 		return "it is annotated " + inventory.DoNotDisruptAnnotation

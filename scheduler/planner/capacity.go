@@ -42,7 +42,7 @@ func (p *pass) usageOf(rule *policy) *usage {
 	}
 	for _, it := range p.holders {
 		switch {
-		case it.Kind != maintenance.NodeTask || !rule.binds(it):
+		case it.Kind != maintenance.NodeTask || !rule.binds(it) && (it.node != nil || it.Hold.Labels != nil):
 		case p.offset(it):
 			delete(u.out, it.Node)
 		default:
@@ -95,6 +95,7 @@ func (p *pass) take(q *queue, it *item) {
 	q.busy++
 	q.served = p.now
 	p.starting = append(p.starting, it)
+	p.countInCluster(it)
 	for _, rule := range p.policies {
 		if !rule.binds(it) {
 			continue
@@ -132,7 +133,7 @@ func (p *pass) overCapacity(q *queue, u unit) *maintenance.Blocker {
 			return blocker
 		}
 	}
-	return nil
+	return p.overCluster(u)
 }
 
 func (q *queue) full(p *pass) *maintenance.Blocker {

@@ -30,7 +30,7 @@ func (p *pass) conclude() {
 		for _, task := range l.dropped {
 			change.Tasks = append(change.Tasks, maintenance.TaskChange{Before: task})
 		}
-		for _, it := range l.items {
+		for _, it := range l.tasks() {
 			if it.Task != it.stored && !reflect.DeepEqual(it.Task, it.stored) {
 				change.Tasks = append(change.Tasks, maintenance.TaskChange{Before: it.stored, After: it.Task})
 				p.result.Urgent = p.result.Urgent || it.pressing()
@@ -60,7 +60,7 @@ func (it *item) pressing() bool {
 // finishShare decides whether the window has anything left to do in this cluster.
 func (p *pass) finishShare(l *lane) {
 	over := l.window.Control.Cancelled || !l.spec.EndTime.IsZero() && p.reached(l.spec.EndTime)
-	idle := !l.has(func(it *item) bool { return !it.Stage.Settled() && it.Hold.ReleasedBy == "" })
+	idle := !slices.ContainsFunc(l.tasks(), func(it *item) bool { return !it.Stage.Settled() && it.Hold.ReleasedBy == "" })
 	// A share that has not begun waits for its time, because nodes may yet come to match.
 	due := !l.share.BeginTime.IsZero() || l.resolved && len(l.blockers) == 0 && p.reached(l.spec.StartTime)
 	if l.window.Control.Rollback.Made() {
@@ -83,7 +83,7 @@ func (p *pass) storeBlockers(l *lane) {
 		return
 	}
 	var sample []maintenance.Blocker
-	for _, it := range l.items {
+	for _, it := range l.tasks() {
 		if len(it.waits)+len(it.Blockers) == 0 {
 			continue
 		}

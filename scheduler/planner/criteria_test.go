@@ -181,3 +181,34 @@ func TestAScaledUpDeploymentFromAnEarlierReleaseIsScaledBack(t *testing.T) {
 		t.Errorf("nothing undoes %+v", d.task().Drain.Replacements)
 	}
 }
+
+func TestAPodThatCouldNeverStartIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{})
+	d.Inventory.Jobs = map[string]inventory.Job{"job": {}}
+	d.Inventory.PutPod(&inventory.Pod{Name: "hook", UID: "1", Node: "n", CreateTime: d.now, Pending: true, CannotStart: true, Owner: inventory.Owner{Kind: "Job", UID: "job"}})
+	d.after(0, "")
+	d.after(maxStartUp, "evict hook")
+}
+
+func TestATaskWithNoStoredLabelsDoesNotTimeOutUnseen(t *testing.T) {
+	t.Parallel()
+	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{Timeout: 9 * time.Hour}, "web")
+	d.Rules.Policies[0].NodeSelector, d.Inventory.Nodes["n"].Labels = "pool=gpu", map[string]string{"pool": "gpu"}
+	seen := d.Inventory
+	for _, d.Inventory = range []*inventory.Inventory{nil, seen, nil} {
+		d.after(2*time.Hour, map[bool]string{true: "evict web"}[d.Inventory != nil])
+		if d.task().Stage != m.Evicting {
+			t.Fatalf("the task is %s: %s", d.task().Stage, d.task().Message)
+		}
+	}
+}
+
+func TestATolerantPodThatWasThereAllAlongIsEvicted(t *testing.T) {
+	t.Parallel()
+	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{}, "web")
+	pod := d.Inventory.Pod("web", "web")
+	pod.ToleratesCordon, pod.CreateTime = true, d.now.Add(-time.Hour)
+	d.task().Drain.Moved = []m.MovedPod{{Namespace: "web", Name: "sibling", Owner: pod.Owner.String(), Time: d.now}}
+	d.after(0, "evict web")
+}

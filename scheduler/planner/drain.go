@@ -32,6 +32,7 @@ func (p *pass) drainNode(it *item) bool {
 	d := &drain{item: it, spec: p.drainSpec(it)}
 	pods := p.Inventory.PodsOn(it.Node)
 	p.noteEvicted(it)
+	p.noteReturned(it)
 	p.tendReplacements(it)
 	awaiting := false
 	fates := make([]fate, len(pods))

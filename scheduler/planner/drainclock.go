@@ -27,6 +27,10 @@ func (it *item) waitEnd(spec *maintenance.Criteria) time.Time {
 // timedOut ends a task that has taken too long to reach its action, or begins deleting its pods if
 // an admin asked for that.
 func (p *pass) timedOut(it *item) *ending {
+	if it.node == nil && it.Hold.Labels == nil && it.Kind == maintenance.NodeTask {
+		// Which policies give it more time is not known until the node has been seen.
+		return nil
+	}
 	spec := p.drainSpec(it)
 	limit, what := recurrence.Later(it.Times.Start, it.Drain.Clock).Add(spec.Timeout), "The drain did not finish within "+spec.Timeout.String()+"."
 	if !it.Drain.ForcedSince.IsZero() && (!spec.DeleteAfterTimeout || !p.reached(limit)) {
@@ -52,11 +56,17 @@ func (p *pass) timedOut(it *item) *ending {
 	case !it.Drain.EmptySince.IsZero():
 		limit = recurrence.Later(limit, it.Drain.EmptySince.Add(spec.WaitForVolumes+forcedMargin))
 	}
+	if it.facesDeadline() {
+		p.warnOfDeadline(it, limit)
+	}
 	if !p.reached(limit) {
 		return nil
 	}
 	if spec.DeleteAfterTimeout && it.Stage == maintenance.Evicting && it.Drain.ForcedSince.IsZero() {
 		it.edit().Drain.ForcedSince = p.now
+		return nil
+	}
+	if it.facesDeadline() && !p.reached(it.lane.spec.Deadline.Add(spec.WaitTimeout)) {
 		return nil
 	}
 	return failure("%s %s", what, summarize(it.Blockers))

@@ -59,11 +59,14 @@ func (p *pass) callOff(it *item) *ending {
 	}
 }
 
-// current reports whether a node that skipCurrent would leave out is still to be started.
+// current reports whether a node that skipCurrent would leave out is still to be started. One whose
+// action has been tried is left out only if its kubelet has got further since, which a retry would undo.
 func (it *item) current() bool {
 	spec := it.lane.spec
-	untouched := it.Stage == maintenance.Waiting && !it.Holds && it.ChangeTime.IsZero() && !it.Successor.Ordered && !it.Undoes()
-	return spec.SkipCurrent && untouched && it.node != nil && spec.Verify.Current(Versions(it.node))
+	if !spec.SkipCurrent || it.Stage != maintenance.Waiting || it.Holds || it.Successor.Ordered || it.Undoes() || it.node == nil {
+		return false
+	}
+	return it.ChangeTime.IsZero() && spec.Verify.Current(Versions(it.node)) || maintenance.Newer(it.node.KubeletVersion, spec.Verify.KubeletVersion)
 }
 
 // overruled reports whether someone has taken our cordon off. A task that is tried again puts its
@@ -153,7 +156,7 @@ func (p *pass) interrupt(u unit) {
 func (p *pass) end(it *item, e *ending) {
 	p.setOutcome(it, e)
 	if it.Hold.Claimed && it.drains() {
-		it.Hold.Keep = e.keep || e.outOfTime && p.drainSpec(it).KeepCordoned
+		it.Hold.Keep = p.keepsCordon(it, e)
 	}
 	p.move(it, maintenance.CleaningUp)
 }
@@ -198,7 +201,7 @@ func (p *pass) endWaiting(l *lane) {
 			p.resumeReplacing(it)
 			continue
 		}
-		kept := it.Hold.Keep && e.expired && p.drainSpec(it).KeepCordoned
+		kept := it.Hold.Keep && e.expired && p.keepsCordon(it, e)
 		p.setOutcome(it, e)
 		if it.Holds && (it.Hold.Touched || kept) {
 			p.strand(it)

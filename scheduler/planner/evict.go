@@ -67,7 +67,8 @@ func (p *pass) evict() {
 	}
 }
 
-// spent counts, for each budget, our evictions that its numbers in the cache do not show yet.
+// spent counts, for each budget, our evictions that its numbers in the cache do not show yet, and the
+// pods that will go down with their nodes.
 func (p *pass) spent() map[*inventory.Budget]int {
 	spent := map[*inventory.Budget]int{}
 	for _, outcome := range p.Outcomes {
@@ -83,6 +84,13 @@ func (p *pass) spent() map[*inventory.Budget]int {
 		budget := p.Inventory.Budget(effect.Pod.Namespace, effect.Pod.Budgets[0])
 		if budget != nil && (budget.Version == effect.BudgetVersion || pending && !slices.Contains(budget.Disrupted, effect.Pod.Name)) {
 			spent[budget]++
+		}
+	}
+	for name, it := range p.holders {
+		for _, pod := range p.Inventory.PodsOn(name) {
+			if len(it.Drain.Returned) > 0 && p.doomed(pod) {
+				spent[p.declaredBudget(pod)]++
+			}
 		}
 	}
 	return spent
@@ -108,7 +116,7 @@ func (p *pass) remove(d *drain, pod *inventory.Pod, spent map[*inventory.Budget]
 	}
 	if keepsReturning(d.item, pod) {
 		d.wait(p.blocker(maintenance.PodKeepsReturning, pod.Subject(),
-			"%s in namespace %s keeps putting pods on the cordoned node, so Drydock has stopped evicting them. Take away its nodeName, or have an admin add it to drain.leave.", pod.Owner, pod.Namespace))
+			"%s in namespace %s keeps putting pods on the cordoned node, so Drydock has stopped evicting them. Take away its toleration or nodeName, or have an admin add it to drain.leave.", pod.Owner, pod.Namespace))
 		return
 	}
 	if !p.replaced(d, pod) {

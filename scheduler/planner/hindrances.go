@@ -38,7 +38,7 @@ func (p *pass) inTurn(it *item) bool {
 // unhindered reports whether a waiting task could start if the budgets had room. A node's own
 // obstacles are looked for only when it has a chance, or has had some.
 func (p *pass) unhindered(q *queue, it *item) bool {
-	if blocker := cmp.Or(p.forbidden(it), p.oldCredential(it)); blocker != nil {
+	if blocker := cmp.Or(p.forbidden(it), p.oldCredential(it), p.skewed(it)); blocker != nil {
 		q.block(*blocker)
 		return false
 	}

@@ -15,6 +15,8 @@ type lane struct {
 	spec   *maintenance.WindowSpec
 	share  maintenance.Share
 	items  []*item
+	// clusterSteps is the task for the steps around the nodes, if there is one. It is not among the items.
+	clusterSteps *item
 	// dropped are the tasks whose nodes the window no longer names.
 	dropped []*maintenance.Task
 
@@ -36,6 +38,9 @@ type lane struct {
 	// soakEnd is when the soaks that this pass has met end.
 	soakEnd time.Time
 	pool    *bluePool
+	// most and skew are worked out when first needed.
+	most int
+	skew *skew
 	// notice is the window's part of a condition's message.
 	notice string
 }
@@ -69,14 +74,17 @@ func (p *pass) newLane(work *maintenance.Work) *lane {
 }
 
 func (p *pass) add(l *lane, it *item) {
-	it.lane = l
+	if it.lane = l; it.Strike {
+		l.strikes++
+	}
+	if it.Kind == maintenance.ClusterStepsTask {
+		l.clusterSteps = it
+		return
+	}
 	l.items = append(l.items, it)
 	if it.Holds {
 		p.hold(it)
 		p.held = true
-	}
-	if it.Strike {
-		l.strikes++
 	}
 	if it.Stage != maintenance.Done {
 		p.place(it)
@@ -179,6 +187,14 @@ func (p *pass) all(u unit, check func(*item) bool) bool {
 		it.wait(p.blocker(maintenance.WaitingForGroup, it.lane.window.Name(), "The nodes go together, and this one waits for %s.", maintenance.Some(behind)))
 	}
 	return false
+}
+
+// tasks are the items, and the task for the cluster's steps.
+func (l *lane) tasks() []*item {
+	if l.clusterSteps == nil {
+		return l.items
+	}
+	return append(slices.Clip(l.items), l.clusterSteps)
 }
 
 func (l *lane) has(match func(*item) bool) bool { return slices.ContainsFunc(l.items, match) }

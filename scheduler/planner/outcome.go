@@ -71,7 +71,8 @@ func (o Outcome) Ended(answer Answer, now time.Time) Outcome {
 		if next.RenewedAfter, next.Resumed = o.RenewedAfter, o.Resumed; was != is {
 			next.RenewedAfter = o.Start
 		}
-		if step := time.Duration(is-was) * time.Microsecond; step < 0 || step > now.Sub(o.Start)+renewalSpacing {
+		longest := time.Duration(int64(now.Sub(o.Start)/renewalInterval+1) * int64(renewalSpacing))
+		if step := time.Duration(is-was) * time.Microsecond; step < 0 || step > longest {
 			next.Resumed = now
 		}
 	}

@@ -33,11 +33,12 @@ type pass struct {
 	drains []*drain
 
 	policies   []*policy
-	exclusions []exclusion
+	exclusions []*exclusion
 	selectors  map[string]labels.Selector
 	asked      map[Key]bool
 	// The rest is worked out when first needed. byToken has the nodes by their successor label, and
 	// jobPods counts each Job's pods on each node that is being drained.
+	usage   *clusterUsage
 	implied map[string]*impliedBudget
 	jobPods map[string]map[string]int
 	byToken map[string]*inventory.Node
@@ -165,7 +166,7 @@ func (p *pass) unseen() []maintenance.Blocker {
 }
 
 func (p *pass) lacking(missing []maintenance.Permission) maintenance.Blocker {
-	p.result.Interest.Permissions = true
+	p.result.Interest.Probe = true
 	return p.blocker(maintenance.MissingPermission, p.clusterSubject(),
 		"The credentials for cluster %s lack %q. Grant that, and work goes on.", p.Cluster.ID, missing)
 }

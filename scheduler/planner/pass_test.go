@@ -67,3 +67,17 @@ func BenchmarkFirstPass(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkHeldWindows times a pass over 2,000 one-node windows that a freeze holds back.
+func BenchmarkHeldWindows(b *testing.B) {
+	y := newYard(b)
+	y.crowd(200)
+	y.freeze(m.ExcludeAll, "")
+	for i := range 2000 {
+		y.book(fmt.Sprint("w", i), m.WindowSpec{Nodes: []string{nodeName(i % 200)}})
+	}
+	y.plan()
+	for b.Loop() {
+		planner.Plan(&y.Snapshot, y.now)
+	}
+}

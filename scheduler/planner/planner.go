@@ -67,9 +67,9 @@ type Interest struct {
 	Namespaces map[string]bool
 	// AllWorkloads means that any pod, budget or volume could.
 	AllWorkloads bool
-	// Fleet means that a window waits for other clusters, and Permissions that it waits for RBAC.
-	Fleet       bool
-	Permissions bool
+	// Fleet means that a window waits for other clusters, and Probe that it waits for RBAC or for the API server's version.
+	Fleet bool
+	Probe bool
 }
 
 // Plan decides what happens next in one cluster.
@@ -95,6 +95,7 @@ func Plan(s *Snapshot, now time.Time) *Result {
 	p.admit()
 	for _, l := range p.lanes {
 		p.pace(l)
+		p.runClusterSteps(l)
 	}
 	p.markNodes()
 	p.dropHeadcounts()

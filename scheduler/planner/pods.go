@@ -39,7 +39,7 @@ func (p *pass) fateOf(it *item, pod *inventory.Pod, spec *maintenance.Criteria) 
 		return stays
 	case p.whyAwaited(pod, spec) != "":
 		return awaited
-	case it.cameBack(pod):
+	case it.letStay(pod):
 		return stays
 	default:
 		return evictable

@@ -36,6 +36,9 @@ func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.P
 		f.add(blocker, "", true)
 	}
 	f.checkDeprecations()
+	if p.Inventory != nil && s.Cluster.Status.Version != "" {
+		f.checkSkew()
+	}
 	if p.Inventory != nil && w.Spec.ChangeType.WorksOnNodes() {
 		f.walkNodes()
 	}

@@ -15,6 +15,8 @@ type queue struct {
 	// ready are the waiting tasks that nothing of their own holds back, best first once ordered.
 	ready   []*item
 	ordered bool
+	// urgency and place, which is the lane's among all, are for ordering the queues.
+	urgency, place int
 	// slots is how many more nodes the window may hold, and busy how many it has at work.
 	slots, busy int
 	// served is when the lane last started a node, and ended when one last ended.
@@ -33,8 +35,8 @@ func (q *queue) owesNodes() bool {
 
 // compareQueues puts emergencies first, then the window with the fewest nodes at work, then the one
 // that has waited longest.
-func (p *pass) compareQueues(a, b *queue) int {
-	return cmp.Or(cmp.Compare(p.urgency(b.window), p.urgency(a.window)), cmp.Compare(a.busy, b.busy), a.served.Compare(b.served))
+func compareQueues(a, b *queue) int {
+	return cmp.Or(cmp.Compare(b.urgency, a.urgency), cmp.Compare(a.busy, b.busy), a.served.Compare(b.served), cmp.Compare(a.place, b.place))
 }
 
 func (p *pass) urgency(w *maintenance.Window) int {

@@ -26,6 +26,7 @@ func TestAControlPlaneThatHasMovedOnIsNotTakenBack(t *testing.T) {
 	t.Parallel()
 	for server, acts := range map[string]bool{"v1.33.4": true, "v1.33.5": false, "v1.34.1": false} {
 		y := newYard(t)
+		y.Cluster.Status.Version = "v1.33.4"
 		work := y.book("w", m.WindowSpec{ChangeType: m.ControlPlanePatch})
 		work.Window.Control = (&m.Release{Spec: m.ReleaseSpec{Version: "1.33.5"}}).Control(&work.Window.Spec)
 		y.plan()

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ type pool struct {
 }
 
 // binds reports whether the rule applies to a task. A rule for some nodes does not bind work on the
-// cluster as a whole. A node that cannot be seen is judged by the labels that it had when its task began.
+// cluster as a whole. A node that cannot be seen is judged by the labels that it last had while held.
 // One that has not begun matches no selector, and cannot begin either.
 func (p pool) binds(it *item) bool {
 	switch {
@@ -27,6 +28,13 @@ func (p pool) binds(it *item) bool {
 		return p.includes(it.node)
 	default:
 		return it.Hold.Labels != nil && p.selector.Matches(labels.Set(it.Hold.Labels))
+	}
+}
+
+// noteLabels keeps a held node's labels for when it cannot be seen.
+func (it *item) noteLabels() {
+	if it.node != nil && !maps.Equal(it.node.Labels, it.Hold.Labels) {
+		it.edit().Hold.Labels = it.node.Labels
 	}
 }
 
@@ -53,6 +61,8 @@ func (p *policy) subject() string { return "policies/" + p.ID }
 type exclusion struct {
 	*maintenance.Exclusion
 	pool
+	// blocker is kept because thousands of tasks may ask.
+	blocker *maintenance.Blocker
 }
 
 func (p *pass) gatherRules() {
@@ -63,7 +73,7 @@ func (p *pass) gatherRules() {
 	}
 	for _, rule := range p.Rules.Exclusions {
 		if rule.EndTime.After(p.now) && rule.Covers(p.Cluster) {
-			p.exclusions = append(p.exclusions, exclusion{Exclusion: rule, pool: pool{p.selector(rule.NodeSelector)}})
+			p.exclusions = append(p.exclusions, &exclusion{Exclusion: rule, pool: pool{p.selector(rule.NodeSelector)}})
 		}
 	}
 }
@@ -96,8 +106,11 @@ func (p *pass) forbidden(it *item) *maintenance.Blocker {
 func (p *pass) restriction(it *item) *maintenance.Blocker {
 	for _, rule := range p.exclusions {
 		if it.lane.spec.ChangeType.StoppedBy(rule.Stops) && rule.binds(it) && p.reached(rule.StartTime) && !p.reached(rule.EndTime) {
-			return new(p.blocker(maintenance.Excluded, "exclusions/"+rule.ID,
-				"Exclusion %s stops this work until %s. An operator can override it with :startNow.", titled(rule.ID, rule.Title), maintenance.Stamp(rule.EndTime)))
+			if rule.blocker == nil {
+				rule.blocker = new(p.blocker(maintenance.Excluded, "exclusions/"+rule.ID,
+					"Exclusion %s stops this work until %s. An operator can override it with :startNow.", titled(rule.ID, rule.Title), maintenance.Stamp(rule.EndTime)))
+			}
+			return rule.blocker
 		}
 	}
 	for _, rule := range p.policies {

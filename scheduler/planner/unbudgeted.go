@@ -37,7 +37,7 @@ func (p *pass) impliedFor(key string) *impliedBudget {
 		stored = &maintenance.Headcount{}
 	}
 	b.count = maintenance.Headcount{Ready: stored.Ready, Window: stored.Window, Time: stored.Time}
-	ready, replacing := 0, false
+	ready, doomed, replacing := 0, 0, false
 	for _, pod := range p.Inventory.PodsUnder(&b.Budget) {
 		excused := stored.Time.IsZero() || slices.Contains(stored.Unready, pod.UID)
 		switch {
@@ -46,8 +46,10 @@ func (p *pass) impliedFor(key string) *impliedBudget {
 			if ready++; excused {
 				b.count.Ready++
 			}
-			if slices.Contains(stored.Leaving, pod.UID) && (p.due(pod) || !p.reached(stored.Time.Add(2*intentLife))) {
+			if slices.Contains(stored.Leaving, pod.UID) && !p.reached(stored.Time.Add(2*intentLife)) {
 				b.count.Leaving = append(b.count.Leaving, pod.UID)
+			} else if p.doomed(pod) {
+				doomed++
 			}
 		case excused && pod.Live():
 			b.count.Unready = append(b.count.Unready, pod.UID)
@@ -62,7 +64,7 @@ func (p *pass) impliedFor(key string) *impliedBudget {
 		// Its owner may want fewer pods by now, or may be unable to make any. So the last one stays.
 		b.count.Ready = max(ready, 2)
 	}
-	b.Expected, b.Healthy = b.count.Ready, ready-len(b.count.Leaving)
+	b.Expected, b.Healthy = b.count.Ready, ready-len(b.count.Leaving)-doomed
 	b.Desired = min(b.Expected/2+1, b.Expected-1)
 	b.Allowed = max(b.Healthy-b.Desired, 0)
 	return b
@@ -70,11 +72,6 @@ func (p *pass) impliedFor(key string) *impliedBudget {
 
 func (p *pass) outlived(count *maintenance.Headcount) bool {
 	return p.now.Sub(count.Time) > headcountLife
-}
-
-// due reports whether a drain wants to evict the pod in this pass.
-func (p *pass) due(pod *inventory.Pod) bool {
-	return slices.ContainsFunc(p.drains, func(d *drain) bool { return d.Node == pod.Node && slices.Contains(d.due, pod) })
 }
 
 // spare reports whether a pod may be evicted under its implied budget, which takes a stored intent.

@@ -33,7 +33,7 @@ func newDrainCommand() *cobra.Command {
 
 By default the action is manual: all the nodes are drained, as far as budgets allow, and the command
 ends with them cordoned and empty. Do the work, then give each back with drydock task complete.
-With another --action the nodes go one at a time, and are uncordoned once it has run and they are Ready.`,
+With another --action the nodes go one at a time, and are uncordoned once it has run and they are verified.`,
 		Example: "  drydock drain east node-01 node-02\n  drydock drain east node-01 --action reboot --yes",
 		Args:    cobra.MinimumNArgs(2), ValidArgsFunction: completeTarget(mustFind("nodes")),
 	}
@@ -102,7 +102,7 @@ func whatHappens(plan *v1.Window) string {
 	if plan.GetAction() == manualAction {
 		return pace + "Once drained, a node stays cordoned until you run drydock task complete for it."
 	}
-	return pace + "Once drained, a node gets the action " + plan.GetAction() + ", and is uncordoned when it is Ready."
+	return pace + "Once drained, a node gets the action " + plan.GetAction() + ", and is uncordoned once it is verified."
 }
 
 // confirm takes the end of the input for a no, so a script without --yes books nothing.

@@ -116,6 +116,8 @@ const (
 	Task_ROTATION_FINISH Task_Kind = 4
 	// The undoing of another task.
 	Task_ROLLBACK Task_Kind = 5
+	// The steps that run once for a cluster, before and after its nodes.
+	Task_CLUSTER_STEPS Task_Kind = 6
 )
 
 // Enum value maps for Task_Kind.
@@ -127,6 +129,7 @@ var (
 		3: "ROTATION_START",
 		4: "ROTATION_FINISH",
 		5: "ROLLBACK",
+		6: "CLUSTER_STEPS",
 	}
 	Task_Kind_value = map[string]int32{
 		"KIND_UNSPECIFIED": 0,
@@ -135,6 +138,7 @@ var (
 		"ROTATION_START":   3,
 		"ROTATION_FINISH":  4,
 		"ROLLBACK":         5,
+		"CLUSTER_STEPS":    6,
 	}
 )
 
@@ -983,7 +987,7 @@ var File_drydock_v1_task_proto protoreflect.FileDescriptor
 const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/task.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x91\f\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\f\n" +
 	"\x04Task\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12/\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.drydock.v1.Task.KindB\x04\xe2A\x01\x03R\x04kind\x12\x1e\n" +
@@ -1033,14 +1037,15 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"\x06FAILED\x10\x06\x12\v\n" +
 	"\aSKIPPED\x10\a\x12\r\n" +
-	"\tCANCELLED\x10\b\"j\n" +
+	"\tCANCELLED\x10\b\"}\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\b\n" +
 	"\x04NODE\x10\x01\x12\v\n" +
 	"\aCLUSTER\x10\x02\x12\x12\n" +
 	"\x0eROTATION_START\x10\x03\x12\x13\n" +
 	"\x0fROTATION_FINISH\x10\x04\x12\f\n" +
-	"\bROLLBACK\x10\x05:A\xeaA>\n" +
+	"\bROLLBACK\x10\x05\x12\x11\n" +
+	"\rCLUSTER_STEPS\x10\x06:A\xeaA>\n" +
 	"\x10drydock.dev/Task\x12\x1dwindows/{window}/tasks/{task}*\x05tasks2\x04task\"*\n" +
 	"\x0eGetTaskRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\x84\x01\n" +

@@ -225,6 +225,10 @@ const (
 	Step_ROLLBACK Step_Phase = 6
 	// A strategy's provision action. A step cannot have this phase.
 	Step_PROVISION Step_Phase = 7
+	// Once for a cluster, before its first node is taken.
+	Step_BEFORE_NODES Step_Phase = 8
+	// Once for a cluster, when no node is at work and none is about to be, whatever the outcome.
+	Step_AFTER_NODES Step_Phase = 9
 )
 
 // Enum value maps for Step_Phase.
@@ -238,6 +242,8 @@ var (
 		5: "CLEANUP",
 		6: "ROLLBACK",
 		7: "PROVISION",
+		8: "BEFORE_NODES",
+		9: "AFTER_NODES",
 	}
 	Step_Phase_value = map[string]int32{
 		"PHASE_UNSPECIFIED": 0,
@@ -248,6 +254,8 @@ var (
 		"CLEANUP":           5,
 		"ROLLBACK":          6,
 		"PROVISION":         7,
+		"BEFORE_NODES":      8,
+		"AFTER_NODES":       9,
 	}
 )
 
@@ -2386,7 +2394,7 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\x06REPAIR\x10\t\x12\r\n" +
 	"\tEMERGENCY\x10\n" +
 	"::\xeaA7\n" +
-	"\x12drydock.dev/Window\x12\x10windows/{window}*\awindows2\x06window\"\xf8\x02\n" +
+	"\x12drydock.dev/Window\x12\x10windows/{window}*\awindows2\x06window\"\x9b\x03\n" +
 	"\x04Step\x122\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x16.drydock.v1.Step.PhaseB\x04\xe2A\x01\x02R\x05phase\x12\x1c\n" +
 	"\x06action\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\x06action\x12@\n" +
@@ -2397,7 +2405,7 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	" \x01(\tR\x04name\x1a=\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x88\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xab\x01\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fBEFORE_DRAIN\x10\x01\x12\b\n" +
@@ -2406,7 +2414,9 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\fAFTER_VERIFY\x10\x04\x12\v\n" +
 	"\aCLEANUP\x10\x05\x12\f\n" +
 	"\bROLLBACK\x10\x06\x12\r\n" +
-	"\tPROVISION\x10\a\"\x83\x04\n" +
+	"\tPROVISION\x10\a\x12\x10\n" +
+	"\fBEFORE_NODES\x10\b\x12\x0f\n" +
+	"\vAFTER_NODES\x10\t\"\x83\x04\n" +
 	"\x06Verify\x123\n" +
 	"\atimeout\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x126\n" +
 	"\tmin_ready\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bminReady\x12'\n" +

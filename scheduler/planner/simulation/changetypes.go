@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
@@ -25,6 +26,10 @@ var changeTypes = feature{
 	attend: func(w *world, r *record) {
 		// A group that is larger than a budget can never start.
 		if r.window.Spec.Together && r.blockedBy(maintenance.PolicyBudgetFull, maintenance.ZoneBudgetFull, maintenance.ControlPlaneBusy) {
+			w.cancel(r)
+		}
+		// One that faces a deadline drains for a day past it.
+		if spec := &r.window.Spec; spec.Together && !spec.Deadline.IsZero() && w.now.Sub(spec.Deadline) > 15*time.Minute {
 			w.cancel(r)
 		}
 		for _, task := range r.allTasks() {

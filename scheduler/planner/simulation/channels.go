@@ -32,6 +32,11 @@ var channels = feature{
 			pick(c.world, d.promote, d.withdraw, d.withdraw)(pick(c.world, d.releases...))
 		}
 	},
+	attend: func(w *world, r *record) {
+		if r.blockedBy(maintenance.VersionSkew) && w.chance(0.5) {
+			w.cancel(r)
+		}
+	},
 }
 
 func (w *world) addChannels() {
@@ -88,9 +93,19 @@ func (w *world) publishAny(id string) {
 func (c *cluster) upgrade(effect planner.RunAction) {
 	if task := effect.Task; task.Run.Action == upgradeHook && task.Node == "" {
 		c.version = task.Run.Parameters["version"]
+		c.after(5*time.Second, c.probe)
 	} else if task.Run.Action == upgradeHook {
 		c.setKubelet(c.machine(task.Node), task.Run.Parameters["version"])
 	}
+}
+
+// probe has Drydock learn the API server's version.
+func (c *cluster) probe() {
+	c.store.changeRules(func(rules *maintenance.Rules) {
+		entry := *rules.Clusters[c.id]
+		entry.Status.Version = c.version
+		rules.Clusters[c.id] = &entry
+	})
 }
 
 func (c *cluster) setKubelet(m *machine, version string) {

@@ -37,6 +37,7 @@ var checks = []check{
 	{"waitsAreExplained", waitsAreExplained},
 	{"workloadsKeepServing", workloadsKeepServing},
 	{"rolloutsKeepOrder", rolloutsKeepOrder},
+	{"stepsSurroundNodes", stepsSurroundNodes},
 	{"releasesKeepOrder", releasesKeepOrder},
 	{"movesAreLegal", movesAreLegal},
 	{"planIsPure", planIsPure},

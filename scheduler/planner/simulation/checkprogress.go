@@ -20,7 +20,7 @@ func waitsAreExplained(k *checker, m moment) error {
 			if task.Stage == maintenance.Waiting || task.Stage == maintenance.Parked || task.Stage == maintenance.Emptied && work.Window.Spec.Strategy.Kind == maintenance.BlueGreen {
 				explained = explained || len(work.Share.Blockers)+len(work.Share.TaskBlockers) > 0 || work.Window.Spec.StartTime.After(k.w.now)
 			}
-			if !explained && task.Stage != maintenance.Done {
+			if !explained && task.Stage != maintenance.Done && task.Stage != maintenance.SetUp {
 				return fmt.Errorf("%s waits in stage %s, and nothing says why", task.Name(), task.Stage)
 			}
 		}

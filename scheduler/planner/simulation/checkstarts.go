@@ -134,6 +134,28 @@ func (s start) inBudget(held bool) error {
 			return fmt.Errorf("policy %s: %w", policy.ID, err)
 		}
 	}
+	return s.inDefaultBudget(holders)
+}
+
+// inDefaultBudget judges the clusters of under ten nodes, of which 20% is one.
+func (s start) inDefaultBudget(holders []*maintenance.Task) error {
+	counts := func(t *maintenance.Task) bool {
+		return t.Node != "" && !t.Successor.Verified && !slices.ContainsFunc(s.c.store.rules.Policies, func(p *maintenance.Policy) bool {
+			return p.MaxUnavailable != "" && s.covers(&p.Scope, t.Node)
+		})
+	}
+	if !counts(s.task) || s.c.store.holder(s.c.id, s.task.Node) != nil || len(s.c.machines) >= 10 {
+		return nil
+	}
+	held, limit, extra := 0, 1, 0
+	for _, task := range holders {
+		if r := s.c.store.find(task.Window); counts(task) {
+			held, limit, extra = held+1, max(limit, r.window.Spec.MaxUnavailable.Of(len(r.tasks[s.c.id]))), max(extra, r.window.Spec.ExtraSlots)
+		}
+	}
+	if held > limit+extra {
+		return fmt.Errorf("the windows hold %d nodes together, under no policy", held)
+	}
 	return nil
 }
 

@@ -55,7 +55,7 @@ func (w *world) addCluster(id string) *cluster {
 	c := &cluster{world: w, id: id, version: firstVersion, truth: inventory.New()}
 	w.clusters = append(w.clusters, c)
 	w.store.changeRules(func(rules *maintenance.Rules) {
-		rules.Clusters[id] = &maintenance.Cluster{Meta: maintenance.Meta{ID: id}, Status: maintenance.ClusterStatus{Reachable: true}}
+		rules.Clusters[id] = &maintenance.Cluster{Meta: maintenance.Meta{ID: id}, Status: maintenance.ClusterStatus{Reachable: true, Version: firstVersion}}
 	})
 	c.startLoop()
 	return c

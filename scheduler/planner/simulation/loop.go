@@ -186,7 +186,7 @@ func (l *loop) setAlarm(result *planner.Result) {
 	if poll := l.c.now.Add(fleetInterval); result.Interest.Fleet && (at.IsZero() || poll.Before(at)) {
 		at = poll
 	}
-	if !at.Equal(l.alarm) && !at.IsZero() {
+	if !at.Equal(l.alarm) && !at.IsZero() && at.Sub(epoch) <= horizon {
 		l.later(at.Sub(l.c.now), func() {
 			if l.alarm.Equal(at) {
 				l.ring()

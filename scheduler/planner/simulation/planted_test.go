@@ -118,6 +118,9 @@ var plantedBugs = []struct {
 	{"exclusions are ignored", "startsArePermitted", misled(func(r *maintenance.Rules) { r.Exclusions = nil })},
 	{"hours are ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.Hours = nil })},
 	{"the node budget is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MaxUnavailable = "" })},
+	{"the default budget is ignored", "startsArePermitted", misled(func(r *maintenance.Rules) {
+		r.Policies = append(slices.Clone(r.Policies), &maintenance.Policy{Scope: maintenance.Scope{Clusters: []string{"east"}}, MaxUnavailable: "99"})
+	})},
 	{"the zone budget is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MaxZones = 0 })},
 	{"the fleet budget is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MaxClusters = 0 })},
 	{"the interval is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MinInterval = 0 })},
@@ -177,6 +180,16 @@ var plantedBugs = []struct {
 				forgetful.Headcounts[key] = &maintenance.Headcount{Leaving: count.Leaving, Window: count.Window, Time: count.Time}
 			}
 			return planner.Plan(&forgetful, now)
+		}
+	}},
+	{"the steps before the nodes are left out", "stepsSurroundNodes", func(w *world) {
+		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
+			for _, work := range s.Work {
+				steps := work.Window.Spec.Steps
+				work.Window.Spec.Steps = nil
+				defer func() { work.Window.Spec.Steps = steps }()
+			}
+			return planner.Plan(s, now)
 		}
 	}},
 	{"waves are ignored", "rolloutsKeepOrder", func(w *world) {

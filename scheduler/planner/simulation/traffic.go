@@ -39,7 +39,7 @@ type feature struct {
 }
 
 func features() []*feature {
-	return []*feature{&actions, &drains, &changeTypes, &verification, &heartbeats, &policies, &exclusions, &gates, &replacements, &rollouts, &channels, &verbs, &meddling, &outages}
+	return []*feature{&actions, &drains, &changeTypes, &verification, &heartbeats, &policies, &exclusions, &gates, &replacements, &rollouts, &clusterSteps, &channels, &verbs, &meddling, &outages}
 }
 
 // Run plays the history of one seed, and returns its first [ViolationError], if it has one. trace, if

@@ -35,7 +35,7 @@ var verbs = feature{
 		if r.blockedBy(maintenance.WindowIsPaused, maintenance.WindowIsHalted) {
 			w.resume(r)
 		}
-		if r.blockedBy(maintenance.ApprovalRequired) {
+		if r.blockedBy(maintenance.ApprovalRequired) || r.window.Control.Proposal != nil {
 			w.approve(r)
 		}
 		for _, task := range r.allTasks() {
