@@ -42,7 +42,7 @@ func (r *keyring) successor(now time.Time) (next *keyring, sealedRetired []byte,
 		return nil, nil, err
 	}
 	next = &keyring{cipherKey: key, retired: append([]RetiredKey{{Key: r.key, Time: now}}, r.retired...)}
-	plain, err := json.Marshal(next.retired) //nolint:gosec // It is encrypted at once.
+	plain, err := json.Marshal(next.retired)
 	return next, key.seal(retiredKeysName, plain), err
 }
 
