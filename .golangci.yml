@@ -3,6 +3,7 @@ version: "2"
 run:
   relative-path-mode: cfg
   allow-parallel-runners: true
+  build-tags: [realnode]
 
 issues:
   max-issues-per-linter: 0
@@ -228,6 +229,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/integration/harness/**"
+            - "${base-path}/integration/realnode/guest/**"
             - "${base-path}/internal/sandbox/**"
           allow:
             - github.com/drydock-k8s/drydock/internal/sandbox

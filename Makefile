@@ -1,6 +1,6 @@
 TOOLS := $(CURDIR)/bin/tools
 
-# PKG and RUN narrow `make test` and `make stress`: make test PKG=./store RUN=TestLease
+# PKG and RUN narrow `make test` and `make stress`, and RUN `make test-real`: make test PKG=./store RUN=TestLease
 PKG ?= ./...
 RUN ?= .
 # Integration tests mostly wait, so more of them run at once than there are cores.
@@ -10,6 +10,10 @@ SEED ?= 1
 HISTORIES ?= 100000
 FAULTS ?= 500
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+# The image's default name is the one that the chart and the compose file look for.
+IMAGE ?= drydock:$(shell sed -n 's/^appVersion: //p' deployments/helm/drydock/Chart.yaml)
+ARCH ?= $(shell go env GOARCH)
 # BENCH and RUNS narrow `make bench`: make bench BENCH=roll/quick RUNS=5
 BENCH ?= .
 RUNS ?= 3
@@ -20,7 +24,7 @@ OWN_BENCH := ./integration/bench/
 TEST := go test -race -parallel $(PARALLEL) -run '$(RUN)'
 
 .DEFAULT_GOAL := build
-.PHONY: help build demo dist test stress soak soak-simulation soak-faults bench generate baseline check-breaking verify lint vet lint-proto lint-shell lint-web check-tidy check-generated programs screenshot
+.PHONY: help build demo dist image test test-real stress soak soak-simulation soak-faults bench generate baseline check-breaking verify lint vet lint-proto lint-shell lint-web check-tidy check-generated programs screenshot
 # The generators rewrite files that the other checks read.
 .NOTPARALLEL:
 
@@ -37,10 +41,18 @@ screenshot: build ## Draw docs/images/calendar.png from a sandbox, or with SHOTS
 	go run ./integration/browser/screenshot $(if $(SHOTS),-all $(SHOTS))
 
 dist: ## Build archives with checksums for PLATFORMS into dist/
-	scripts/dist.sh $(PLATFORMS)
+	scripts/dist.sh '$(VERSION)' $(PLATFORMS)
+
+image: ## Build the container image IMAGE for ARCH into bin/drydock-image.tar
+	scripts/build-release.sh linux/$(ARCH) '$(VERSION)' bin/image
+	go run -C tools/image . -from "$(CURDIR)/bin/image" -arch $(ARCH) -tag '$(IMAGE)' -out "$(CURDIR)/bin/drydock-image.tar"
 
 test: programs ## Run all tests with the race detector
 	$(TEST) -timeout 30m $(PKG)
+
+# An emulated node needs all the processor that it can get, so these do without the race detector.
+test-real: ## Run the tests on a real node, in a QEMU guest; needs Debian on amd64
+	go test -tags realnode -run '$(RUN)' -v -count 1 -timeout 40m ./integration/realnode
 
 stress: programs ## Repeat the tests COUNT times in random order
 	$(TEST) -timeout 0 -shuffle on -count $(COUNT) -failfast $(PKG)
@@ -74,7 +86,7 @@ lint: bin/tools/golangci-lint ## Run golangci-lint
 	bin/tools/golangci-lint run $(PKG)
 
 vet:
-	go vet ./...
+	go vet -tags realnode ./...
 
 # Generating also writes the imported definitions that buf needs.
 lint-proto: check-generated

@@ -2,13 +2,14 @@
 name: drydock
 services:
   drydock:
-    build:
-      context: ..
-      dockerfile: deployments/Dockerfile
+    # make image builds it, and docker load brings it in.
+    image: drydock:0.1.0
+    pull_policy: never
     environment:
       DRYDOCK_DATABASE_URL: postgres://drydock@postgres/drydock?sslmode=disable
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random string}
       DRYDOCK_ADMIN_TOKEN: ${DRYDOCK_ADMIN_TOKEN:?set it to a long random string}
+      DRYDOCK_TOKEN: ${DRYDOCK_ADMIN_TOKEN}
       DRYDOCK_ENCRYPTION_KEY: ${DRYDOCK_ENCRYPTION_KEY:?set it to the output of openssl rand -base64 32}
       DRYDOCK_EXTERNAL_URL: ${DRYDOCK_EXTERNAL_URL:-http://127.0.0.1:8080}
     ports: ["127.0.0.1:8080:8080"]
@@ -16,7 +17,8 @@ services:
     cap_drop: [ALL]
     restart: unless-stopped
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
+      # The image holds no other program. This call needs the database, and signs in with DRYDOCK_TOKEN.
+      test: [CMD, drydock, get, clusters]
       interval: 10s
     depends_on:
       postgres: {condition: service_healthy}

@@ -46,7 +46,7 @@ func SharedCluster(t testing.TB, name string) *Cluster {
 	start, ok := sharedClusters.byName[name]
 	if !ok {
 		start = sync.OnceValues(func() (*Cluster, error) {
-			c, err := startCluster(ClusterOptions{Options: controlplane.Options{Name: name}})
+			c, err := StartCluster(ClusterOptions{Options: controlplane.Options{Name: name}})
 			if err == nil {
 				onExit(func() error { return errors.Join(c.Err(), c.Stop()) })
 			}
@@ -69,13 +69,14 @@ var sharedClusters = struct {
 // select all nodes, change permissions or stop the API server.
 func NewCluster(t testing.TB, opts ClusterOptions) *Cluster {
 	t.Helper()
-	c, err := startCluster(opts)
+	c, err := StartCluster(opts)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, errors.Join(c.Err(), c.Stop())) })
 	return c
 }
 
-func startCluster(opts ClusterOptions) (*Cluster, error) {
+// StartCluster starts a cluster that the caller must stop.
+func StartCluster(opts ClusterOptions) (*Cluster, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
 	c, err := sandbox.StartCluster(ctx, opts.Options, cmp.Or(opts.Pods, quickPods))

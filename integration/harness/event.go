@@ -20,6 +20,8 @@ const (
 	NodeDeleted Kind = "NodeDeleted"
 	Cordoned    Kind = "Cordoned"
 	Uncordoned  Kind = "Uncordoned"
+	// Booted is a change of the node's boot ID.
+	Booted Kind = "Booted"
 	// Condition has the type as its Key and the status as its Value. Losing one is ConditionRemoved.
 	Condition        Kind = "Condition"
 	ConditionRemoved Kind = "ConditionRemoved"
@@ -109,6 +111,9 @@ func nodeEvents(before, after *corev1.Node) (events []Event) {
 	}
 	if !after.Spec.Unschedulable && before.Spec.Unschedulable {
 		add(Uncordoned, "", "")
+	}
+	if was := before.Status.NodeInfo.BootID; was != "" && was != after.Status.NodeInfo.BootID {
+		add(Booted, "", "")
 	}
 	compare(before.Annotations, after.Annotations, Annotated, Unannotated)
 	compare(before.Labels, after.Labels, Labelled, Unlabelled)

@@ -1,7 +1,7 @@
 replicas: 2
 
 image:
-  # Where you pushed the image of deployments/Dockerfile.
+  # Where you pushed the image that make image builds.
   repository: drydock
   # The default is the chart's appVersion.
   tag: ""

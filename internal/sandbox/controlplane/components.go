@@ -100,12 +100,11 @@ func (cp *ControlPlane) startControllers() error {
 		"--kube-api-qps=1000", "--kube-api-burst=1000",
 	}
 	if !cp.opts.NoControllers {
-		_, err := cp.launch(controllerManager, append([]string{
-			"--controllers=" + strings.Join(controllers, ","),
-			// The simulated kubelets notice a dead node themselves.
-			"--node-monitor-grace-period=8760h",
-		}, common...)...)
-		if err != nil {
+		args := append([]string{"--controllers=" + strings.Join(controllers, ",")}, common...)
+		if !cp.opts.NoticeDeadNodes {
+			args = append(args, "--node-monitor-grace-period=8760h")
+		}
+		if _, err := cp.launch(controllerManager, args...); err != nil {
 			return err
 		}
 	}

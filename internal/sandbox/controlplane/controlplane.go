@@ -28,6 +28,9 @@ type Options struct {
 	NoControllers bool
 	// NoScheduler leaves out the scheduler: a pod runs only if it names its node.
 	NoScheduler bool
+	// NoticeDeadNodes keeps Kubernetes' own grace period, after which a node that sends no heartbeats
+	// stops being Ready. Without it the node controller leaves that to the simulated kubelets.
+	NoticeDeadNodes bool
 	// APIServerArgs are added to the API server's flags.
 	APIServerArgs []string
 	// Progress is told if programs have to be installed. The default is standard error.

@@ -39,6 +39,9 @@ type Tokens struct {
 	Spare [2]string
 }
 
+// Port returns the API server's port on 127.0.0.1.
+func (cp *ControlPlane) Port() int { return cp.apiPort }
+
 // URL returns the API server's address.
 func (cp *ControlPlane) URL() string { return "https://" + process.Loopback(cp.apiPort) }
 

@@ -18,7 +18,12 @@ type Package struct {
 	KubernetesRelease bool
 	// RefusesRoot says that root runs the programs as another user, who must be able to reach them.
 	RefusesRoot bool
+	// ForGuest says that the programs are copied into a virtual machine. They are never run here, not
+	// even for their version, so only the pinned installation will do.
+	ForGuest bool
 }
+
+const kubernetesVersion = "1.34.3"
 
 // catalog holds everything that can be found. A new program needs only an entry here.
 var catalog = []Package{
@@ -49,7 +54,7 @@ var catalog = []Package{
 		// kubectl belongs here because the one on PATH may be of any version, or a cloud's wrapper.
 		Name:              "kubernetes",
 		Programs:          []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"},
-		Version:           "1.34.3",
+		Version:           kubernetesVersion,
 		Oldest:            "1.32",
 		Conda:             []string{"kubernetes-server", "kubernetes-client"},
 		KubernetesRelease: true,

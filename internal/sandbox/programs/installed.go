@@ -47,6 +47,9 @@ func (f Finder) installations(ctx context.Context, pkg Package) iter.Seq[Install
 }
 
 func systemDirs(pkg Package) []string {
+	if pkg.ForGuest {
+		return nil
+	}
 	var dirs []string
 	add := func(dir string) {
 		if filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
