@@ -98,6 +98,7 @@ func (s *calendarScene) signsIn() {
 	b.await(`$("dialog[open] [name=title]").value === "Kept" && $("#calendar")`)
 	b.click("dialog #confirm")
 	s.server.Await("/v1/exclusions", "exclusions.#.title", "Kept")
+	b.await(`location.search.includes("2038-01-10") && !$("dialog[open]")`)
 
 	// A page that is not live ends with its session too.
 	b.open("/book")

@@ -162,7 +162,8 @@ func (s *trial) drainTimesOut() {
 
 	unpin()
 	s.doTask(0, "skip")
-	s.reaches("SUCCEEDED")
+	s.server.Await(s.taskPath(0), "skippedBy", "admin")
+	s.endsClean("FAILED")
 }
 
 // Two nodes go at once, and each is the only place for the other's pods.

@@ -33,11 +33,11 @@ var restartStages = map[string]func(*trial) (whileDown func(), whenBack func()){
 		s.blockedBy("UnsatisfiableBudget")
 		return unpin, s.succeedsOnce
 	},
-	"replacing by scaling": func(s *trial) (func(), func()) {
+	"replacing": func(s *trial) (func(), func()) {
 		s.stallReplacement()
 		return func() { s.AddNode(kubelet.Node{}) }, func() { s.succeedsOnce(); s.requireRestored(1) }
 	},
-	"replacing by detaching": func(s *trial) (func(), func()) {
+	"replacing, and then cancelled": func(s *trial) (func(), func()) {
 		s.stallReplacement(s.on(0, "web", 1).MaxUnavailable("0"))
 		return func() {}, func() { s.do("cancel"); s.endsClean("CANCELLED"); s.requireRestored(1) }
 	},
@@ -85,6 +85,7 @@ func (s *trial) succeedsOnce() {
 func TestKillInEveryStage(t *testing.T) {
 	t.Parallel()
 	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: harness.SharedCluster(t, "east").KubeconfigPath()})
+	liftClusterBudget(server, harness.SharedCluster(t, "east"))
 	var whileDown, whenBack []func()
 	for stage, reach := range restartStages {
 		s := newTrial(t, server, harness.NewPool(t, 1))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock-k8s/drydock/internal/sandbox"
@@ -49,6 +50,8 @@ func SharedCluster(t testing.TB, name string) *Cluster {
 			c, err := StartCluster(ClusterOptions{Options: controlplane.Options{Name: name}})
 			if err == nil {
 				onExit(func() error { return errors.Join(c.Err(), c.Stop()) })
+				// Work on a cluster as a whole leaves a note on its first node by name, which must be no test's.
+				err = c.Kubelets.Register(context.Background(), kubelet.Node{Name: "bystander", NoLease: true, Taints: []corev1.Taint{{Key: "bystander", Effect: corev1.TaintEffectNoSchedule}}})
 			}
 			return c, err
 		})

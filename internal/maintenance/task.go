@@ -93,6 +93,8 @@ type Hold struct {
 	Unsure bool `json:"unsure,omitzero"`
 	// ReleasedBy has asked for the failed node to be given back.
 	ReleasedBy string `json:"releasedBy,omitzero"`
+	// Witnessed means that another node has a note of an action that leaves no mark of its own.
+	Witnessed bool `json:"witnessed,omitzero"`
 	// EndingBoot is the boot that an action which always restarts its node was to end.
 	EndingBoot string `json:"endingBoot,omitzero"`
 	// The rest is how the node was before the work.

@@ -16,6 +16,7 @@ func (p *pass) advance(u unit) {
 		it.noteLabels()
 		p.noteDaemons(it)
 		p.noteReturned(it)
+		p.leaveWitness(it)
 		p.result.Interest.Nodes[it.Node] = true
 	}
 	for {
