@@ -201,7 +201,16 @@ var plantedBugs = []struct {
 		}
 	}},
 	{"nodes go before their control plane", "releasesKeepOrder", withSightings(func(r *maintenance.Release, seen *maintenance.Sighting) { seen.Server = r.Spec.Version })},
-	{"old kubelets are overlooked", "releasesKeepOrder", withSightings(func(_ *maintenance.Release, seen *maintenance.Sighting) { seen.Nodes = nil })},
+	{"old kubelets are overlooked", "releasesKeepOrder", func(w *world) {
+		withSightings(func(_ *maintenance.Release, seen *maintenance.Sighting) { seen.Nodes = nil })(w)
+		// The planner checks the skew too, unless it takes the release to be overtaken.
+		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
+			copied := *s
+			copied.Cluster = new(*s.Cluster)
+			copied.Cluster.Status.Version = "1.99.0"
+			return planner.Plan(&copied, now)
+		}
+	}},
 	{"current nodes are drained", "releasesKeepOrder", withBookings(func(spec *maintenance.WindowSpec) { spec.SkipCurrent = false })},
 	{"a release does not soak", "releasesKeepOrder", withBookings(func(spec *maintenance.WindowSpec) { spec.Waves[len(spec.Waves)-1].Soak = 0 })},
 	{"a withdrawal cancels nothing", "releasesKeepOrder", misreleased(func(r *maintenance.Release, view *maintenance.ReleaseView) maintenance.ReleaseStep {
