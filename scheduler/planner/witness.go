@@ -11,7 +11,7 @@ import (
 // cluster as a whole, or one that retires its node. Without it, a restore that loses the action could not
 // be noticed. No work waits for this write.
 func (p *pass) leaveWitness(it *item) {
-	if p.Inventory == nil || it.Hold.Witnessed || !it.stored.Stage.InMaintenance() || it.Kind == maintenance.NodeTask && !it.retires() {
+	if p.Inventory == nil || it.Hold.Witnessed || it.moved || !it.Stage.InMaintenance() || it.Kind == maintenance.NodeTask && !it.retires() {
 		return
 	}
 	witness := p.witness(it)
