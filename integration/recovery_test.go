@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-
 	"github.com/drydock-k8s/drydock/integration/harness"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 )

@@ -74,14 +74,14 @@ func (p *pass) runClusterSteps(l *lane) {
 		p.tearDown(it)
 	}
 	for it.Stage == maintenance.TearingDown {
-		done, failed := p.runSteps(unit{it}, maintenance.PhaseAfterNodes)
-		if failed != nil {
+		switch done, failed := p.runSteps(unit{it}, maintenance.PhaseAfterNodes); {
+		case failed != nil:
 			failed.message = strings.TrimSpace(it.Message + " " + failed.message)
 			p.setOutcome(it, failed)
-		} else if !done {
-			return
-		} else {
+		case done:
 			p.move(it, maintenance.Done)
+		default:
+			return
 		}
 	}
 }
