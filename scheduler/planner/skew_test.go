@@ -83,3 +83,18 @@ func TestARetryTakesNoKubeletBack(t *testing.T) {
 		t.Errorf("the task is %+v", work.Tasks[0])
 	}
 }
+
+func TestWorkersGoOnOnceAFailedControlPlaneNodeIsSkipped(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	y.Cluster.Status.Version = "v1.34.3"
+	work := y.book("w", m.WindowSpec{Nodes: []string{"a1", "b2"}, Verify: m.VerifySpec{KubeletVersion: "1.34.3"}})
+	master := work.Tasks[1]
+	master.Stage, master.State, master.Hold.ControlPlane, work.Share.BeginTime = m.Done, m.TaskFailed, true, y.now
+	y.holds("")
+	y.waits(work, m.WaitingForTurn, "before workers")
+	if _, err := work.Window.SkipTask(master, "operator"); err != nil {
+		t.Fatal(err)
+	}
+	y.holds("w:a1")
+}
