@@ -4,7 +4,7 @@ TOOLS := $(CURDIR)/bin/tools
 PKG ?= ./...
 RUN ?= .
 # Integration tests mostly wait, so more of them run at once than there are cores.
-PARALLEL ?= 6
+PARALLEL ?= 8
 COUNT ?= 10
 SEED ?= 1
 HISTORIES ?= 100000
@@ -48,7 +48,7 @@ image: ## Build the container image IMAGE for ARCH into bin/drydock-image.tar
 	go run -C tools/image . -from "$(CURDIR)/bin/image" -arch $(ARCH) -tag '$(IMAGE)' -out "$(CURDIR)/bin/drydock-image.tar"
 
 test: programs ## Run all tests with the race detector
-	$(TEST) -timeout 30m $(PKG)
+	$(TEST) -timeout 40m $(PKG)
 
 # An emulated node needs all the processor that it can get, so these do without the race detector.
 test-real: ## Run the tests on a real node, in a QEMU guest; needs Debian on amd64

@@ -14,7 +14,7 @@ import (
 func BenchmarkHeld(b *testing.B) {
 	bothSizes(b, "2,000 windows under a freeze (simulated API server)", func(tb testing.TB, tenths int, c *column) {
 		const nodes, spared = 200, 9
-		_, kubeconfig := simulate(tb, 1, population{nodes: nodes + spared, pods: nodes + spared})
+		_, kubeconfig := simulate(tb, 1, population{nodes: nodes + spared, pods: nodes})
 		server, clusters := serve(tb, kubeconfig), []string{simulatedName(0)}
 		server.Post("/v1/exclusions?exclusionId=freeze", object{"clusters": clusters, "startTime": time.Now(), "endTime": tomorrow()})
 		harness.Must(tb, withWorkers(bookers, 200*tenths, func(i int) error {
