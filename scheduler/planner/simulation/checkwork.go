@@ -135,6 +135,9 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 	m := c.machine(task.Node)
 	hadDaemon := slices.ContainsFunc(task.Hold.DaemonSets, func(set maintenance.DaemonSet) bool { return set.Sound })
 	switch node := c.truth.Nodes[m.name]; {
+	case m.meddled.After(task.Times.Maintain) && m.power.doomedBy == task.Name():
+		// Someone else gave it a new boot during the action, which cannot be told from the action's own.
+		return nil
 	case m.power.doomedBy == task.Name():
 		return errors.New("it passes verification, and its action has told the machine to stop")
 	case c.now.Sub(m.unready) < doubt:
