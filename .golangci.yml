@@ -146,7 +146,7 @@ linters:
             - {pkg: "github.com/drydock-k8s/drydock/scheduler", desc: imports point down}
             - {pkg: "github.com/drydock-k8s/drydock/internal/kube", desc: the store only stores}
             - {pkg: "github.com/drydock-k8s/drydock/internal/action", desc: the store only stores}
-            - {pkg: "github.com/drydock-k8s/drydock/internal/notify", desc: the store only stores}
+            - {pkg: "github.com/drydock-k8s/drydock/server/notify", desc: the store only stores}
         effects:
           files:
             - "${base-path}/internal/kube/**"
@@ -158,7 +158,7 @@ linters:
             - {pkg: "github.com/drydock-k8s/drydock/store", desc: the scheduler decides what is stored}
         notify:
           files:
-            - "${base-path}/internal/notify/**"
+            - "${base-path}/server/notify/**"
             - "!$test"
           deny:
             - {pkg: "github.com/drydock-k8s/drydock/server", desc: imports point down}
@@ -184,7 +184,7 @@ linters:
             - "${base-path}/store/**"
             - "${base-path}/internal/action/**"
             - "${base-path}/internal/kube/**"
-            - "${base-path}/internal/notify/**"
+            - "${base-path}/server/notify/**"
             - "!$test"
           deny:
             - {pkg: "github.com/drydock-k8s/drydock/proto", desc: protobuf types stop at the server and the clients}
@@ -192,10 +192,10 @@ linters:
           files:
             - "$all"
             - "!${base-path}/cmd/**"
-            - "!${base-path}/internal/cli/**"
+            - "!${base-path}/cmd/drydock/cli/**"
             - "!$test"
           deny:
-            - {pkg: "github.com/drydock-k8s/drydock/internal/cli", desc: imports point down}
+            - {pkg: "github.com/drydock-k8s/drydock/cmd/drydock/cli", desc: imports point down}
         sandbox:
           files:
             - "${base-path}/server/**"
@@ -203,7 +203,7 @@ linters:
             - "${base-path}/store/**"
             - "${base-path}/internal/action/**"
             - "${base-path}/internal/kube/**"
-            - "${base-path}/internal/notify/**"
+            - "${base-path}/server/notify/**"
             - "!$test"
           deny:
             - {pkg: "github.com/drydock-k8s/drydock/internal/sandbox", desc: only commands and tests start local programs}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/booking"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 	"github.com/drydock-k8s/drydock/store"
 )

@@ -7,7 +7,7 @@ version=$2
 folder=$3
 
 mkdir -p "$folder"
-go build -trimpath -ldflags "-s -w -X github.com/drydock-k8s/drydock/internal/cli.version=$version" \
+go build -trimpath -ldflags "-s -w -X github.com/drydock-k8s/drydock/cmd/drydock/cli.version=$version" \
 	-o "$folder/drydock" ./cmd/drydock
 cp LICENSE "$folder/"
 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/drydock | sort -u |

@@ -13,8 +13,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/drydock-k8s/drydock/internal/identity"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/server/identity"
 	"github.com/drydock-k8s/drydock/store"
 )
 

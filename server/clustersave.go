@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/booking"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/store"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 
-	"github.com/drydock-k8s/drydock/internal/identity"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/server/identity"
 )
 
 // OIDC lets in the users of an identity provider. Without an issuer it is off.

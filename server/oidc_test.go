@@ -13,9 +13,9 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 
-	"github.com/drydock-k8s/drydock/internal/identity"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/identity"
 )
 
 func TestOIDCGroupsBecomeRoles(t *testing.T) {

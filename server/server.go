@@ -26,10 +26,10 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
-	"github.com/drydock-k8s/drydock/internal/booking"
 	"github.com/drydock-k8s/drydock/internal/kube"
-	"github.com/drydock-k8s/drydock/internal/notify"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/server/notify"
 	"github.com/drydock-k8s/drydock/server/restinput"
 	"github.com/drydock-k8s/drydock/store"
 )

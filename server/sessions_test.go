@@ -10,10 +10,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/drydock-k8s/drydock/internal/identity"
 	"github.com/drydock-k8s/drydock/internal/sandbox/issuer"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/identity"
 )
 
 func TestASessionHoldsOnEveryReplicaAndEndsWithItsToken(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/drydock-k8s/drydock/internal/booking"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/store"
 )
 

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/drydock-k8s/drydock/internal/cli"
+	"github.com/drydock-k8s/drydock/cmd/drydock/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

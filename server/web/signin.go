@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/drydock-k8s/drydock/internal/identity"
+	"github.com/drydock-k8s/drydock/server/identity"
 )
 
 const (

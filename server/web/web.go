@@ -14,7 +14,7 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/drydock-k8s/drydock/internal/identity"
+	"github.com/drydock-k8s/drydock/server/identity"
 )
 
 // LivePath is the stream that tells open pages of changes.

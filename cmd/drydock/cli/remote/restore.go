@@ -1,0 +1,49 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
+	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+)
+
+func newRestoreCommand() *cobra.Command {
+	show := restoreCommand("show", "Show whether work is held, and what the nodes say has happened since the backup",
+		func(ctx context.Context, c *call) (*v1.Restore, error) {
+			return v1.NewRestoreServiceClient(c.Conn).GetRestore(ctx, &v1.GetRestoreRequest{})
+		})
+	resume := restoreCommand("resume", "Let work go on, and skip the tasks that their nodes show to be done",
+		func(ctx context.Context, c *call) (*v1.Restore, error) {
+			return v1.NewRestoreServiceClient(c.Conn).ResumeRestore(ctx, &v1.ResumeRestoreRequest{ValidateOnly: c.DryRun})
+		})
+	addDryRunFlag(resume)
+	cmd := &cobra.Command{Use: "restore", Short: "Review and resume work after the database has gone back in time"}
+	cmd.AddCommand(show, resume)
+	return cmd
+}
+
+func restoreCommand(use, short string, ask func(context.Context, *call) (*v1.Restore, error)) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: connected(func(ctx context.Context, c *call, _ []string) error {
+		if c.format == "name" {
+			return client.Exit(client.ExitInvalid, "a restore is not a resource; use -o json or -o yaml")
+		}
+		restore, err := ask(ctx, c)
+		if err != nil {
+			return err
+		}
+		if !c.format.ForPeople() {
+			return c.printer().Print(restore)
+		}
+		render.Describe(c.out, restore)
+		if !restore.GetHeld() && !c.DryRun {
+			fmt.Fprintln(c.out, "No work is held.")
+		}
+		return nil
+	})}
+	addOutputFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,111 @@
+package resource
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/genproto/googleapis/api/annotations"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
+)
+
+// Outcome is what Apply did.
+type Outcome string
+
+// The outcomes, in kubectl's words.
+const (
+	Created    Outcome = "created"
+	Configured Outcome = "configured"
+	Unchanged  Outcome = "unchanged"
+)
+
+const applyAttempts = 5
+
+// keptFields stay as they are unless a file names them. A start that defaults to now would move
+// with every repeat, and a pipeline must not undo the pause that someone set during an incident.
+var keptFields = []protoreflect.Name{"start_time", "paused", "disabled"}
+
+// Apply makes a resource what a file says. named reports whether the file has a field, by its path.
+func (a API) Apply(ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool) (reply proto.Message, outcome Outcome, err error) {
+	for range applyAttempts {
+		reply, outcome, err = a.applyOnce(ctx, kind, proto.Clone(wanted), named)
+		// Both mean that someone wrote between the read and the write.
+		if code := status.Code(err); code != codes.Aborted && code != codes.AlreadyExists {
+			break
+		}
+	}
+	return reply, outcome, err
+}
+
+func (a API) applyOnce(ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool) (proto.Message, Outcome, error) {
+	name := Text(wanted, "name")
+	live, err := a.Get(ctx, kind, name)
+	if status.Code(err) == codes.NotFound {
+		reply, err := a.Create(ctx, kind, wanted)
+		return reply, Created, err
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	var paths []string
+	for _, field := range Fields(kind.Message) {
+		inputOnly, given := InputOnly(field), named(field.JSONName())
+		if Nested(field) && !field.IsList() && given && !named(field.JSONName()+".headers") {
+			keepHeaders(live.ProtoReflect(), wanted.ProtoReflect(), field)
+		}
+		switch {
+		case !Writable(field), !given && (inputOnly || slices.Contains(keptFields, field.Name())):
+		case kind.Updater != nil && !marked(field, annotations.FieldBehavior_IMMUTABLE):
+			paths = append(paths, string(field.Name()))
+		// A time or an enum that the file leaves out has the service's default, which is unknown here.
+		case inputOnly, !given && !field.IsList() && !field.IsMap() && (field.Message() != nil || field.Enum() != nil):
+		case !live.ProtoReflect().Get(field).Equal(wanted.ProtoReflect().Get(field)):
+			return nil, "", client.Exit(client.ExitConflict, "its %s cannot be changed; delete it and apply again", field.JSONName())
+		}
+	}
+	if len(paths) == 0 {
+		return live, Unchanged, nil
+	}
+	// Only the service can tell whether a secret differs, and it keeps the etag if nothing does.
+	Set(wanted, "etag", Text(live, "etag"))
+	reply, err := a.Update(ctx, kind, wanted, paths)
+	if err == nil && Text(reply, "etag") == Text(live, "etag") && sameSettings(reply, live) {
+		return reply, Unchanged, nil
+	}
+	return reply, Configured, err
+}
+
+// keepHeaders sends the names of a field's stored headers back, without which their secret values would go.
+func keepHeaders(live, wanted protoreflect.Message, field protoreflect.FieldDescriptor) {
+	headers := field.Message().Fields().ByName("headers")
+	if headers != nil && wanted.Has(field) && live.Get(field).Message().Has(headers) {
+		wanted.Mutable(field).Message().Set(headers, live.Get(field).Message().Get(headers))
+	}
+}
+
+func sameSettings(a, b proto.Message) bool {
+	return !slices.ContainsFunc(Fields(a.ProtoReflect().Descriptor()), func(field protoreflect.FieldDescriptor) bool {
+		return Writable(field) && !a.ProtoReflect().Get(field).Equal(b.ProtoReflect().Get(field))
+	})
+}
+
+// ApplyRank orders kinds so that what is referred to exists first, and so that no work is booked
+// before the rules that should hold it back.
+func ApplyRank(kind *Kind) int {
+	switch kind.Plural {
+	case "actions", "gates":
+		return 0
+	case "channels":
+		return 1
+	case "clusters":
+		return 2
+	case "schedules", "releases", "windows":
+		return 4
+	default:
+		return 3
+	}
+}
