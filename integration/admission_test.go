@@ -24,7 +24,9 @@ type admissionVerdict func(*admissionv1.AdmissionRequest) *metav1.Status
 
 // intercept registers a real admission webhook for the pool alone, and returns once the API server
 // calls it. probe makes a dry run of the request.
-func (s *trial) intercept(operation registrationv1.OperationType, resource string, probe func(), decide admissionVerdict) {
+func (s *trial) intercept(
+	operation registrationv1.OperationType, resource string, probe func(), decide admissionVerdict,
+) {
 	s.t.Helper()
 	var live atomic.Bool
 	hook := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -45,21 +47,29 @@ func (s *trial) intercept(operation registrationv1.OperationType, resource strin
 	s.t.Cleanup(hook.Close)
 
 	webhook := registrationv1.ValidatingWebhook{
-		Name: "guard.example.com", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(30)),
-		ClientConfig: registrationv1.WebhookClientConfig{URL: &hook.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: hook.Certificate().Raw})},
+		Name: "guard.example.com", AdmissionReviewVersions: []string{"v1"},
+		SideEffects: new(registrationv1.SideEffectClassNone), TimeoutSeconds: new(int32(30)),
+		ClientConfig: registrationv1.WebhookClientConfig{URL: &hook.URL, CABundle: pem.EncodeToMemory(&pem.Block{
+			Type: "CERTIFICATE", Bytes: hook.Certificate().Raw,
+		})},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{operation},
-			Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{resource}},
+			Rule: registrationv1.Rule{
+				APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{resource},
+			},
 		}},
 	}
 	if resource == "nodes" {
 		webhook.ObjectSelector = &metav1.LabelSelector{MatchLabels: map[string]string{harness.PoolLabel: s.Name}}
 	} else {
-		webhook.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.Name}}
+		webhook.NamespaceSelector = &metav1.LabelSelector{
+			MatchLabels: map[string]string{corev1.LabelMetadataName: s.Name},
+		}
 	}
 	webhooks := s.Cluster.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations()
 	created, err := webhooks.Create(s.t.Context(), &registrationv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: s.Name + "-"}, Webhooks: []registrationv1.ValidatingWebhook{webhook},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: s.Name + "-"},
+		Webhooks:   []registrationv1.ValidatingWebhook{webhook},
 	}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
 	s.removeAfterwards(webhooks.Delete, created.Name)
@@ -75,7 +85,8 @@ func (s *trial) interceptEvictions(decide admissionVerdict) {
 	s.t.Helper()
 	s.intercept(registrationv1.Create, "pods/eviction", func() {
 		// Admission comes before the look-up, so the pod need not exist.
-		_ = s.Cluster.Client.PolicyV1().RESTClient().Post().AbsPath("/api/v1/namespaces", s.Name, "pods/probe/eviction").Param("dryRun", metav1.DryRunAll).
+		_ = s.Cluster.Client.PolicyV1().RESTClient().Post().AbsPath("/api/v1/namespaces",
+			s.Name, "pods/probe/eviction").Param("dryRun", metav1.DryRunAll).
 			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "probe"}}).Do(s.t.Context())
 	}, decide)
 }
@@ -101,10 +112,12 @@ func (s *trial) refuseCordonChange(to bool) (lift func()) {
 	s.t.Helper()
 	var lifted atomic.Bool
 	s.intercept(registrationv1.Update, "nodes", func() {
-		_, _ = s.Cluster.Client.CoreV1().Nodes().Patch(s.t.Context(), s.Nodes[0], types.MergePatchType, []byte(`{}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		_, _ = s.Cluster.Client.CoreV1().Nodes().Patch(s.t.Context(), s.Nodes[0],
+			types.MergePatchType, []byte(`{}`), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 	}, func(request *admissionv1.AdmissionRequest) *metav1.Status {
 		var before, after corev1.Node
-		if err := errors.Join(json.Unmarshal(request.OldObject.Raw, &before), json.Unmarshal(request.Object.Raw, &after)); err != nil {
+		err := errors.Join(json.Unmarshal(request.OldObject.Raw, &before), json.Unmarshal(request.Object.Raw, &after))
+		if err != nil {
 			return &metav1.Status{Message: err.Error()}
 		}
 		if !lifted.Load() && before.Spec.Unschedulable != to && after.Spec.Unschedulable == to {

@@ -20,8 +20,10 @@ func TestApprovalsAndRecords(t *testing.T) {
 
 // requireApproval binds the scene's pool, and returns an operator who can approve.
 func (s *scene) requireApproval(pool *harness.Pool) *harness.Client {
-	s.server.Post("/v1/policies?policyId="+pool.Name, object{"clusters": []string{pool.Cluster.Name}, "nodeSelector": pool.Selector, "requireApproval": true})
-	return s.server.WithToken(s.server.Post("/v1/tokens?tokenId="+pool.Name, object{"role": "operator"}).Get("secret").String())
+	s.server.Post("/v1/policies?policyId="+pool.Name,
+		object{"clusters": []string{pool.Cluster.Name}, "nodeSelector": pool.Selector, "requireApproval": true})
+	return s.server.WithToken(s.server.Post("/v1/tokens?tokenId="+pool.Name,
+		object{"role": "operator"}).Get("secret").String())
 }
 
 func (s *trial) editWaitsForApproval() {
@@ -51,7 +53,8 @@ func (s *trial) editWaitsForApproval() {
 
 func (s *trial) manualSteps() {
 	s.start(object{"steps": []object{
-		{"phase": "AFTER_ACTION", "action": "manual", "name": "Swap the disk"}, {"phase": "AFTER_ACTION", "action": "manual"},
+		{"phase": "AFTER_ACTION", "action": "manual", "name": "Swap the disk"},
+		{"phase": "AFTER_ACTION", "action": "manual"},
 	}})
 	s.blockedBy("ManualAction", "Swap the disk")
 	first := object{"run": s.server.Get(s.taskPath(0)).Get("run").Int()}
@@ -96,11 +99,14 @@ func TestANodeNameInTwoClustersNeedsItsCluster(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 1, 1)
 	twin := f.production.Nodes[0]
-	harness.Must(t, f.Cluster.Kubelets.Register(t.Context(), kubelet.Node{Name: twin, Labels: map[string]string{harness.PoolLabel: f.Name}}))
+	harness.Must(t, f.Cluster.Kubelets.Register(t.Context(), kubelet.Node{
+		Name: twin, Labels: map[string]string{harness.PoolLabel: f.Name},
+	}))
 	cli := userShellFor(t, f.server)
 	cli.run(2, argv("window create --cluster east,west --action hook --nodes "+twin), "east, west", "east/"+twin)
 	cli.run(2, argv("window create --cluster east --action hook --nodes west/"+twin), "none of the window's clusters")
-	cli.run(0, argv("window create w --cluster east,west --action hook --nodes east/"+twin+","+f.Nodes[0]), "begins at once")
+	cli.run(0, argv("window create w --cluster east,west --action hook --nodes east/"+twin+","+f.Nodes[0]),
+		"begins at once")
 	f.awaitWindow("w", "SUCCEEDED")
 	f.server.Await("/v1/windows/w/tasks?filter="+url.QueryEscape(`node="`+twin+`"`), "tasks.#.cluster", "east")
 	if calls := len(f.hook.Calls()); calls != 2 {

@@ -11,16 +11,20 @@ import (
 
 func TestAFaultyDetectorTakesOutAFifthOfACluster(t *testing.T) {
 	t.Parallel()
-	cluster := harness.NewCluster(t, harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
+	cluster := harness.NewCluster(t,
+		harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
 	s := sceneOn(t, cluster.NewPool(t, 10), harness.ServerOptions{Kubeconfig: cluster.KubeconfigPath()})
 	s.observer = s.Observe()
-	s.server.Patch("/v1/clusters/"+cluster.Name, object{"nodeSettings": object{"notices": []object{{"condition": "DiskFailing"}}}})
+	s.server.Patch("/v1/clusters/"+cluster.Name,
+		object{"nodeSettings": object{"notices": []object{{"condition": "DiskFailing"}}}})
 	for _, node := range s.Nodes {
 		s.raise(node, "detector", "DiskFailing", corev1.ConditionTrue)
 	}
 	count := func(query string, want int64) {
 		t.Helper()
-		s.server.AwaitFunc("/v1/windows", query, func(r harness.Response) bool { return r.Get("windows.#("+query+")#|#").Int() == want })
+		s.server.AwaitFunc("/v1/windows", query, func(r harness.Response) bool {
+			return r.Get("windows.#("+query+")#|#").Int() == want
+		})
 	}
 	count(`blockers.0.reason=="ClusterBudget"`, 8)
 	count(`blockers.0.reason=="ManualAction"`, 2)
@@ -35,7 +39,8 @@ func TestARackThatFacesADeadlineStaysCordoned(t *testing.T) {
 	t.Parallel()
 	s := &trial{newScene(t, 3)}
 	unpin := s.pin(0)
-	s.start(object{"action": "hook", "nodes": s.only(0, 1), "together": true, "deadline": "2099-01-01T00:00:00Z", "drain": object{"timeout": "2s"}})
+	s.start(object{"action": "hook", "nodes": s.only(0,
+		1), "together": true, "deadline": "2099-01-01T00:00:00Z", "drain": object{"timeout": "2s"}})
 	s.until("word of the pod that is left", func() bool { return len(s.logged("window.blocked")) > 0 })
 	if told := s.logged("window.blocked")[0]; !containsAll(told, []string{s.Nodes[0], "pinned-0"}) {
 		t.Errorf("people are told: %s", told)

@@ -31,7 +31,9 @@ func TestCalendarInChromium(t *testing.T) {
 	pool.Deploy(pinned.Deployment(), pinned.MaxUnavailable("0"))
 	s := sceneOn(t, pool, harness.ServerOptions{
 		Kubeconfig: pool.Cluster.KubeconfigPath(),
-		Args:       []string{"--oidc-issuer", provider.URL, "--oidc-client-id", issuer.ClientID, "--oidc-role", "sre=operator"},
+		Args: []string{
+			"--oidc-issuer", provider.URL, "--oidc-client-id", issuer.ClientID, "--oidc-role", "sre=operator",
+		},
 	})
 	s.observer = s.Observe()
 	operator := s.server.Post("/v1/tokens?tokenId=operator", object{"role": "operator"}).Get("secret").String()
@@ -110,16 +112,25 @@ func (s *calendarScene) signsIn() {
 // In Berlin, 25 October 2037 has 25 hours, and begins at 22:00 UTC on the day before.
 func (s *calendarScene) drawsTheLongDay() {
 	east := []string{s.Cluster.Name}
-	s.book("long-day", object{"title": "Across the change", "startTime": "2037-10-25T00:00:00Z", "endTime": "2037-10-25T03:00:00Z"})
-	s.server.Post("/v1/exclusions?exclusionId=evening", object{"clusters": east, "startTime": "2037-10-25T18:00:00Z", "endTime": "2037-10-26T18:00:00Z"})
-	s.server.Post("/v1/schedules?scheduleId=noon", object{"rrule": "FREQ=DAILY;COUNT=1", "startTime": "2037-10-25T11:00:00Z", "duration": "2h", "window": s.window(nil)})
-	s.server.Post("/v1/policies?policyId=hours", object{"clusters": east, "hours": []object{{"cron": "0 6 * * *", "timeZone": "Europe/Berlin", "duration": "4h"}}})
+	s.book("long-day",
+		object{"title": "Across the change", "startTime": "2037-10-25T00:00:00Z", "endTime": "2037-10-25T03:00:00Z"})
+	s.server.Post("/v1/exclusions?exclusionId=evening",
+		object{"clusters": east, "startTime": "2037-10-25T18:00:00Z", "endTime": "2037-10-26T18:00:00Z"})
+	s.server.Post("/v1/schedules?scheduleId=noon", object{
+		"rrule": "FREQ=DAILY;COUNT=1", "startTime": "2037-10-25T11:00:00Z", "duration": "2h", "window": s.window(nil),
+	})
+	s.server.Post("/v1/policies?policyId=hours", object{
+		"clusters": east, "hours": []object{{"cron": "0 6 * * *", "timeZone": "Europe/Berlin", "duration": "4h"}},
+	})
 	defer s.server.Delete("/v1/policies/hours")
 
 	b := s.tab()
 	b.open("/?view=day&date=2037-10-25&tz=Europe/Berlin")
 	b.await(`$$(".ticks b").map((hour) => hour.textContent).join(" ").startsWith("00 01 02 02 03")`)
-	for selector, want := range map[string]string{".bar.blue .body": "2.0 to 5.0", ".hours path": "7.0 to 11.0", ".bar.outline .body": "13.0 to 15.0", ".hatch": "20.0 to 25.0"} {
+	for selector, want := range map[string]string{
+		".bar.blue .body": "2.0 to 5.0", ".hours path": "7.0 to 11.0",
+		".bar.outline .body": "13.0 to 15.0", ".hatch": "20.0 to 25.0",
+	} {
 		const inHours = `const line = $(".track").getBoundingClientRect(), box = $(%s).getBoundingClientRect();
 			return [box.left, box.right].map((x) => ((x - line.left) / line.width * 25).toFixed(1)).join(" to ")`
 		if got := b.run(inHours, selector); got != want {
@@ -134,7 +145,8 @@ func (s *calendarScene) drawsTheLongDay() {
 	b.click("#view-grid")
 	b.sees("#day-2037-10-24", "17:00", "Across the change")
 	b.run(`$("[name=hide][value=freezes]").checked = true; $("#filter-menu form").submit()`)
-	b.await(`$("#filters") && !$(".cell.hatch") && ["view=grid", "hide=freezes", "Los_Angeles"].every((part) => location.search.includes(part))`)
+	b.await(`$("#filters") && !$(".cell.hatch") && ` +
+		`["view=grid", "hide=freezes", "Los_Angeles"].every((part) => location.search.includes(part))`)
 
 	b.click("#view-agenda")
 	b.click(`.agenda a[href^="/schedules/noon"]`)
@@ -144,9 +156,15 @@ func (s *calendarScene) drawsTheLongDay() {
 
 func (s *calendarScene) keepsTextAsText() {
 	const text = `<b id="bold">"Q&A"</b> </a><script>alert(1)</script>`
-	s.book("text", object{"title": text, "ticket": text, "message": text, "startTime": "2037-03-02T08:00:00Z", "endTime": "2037-03-02T20:00:00Z"})
+	s.book("text", object{
+		"title": text, "ticket": text, "message": text,
+		"startTime": "2037-03-02T08:00:00Z", "endTime": "2037-03-02T20:00:00Z",
+	})
 	b := s.tab()
-	for _, path := range []string{"/?view=day&date=2037-03-02&tz=UTC", "/?view=grid&date=2037-03-02", "/?view=agenda&date=2037-03-01&q=" + `"Q%26A"</b>`, "/windows/text"} {
+	for _, path := range []string{
+		"/?view=day&date=2037-03-02&tz=UTC", "/?view=grid&date=2037-03-02",
+		"/?view=agenda&date=2037-03-01&q=" + `"Q%26A"</b>`, "/windows/text",
+	} {
 		b.open(path)
 		b.sees("main", text)
 		b.lacks("#bold, main script")
@@ -171,19 +189,24 @@ func (s *calendarScene) books() {
 	// Ten in the morning is empty, but four hours from then run into the freeze.
 	b.open("/?view=day&date=2037-06-10&tz=Asia/Tokyo")
 	var x, y float64
-	_, err := fmt.Sscan(b.run(`const box = $(".track").getBoundingClientRect(); return [box.left + box.width * 10.1 / 24, box.bottom - 4].join(" ")`), &x, &y)
+	point := b.run(`const box = $(".track").getBoundingClientRect(); ` +
+		`return [box.left + box.width * 10.1 / 24, box.bottom - 4].join(" ")`)
+	_, err := fmt.Sscan(point, &x, &y)
 	harness.Must(s.t, err)
 	b.do(chromedp.MouseClickXY(x, y))
-	b.await(`$("dialog [name=startTime]").value === "2037-06-10T10:00" && $("dialog [name=clusters]").checked && !$("#confirm")`)
+	b.await(`$("dialog [name=startTime]").value === "2037-06-10T10:00" && ` +
+		`$("dialog [name=clusters]").checked && !$("#confirm")`)
 	b.fill("title", "From a slot", "nodeSelector", s.Selector, "action", "hook")
 	b.click("#check")
-	b.sees("#review", "next free slot is Wed 10 Jun 2037, 18:00 – 22:00 JST", "4 nodes", s.Name+"/pinned", "allows no disruption")
+	b.sees("#review",
+		"next free slot is Wed 10 Jun 2037, 18:00 – 22:00 JST", "4 nodes", s.Name+"/pinned", "allows no disruption")
 	b.click("#use-slot")
 	b.sees("#review", "This time is free")
 	b.click("dialog #confirm")
 	b.sees("#title", "From a slot", "Planned")
 	booked := s.server.Get("/v1" + b.run("return location.pathname"))
-	if got, want := booked.Get("[startTime,endTime,creator]").String(), `["2037-06-10T09:00:00Z","2037-06-10T13:00:00Z","token:operator"]`; got != want {
+	if got, want := booked.Get("[startTime,endTime,creator]").String(),
+		`["2037-06-10T09:00:00Z","2037-06-10T13:00:00Z","token:operator"]`; got != want {
 		s.t.Errorf("booked %s, want %s", got, want)
 	}
 
@@ -194,15 +217,20 @@ func (s *calendarScene) books() {
 }
 
 func (s *calendarScene) worksTheInbox() {
-	s.server.Post("/v1/policies?policyId=approval", object{"clusters": []string{s.Cluster.Name}, "requireApproval": true})
+	s.server.Post("/v1/policies?policyId=approval",
+		object{"clusters": []string{s.Cluster.Name}, "requireApproval": true})
 	defer s.server.Delete("/v1/policies/approval")
 	b := s.tab()
 	b.open("/inbox")
-	s.book("by-hand", object{"title": "Swap disks", "nodes": s.only(0, 1), "action": "manual", "maxUnavailable": 2, "waves": []object{{"clusters": []string{s.Cluster.Name}, "soak": "1h"}}})
+	s.book("by-hand", object{
+		"title": "Swap disks", "nodes": s.only(0, 1), "action": "manual", "maxUnavailable": 2,
+		"waves": []object{{"clusters": []string{s.Cluster.Name}, "soak": "1h"}},
+	})
 	b.sees("#approvals", "Swap disks")
 	b.confirm("windows/by-hand:approve")
 
-	first, second := strings.TrimPrefix(s.task("by-hand", s.Nodes[0]), "/v1/"), strings.TrimPrefix(s.task("by-hand", s.Nodes[1]), "/v1/")
+	first := strings.TrimPrefix(s.task("by-hand", s.Nodes[0]), "/v1/")
+	second := strings.TrimPrefix(s.task("by-hand", s.Nodes[1]), "/v1/")
 	b.sees("#manual", s.Nodes[0], s.Nodes[1])
 	// A form that was opened for another step completes nothing.
 	b.tolerate("status of 400")
@@ -219,8 +247,10 @@ func (s *calendarScene) worksTheInbox() {
 	s.server.Await(s.task("by-hand", s.Nodes[1]), "blockers.#.reason", "TaskFailed")
 
 	// A node that another window holds is busy, and is no claim that has lost its task.
-	busy := s.server.Post("/v1/windows?validateOnly=true", s.window(object{"nodes": s.only(1)})).Strings("preflight.0.findings.#.reason")
-	if found := strings.Join(busy, " "); !strings.Contains(found, "NodeBusy") || strings.Contains(found, "UnexplainedClaim") {
+	busy := s.server.Post("/v1/windows?validateOnly=true",
+		s.window(object{"nodes": s.only(1)})).Strings("preflight.0.findings.#.reason")
+	found := strings.Join(busy, " ")
+	if !strings.Contains(found, "NodeBusy") || strings.Contains(found, "UnexplainedClaim") {
 		s.t.Errorf("the preflight of a held node finds %s", found)
 	}
 
@@ -235,7 +265,8 @@ func (s *calendarScene) worksTheInbox() {
 	b.await(`$$(%s).length === 3`, byID(first)+" .strip i")
 	b.confirm(second + ":complete")
 	b.sees("#progress", "2 of 2 done")
-	b.run(`fetch($("#report-csv").href).then(async (r) => { window.report = r.headers.get("Content-Disposition") + await r.text() })`)
+	b.run(`fetch($("#report-csv").href).then(async (r) => ` +
+		`{ window.report = r.headers.get("Content-Disposition") + await r.text() })`)
 	b.await(`["by-hand.csv", %s].every((part) => window.report.includes(part))`, s.Nodes[1])
 }
 
@@ -255,7 +286,8 @@ func (s *calendarScene) showsWhatBlocks() {
 	b.sees(byID("zone-"+s.Node(s.Nodes[2]).Labels["topology.kubernetes.io/zone"])+" "+tile, "In maintenance")
 	b.sees("#advice li", "Blocking", s.Name+"/pinned")
 	s.awaitTask("held", s.Nodes[2], "MAINTAINING")
-	s.server.Await("/v1/clusters/"+s.Cluster.Name+"/nodes/"+s.Nodes[2], `conditions.#(type=="MaintenanceInProgress").status`, "True")
+	s.server.Await("/v1/clusters/"+s.Cluster.Name+"/nodes/"+s.Nodes[2],
+		`conditions.#(type=="MaintenanceInProgress").status`, "True")
 	b.click(tile)
 	b.sees("dialog", "MaintenanceInProgress=True", "held")
 	s.server.Post(s.task("held", s.Nodes[2])+":complete", object{})
@@ -283,7 +315,8 @@ func (s *calendarScene) staysLive() {
 	b.run(`$("#timeline").scrollLeft = 150; scrollTo(0, 90)`)
 	book("second", 10)
 	b.sees(".bar", "second")
-	b.await(`document.activeElement.ariaLabel.startsWith("first") && $("#timeline").scrollLeft === 150 && scrollY >= 90`)
+	b.await(
+		`document.activeElement.ariaLabel.startsWith("first") && $("#timeline").scrollLeft === 150 && scrollY >= 90`)
 
 	b.press("b")
 	b.await(`document.activeElement.name === "title"`)

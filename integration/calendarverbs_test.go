@@ -13,7 +13,8 @@ func (s *calendarScene) buttonOf(window, node, verb string) string {
 func (s *calendarScene) steersAWindow() {
 	s.book("steered", object{
 		"nodes": s.only(0, 1), "startTime": "2037-12-01T00:00:00Z",
-		"waves": []object{{"clusters": []string{s.Cluster.Name}, "soak": "1h"}}, "steps": []object{{"phase": "ROLLBACK", "action": "hook"}},
+		"waves": []object{{"clusters": []string{s.Cluster.Name}, "soak": "1h"}},
+		"steps": []object{{"phase": "ROLLBACK", "action": "hook"}},
 	})
 	b := s.tab()
 	b.open("/windows/steered")

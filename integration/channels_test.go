@@ -17,7 +17,8 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 	t.Parallel()
 	staging, production := harness.NewPool(t, 0), harness.SharedCluster(t, "west").NewPool(t, 0)
 	pools := map[string]*harness.Pool{"east": staging, "west": production}
-	s := sceneOn(t, staging, harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, staging.Cluster.Admin(), production.Cluster.Admin()), Args: []string{"--lease-duration=8s"}})
+	s := sceneOn(t, staging, harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t,
+		staging.Cluster.Admin(), production.Cluster.Admin()), Args: []string{"--lease-duration=8s"}})
 	api := s.server
 	// A real API server cannot change its version, so the good release is the one that it runs.
 	version := api.Await("/v1/clusters/east", "reachable", "true").Get("version").String()
@@ -32,7 +33,8 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 		if call.Get("parameters.version").String() != version {
 			return harness.Reply{Status: http.StatusUnprocessableEntity}
 		}
-		if err := pools[call.Get("cluster").String()].Cluster.Kubelets.Boot(t.Context(), call.Get("node").String(), kubelet.Versions{Kubelet: version}); err != nil {
+		if err := pools[call.Get("cluster").String()].Cluster.Kubelets.Boot(t.Context(),
+			call.Get("node").String(), kubelet.Versions{Kubelet: version}); err != nil {
 			return harness.Reply{Status: http.StatusServiceUnavailable}
 		}
 		return harness.Reply{After: killed}
@@ -40,7 +42,10 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 	supportEnd := time.Now().AddDate(0, 0, 20).UTC().Format(time.RFC3339)
 	api.Post("/v1/gates?gateId=healthy", object{"webhook": object{"url": harness.NewReceiver(t).URL}})
 	api.Post("/v1/channels?channelId=production", object{"nodeSelector": production.Selector})
-	api.Post("/v1/channels?channelId=staging", object{"next": "production", "soak": "1d", "gates": []string{"healthy"}, "nodeSelector": staging.Selector, "maxUnavailable": 2})
+	api.Post("/v1/channels?channelId=staging", object{
+		"next": "production", "soak": "1d", "gates": []string{"healthy"},
+		"nodeSelector": staging.Selector, "maxUnavailable": 2,
+	})
 	api.Patch("/v1/clusters/east", object{"channel": "staging"})
 	const inStaging, inProduction = "/v1/channels/staging/releases", "/v1/channels/production/releases"
 
@@ -61,7 +66,8 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 	// Production subscribes late, on a version whose support is about to end.
 	api.Patch("/v1/clusters/west", object{"channel": "production", "paused": true})
 	api.Patch("/v1/channels/production", object{"endOfSupport": []object{{"version": previous, "time": supportEnd}}})
-	api.Await("/v1/events?pageSize=1000", `events.#(subject=="channels/production")#|#(type=="channel.support_ending").cluster`, "west")
+	api.Await("/v1/events?pageSize=1000",
+		`events.#(subject=="channels/production")#|#(type=="channel.support_ending").cluster`, "west")
 	api.Await(inProduction+"/good", "state", "ROLLING_OUT")
 	api.Patch("/v1/clusters/west", object{"paused": false})
 	api.Await(inProduction+"/good", "state", "COMPLETE")
@@ -79,7 +85,8 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 	api.Start()
 	api.Await(inStaging+"/bad", "state", "HALTED")
 	api.Expect(http.StatusNotFound, http.MethodGet, inProduction+"/bad", nil)
-	if booked := api.Get("/v1/windows").Strings("windows.#.clusters.0"); !slices.Equal(booked, []string{"west", "east", "east"}) {
+	booked := api.Get("/v1/windows").Strings("windows.#.clusters.0")
+	if !slices.Equal(booked, []string{"west", "east", "east"}) {
 		t.Errorf("windows were booked in %q, want one for each release and channel that it reached", booked)
 	}
 
@@ -101,6 +108,7 @@ func TestGoodReleaseReachesProductionAndBadOneStopsInStaging(t *testing.T) {
 	patch := running.WithPatch(999).String()
 	api.Post(inStaging+"?releaseId=idle", object{"version": patch, "action": "hook", "controlPlaneAction": "none"})
 	api.AwaitFunc(inStaging+"/idle", "a wait for the control plane", func(r harness.Response) bool {
-		return strings.Contains(r.Get("statusMessage").String(), "reports "+version+", not "+patch) && r.Get("windows.#").Int() == 1
+		return strings.Contains(r.Get("statusMessage").String(), "reports "+version+", not "+patch) &&
+			r.Get("windows.#").Int() == 1
 	})
 }

@@ -22,21 +22,25 @@ func TestChartInstallsUnderRestrictedPodSecurity(t *testing.T) {
 	admin := harness.Kubeconfig(t, cluster.Admin())
 	helm := func(args ...string) {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), program, append(args, "--kubeconfig", admin, "--namespace", pool.Name)...)
+		cmd := exec.CommandContext(t.Context(), program,
+			append(args, "--kubeconfig", admin, "--namespace", pool.Name)...)
 		cmd.Env = []string{"HOME=" + home}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("helm %s: %v\n%s", args[0], err, out)
 		}
 	}
 	restricted := `{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}`
-	_, err = cluster.Client.CoreV1().Namespaces().Patch(t.Context(), pool.Name, types.MergePatchType, []byte(restricted), metav1.PatchOptions{})
+	_, err = cluster.Client.CoreV1().Namespaces().Patch(t.Context(), pool.Name,
+		types.MergePatchType, []byte(restricted), metav1.PatchOptions{})
 	harness.Must(t, err)
 
 	helm("lint", "--strict", chart)
-	helm("install", "drydock", chart, "--set", "nodeSelector.pool="+pool.Name+",kubeconfigSecretName=clusters,tlsSecretName=tls,extraArgs={--window-retention=90d}")
+	helm("install", "drydock", chart, "--set", "nodeSelector.pool="+pool.Name+
+		",kubeconfigSecretName=clusters,tlsSecretName=tls,extraArgs={--window-retention=90d}")
 
 	harness.Eventually(t, func() error {
-		budget, err := cluster.Client.PolicyV1().PodDisruptionBudgets(pool.Name).Get(t.Context(), "drydock", metav1.GetOptions{})
+		budget, err := cluster.Client.PolicyV1().PodDisruptionBudgets(pool.Name).Get(t.Context(),
+			"drydock", metav1.GetOptions{})
 		if err == nil && (budget.Status.CurrentHealthy != 2 || budget.Status.DisruptionsAllowed != 1) {
 			return fmt.Errorf("want two healthy replicas, of which one may go: %+v", budget.Status)
 		}
@@ -55,7 +59,8 @@ func TestChartInstallsUnderRestrictedPodSecurity(t *testing.T) {
 		}
 	}
 	// The kubelets are simulated, so the binary is asked whether it knows the flags.
-	if out, err := runDrydock(t, "", nil, append(container.Args, "--help")...); err != nil || !strings.Contains(out, "Usage") {
+	if out, err := runDrydock(t, "", nil, append(container.Args, "--help")...); err != nil ||
+		!strings.Contains(out, "Usage") {
 		t.Errorf("drydock %q: %v\n%s", container.Args, err, out)
 	}
 }

@@ -19,14 +19,17 @@ func TestCLITakesAWindowFromANewClusterToItsEnd(t *testing.T) {
 	s := sceneOn(t, pool, harness.ServerOptions{})
 	u, node := userShellFor(t, s.server), pool.Nodes[0]
 
-	u.run(0, argv("cluster add east --label env=prod --kubeconfig", pool.Cluster.KubeconfigPath()), "clusters/east created")
+	u.run(0, argv("cluster add east --label env=prod --kubeconfig", pool.Cluster.KubeconfigPath()),
+		"clusters/east created")
 	u.run(3, argv("window follow w"), "windows/w")
 	u.run(0, argv("window plan --cluster east --node "+node), "Cluster east: 1 node", node)
-	u.run(0, argv("window create w --cluster east --node "+node, "--start", "2097-01-09 09:00", "--title", "\x1b[2Jred"), "windows/w created")
+	u.run(0, argv("window create w --cluster east --node "+node,
+		"--start", "2097-01-09 09:00", "--title", "\x1b[2Jred"), "windows/w created")
 	if start := s.server.Get("/v1/windows/w").Get("startTime").String(); start != "2097-01-09T00:00:00Z" {
 		t.Errorf("09:00 in Tokyo was booked as %s", start)
 	}
-	if shown := u.run(0, argv("window show w"), "PLANNED", "2097-01-09 09:00:00 JST", "east."+node, "window.created"); strings.Contains(shown, "\x1b") {
+	shown := u.run(0, argv("window show w"), "PLANNED", "2097-01-09 09:00:00 JST", "east."+node, "window.created")
+	if strings.Contains(shown, "\x1b") {
 		t.Errorf("a title's escape reached the terminal: %q", shown)
 	}
 	u.run(0, argv("__complete task complete w", ""), "east."+node)
@@ -38,7 +41,8 @@ func TestCLITakesAWindowFromANewClusterToItsEnd(t *testing.T) {
 	u.run(0, argv("window start-now w"))
 	follow.await("ManualAction")
 	u.run(0, argv("task complete w/east."+node))
-	if log := follow.wait(0, "draining", "verifying", "windows/w is SUCCEEDED: 1 of 1 task"); strings.Count(log, " created ") != 1 {
+	log := follow.wait(0, "draining", "verifying", "windows/w is SUCCEEDED: 1 of 1 task")
+	if strings.Count(log, " created ") != 1 {
 		t.Errorf("the restart repeated an event:\n%s", log)
 	}
 	watch.await("SUCCEEDED")
@@ -69,7 +73,8 @@ func TestCLIDrainAsksAndLeavesTheNodesForAPerson(t *testing.T) {
 	if booked := s.server.Get("/v1/windows").Get("windows.#").Int(); booked != 0 {
 		t.Fatalf("%d windows were booked without a yes", booked)
 	}
-	u.typing("y\r\n").run(0, argv(drain+" --window d"), "drydock task complete d/east."+s.Nodes[0], "drydock task complete d/east."+s.Nodes[1])
+	u.typing("y\r\n").run(0, argv(drain+" --window d"),
+		"drydock task complete d/east."+s.Nodes[0], "drydock task complete d/east."+s.Nodes[1])
 	for _, name := range s.only(0, 1) {
 		if node := s.Node(name); !node.Spec.Unschedulable || harness.Conditions(node)["Drained"] != "True" {
 			t.Errorf("drain ended before %s was cordoned and drained", name)
@@ -92,12 +97,14 @@ func TestCLIApplyIsSafeToRepeat(t *testing.T) {
 		"name: actions/patch\ndescription: first\nwebhook:\n  url: " + s.hook.URL + "\n  headers: {X-Key: one}\n"
 	s.server.Patch("/v1/clusters/east", object{"paused": true})
 
-	u.typing(file).run(0, argv("apply -f - --dry-run"), "actions/patch created (dry run)", "clusters/east configured (dry run)", "needs actions/patch")
+	u.typing(file).run(0, argv("apply -f - --dry-run"), "actions/patch created (dry run)",
+		"clusters/east configured (dry run)", "needs actions/patch")
 	u.typing(file+"timeout: soon\n").run(2, argv("apply -f -"), "stdin:19: timeout")
 	s.server.Expect(http.StatusNotFound, http.MethodGet, "/v1/policies/nights", nil)
 
 	u.typing(file).run(0, argv("apply -f -"), "actions/patch created", "whsec_", "windows/w created")
-	if again := u.typing(file).run(0, argv("apply -f -")); strings.Count(again, " unchanged\n") != 4 || strings.Contains(again, "whsec_") {
+	again := u.typing(file).run(0, argv("apply -f -"))
+	if strings.Count(again, " unchanged\n") != 4 || strings.Contains(again, "whsec_") {
 		t.Errorf("a repeat changed something:\n%s", again)
 	}
 	if !s.server.Get("/v1/clusters/east").Get("paused").Bool() {
@@ -105,13 +112,18 @@ func TestCLIApplyIsSafeToRepeat(t *testing.T) {
 	}
 	exported := u.run(0, argv("get actions -o yaml"))
 	u.typing(exported).run(0, argv("apply -f -"), "actions/patch unchanged")
-	u.typing(strings.Replace(file, "X-Key: one", "X-Key: two", 1)).run(0, argv("apply -f -"), "actions/patch configured")
-	u.typing(strings.Replace(file, "headers: {X-Key: one}", "", 1)).run(0, argv("apply -f -"), "actions/patch unchanged")
+	u.typing(strings.Replace(file, "X-Key: one", "X-Key: two", 1)).run(0,
+		argv("apply -f -"), "actions/patch configured")
+	u.typing(strings.Replace(file, "headers: {X-Key: one}", "", 1)).run(0,
+		argv("apply -f -"), "actions/patch unchanged")
 	u.typing(strings.Replace(file, "X-Key: one", "", 1)).run(0, argv("apply -f -"), "actions/patch configured")
-	u.typing("name: channels/rapid\nnext: stable\n---\nname: channels/stable\n").run(0, argv("apply -f -"), "channels/rapid created")
-	u.typing("name: actions/bad\n\nwebhook:\n  url: nowhere").run(2, argv("apply -f -"), "stdin:4: actions/bad: webhook.url")
+	u.typing("name: channels/rapid\nnext: stable\n---\nname: channels/stable\n").run(0,
+		argv("apply -f -"), "channels/rapid created")
+	u.typing("name: actions/bad\n\nwebhook:\n  url: nowhere").run(2, argv("apply -f -"),
+		"stdin:4: actions/bad: webhook.url")
 
-	u.typing(u.run(0, argv("get actions,policies -o json"))).run(0, argv("apply -f -"), "actions/patch unchanged", "policies/nights unchanged")
+	u.typing(u.run(0, argv("get actions,policies -o json"))).run(0,
+		argv("apply -f -"), "actions/patch unchanged", "policies/nights unchanged")
 	u.run(0, argv("get clusters -o name -l env=prod"), "clusters/east")
 	u.run(0, argv("get clusters -l env!=prod"), "No clusters found")
 	u.run(0, argv("events --limit 1 --filter subject=\"actions/patch\""), "action.updated")
@@ -132,9 +144,11 @@ func TestCLISavesAContextAndChecksTheCertificate(t *testing.T) {
 	harness.Must(t, err)
 	pair := filepath.Join(t.TempDir(), "pair.pem")
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw})
-	harness.Must(t, os.WriteFile(pair, append(certificate, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	harness.Must(t, os.WriteFile(pair,
+		append(certificate, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 	server := harness.StartServer(t, harness.ServerOptions{
-		Args: []string{"--tls-cert", pair, "--tls-key", pair}, TLS: issuer.Client().Transport.(*http.Transport).TLSClientConfig,
+		Args: []string{"--tls-cert", pair, "--tls-key", pair},
+		TLS:  issuer.Client().Transport.(*http.Transport).TLSClientConfig,
 	})
 	u := newUserShell(t)
 

@@ -21,7 +21,8 @@ import (
 func TestWindowOverGRPCInTwoClusters(t *testing.T) {
 	t.Parallel()
 	east, west := harness.NewPool(t, 2), harness.SharedCluster(t, "west").NewPool(t, 2)
-	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, east.Cluster.Admin(), west.Cluster.Admin())})
+	server := harness.StartServer(t,
+		harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, east.Cluster.Admin(), west.Cluster.Admin())})
 	trials := []*trial{newTrial(t, server, east), newTrial(t, server, west)}
 	for _, s := range trials {
 		web := s.Workload("web", 2)
@@ -42,7 +43,8 @@ func TestWindowOverGRPCInTwoClusters(t *testing.T) {
 	for range 2 {
 		var due *drydockv1.ListTasksResponse
 		trials[0].until("two nodes in maintenance", func() bool {
-			due, err = tasks.ListTasks(ctx, &drydockv1.ListTasksRequest{Parent: window.GetName(), Filter: `state="MAINTAINING"`})
+			due, err = tasks.ListTasks(ctx,
+				&drydockv1.ListTasksRequest{Parent: window.GetName(), Filter: `state="MAINTAINING"`})
 			harness.Must(t, err)
 			return len(due.GetTasks()) == 2
 		})
@@ -64,7 +66,8 @@ func TestWindowOverGRPCInTwoClusters(t *testing.T) {
 			history.OnNode(node).RequireOrder(t, fullLife...)
 		}
 		if most, fewest := history.MostCordoned(), history.FewestReady("web"); most != 1 || fewest < 1 {
-			t.Errorf("%s had %d nodes cordoned at once and %d ready pods at worst, want 1 of each", s.Cluster.Name, most, fewest)
+			t.Errorf("%s had %d nodes cordoned at once and %d ready pods at worst, want 1 of each",
+				s.Cluster.Name, most, fewest)
 		}
 	}
 }
@@ -78,9 +81,11 @@ func auditedCluster(t *testing.T) (cluster *harness.Cluster, writes func() []byt
 kind: Policy
 rules: [
   {level: None, resources: [{group: authorization.k8s.io}]},
-  {level: Metadata, users: [`+controlplane.DrydockUser+`], verbs: [create, update, patch, delete, deletecollection]}]`), 0o600))
+  {level: Metadata, users: [`+controlplane.DrydockUser+
+		`], verbs: [create, update, patch, delete, deletecollection]}]`), 0o600))
 	cluster = harness.NewCluster(t, harness.ClusterOptions{Options: controlplane.Options{
-		Name: "edge", NoControllers: true, NoScheduler: true, APIServerArgs: []string{"--audit-policy-file=" + policy, "--audit-log-path=" + log},
+		Name: "edge", NoControllers: true, NoScheduler: true,
+		APIServerArgs: []string{"--audit-policy-file=" + policy, "--audit-log-path=" + log},
 	}})
 	return cluster, func() []byte {
 		text, err := os.ReadFile(log)
@@ -93,20 +98,26 @@ func TestClusterFromBadCredentialsToAbandonment(t *testing.T) {
 	t.Parallel()
 	const entry = "/v1/clusters/edge"
 	cluster, writes := auditedCluster(t)
-	reading := rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"}}
+	reading := rbacv1.PolicyRule{
+		APIGroups: []string{"*"}, Resources: []string{"*"}, Verbs: []string{"get", "list", "watch"},
+	}
 	harness.Must(t, cluster.Grant(t.Context(), reading))
 	kubeconfig := harness.Kubeconfig(t, cluster.Context("expired"))
 	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: kubeconfig})
 	s := newTrial(t, server, cluster.NewPool(t, 1))
 
 	t.Log("The file is read again, and a second entry for the cluster is found out.")
-	server.AwaitFunc(entry, "an error", func(r harness.Response) bool { return r.Get("error").String() != "" && !r.Get("reachable").Bool() })
+	server.AwaitFunc(entry, "an error", func(r harness.Response) bool {
+		return r.Get("error").String() != "" && !r.Get("reachable").Bool()
+	})
 	harness.Must(t, controlplane.WriteKubeconfig(kubeconfig, cluster.Limited()))
 	server.Await(entry, "missingPermissions", "patch nodes")
 	alias := cluster.Context(cluster.Tokens.Spare[0])
 	alias.Name = "alias"
 	harness.Must(t, controlplane.WriteKubeconfig(kubeconfig, cluster.Limited(), alias))
-	server.AwaitFunc("/v1/clusters/alias", "a duplicate of edge", func(r harness.Response) bool { return strings.HasSuffix(r.Get("duplicateOf").String(), "edge") })
+	server.AwaitFunc("/v1/clusters/alias", "a duplicate of edge", func(r harness.Response) bool {
+		return strings.HasSuffix(r.Get("duplicateOf").String(), "edge")
+	})
 
 	t.Log("A dry run names what is missing, and nothing has been written.")
 	dryRun := server.Post("/v1/windows?validateOnly=true", s.window(object{"action": "none"}))
@@ -121,7 +132,8 @@ func TestClusterFromBadCredentialsToAbandonment(t *testing.T) {
 	s.start(object{"action": "manual"})
 	s.blockedBy("MissingPermission", "patch nodes")
 	harness.Must(t, cluster.Grant(t.Context(), reading, rbacv1.PolicyRule{
-		APIGroups: []string{""}, Resources: []string{"nodes", "nodes/status", "pods/eviction"}, Verbs: []string{"patch", "create"},
+		APIGroups: []string{""}, Resources: []string{"nodes", "nodes/status", "pods/eviction"},
+		Verbs: []string{"patch", "create"},
 	}))
 	s.taskReaches(0, "MAINTAINING")
 	if !bytes.Contains(writes(), []byte(s.Nodes[0])) {

@@ -39,11 +39,13 @@ func selecting(apps ...string) (selectors []object) {
 func (s *trial) groupsLeaveInOrder() {
 	dns := s.on(0, "dns", 1)
 	dns.Edit = func(pod *corev1.PodSpec) { pod.PriorityClassName = "system-cluster-critical" }
-	s.Deploy(dns.StatefulSet(), s.on(0, "web", 1).StatefulSet(), s.on(0, "db", 1).StatefulSet(), s.on(0, "ceph", 1).StatefulSet(), withEmptyDir(s.on(0, "logs", 1)).StatefulSet())
+	s.Deploy(dns.StatefulSet(), s.on(0, "web", 1).StatefulSet(), s.on(0, "db", 1).StatefulSet(),
+		s.on(0, "ceph", 1).StatefulSet(), withEmptyDir(s.on(0, "logs", 1)).StatefulSet())
 	s.startOnFirst(object{"groups": selecting("db", "ceph"), "leave": selecting("logs")})
 	s.endsClean("SUCCEEDED")
 	s.observer.History().OnNode(s.Nodes[0]).RequireOrder(s.t,
-		"PodGone web-0", "PodEvicted db-0", "PodGone db-0", "PodEvicted ceph-0", "PodGone ceph-0", "PodEvicted dns-0", "PodGone dns-0", "Condition Drained=True")
+		"PodGone web-0", "PodEvicted db-0", "PodGone db-0", "PodEvicted ceph-0",
+		"PodGone ceph-0", "PodEvicted dns-0", "PodGone dns-0", "Condition Drained=True")
 	s.never(0, "PodTerminating logs-0")
 }
 
@@ -93,20 +95,28 @@ func (s *trial) withVolume(spec workload.Spec) (mounted workload.Spec, attachedA
 	_, err := volumes.Create(s.t.Context(), &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
-			Capacity:               corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
-			AccessModes:            []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: "disk.example.com", VolumeHandle: name}},
-			ClaimRef:               &corev1.ObjectReference{Namespace: s.Name, Name: spec.Name},
-			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: s.only(0)}},
-			}}}},
+			Capacity:    corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")},
+			AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: "disk.example.com", VolumeHandle: name},
+			},
+			ClaimRef: &corev1.ObjectReference{Namespace: s.Name, Name: spec.Name},
+			NodeAffinity: &corev1.VolumeNodeAffinity{
+				Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+					MatchExpressions: []corev1.NodeSelectorRequirement{
+						{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: s.only(0)},
+					},
+				}}},
+			},
 		},
 	}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
 	s.removeAfterwards(volumes.Delete, name)
 	spec.Edit = func(pod *corev1.PodSpec) {
 		pod.NodeName = s.Nodes[0]
-		pod.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: spec.Name}}}}
+		pod.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: spec.Name},
+		}}}
 	}
 	return spec, "kubernetes.io/csi/disk.example.com^" + name
 }
@@ -147,11 +157,13 @@ func (s *trial) waitForVolumesRunsOut() {
 
 func (s *trial) nodeIsShielded() {
 	const autoscaler, karpenter = "cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"
-	s.PatchNode(s.Nodes[1], `{"metadata": {"labels": {"`+corev1.LabelNodeExcludeBalancers+`": "theirs"}, "annotations": {"`+autoscaler+`": "false", "`+karpenter+`": "true"}}}`)
+	s.PatchNode(s.Nodes[1], `{"metadata": {"labels": {"`+corev1.LabelNodeExcludeBalancers+
+		`": "theirs"}, "annotations": {"`+autoscaler+`": "false", "`+karpenter+`": "true"}}}`)
 	s.Deploy(s.on(0, "web", 1).StatefulSet())
 	s.start(object{"drain": object{"excludeFromLoadBalancers": true}})
 	s.succeeds()
-	s.sees(0, "Labelled "+corev1.LabelNodeExcludeBalancers, "PodEvicted", "Condition MaintenanceInProgress=True", "Unlabelled "+corev1.LabelNodeExcludeBalancers)
+	s.sees(0, "Labelled "+corev1.LabelNodeExcludeBalancers, "PodEvicted",
+		"Condition MaintenanceInProgress=True", "Unlabelled "+corev1.LabelNodeExcludeBalancers)
 	s.sees(0, "Annotated "+autoscaler+"=true", "PodEvicted", "Unannotated "+autoscaler)
 	s.sees(0, "Annotated "+karpenter+"=true", "PodEvicted", "Unannotated "+karpenter)
 	s.sees(1, "Annotated "+autoscaler+"=true", "Condition MaintenanceInProgress=True", "Annotated "+autoscaler+"=false")
@@ -172,7 +184,8 @@ func (s *trial) leftoversAreDeleted() {
 	s.never(0, "PodTerminating")
 	s.server.Patch(s.path(), object{"drain": object{"deleteAfterTimeout": true, "timeout": "1s"}})
 	s.succeeds()
-	if events := s.logged("pod.deleted"); len(events) != 2 || !containsAll(strings.Join(events, " "), []string{"db-0", "db-1"}) {
+	events := s.logged("pod.deleted")
+	if len(events) != 2 || !containsAll(strings.Join(events, " "), []string{"db-0", "db-1"}) {
 		s.t.Errorf("the events are %q, want one for each pod", events)
 	}
 }

@@ -23,7 +23,8 @@ func TestSandboxShowsAWindowAndLeavesNothingBehind(t *testing.T) {
 
 	shown := demo.await("windows/kernel-612 is ")
 	for _, node := range []string{"east/node-01", "west/node-06"} {
-		if !regexp.MustCompile(fmt.Sprintf(`(?s)%s +draining.*%[1]s +maintaining.*%[1]s +verifying.*%[1]s +succeeded.*is SUCCEEDED`, node)).MatchString(shown) {
+		const stages = `(?s)%s +draining.*%[1]s +maintaining.*%[1]s +verifying.*%[1]s +succeeded.*is SUCCEEDED`
+		if !regexp.MustCompile(fmt.Sprintf(stages, node)).MatchString(shown) {
 			t.Fatalf("%s was not shown in every stage:\n%s", node, shown)
 		}
 	}
@@ -38,11 +39,14 @@ func TestSandboxShowsAWindowAndLeavesNothingBehind(t *testing.T) {
 	kubectl := regexp.MustCompile(`.*kubectl .*`).FindString(shown)
 	conditions := exec.CommandContext(t.Context(), "sh", "-c", strings.Replace(kubectl, " --watch", "", 1))
 	conditions.Env = append(harness.Environment(), "HOME="+t.TempDir())
-	if out, err := conditions.CombinedOutput(); err != nil || !regexp.MustCompile(`node-06 +<none> +\w+ +False +False +False`).Match(out) {
+	if out, err := conditions.CombinedOutput(); err != nil ||
+		!regexp.MustCompile(`node-06 +<none> +\w+ +False +False +False`).Match(out) {
 		t.Errorf("%s\ngives %v:\n%s", kubectl, err, out)
 	}
 
-	if rolled := demo.await("windows/reboot-west is "); !regexp.MustCompile(`(?s)rolls across west.*west/node-06 +succeeded.*reboot-west is SUCCEEDED`).MatchString(rolled) {
+	rolled := demo.await("windows/reboot-west is ")
+	if !regexp.MustCompile(`(?s)rolls across west.*west/node-06 +succeeded.*reboot-west is SUCCEEDED`).
+		MatchString(rolled) {
 		t.Errorf("the reboot did not roll across the cluster:\n%s", rolled)
 	}
 

@@ -130,7 +130,9 @@ func (s *trial) steering() {
 	s.taskReaches(first, "SUCCEEDED")
 	second := s.firstIn("MAINTAINING")
 	s.until("the last node to repel pods", func() bool { return len(s.Node(s.Nodes[3-first-second]).Spec.Taints) == 2 })
-	s.until("the cordon's taint to leave the finished node", func() bool { return len(s.Node(s.Nodes[first]).Spec.Taints) == 1 })
+	s.until("the cordon's taint to leave the finished node", func() bool {
+		return len(s.Node(s.Nodes[first]).Spec.Taints) == 1
+	})
 	// A pod that needs a label written after the taints shows that the scheduler has seen them.
 	s.PatchNode(s.Nodes[first], `{"metadata": {"labels": {"seen": "yes"}}}`)
 	probe := s.Workload("probe", 1)

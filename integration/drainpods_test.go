@@ -52,7 +52,9 @@ func (s *trial) graceOf(pod string) int64 {
 
 func withEmptyDir(spec workload.Spec) workload.Spec {
 	spec.Edit = func(pod *corev1.PodSpec) {
-		pod.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+		pod.Volumes = []corev1.Volume{
+			{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
+		}
 	}
 	return spec
 }
@@ -99,7 +101,9 @@ func (s *trial) podsThatNeedConsent() {
 	// The garbage collector cannot look up an owner in an unknown group, so it leaves this pod alone.
 	orphan := s.on(0, "orphan", 1).Pod(s.Nodes[0])
 	unknown := metav1.OwnerReference{APIVersion: "other.example.com/v1", Kind: "DaemonSet", Name: "custom", UID: "1"}
-	orphan.OwnerReferences = []metav1.OwnerReference{unknown, {APIVersion: "apps/v1", Kind: "DaemonSet", Name: "retired", UID: "0", Controller: new(true)}}
+	orphan.OwnerReferences = []metav1.OwnerReference{
+		unknown, {APIVersion: "apps/v1", Kind: "DaemonSet", Name: "retired", UID: "0", Controller: new(true)},
+	}
 	// The pod of a DaemonSet of that group holds nothing up.
 	custom := s.on(1, "custom", 1).Pod(s.Nodes[1])
 	unknown.Controller = new(true)
@@ -154,9 +158,11 @@ func (s *trial) podKeepsReturning() {
 	s.Deploy(sticky.Deployment())
 	s.start(nil)
 	s.blockedBy("PodKeepsReturning", "ReplicaSet/sticky")
-	spared := path.Base(s.server.Await(s.path(), "blockers.#.reason", "PodKeepsReturning").Get(`blockers.#(reason=="PodKeepsReturning").subject`).String())
+	spared := path.Base(s.server.Await(s.path(), "blockers.#.reason",
+		"PodKeepsReturning").Get(`blockers.#(reason=="PodKeepsReturning").subject`).String())
 	s.requireCalls(0)
-	harness.Must(s.t, s.Cluster.Client.AppsV1().Deployments(s.Name).Delete(s.t.Context(), "sticky", metav1.DeleteOptions{}))
+	harness.Must(s.t,
+		s.Cluster.Client.AppsV1().Deployments(s.Name).Delete(s.t.Context(), "sticky", metav1.DeleteOptions{}))
 	s.succeeds()
 	s.sees(0, "PodGone "+spared)
 	s.never(0, "PodEvicted "+spared)
@@ -177,7 +183,8 @@ func (s *trial) budgetAllowsNothing() {
 
 func (s *trial) patchBudget(name, patch string) {
 	s.t.Helper()
-	_, err := s.Cluster.Client.PolicyV1().PodDisruptionBudgets(s.Name).Patch(s.t.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	_, err := s.Cluster.Client.PolicyV1().PodDisruptionBudgets(s.Name).Patch(s.t.Context(),
+		name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	harness.Must(s.t, err)
 }
 
@@ -214,7 +221,8 @@ func (s *trial) podsStuckTerminating() {
 	s.hook.Await(2)
 	harness.Must(s.t, s.Cluster.Kubelets.Revive(s.t.Context(), s.Nodes[1]))
 	s.endsClean("SUCCEEDED")
-	_, err := s.Cluster.Client.CoreV1().Pods(s.Name).Patch(s.t.Context(), "held", types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{})
+	_, err := s.Cluster.Client.CoreV1().Pods(s.Name).Patch(s.t.Context(), "held",
+		types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`), metav1.PatchOptions{})
 	harness.Must(s.t, err)
 }
 

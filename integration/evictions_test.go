@@ -76,7 +76,10 @@ func (s *trial) evictionIsThrottled() {
 		if tries = append(tries, time.Now()); calm.Load() {
 			return nil
 		}
-		return &metav1.Status{Code: http.StatusTooManyRequests, Message: "slow down", Details: &metav1.StatusDetails{RetryAfterSeconds: 2}}
+		return &metav1.Status{
+			Code: http.StatusTooManyRequests, Message: "slow down",
+			Details: &metav1.StatusDetails{RetryAfterSeconds: 2},
+		}
 	})
 	s.startOnFirst(nil)
 	s.blockedBy("EvictionThrottled", "slow down")
@@ -111,7 +114,10 @@ func (s *trial) evictionInDyingNamespace() {
 
 // A webhook picks its own status code, even one that would otherwise mean that the pod has gone.
 func (s *trial) evictionIsRefused() {
-	codes := map[string]int32{"a": http.StatusBadRequest, "b": http.StatusForbidden, "c": http.StatusNotFound, "d": http.StatusConflict, "e": http.StatusInternalServerError}
+	codes := map[string]int32{
+		"a": http.StatusBadRequest, "b": http.StatusForbidden, "c": http.StatusNotFound,
+		"d": http.StatusConflict, "e": http.StatusInternalServerError,
+	}
 	objects := []metav1.Object{s.on(0, "web", 1).Deployment()}
 	for name := range codes {
 		objects = append(objects, s.on(0, name, 1).Pod(s.Nodes[0]))

@@ -42,7 +42,8 @@ func (s *scene) requireReady(app string, least int) {
 // requireFinding fails the test unless the preflight of a window on the whole pool has such a finding.
 func (s *scene) requireFinding(reason string, words ...string) {
 	s.t.Helper()
-	answer := s.server.Expect(http.StatusOK, http.MethodPost, "/v1/windows?validateOnly=true", s.window(object{"action": "none"}))
+	answer := s.server.Expect(http.StatusOK, http.MethodPost,
+		"/v1/windows?validateOnly=true", s.window(object{"action": "none"}))
 	for _, message := range answer.Strings(`preflight.0.findings.#(reason=="` + reason + `")#.message`) {
 		if containsAll(message, words) {
 			return
@@ -55,7 +56,9 @@ func (s *scene) requireFinding(reason string, words ...string) {
 func (s *trial) holdUpNewPods(app string) (release func()) {
 	s.t.Helper()
 	sets := s.Cluster.Client.AppsV1().StatefulSets(s.Name)
-	patch := `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}, "template": {"metadata": {"annotations": {"` + kubelet.NeverReadyAnnotation + `": "true"}}}}}`
+	patch := `{"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}, ` +
+		`"template": {"metadata": {"annotations": {"` +
+		kubelet.NeverReadyAnnotation + `": "true"}}}}}`
 	_, err := sets.Patch(s.t.Context(), app, "application/merge-patch+json", []byte(patch), metav1.PatchOptions{})
 	harness.Must(s.t, err)
 	s.until("the new template to be seen", func() bool {
@@ -70,7 +73,8 @@ func (s *trial) holdUpNewPods(app string) (release func()) {
 }
 
 func (s *trial) unbudgetedThroughRoll() {
-	s.Deploy(annotated(s.Workload("web", 2), kubelet.StartDelayAnnotation, "3s").Deployment(), annotated(s.Workload("db", 3), kubelet.StartDelayAnnotation, "3s").StatefulSet(),
+	s.Deploy(annotated(s.Workload("web", 2), kubelet.StartDelayAnnotation, "3s").Deployment(),
+		annotated(s.Workload("db", 3), kubelet.StartDelayAnnotation, "3s").StatefulSet(),
 		s.Workload("solo", 1).Deployment())
 	s.requireFinding("SingleReplica", "Deployment/solo", "will be down")
 	s.start(nil)
@@ -83,7 +87,8 @@ func (s *trial) bothReplicasOnOneNode() {
 	s.Deploy(s.on(0, "dns", 2).StatefulSet())
 	s.holdUpNewPods("dns")
 	s.startOnFirst(nil)
-	s.blockedBy("DisruptionBudget", "dns-1", "1 of its 2 pods must stay ready", "not ready: dns-0", "drain.ignoreUnbudgeted")
+	s.blockedBy("DisruptionBudget", "dns-1",
+		"1 of its 2 pods must stay ready", "not ready: dns-0", "drain.ignoreUnbudgeted")
 	s.requireField(s.server.Await(s.nodePath(s.Nodes[0]), "state", "DRAINING"), "owner", s.Name)
 	s.server.AwaitFunc(s.nodePath(s.Nodes[0]), "the node to show its blocker", func(r harness.Response) bool {
 		return containsAll(r.Get("message").String(), []string{"dns-1", "must stay ready"})
@@ -108,7 +113,8 @@ func (s *trial) scaledDownMeanwhile() {
 	release := s.holdUpNewPods("db")
 	s.startOnFirst(nil)
 	s.blockedBy("DisruptionBudget", "not ready: db-0")
-	_, err := s.Cluster.Client.AppsV1().StatefulSets(s.Name).Patch(s.t.Context(), "db", "application/merge-patch+json", []byte(`{"spec": {"replicas": 1}}`), metav1.PatchOptions{})
+	_, err := s.Cluster.Client.AppsV1().StatefulSets(s.Name).Patch(s.t.Context(), "db",
+		"application/merge-patch+json", []byte(`{"spec": {"replicas": 1}}`), metav1.PatchOptions{})
 	harness.Must(s.t, err)
 	s.succeeds()
 	release()
@@ -143,7 +149,9 @@ func (s *trial) jobsSurvive() {
 	}
 	forgiving := job("forgiving", 0)
 	forgiving.Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
-		Action: batchv1.PodFailurePolicyActionIgnore, OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
+		Action: batchv1.PodFailurePolicyActionIgnore, OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{
+			{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue},
+		},
 	}}}
 	s.Deploy(job("once", 0), job("retries", 1), forgiving)
 	once, retries, forgiven := s.pod("once").Name, s.pod("retries").Name, s.pod("forgiving").Name
@@ -168,8 +176,10 @@ func (s *trial) jobsSurvive() {
 
 func (s *trial) annotationsProtect() {
 	const karpenter = "karpenter.sh/do-not-disrupt"
-	s.Deploy(annotated(s.on(0, "young", 1), karpenter, "4h").StatefulSet(), annotated(s.on(0, "old", 1), karpenter, "1s").StatefulSet(),
-		annotated(s.on(0, "batch", 1), safeToEvict, "false").Job(), annotated(s.on(0, "server", 1), safeToEvict, "false").StatefulSet())
+	s.Deploy(annotated(s.on(0, "young", 1), karpenter, "4h").StatefulSet(),
+		annotated(s.on(0, "old", 1), karpenter, "1s").StatefulSet(),
+		annotated(s.on(0, "batch", 1), safeToEvict, "false").Job(),
+		annotated(s.on(0, "server", 1), safeToEvict, "false").StatefulSet())
 	batch := s.pod("batch").Name
 	s.requireFinding("NotSafeToEvict", "server-0")
 	s.startOnFirst(nil)

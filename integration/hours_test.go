@@ -30,11 +30,13 @@ func TestRollStopsAtClosingTimeAndFinishesInTheNextOpening(t *testing.T) {
 	s := newScene(t, 4)
 	other := s.server.Replica()
 	opened := time.Now().Add(-time.Hour).Truncate(time.Second)
-	s.server.Post("/v1/policies?policyId=nights", s.ruleFor(object{"maxUnavailable": 1, "hours": []object{dailySpan(opened, 2*time.Hour)}}))
+	s.server.Post("/v1/policies?policyId=nights",
+		s.ruleFor(object{"maxUnavailable": 1, "hours": []object{dailySpan(opened, 2*time.Hour)}}))
 	answer := s.holdNextCall()
 	// Both have waited since the opening. Otherwise a start of a's before b's booking would keep it ahead.
 	s.book("a", object{"nodes": s.only(0, 1), "maxUnavailable": 2, "startTime": opened})
-	other.Post("/v1/windows?windowId=b", s.window(object{"nodes": s.only(2, 3), "maxUnavailable": 2, "startTime": opened}))
+	other.Post("/v1/windows?windowId=b",
+		s.window(object{"nodes": s.only(2, 3), "maxUnavailable": 2, "startTime": opened}))
 	s.hook.Await(1)
 
 	// Each edge is set just ahead once the test is ready for it, and the clock then crosses it.
@@ -73,7 +75,8 @@ func TestExclusionStopsARollAtOnce(t *testing.T) {
 	s.book("w", object{"nodes": s.only(0)})
 	s.observer.Await(s.Nodes[0], "Condition DrainInProgress=True")
 
-	s.server.Post("/v1/exclusions?exclusionId=sale", s.ruleFor(object{"title": "Winter sale", "endTime": time.Now().Add(time.Hour)}))
+	s.server.Post("/v1/exclusions?exclusionId=sale",
+		s.ruleFor(object{"title": "Winter sale", "endTime": time.Now().Add(time.Hour)}))
 	s.observer.Await(s.Nodes[0], "Cordoned", "Uncordoned")
 	s.awaitTask("w", s.Nodes[0], "PLANNED")
 	s.book("v", object{"nodes": s.only(1)})
@@ -95,12 +98,14 @@ func TestExclusionStopsARollAtOnce(t *testing.T) {
 func TestReplicasCannotRacePastMaxClusters(t *testing.T) {
 	t.Parallel()
 	east, west := harness.NewPool(t, 2), harness.SharedCluster(t, "west").NewPool(t, 2)
-	s := sceneOn(t, east, harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, east.Cluster.Admin(), west.Cluster.Admin())})
+	s := sceneOn(t, east,
+		harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, east.Cluster.Admin(), west.Cluster.Admin())})
 	s.server.Replica()
 	both := []string{"east", "west"}
 	s.server.Post("/v1/policies?policyId=fleet", object{"clusters": both, "maxClusters": 1})
 	answer := s.holdNextCall()
-	s.book("w", object{"clusters": both, "nodeSelector": "pool in (" + east.Name + "," + west.Name + ")", "startTime": time.Now().Add(2 * time.Second)})
+	s.book("w", object{"clusters": both, "nodeSelector": "pool in (" + east.Name +
+		"," + west.Name + ")", "startTime": time.Now().Add(2 * time.Second)})
 	s.awaitBlocker("w", "FleetBudget", "fleet")
 	answer()
 	s.awaitWindow("w", "SUCCEEDED")
@@ -108,7 +113,9 @@ func TestReplicasCannotRacePastMaxClusters(t *testing.T) {
 	// Events are in commit order, so they show what held a node at each moment.
 	holding := map[string]int{}
 	for _, event := range s.server.Get("/v1/events?pageSize=1000").Get("events").Array() {
-		holding[event.Get("cluster").String()] += map[string]int{"task.draining": 1, "task.succeeded": -1}[event.Get("type").String()]
+		holding[event.Get("cluster").String()] += map[string]int{
+			"task.draining": 1, "task.succeeded": -1,
+		}[event.Get("type").String()]
 		if holding["east"] > 0 && holding["west"] > 0 {
 			t.Fatalf("both clusters had work at %s", event.Raw)
 		}
@@ -149,7 +156,8 @@ func TestGroupThatCanNeverFitIsRefused(t *testing.T) {
 	s.server.Await("/v1/clusters/east", "reachable", "true")
 	refuses := func(words ...string) {
 		t.Helper()
-		if answer := s.server.Expect(400, "POST", "/v1/windows", s.window(object{"together": true})); !containsAll(answer.String(), words) {
+		answer := s.server.Expect(400, "POST", "/v1/windows", s.window(object{"together": true}))
+		if !containsAll(answer.String(), words) {
 			t.Errorf("%s does not say %q", answer, words)
 		}
 	}
@@ -161,7 +169,8 @@ func TestGroupThatCanNeverFitIsRefused(t *testing.T) {
 
 	later := object{"together": true, "startTime": time.Now().Add(time.Hour)}
 	s.book("w", later)
-	if warnings := s.server.Post("/v1/windows?validateOnly=true", s.window(later)).Get("warnings").Raw; !containsAll(warnings, []string{"windows/w", "in turn: 3"}) {
+	warnings := s.server.Post("/v1/windows?validateOnly=true", s.window(later)).Get("warnings").Raw
+	if !containsAll(warnings, []string{"windows/w", "in turn: 3"}) {
 		t.Errorf("the warnings are %s, want the overlap", warnings)
 	}
 

@@ -8,7 +8,8 @@ func TestWindowTakesEveryNodeThroughItsLife(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 5)
 	web, db := s.Workload("web", 5), s.Workload("db", 3)
-	s.Deploy(web.Deployment(), web.MaxUnavailable("1"), db.StatefulSet(), db.MinAvailable("2"), s.Workload("agent", 0).DaemonSet())
+	s.Deploy(web.Deployment(), web.MaxUnavailable("1"), db.StatefulSet(),
+		db.MinAvailable("2"), s.Workload("agent", 0).DaemonSet())
 
 	s.book("w", object{"title": "Kernel 6.12", "ticket": "CHG0030001", "maxUnavailable": 2})
 	done := s.awaitWindow("w", "SUCCEEDED")

@@ -30,7 +30,8 @@ func startMonitor(t *testing.T, program, config string, args ...string) monitor 
 	harness.Must(t, os.WriteFile(filepath.Join(dir, "config.yml"), []byte(config), 0o600))
 	port, err := process.FreePort()
 	harness.Must(t, err)
-	cmd := exec.Command(program, append(args, "--config.file=config.yml", "--web.listen-address="+process.Loopback(port))...)
+	cmd := exec.Command(program,
+		append(args, "--config.file=config.yml", "--web.listen-address="+process.Loopback(port))...)
 	cmd.Dir = dir
 	child, err := process.Start(cmd, syscall.SIGKILL)
 	harness.Must(t, err)
@@ -52,13 +53,15 @@ func startAlertmanager(t *testing.T) monitor {
 	t.Helper()
 	program, err := programs.Alertmanager(t.Context())
 	harness.Must(t, err)
-	return startMonitor(t, program, "route: {receiver: nobody}\nreceivers: [{name: nobody}]", "--storage.path=data", "--cluster.listen-address=")
+	return startMonitor(t, program,
+		"route: {receiver: nobody}\nreceivers: [{name: nobody}]", "--storage.path=data", "--cluster.listen-address=")
 }
 
 // alert fires an alert for so long, or resolves it with zero.
 func (m monitor) alert(labels object, length time.Duration) {
 	m.t.Helper()
-	m.Post("/api/v2/alerts", []object{{"labels": labels, "startsAt": time.Now().Add(-time.Minute), "endsAt": time.Now().Add(length)}})
+	m.Post("/api/v2/alerts",
+		[]object{{"labels": labels, "startsAt": time.Now().Add(-time.Minute), "endsAt": time.Now().Add(length)}})
 }
 
 // awaitSilenced waits until there is one active silence for each of the nodes, and no other.
@@ -67,7 +70,8 @@ func (m monitor) awaitSilenced(nodes ...string) harness.Response {
 	var answer harness.Response
 	harness.Eventually(m.t, func() error {
 		answer = m.Get("/api/v2/silences")
-		if got := answer.Strings(`#(status.state=="active")#.matchers.#(name=="node").value`); !slices.Equal(got, nodes) {
+		got := answer.Strings(`#(status.state=="active")#.matchers.#(name=="node").value`)
+		if !slices.Equal(got, nodes) {
 			return fmt.Errorf("silenced are %q, want %q", got, nodes)
 		}
 		return nil
@@ -78,7 +82,8 @@ func (m monitor) awaitSilenced(nodes ...string) harness.Response {
 func TestFiringAlertHoldsTheRollThoughItsNodeIsSilenced(t *testing.T) {
 	t.Parallel()
 	s, am := newScene(t, 2), startAlertmanager(t)
-	s.server.Post("/v1/gates?gateId=alerts", object{"alertmanager": object{"url": am.URL, "matchers": []string{"severity=critical"}}, "interval": "0.2s"})
+	s.server.Post("/v1/gates?gateId=alerts",
+		object{"alertmanager": object{"url": am.URL, "matchers": []string{"severity=critical"}}, "interval": "0.2s"})
 	s.server.Patch("/v1/clusters/east", object{"nodeSettings": object{"silence": object{"gate": "alerts"}}})
 	s.server.Expect(http.StatusBadRequest, http.MethodDelete, "/v1/gates/alerts", nil)
 	early := object{"alertname": "SiteDown", "severity": "critical"}
@@ -99,7 +104,8 @@ func TestFiringAlertHoldsTheRollThoughItsNodeIsSilenced(t *testing.T) {
 	s.server.Start()
 	broken := object{"alertname": "DiskBroken", "severity": "critical", "node": first}
 	am.alert(broken, time.Hour)
-	if state := am.Get("/api/v2/alerts").Get(`#(labels.alertname=="DiskBroken").status.silencedBy.#`).Int(); state != 1 {
+	state := am.Get("/api/v2/alerts").Get(`#(labels.alertname=="DiskBroken").status.silencedBy.#`).Int()
+	if state != 1 {
 		t.Errorf("the node's alert has %d silences, want 1", state)
 	}
 	s.server.Post(s.task("w", first)+":complete", object{})
@@ -124,13 +130,17 @@ func TestPromQLGateHoldsTheRoll(t *testing.T) {
 	var errorRatio atomic.Int64
 	errorRatio.Store(1)
 	target.Respond(func(harness.Call) harness.Reply {
-		return harness.Reply{Header: http.Header{"Content-Type": {"text/plain"}}, Body: fmt.Sprintf("error_ratio %d\n", errorRatio.Load())}
+		return harness.Reply{Header: http.Header{"Content-Type": {"text/plain"}}, Body: fmt.Sprintf("error_ratio %d\n",
+			errorRatio.Load())}
 	})
 	program, err := programs.Path(t.Context(), "prometheus")
 	harness.Must(t, err)
-	prometheus := startMonitor(t, program, fmt.Sprintf("scrape_configs: [{job_name: shop, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", target.URL[len("http://"):]),
+	prometheus := startMonitor(t, program,
+		fmt.Sprintf("scrape_configs: [{job_name: shop, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]",
+			target.URL[len("http://"):]),
 		"--storage.tsdb.path=data")
-	s.server.Post("/v1/gates?gateId=errors", object{"prometheus": object{"url": prometheus.URL, "query": "error_ratio < bool 0.01"}, "interval": "0.2s"})
+	s.server.Post("/v1/gates?gateId=errors",
+		object{"prometheus": object{"url": prometheus.URL, "query": "error_ratio < bool 0.01"}, "interval": "0.2s"})
 	s.book("w", object{"gates": []string{"errors"}})
 	s.awaitBlocker("w", "GateClosed", "shop")
 	if cordons := s.observer.History().Matching("Cordoned"); len(cordons) > 0 {
@@ -144,7 +154,8 @@ func TestNodeAlertRules(t *testing.T) {
 	t.Parallel()
 	promtool, err := programs.Path(t.Context(), "promtool")
 	harness.Must(t, err)
-	if out, err := exec.CommandContext(t.Context(), promtool, "test", "rules", "../deployments/alerts/nodes_test.yaml").CombinedOutput(); err != nil {
+	rulesTest := exec.CommandContext(t.Context(), promtool, "test", "rules", "../deployments/alerts/nodes_test.yaml")
+	if out, err := rulesTest.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 }

@@ -33,7 +33,8 @@ func (s *trial) emptyNode() {
 	s.observer.History().RequireOrder(s.t, fullLife...)
 	var reasons []string
 	s.until("the last Event", func() bool {
-		events, err := s.Cluster.Client.CoreV1().Events(metav1.NamespaceDefault).List(s.t.Context(), metav1.ListOptions{FieldSelector: "source=drydock,involvedObject.name=" + s.Nodes[0]})
+		events, err := s.Cluster.Client.CoreV1().Events(metav1.NamespaceDefault).List(s.t.Context(),
+			metav1.ListOptions{FieldSelector: "source=drydock,involvedObject.name=" + s.Nodes[0]})
 		harness.Must(s.t, err)
 		reasons = nil
 		for _, event := range events.Items {
@@ -41,7 +42,11 @@ func (s *trial) emptyNode() {
 		}
 		return slices.Contains(reasons, "MaintenanceCompleted")
 	})
-	if want := []string{"MaintenancePlanned", "DrainStarted", "Drained", "MaintenanceStarted", "VerificationStarted", "MaintenanceCompleted"}; !slices.Equal(reasons, want) {
+	want := []string{
+		"MaintenancePlanned", "DrainStarted", "Drained", "MaintenanceStarted",
+		"VerificationStarted", "MaintenanceCompleted",
+	}
+	if !slices.Equal(reasons, want) {
 		s.t.Errorf("the node's Events are %q, want %q", reasons, want)
 	}
 }
@@ -51,14 +56,16 @@ func (s *trial) manualAction() {
 	requireConditions := func() {
 		s.t.Helper()
 		c := harness.Conditions(s.Node(s.Nodes[0]))
-		if c["MaintenancePlanned"] != "True" || c["DrainInProgress"] != "False" || c["Drained"] != "True" || c["MaintenanceInProgress"] != "True" {
+		if c["MaintenancePlanned"] != "True" || c["DrainInProgress"] != "False" ||
+			c["Drained"] != "True" || c["MaintenanceInProgress"] != "True" {
 			s.t.Errorf("the conditions are %v", c)
 		}
 	}
 	s.taskReaches(0, "MAINTAINING")
 	requireConditions()
 	s.blockedBy("ManualAction", ":complete")
-	s.requireField(s.server.Do(http.MethodPost, s.taskPath(0)+":complete", object{"attempt": 2}), "@this", "STALE_ATTEMPT")
+	s.requireField(s.server.Do(http.MethodPost, s.taskPath(0)+":complete", object{"attempt": 2}),
+		"@this", "STALE_ATTEMPT")
 	s.doTask(0, "complete")
 	s.taskReaches(0, "VERIFYING")
 	s.blockedBy("CheckNotMet", "6.12")
@@ -71,7 +78,8 @@ func (s *trial) withoutDrain() {
 	s.pin(0)
 	s.start(object{"action": "none", "drain": object{"skip": true}})
 	s.endsClean("SUCCEEDED")
-	s.sees(0, "Condition MaintenancePlanned=True", "Condition MaintenanceInProgress=True", "Condition MaintenanceInProgress=False")
+	s.sees(0, "Condition MaintenancePlanned=True",
+		"Condition MaintenanceInProgress=True", "Condition MaintenanceInProgress=False")
 	s.never(0, "Cordoned", "PodTerminating", "Condition DrainInProgress", "Condition Drained")
 }
 
@@ -103,7 +111,8 @@ func (s *trial) webhookIDs() (ids []string) {
 }
 
 func (s *trial) hookIsRetried() {
-	s.hook.Script(harness.Reply{Status: http.StatusServiceUnavailable}, harness.Reply{Status: http.StatusTooManyRequests})
+	s.hook.Script(harness.Reply{Status: http.StatusServiceUnavailable},
+		harness.Reply{Status: http.StatusTooManyRequests})
 	s.start(nil)
 	s.succeeds()
 	s.requireCalls(3)

@@ -36,7 +36,8 @@ func stalledUpload(t *testing.T, server *harness.Server, length int) (net.Conn, 
 	harness.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	harness.Must(t, conn.SetDeadline(time.Now().Add(harness.Patience)))
-	_, err = fmt.Fprintf(conn, "POST /v1/windows HTTP/1.1\r\nHost: drydock\r\nAuthorization: Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", server.Token, length)
+	_, err = fmt.Fprintf(conn, "POST /v1/windows HTTP/1.1\r\nHost: drydock\r\nAuthorization: "+
+		"Bearer %s\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", server.Token, length)
 	harness.Must(t, err)
 	reader := bufio.NewReader(conn)
 	if line, err := reader.ReadString('\n'); !strings.Contains(line, " 100 ") {
@@ -47,7 +48,8 @@ func stalledUpload(t *testing.T, server *harness.Server, length int) (net.Conn, 
 
 func requireOverloaded(t *testing.T, answer harness.Response, limit string) {
 	t.Helper()
-	if answer.Status != http.StatusTooManyRequests || answer.Header.Get("Retry-After") != "1" || !strings.Contains(answer.Get("message").String(), limit) {
+	if answer.Status != http.StatusTooManyRequests || answer.Header.Get("Retry-After") != "1" ||
+		!strings.Contains(answer.Get("message").String(), limit) {
 		t.Errorf("want 429 with Retry-After and the limit of %s, got %s with %v", limit, answer, answer.Header)
 	}
 }
@@ -58,7 +60,8 @@ func TestFullReplicaRefusesWorkAndAnswersProbes(t *testing.T) {
 	conn, err := grpc.NewClient(server.Addr, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	harness.Must(t, err)
 	defer conn.Close()
-	ctx, windows := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+server.Token), v1.NewWindowServiceClient(conn)
+	ctx := metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+server.Token)
+	windows := v1.NewWindowServiceClient(conn)
 
 	var stalled []net.Conn
 	stall := func(count, length int) {
@@ -74,7 +77,8 @@ func TestFullReplicaRefusesWorkAndAnswersProbes(t *testing.T) {
 	for range 20 {
 		requireOverloaded(t, server.Do(http.MethodGet, "/v1/windows", nil), "20 requests")
 	}
-	if _, err := windows.ListWindows(ctx, &v1.ListWindowsRequest{}); status.Code(err) != codes.ResourceExhausted || len(status.Convert(err).Details()) != 2 {
+	if _, err := windows.ListWindows(ctx, &v1.ListWindowsRequest{}); status.Code(err) != codes.ResourceExhausted ||
+		len(status.Convert(err).Details()) != 2 {
 		t.Errorf("gRPC gave %v, want RESOURCE_EXHAUSTED with a reason and a delay", err)
 	}
 	server.Get("/healthz")
@@ -90,16 +94,19 @@ func TestFullReplicaRefusesWorkAndAnswersProbes(t *testing.T) {
 	// theirs up one by one.
 	for range 20 {
 		harness.Eventually(t, func() error {
-			if _, err := windows.GetWindow(ctx, &v1.GetWindowRequest{Name: strings.Repeat("x", 100<<10)}); status.Code(err) != codes.NotFound {
+			_, err := windows.GetWindow(ctx, &v1.GetWindowRequest{Name: strings.Repeat("x", 100<<10)})
+			if status.Code(err) != codes.NotFound {
 				return fmt.Errorf("a large call gave %.200s, want NOT_FOUND", fmt.Sprint(err))
 			}
 			return nil
 		})
 	}
-	if _, err := windows.GetWindow(ctx, &v1.GetWindowRequest{Name: strings.Repeat("x", 5<<20)}); status.Code(err) != codes.ResourceExhausted {
+	if _, err := windows.GetWindow(ctx,
+		&v1.GetWindowRequest{Name: strings.Repeat("x", 5<<20)}); status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("an oversized call gave %.200v, want RESOURCE_EXHAUSTED", err)
 	}
-	server.WithToken(strings.Repeat("x", 80<<10)).Expect(http.StatusRequestHeaderFieldsTooLarge, http.MethodGet, "/v1/windows", nil)
+	server.WithToken(strings.Repeat("x", 80<<10)).Expect(http.StatusRequestHeaderFieldsTooLarge,
+		http.MethodGet, "/v1/windows", nil)
 }
 
 func TestSlowSenderIsDroppedAndQuietWatcherIsNot(t *testing.T) {
@@ -108,7 +115,8 @@ func TestSlowSenderIsDroppedAndQuietWatcherIsNot(t *testing.T) {
 	conn, err := grpc.NewClient(server.Addr, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	harness.Must(t, err)
 	defer conn.Close()
-	watch, err := v1.NewEventServiceClient(conn).WatchEvents(metadata.AppendToOutgoingContext(t.Context(), "authorization", "Bearer "+server.Token), &v1.WatchEventsRequest{})
+	watch, err := v1.NewEventServiceClient(conn).WatchEvents(metadata.AppendToOutgoingContext(t.Context(),
+		"authorization", "Bearer "+server.Token), &v1.WatchEventsRequest{})
 	harness.Must(t, err)
 	_, err = watch.Header()
 	harness.Must(t, err)
@@ -133,7 +141,8 @@ func TestWatcherThatStopsReadingIsDropped(t *testing.T) {
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Addr)
 	harness.Must(t, err)
 	defer conn.Close()
-	_, err = fmt.Fprintf(conn, "GET /v1/events:watch?cursor=0 HTTP/1.1\r\nHost: drydock\r\nAuthorization: Bearer %s\r\n\r\n", server.Token)
+	_, err = fmt.Fprintf(conn,
+		"GET /v1/events:watch?cursor=0 HTTP/1.1\r\nHost: drydock\r\nAuthorization: Bearer %s\r\n\r\n", server.Token)
 	harness.Must(t, err)
 
 	server.AwaitFunc("/metrics", "the end of the watch", func(r harness.Response) bool {
@@ -165,8 +174,10 @@ func TestPreflightsAreCapped(t *testing.T) {
 		upstream.ServeHTTP(w, r)
 	}))
 	t.Cleanup(func() { slow.CloseClientConnections(); slow.Close() })
-	entry := controlplane.Context{Name: "east", URL: slow.URL, Token: cluster.Shipped().Token, CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: slow.Certificate().Raw})}
-	s := sceneOn(t, cluster.NewPool(t, 1), harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, entry), Args: []string{"--max-preflights=1"}})
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: slow.Certificate().Raw})
+	entry := controlplane.Context{Name: "east", URL: slow.URL, Token: cluster.Shipped().Token, CA: ca}
+	s := sceneOn(t, cluster.NewPool(t, 1),
+		harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, entry), Args: []string{"--max-preflights=1"}})
 	// Once this has run, the scheduler has listed the pods for itself.
 	s.book("warm", nil)
 	s.awaitWindow("warm", "SUCCEEDED")
@@ -199,7 +210,9 @@ func TestCLIWaitsAsLongAsAnOverloadedServerAsks(t *testing.T) {
 	other.AwaitFunc("/v1/whoami", "room", func(harness.Response) bool { return true })
 	upload, _ := stalledUpload(t, server, 10)
 	refusals := func() int {
-		_, rest, _ := strings.Cut(string(other.AwaitFunc("/metrics", "room", func(harness.Response) bool { return true }).Body), `drydock_api_refused_total{limit="requests"} `)
+		_, rest, _ := strings.Cut(string(other.AwaitFunc("/metrics", "room", func(harness.Response) bool {
+			return true
+		}).Body), `drydock_api_refused_total{limit="requests"} `)
 		count, _ := strconv.Atoi(strings.SplitN(rest, "\n", 2)[0])
 		return count
 	}

@@ -17,11 +17,19 @@ func TestOwnershipOfNodes(t *testing.T) {
 	runTrials(t,
 		trialCase{"another installation's claim", 1, (*trial).foreignClaim},
 		trialCase{"our claim that no task explains", 1, (*trial).unexplainedClaim},
-		trialCase{"their condition by apply", 1, func(s *trial) { s.foreignCondition(types.ApplyPatchType, "MaintenanceInProgress") }},
-		trialCase{"their condition by patch", 1, func(s *trial) { s.foreignCondition(types.StrategicMergePatchType, "DrainInProgress") }},
+		trialCase{"their condition by apply", 1, func(s *trial) {
+			s.foreignCondition(types.ApplyPatchType, "MaintenanceInProgress")
+		}},
+		trialCase{"their condition by patch", 1, func(s *trial) {
+			s.foreignCondition(types.StrategicMergePatchType, "DrainInProgress")
+		}},
 		trialCase{"their MaintenancePlanned", 1, (*trial).foreignPlan},
-		trialCase{"our condition taken over by apply", 1, func(s *trial) { s.conditionIsTakenOver(types.ApplyPatchType) }},
-		trialCase{"our condition taken over by patch", 1, func(s *trial) { s.conditionIsTakenOver(types.StrategicMergePatchType) }},
+		trialCase{"our condition taken over by apply", 1, func(s *trial) {
+			s.conditionIsTakenOver(types.ApplyPatchType)
+		}},
+		trialCase{"our condition taken over by patch", 1, func(s *trial) {
+			s.conditionIsTakenOver(types.StrategicMergePatchType)
+		}},
 		trialCase{"drift is repaired, and strays are swept", 1, (*trial).driftAndSweep},
 		trialCase{"two windows on one node", 1, (*trial).twoWindowsOnOneNode},
 		trialCase{"kept cordoned by annotation", 1, (*trial).keptCordoned},
@@ -36,7 +44,10 @@ func (s *trial) writeCondition(how types.PatchType, manager, kind, status string
 	if how == types.ApplyPatchType {
 		options.Force = new(true)
 	}
-	patch := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, "status": {"conditions": [{"type": %q, "status": %q, "reason": "Theirs"}]}}`, s.Nodes[0], kind, status)
+	patch := fmt.Sprintf(
+		`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, `+
+			`"status": {"conditions": [{"type": %q, "status": %q, "reason": "Theirs"}]}}`,
+		s.Nodes[0], kind, status)
 	_, err := s.Cluster.Client.CoreV1().Nodes().Patch(s.t.Context(), s.Nodes[0], how, []byte(patch), options, "status")
 	harness.Must(s.t, err)
 }
@@ -49,7 +60,8 @@ func (s *trial) requireTheirs(kind string) {
 }
 
 func (s *trial) foreignClaim() {
-	s.PatchNode(s.Nodes[0], `{"metadata": {"annotations": {"drydock.dev/claim": "{\"installation\": \"other\", \"window\": \"theirs\"}"}}}`)
+	s.PatchNode(s.Nodes[0],
+		`{"metadata": {"annotations": {"drydock.dev/claim": "{\"installation\": \"other\", \"window\": \"theirs\"}"}}}`)
 	s.start(nil)
 	s.blockedBy("ForeignClaim", `"other"`, `"theirs"`)
 	s.never(0, "Cordoned", "Annotated", "Unannotated")
@@ -60,8 +72,10 @@ func (s *trial) foreignClaim() {
 func (s *trial) unexplainedClaim() {
 	s.start(object{"startTime": s.after(time.Hour)})
 	s.sees(0, "Condition MaintenancePlanned=True")
-	claim := `{"installation": "` + strings.TrimPrefix(s.managerOf(0), "drydock-") + `", "window": "forgotten", "cordons": true}`
-	s.PatchNode(s.Nodes[0], fmt.Sprintf(`{"metadata": {"annotations": {"drydock.dev/claim": %q}}, "spec": {"unschedulable": true}}`, claim))
+	claim := `{"installation": "` + strings.TrimPrefix(s.managerOf(0),
+		"drydock-") + `", "window": "forgotten", "cordons": true}`
+	s.PatchNode(s.Nodes[0],
+		fmt.Sprintf(`{"metadata": {"annotations": {"drydock.dev/claim": %q}}, "spec": {"unschedulable": true}}`, claim))
 	s.server.Await("/v1/clusters/east", "unexplainedClaims", s.Nodes[0])
 	s.do("startNow")
 	s.blockedBy("UnexplainedClaim", "forgotten")
@@ -123,7 +137,8 @@ func (s *trial) driftAndSweep() {
 	s.sees(0, "Condition MaintenancePlanned=True")
 	s.writeCondition(types.StrategicMergePatchType, "person", "MaintenancePlanned", "False")
 	s.sees(0, "Condition MaintenancePlanned=False", "Condition MaintenancePlanned=True")
-	_, err := s.Cluster.Client.CoreV1().Nodes().PatchStatus(s.t.Context(), s.Nodes[0], []byte(`{"status": {"conditions": [{"type": "MaintenancePlanned", "$patch": "delete"}]}}`))
+	_, err := s.Cluster.Client.CoreV1().Nodes().PatchStatus(s.t.Context(), s.Nodes[0],
+		[]byte(`{"status": {"conditions": [{"type": "MaintenancePlanned", "$patch": "delete"}]}}`))
 	harness.Must(s.t, err)
 	s.sees(0, "ConditionRemoved MaintenancePlanned", "Condition MaintenancePlanned=True")
 	s.do("cancel")
@@ -133,7 +148,9 @@ func (s *trial) driftAndSweep() {
 	ours := s.managerOf(0)
 	s.writeCondition(types.ApplyPatchType, ours, "Drained", "True")
 	s.sees(0, "Condition Drained=True", "Condition Drained=False")
-	s.PatchNode(s.Nodes[0], `{"spec": {"taints": [{"key": "drydock.dev/awaiting-maintenance", "effect": "PreferNoSchedule", "value": "`+ours[len("drydock-"):]+`"}]}}`)
+	s.PatchNode(s.Nodes[0],
+		`{"spec": {"taints": [{"key": "drydock.dev/awaiting-maintenance", "effect": "PreferNoSchedule", "value": "`+
+			ours[len("drydock-"):]+`"}]}}`)
 	s.sees(0, "Untainted drydock.dev/awaiting-maintenance")
 	s.requireClean()
 }
@@ -161,9 +178,12 @@ func (s *trial) twoWindowsOnOneNode() {
 	s.until("the next second", func() bool { return time.Since(first.LastTransitionTime.Time) > time.Second })
 	s.do("cancel")
 	s.reaches("CANCELLED")
-	s.until("the condition to name the other window", func() bool { return strings.Contains(s.condition(0, "MaintenancePlanned").Message, "CHG2") })
+	s.until("the condition to name the other window", func() bool {
+		return strings.Contains(s.condition(0, "MaintenancePlanned").Message, "CHG2")
+	})
 	if moved := s.condition(0, "MaintenancePlanned").LastTransitionTime; !moved.Equal(&first.LastTransitionTime) {
-		s.t.Errorf("lastTransitionTime moved from %s to %s although the status did not", first.LastTransitionTime, moved)
+		s.t.Errorf("lastTransitionTime moved from %s to %s although the status did not",
+			first.LastTransitionTime, moved)
 	}
 
 	s.server.Post("/v1/windows/"+second+":startNow", object{})
@@ -189,7 +209,8 @@ func (s *trial) keptCordoned() {
 	s.doTask(0, "complete")
 	s.reaches("SUCCEEDED")
 	s.requireCordoned(0)
-	s.PatchNode(s.Nodes[0], `{"metadata": {"annotations": {"drydock.dev/keep-cordoned": null}}, "spec": {"unschedulable": false}}`)
+	s.PatchNode(s.Nodes[0],
+		`{"metadata": {"annotations": {"drydock.dev/keep-cordoned": null}}, "spec": {"unschedulable": false}}`)
 	s.requireClean()
 }
 

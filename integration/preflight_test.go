@@ -32,7 +32,8 @@ type wantedFinding struct {
 
 func (w wantedFinding) in(r harness.Response) bool {
 	for _, found := range r.Get("preflight.0.findings").Array() {
-		if found.Get("reason").String() == w.reason && found.Get("blocking").Bool() == w.blocking && containsAll(found.Get("message").String(), w.words) {
+		if found.Get("reason").String() == w.reason && found.Get("blocking").Bool() == w.blocking &&
+			containsAll(found.Get("message").String(), w.words) {
 			return true
 		}
 	}
@@ -75,12 +76,15 @@ func (s *trial) preflightOfPods() {
 		wantedFinding{"WaitingForPod", false, []string{"job-0"}},
 	).Get("preflight.0")
 	want := `[["` + s.Nodes[1] + `",false,2],["` + s.Nodes[0] + `",true,3]]`
-	if nodes := plan.Get("nodes.#.[name,blocked,podCount]").Raw; nodes != want || plan.Get("podsToMove").Int() != 5 || plan.Get("nodes.0.pods.0").String() != s.Name+"/db-0" {
+	nodes := plan.Get("nodes.#.[name,blocked,podCount]").Raw
+	if nodes != want || plan.Get("podsToMove").Int() != 5 || plan.Get("nodes.0.pods.0").String() != s.Name+"/db-0" {
 		s.t.Errorf("the preflight is %s, want five pods on the nodes %s", plan, want)
 	}
 
 	s.removePod("bare")
-	s.server.AwaitFunc(s.path(), "a preflight that follows the cluster", func(r harness.Response) bool { return !unmanaged.in(r) })
+	s.server.AwaitFunc(s.path(), "a preflight that follows the cluster", func(r harness.Response) bool {
+		return !unmanaged.in(r)
+	})
 	s.never(0, "Cordoned")
 }
 
@@ -97,7 +101,8 @@ func (s *trial) preflightOfRoom() {
 	}
 	picky.NodeSelector["disk"] = "ssd"
 	local, _ := s.withVolume(s.on(0, "local", 1))
-	s.Deploy(big.StatefulSet(), trainer.StatefulSet(), picky.StatefulSet(), local.StatefulSet(), s.on(0, "small", 1).StatefulSet())
+	s.Deploy(big.StatefulSet(), trainer.StatefulSet(), picky.StatefulSet(),
+		local.StatefulSet(), s.on(0, "small", 1).StatefulSet())
 
 	plan := s.requireFindings(object{"nodes": s.only(0), "startTime": s.after(time.Hour)},
 		wantedFinding{"NoRoom", false, []string{"big-0", "lack cpu", "the taint reserved"}},
@@ -113,15 +118,18 @@ func (s *trial) preflightOfRoom() {
 func (s *trial) preflightOfTime() {
 	db := s.on(0, "db", 3)
 	s.Deploy(db.StatefulSet(), db.MaxUnavailable("1"))
-	plan := s.requireFindings(object{"startTime": "2099-01-01T02:00:00Z", "endTime": "2099-01-01T02:00:02Z"}, wantedFinding{"NotEnoughTime", false, []string{"2099-01-01"}})
-	if estimate, err := time.ParseDuration(plan.Get("preflight.0.estimate").String()); err != nil || estimate < 3*time.Second {
+	plan := s.requireFindings(object{"startTime": "2099-01-01T02:00:00Z", "endTime": "2099-01-01T02:00:02Z"},
+		wantedFinding{"NotEnoughTime", false, []string{"2099-01-01"}})
+	estimate, err := time.ParseDuration(plan.Get("preflight.0.estimate").String())
+	if err != nil || estimate < 3*time.Second {
 		s.t.Errorf("three pods that go one by one are estimated at %s (%v), want a second or more each", estimate, err)
 	}
 }
 
 func (s *trial) waitsForRoom() {
 	s.Deploy(s.on(0, "web", 1).StatefulSet())
-	s.requireFindings(object{"nodes": s.only(0), "drain": object{"waitForRoom": true}}, wantedFinding{"NoRoom", true, []string{"web-0"}})
+	s.requireFindings(object{"nodes": s.only(0), "drain": object{"waitForRoom": true}},
+		wantedFinding{"NoRoom", true, []string{"web-0"}})
 	s.blockedBy("NoRoom", "web-0")
 	s.never(0, "Cordoned")
 	s.AddNode(kubelet.Node{})

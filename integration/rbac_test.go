@@ -17,7 +17,9 @@ func TestBaseRoleAloneRunsAWindow(t *testing.T) {
 	roles := cluster.Client.RbacV1().ClusterRoles()
 	role, err := roles.Get(t.Context(), "drydock", metav1.GetOptions{})
 	harness.Must(t, err)
-	role.Rules[slices.IndexFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "deployments") })].Verbs = []string{"list"}
+	role.Rules[slices.IndexFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
+		return slices.Contains(rule.Resources, "deployments")
+	})].Verbs = []string{"list"}
 	_, err = roles.Update(t.Context(), role, metav1.UpdateOptions{})
 	harness.Must(t, err)
 	s := sceneOn(t, cluster.NewPool(t, 2), harness.ServerOptions{Kubeconfig: cluster.KubeconfigPath()})
@@ -31,7 +33,8 @@ func TestBaseRoleAloneRunsAWindow(t *testing.T) {
 	s.requireDrainedAtEachCall()
 	status := s.server.Get("/v1/clusters/" + cluster.Name)
 	optional := status.Strings("missingOptionalPermissions")
-	if len(status.Strings("missingPermissions")) > 0 || !slices.Contains(optional, "delete pods") || !slices.Contains(optional, "patch pods") {
+	if len(status.Strings("missingPermissions")) > 0 ||
+		!slices.Contains(optional, "delete pods") || !slices.Contains(optional, "patch pods") {
 		t.Errorf("the base role should lack the optional rights and no others: %s", status)
 	}
 }
@@ -40,7 +43,8 @@ func TestShippedRolesLackNothing(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 0)
 	status := s.server.Await("/v1/clusters/"+s.Cluster.Name, "reachable", "true")
-	if missing := slices.Concat(status.Strings("missingPermissions"), status.Strings("missingOptionalPermissions")); len(missing) > 0 {
+	missing := slices.Concat(status.Strings("missingPermissions"), status.Strings("missingOptionalPermissions"))
+	if len(missing) > 0 {
 		t.Errorf("deployments/rbac does not grant %q", missing)
 	}
 }

@@ -57,10 +57,12 @@ func TestRebootRollsOverTheNodesThatNeedIt(t *testing.T) {
 	history := s.observer.History()
 	for _, node := range s.Nodes[:3] {
 		s.requireReboots(node, 1)
-		history.OnNode(node).RequireOrder(t, "Condition Drained=True", "Condition MaintenanceInProgress=True", "Condition Ready=False", "Condition Ready=True", "PodReady", "Uncordoned")
+		history.OnNode(node).RequireOrder(t, "Condition Drained=True", "Condition MaintenanceInProgress=True",
+			"Condition Ready=False", "Condition Ready=True", "PodReady", "Uncordoned")
 	}
 	s.requireReboots(s.Nodes[3], 0)
-	history.OnNode(s.Nodes[0]).RequireOrder(t, "Condition "+shutdownCondition+"=True", "Condition "+shutdownCondition+"=False", "Uncordoned")
+	history.OnNode(s.Nodes[0]).RequireOrder(t, "Condition "+shutdownCondition+"=True",
+		"Condition "+shutdownCondition+"=False", "Uncordoned")
 	if most, fewest := history.MostCordoned(), history.FewestReady("web"); most != 1 || fewest < 3 {
 		t.Errorf("%d nodes were out at once and web fell to %d pods, want 1 and at least 3", most, fewest)
 	}
@@ -98,14 +100,18 @@ func TestJobRunsOncePerAttemptAcrossACrash(t *testing.T) {
 		"metadata": object{"annotations": object{kubelet.FinishAfterAnnotation: "1h"}},
 		"spec":     object{"containers": []object{{"name": "flash", "image": "example.invalid/flash"}}},
 	}}})
-	s.server.Expect(http.StatusBadRequest, http.MethodPost, "/v1/windows", s.window(object{"action": "flash", "parameters": object{"a-b": "1", "a.b": "2"}}))
+	s.server.Expect(http.StatusBadRequest, http.MethodPost, "/v1/windows",
+		s.window(object{"action": "flash", "parameters": object{"a-b": "1", "a.b": "2"}}))
 	s.book("w", object{"action": "flash", "parameters": object{"version": "3"}})
 	pod := s.observer.Await(node, "PodReady").Matching("PodReady")[0].Pod
 	if env := fmt.Sprint(pod.Spec.Containers[0].Env); !strings.Contains(env, "DRYDOCK_PARAM_VERSION 3") {
 		t.Errorf("the parameter is missing from %s", env)
 	}
-	for mask, edit := range map[string]object{"job.namespace": {"job": object{"namespace": "default"}}, "job,webhook": {"webhook": object{"url": s.hook.URL}}} {
-		if refusal := s.server.Expect(http.StatusBadRequest, http.MethodPatch, "/v1/actions/flash?updateMask="+mask, edit); !strings.Contains(refusal.String(), "is being run by") {
+	for mask, edit := range map[string]object{
+		"job.namespace": {"job": object{"namespace": "default"}}, "job,webhook": {"webhook": object{"url": s.hook.URL}},
+	} {
+		refusal := s.server.Expect(http.StatusBadRequest, http.MethodPatch, "/v1/actions/flash?updateMask="+mask, edit)
+		if !strings.Contains(refusal.String(), "is being run by") {
 			t.Errorf("an edit of %s got %s", mask, refusal)
 		}
 	}
@@ -114,12 +120,14 @@ func TestJobRunsOncePerAttemptAcrossACrash(t *testing.T) {
 	s.AnnotatePod(pod.Name, kubelet.FinishAsAnnotation, "Failed")
 	s.AnnotatePod(pod.Name, kubelet.FinishAfterAnnotation, "0s")
 	s.server.Start()
-	if failed := s.awaitTask("w", node, "FAILED"); !strings.Contains(failed.Get("message").String(), "flash") || !s.Node(node).Spec.Unschedulable {
+	failed := s.awaitTask("w", node, "FAILED")
+	if !strings.Contains(failed.Get("message").String(), "flash") || !s.Node(node).Spec.Unschedulable {
 		t.Errorf("want a cordoned node and the container's name, got %s", failed)
 	}
 
 	s.server.Post(s.task("w", node)+":retry", object{})
-	s.AnnotatePod(s.observer.Await(node, "PodReady", "PodReady").Matching("PodReady")[1].Pod.Name, kubelet.FinishAfterAnnotation, "0s")
+	s.AnnotatePod(s.observer.Await(node, "PodReady", "PodReady").Matching("PodReady")[1].Pod.Name,
+		kubelet.FinishAfterAnnotation, "0s")
 	s.awaitWindow("w", "SUCCEEDED")
 	if pods := s.observer.History().Matching("PodArrived"); len(pods) != 2 {
 		t.Errorf("want one pod for each of two attempts, got:\n%s", pods)

@@ -27,7 +27,9 @@ func runDrydock(t *testing.T, input string, env []string, args ...string) (strin
 func (s *scene) releaseNodes(input string, succeeds bool, args []string, words ...string) {
 	s.t.Helper()
 	_, installation, _ := strings.Cut(s.server.Log(), "installation=")
-	args = append([]string{"release", "--kubeconfig", s.Cluster.KubeconfigPath(), "--installation", strings.Fields(installation)[0]}, args...)
+	args = append([]string{
+		"release", "--kubeconfig", s.Cluster.KubeconfigPath(), "--installation", strings.Fields(installation)[0],
+	}, args...)
 	if out, err := runDrydock(s.t, input, nil, args...); (err == nil) != succeeds || !containsAll(out, words) {
 		s.t.Fatalf("drydock %q: %v, want success=%t and the words %q in:\n%s", args, err, succeeds, words, out)
 	}
@@ -43,7 +45,10 @@ func TestReleaseUndoesEveryMarkWithoutTheDatabase(t *testing.T) {
 	s.PatchNode(draining, `{"metadata": {"labels": {"only": "here"}}}`)
 	single.NodeSelector["only"] = "here"
 	s.Deploy(single.Deployment(), single.MinAvailable("1"))
-	s.book("a", object{"nodes": []string{working, cordoned}, "action": "manual", "maxUnavailable": 2, "drain": object{"excludeFromLoadBalancers": true}})
+	s.book("a", object{
+		"nodes": []string{working, cordoned}, "action": "manual",
+		"maxUnavailable": 2, "drain": object{"excludeFromLoadBalancers": true},
+	})
 	s.book("b", object{"nodes": []string{draining}, "drain": object{"replaceFirst": true}})
 	s.awaitTask("a", working, "MAINTAINING")
 	s.awaitTask("a", cordoned, "MAINTAINING")
@@ -52,9 +57,11 @@ func TestReleaseUndoesEveryMarkWithoutTheDatabase(t *testing.T) {
 	s.observer.Await(waiting, "Condition MaintenancePlanned=True")
 	s.server.Kill()
 	_, installation, _ := strings.Cut(s.server.Log(), "installation=")
-	s.PatchNode(waiting, `{"spec": {"taints": [{"key": "drydock.dev/awaiting-maintenance", "value": "`+strings.Fields(installation)[0]+`", "effect": "PreferNoSchedule"}]}}`)
+	s.PatchNode(waiting, `{"spec": {"taints": [{"key": "drydock.dev/awaiting-maintenance", "value": "`+
+		strings.Fields(installation)[0]+`", "effect": "PreferNoSchedule"}]}}`)
 
-	s.releaseNodes("", false, nil, "WARNING: the action on "+working, "leave cordoned", "pod/"+s.Name+"/single", "nothing was changed")
+	s.releaseNodes("", false, nil, "WARNING: the action on "+working,
+		"leave cordoned", "pod/"+s.Name+"/single", "nothing was changed")
 	s.releaseNodes("", false, []string{"--yes", "--node", "typo"}, `no cluster has a node "typo"`)
 	s.releaseNodes("", false, []string{"--yes", "--node", ""}, "--node is empty")
 	s.releaseNodes("", true, []string{"--yes", "--installation", "another"}, "Found nothing")
@@ -65,7 +72,8 @@ func TestReleaseUndoesEveryMarkWithoutTheDatabase(t *testing.T) {
 	}
 	s.releaseNodes("", true, []string{"--yes"})
 
-	s.observer.History().OnNode(working).RequireOrder(t, "Labelled", "Condition MaintenanceInProgress=False", "Unlabelled")
+	s.observer.History().OnNode(working).RequireOrder(t, "Labelled",
+		"Condition MaintenanceInProgress=False", "Unlabelled")
 	if !s.Node(cordoned).Spec.Unschedulable {
 		t.Error("a person's cordon was taken off")
 	}
@@ -88,12 +96,15 @@ func TestRestoreLeavesUnexplainedClaimsAlone(t *testing.T) {
 	s.server.Kill()
 	// Kubernetes taints a cordoned node in its own time.
 	marks := func() harness.History {
-		return s.observer.History().OnNode(node).Where(func(e harness.Event) bool { return e.Key != "node.kubernetes.io/unschedulable" })
+		return s.observer.History().OnNode(node).Where(func(e harness.Event) bool {
+			return e.Key != "node.kubernetes.io/unschedulable"
+		})
 	}
 	held := len(marks())
 
 	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
+	harness.PostgresTool(t, "pg_restore",
+		"--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
 	s.server.Start()
 
 	s.awaitWindow("before", "SUCCEEDED")
@@ -105,8 +116,10 @@ func TestRestoreLeavesUnexplainedClaimsAlone(t *testing.T) {
 	s.awaitBlocker("after", "UnexplainedClaim", node, "drydock release")
 	s.server.AwaitFunc("/metrics", "the gauges", func(r harness.Response) bool {
 		return containsAll(string(r.Body), []string{
-			`drydock_cluster_unexplained_claims{cluster="east"} 1`, `drydock_cluster_reachable{cluster="east"} 1`, `drydock_blockers{reason="UnexplainedClaim"} 1`,
-			`drydock_windows{state="SUCCEEDED"} 1`, `drydock_windows{state="FAILED"} 0`, `drydock_tasks{state="PLANNED"} 1`, `drydock_tasks{state="SUCCEEDED"} 0`,
+			`drydock_cluster_unexplained_claims{cluster="east"} 1`,
+			`drydock_cluster_reachable{cluster="east"} 1`, `drydock_blockers{reason="UnexplainedClaim"} 1`,
+			`drydock_windows{state="SUCCEEDED"} 1`, `drydock_windows{state="FAILED"} 0`,
+			`drydock_tasks{state="PLANNED"} 1`, `drydock_tasks{state="SUCCEEDED"} 0`,
 			`drydock_api_requests_total{code="NotFound",method="GetWindow"} 1`, "drydock_database_up 1",
 		})
 	})
@@ -128,16 +141,19 @@ func TestRestoreWithoutTheTitleIndex(t *testing.T) {
 	s.awaitWindow("before", "SUCCEEDED")
 	s.server.Kill()
 	harness.PostgresTool(t, "pg_dump", "--format=custom", "--file", backup, s.server.Options.DatabaseURL)
-	entries := slices.DeleteFunc(strings.Split(harness.PostgresTool(t, "pg_restore", "--list", backup), "\n"), func(entry string) bool {
-		return strings.Contains(entry, "pg_trgm") || strings.Contains(entry, "titles_by_trigram")
-	})
+	entries := slices.DeleteFunc(strings.Split(harness.PostgresTool(t, "pg_restore", "--list", backup), "\n"),
+		func(entry string) bool {
+			return strings.Contains(entry, "pg_trgm") || strings.Contains(entry, "titles_by_trigram")
+		})
 	harness.Must(t, os.WriteFile(keep, []byte(strings.Join(entries, "\n")), 0o600))
 
 	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--use-list", keep, "--dbname", s.server.Options.DatabaseURL, backup)
+	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--use-list", keep,
+		"--dbname", s.server.Options.DatabaseURL, backup)
 	s.server.Start()
 
-	if schema := harness.PostgresTool(t, "pg_dump", "--schema-only", s.server.Options.DatabaseURL); strings.Contains(schema, "_trgm") {
+	schema := harness.PostgresTool(t, "pg_dump", "--schema-only", s.server.Options.DatabaseURL)
+	if strings.Contains(schema, "_trgm") {
 		t.Error("the restored database needs pg_trgm")
 	}
 	s.server.Await("/v1/windows?filter="+url.QueryEscape(`title:"kernel"`), "windows.#.name", "windows/before")
@@ -159,8 +175,10 @@ func TestKeyRotationKeepsSecretsAndRunningWork(t *testing.T) {
 		{"", key("n"), "The database has the new key"},
 		{options.EncryptionKey, key("n"), "already had"},
 	} {
-		env := []string{"DRYDOCK_ENCRYPTION_KEY=" + step.from, "DRYDOCK_NEW_ENCRYPTION_KEY=" + step.to, "DRYDOCK_DATABASE_URL=" + options.DatabaseURL}
-		if out, _ := runDrydock(t, "", env, "rotate-key", "--data-dir", options.DataDir); !strings.Contains(out, step.says) {
+		env := []string{"DRYDOCK_ENCRYPTION_KEY=" + step.from, "DRYDOCK_NEW_ENCRYPTION_KEY=" +
+			step.to, "DRYDOCK_DATABASE_URL=" + options.DatabaseURL}
+		out, _ := runDrydock(t, "", env, "rotate-key", "--data-dir", options.DataDir)
+		if !strings.Contains(out, step.says) {
 			t.Fatalf("rotate-key said %q, want %q", out, step.says)
 		}
 	}

@@ -16,11 +16,15 @@ func TestReplacementFirst(t *testing.T) {
 	runTrials(t,
 		trialCase{"one replica", 2, func(s *trial) { s.replacesFirst(1) }},
 		trialCase{"minAvailable of all", 2, func(s *trial) { s.replacesFirst(2, s.on(0, "web", 2).MinAvailable("2")) }},
-		trialCase{"maxUnavailable of 0", 2, func(s *trial) { s.replacesFirst(2, s.on(0, "web", 2).MaxUnavailable("0")) }},
+		trialCase{"maxUnavailable of 0", 2, func(s *trial) {
+			s.replacesFirst(2, s.on(0, "web", 2).MaxUnavailable("0"))
+		}},
 		trialCase{"declined", 2, (*trial).replacementIsDeclined},
 		trialCase{"under an autoscaler", 2, (*trial).replacesUnderAutoscaler},
 		trialCase{"cancelled", 1, func(s *trial) { s.replacementIsCancelled() }},
-		trialCase{"cancelled under a budget", 1, func(s *trial) { s.replacementIsCancelled(s.on(0, "web", 1).MaxUnavailable("0")) }},
+		trialCase{"cancelled under a budget", 1, func(s *trial) {
+			s.replacementIsCancelled(s.on(0, "web", 1).MaxUnavailable("0"))
+		}},
 	)
 }
 
@@ -71,7 +75,11 @@ func (s *trial) replacesUnderAutoscaler() {
 	autoscalers := s.Cluster.Client.AutoscalingV2().HorizontalPodAutoscalers(s.Name)
 	_, err := autoscalers.Create(s.t.Context(), &autoscalingv2.HorizontalPodAutoscaler{
 		ObjectMeta: metav1.ObjectMeta{Name: "scaler"},
-		Spec:       autoscalingv2.HorizontalPodAutoscalerSpec{MaxReplicas: 3, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web"}},
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			MaxReplicas: 3, ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{
+				APIVersion: "apps/v1", Kind: "Deployment", Name: "web",
+			},
+		},
 	}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
 	s.replacesFirst(1)

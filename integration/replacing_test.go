@@ -113,8 +113,10 @@ func capacity(history harness.History) (fewest, most int) {
 func TestSurgeNeverDipsAndSurvivesAKill(t *testing.T) {
 	t.Parallel()
 	s := newCloudScene(t, 4)
-	s.server.Post("/v1/policies?policyId=one", object{"clusters": []string{s.Cluster.Name}, "nodeSelector": s.Selector, "maxUnavailable": 1})
-	s.replace("surge", object{"maxSurge": 2}, object{"parameters": object{"version": "v1.34.9"}, "verify": object{"kubeletVersion": "1.34.9"}})
+	s.server.Post("/v1/policies?policyId=one",
+		object{"clusters": []string{s.Cluster.Name}, "nodeSelector": s.Selector, "maxUnavailable": 1})
+	s.replace("surge", object{"maxSurge": 2},
+		object{"parameters": object{"version": "v1.34.9"}, "verify": object{"kubeletVersion": "1.34.9"}})
 	s.killAtFirstOrder()
 	s.awaitWindow("w", "SUCCEEDED")
 
@@ -187,12 +189,14 @@ func TestBadSuccessorHaltsTheSurgeAndRollbackRetiresIt(t *testing.T) {
 func soakingGreen(t *testing.T) *cloudScene {
 	t.Helper()
 	s := newCloudScene(t, 3)
-	s.server.Post("/v1/policies?policyId=one", object{"clusters": []string{s.Cluster.Name}, "nodeSelector": s.Selector, "maxUnavailable": 1})
+	s.server.Post("/v1/policies?policyId=one",
+		object{"clusters": []string{s.Cluster.Name}, "nodeSelector": s.Selector, "maxUnavailable": 1})
 	s.replace("blueGreen", object{"batchSoak": "1h", "poolSoak": "1h"}, object{"maxUnavailable": 2})
 	s.killAtFirstOrder()
 	s.awaitBlocker("w", "Soaking", "batch")
 	history := s.observer.History()
-	if drains, cordons := len(history.Matching("Condition DrainInProgress=True")), history.MostCordoned(); drains != 2 || cordons != 3 {
+	drains, cordons := len(history.Matching("Condition DrainInProgress=True")), history.MostCordoned()
+	if drains != 2 || cordons != 3 {
 		t.Errorf("in the first soak %d nodes have been drained and %d cordoned, want 2 and 3", drains, cordons)
 	}
 	s.server.Post("/v1/windows/w:complete", object{})
@@ -236,7 +240,8 @@ func TestBlueGreenCompleted(t *testing.T) {
 func TestBlueGreenRolledBackFromItsSoak(t *testing.T) {
 	t.Parallel()
 	s := soakingGreen(t)
-	// The pods stay until after the kill, which could otherwise cut off an eviction and stall their budget for two minutes.
+	// The pods stay until after the kill, which could otherwise cut off an eviction and stall their
+	// budget for two minutes.
 	protect := func(value string) {
 		for _, pod := range s.Pods("app=web") {
 			s.AnnotatePod(pod.Name, "karpenter.sh/do-not-disrupt", value)

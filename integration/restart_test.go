@@ -84,7 +84,8 @@ func (s *trial) succeedsOnce() {
 
 func TestKillInEveryStage(t *testing.T) {
 	t.Parallel()
-	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: harness.SharedCluster(t, "east").KubeconfigPath()})
+	server := harness.StartServer(t,
+		harness.ServerOptions{Kubeconfig: harness.SharedCluster(t, "east").KubeconfigPath()})
 	liftClusterBudget(server, harness.SharedCluster(t, "east"))
 	var whileDown, whenBack []func()
 	for stage, reach := range restartStages {
@@ -106,7 +107,8 @@ func TestKillInEveryStage(t *testing.T) {
 func TestPrivatePostgresKeepsAWindowThroughRestarts(t *testing.T) {
 	t.Parallel()
 	pool := harness.NewPool(t, 1)
-	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath(), PrivateDatabase: true})
+	server := harness.StartServer(t,
+		harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath(), PrivateDatabase: true})
 	s := newTrial(t, server, pool)
 	s.start(object{"action": "manual"})
 	s.taskReaches(0, "MAINTAINING")
@@ -120,7 +122,8 @@ func TestPrivatePostgresKeepsAWindowThroughRestarts(t *testing.T) {
 func TestPrivatePostgresIsStartedAgainInMidDrain(t *testing.T) {
 	t.Parallel()
 	pool := harness.NewPool(t, 2)
-	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath(), PrivateDatabase: true})
+	server := harness.StartServer(t,
+		harness.ServerOptions{Kubeconfig: pool.Cluster.KubeconfigPath(), PrivateDatabase: true})
 	s := newTrial(t, server, pool)
 	unpin := s.pin(0)
 	s.startOnFirst(nil)

@@ -36,7 +36,8 @@ func TestARestoredDatabaseRunsNothingTwice(t *testing.T) {
 
 	s.server.Kill()
 	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
+	harness.PostgresTool(t, "pg_restore",
+		"--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
 	s.server.Start()
 	s.server.Post("/v1/windows/ran:resume", object{})
 	s.book("new", object{"nodes": s.only(1)})
@@ -77,10 +78,14 @@ func TestADatabaseThatGoesBackUnderAReplicaHoldsWork(t *testing.T) {
 
 func TestARestoreThatLosesWorkOnAControlPlaneIsNoticed(t *testing.T) {
 	t.Parallel()
-	cluster := harness.NewCluster(t, harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
+	cluster := harness.NewCluster(t,
+		harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
 	s := sceneOn(t, cluster.NewPool(t, 1), harness.ServerOptions{Kubeconfig: cluster.KubeconfigPath()})
 	backup := filepath.Join(t.TempDir(), "backup")
-	s.server.Post("/v1/windows?windowId=w", object{"clusters": []string{cluster.Name}, "changeType": "CONTROL_PLANE_PATCH", "action": "hook", "startTime": "2099-01-01T00:00:00Z"})
+	s.server.Post("/v1/windows?windowId=w", object{
+		"clusters": []string{cluster.Name}, "changeType": "CONTROL_PLANE_PATCH",
+		"action": "hook", "startTime": "2099-01-01T00:00:00Z",
+	})
 	harness.PostgresTool(t, "pg_dump", "--format=custom", "--file", backup, s.server.Options.DatabaseURL)
 	s.server.Post("/v1/windows/w:startNow", object{})
 	s.awaitWindow("w", "SUCCEEDED")
@@ -93,11 +98,13 @@ func TestARestoreThatLosesWorkOnAControlPlaneIsNoticed(t *testing.T) {
 
 	s.server.Kill()
 	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
+	harness.PostgresTool(t, "pg_restore",
+		"--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
 	s.server.Start()
 	s.server.Post("/v1/windows/w:startNow", object{})
 	s.awaitBlocker("w", "DatabaseRestored")
-	if shown := s.server.Get("/v1/restore").String(); !strings.Contains(shown, "Window w started the action") || len(s.hook.Calls()) != 1 {
+	shown := s.server.Get("/v1/restore").String()
+	if !strings.Contains(shown, "Window w started the action") || len(s.hook.Calls()) != 1 {
 		t.Errorf("the action has run %d times, and the restore shows %s", len(s.hook.Calls()), shown)
 	}
 }

@@ -32,9 +32,12 @@ func TestRetentionDropsOnlyFinishedHistory(t *testing.T) {
 	s.server.Start()
 	s.server.Replica()
 
-	s.server.AwaitFunc(`/v1/events?filter=type%3D"filler"`, "no old events", func(r harness.Response) bool { return r.Get("events.#").Int() == 0 })
+	s.server.AwaitFunc(`/v1/events?filter=type%3D"filler"`, "no old events", func(r harness.Response) bool {
+		return r.Get("events.#").Int() == 0
+	})
 	s.server.AwaitFunc("/v1/windows", "all windows but the old one", func(r harness.Response) bool {
-		return slices.Equal(slices.Sorted(slices.Values(r.Strings("windows.#.name"))), []string{"windows/holding", "windows/planned", "windows/recent"})
+		return slices.Equal(slices.Sorted(slices.Values(r.Strings("windows.#.name"))),
+			[]string{"windows/holding", "windows/planned", "windows/recent"})
 	})
 	s.server.Await(`/v1/events?filter=window%3D"recent"`, "events.#.type", "window.created")
 	s.server.Await(`/v1/events?filter=window%3D"old"`, "events.#.type", "window.deleted")
@@ -46,7 +49,8 @@ func TestRetentionDropsOnlyFinishedHistory(t *testing.T) {
 	follow := userShellFor(t, s.server).start(argv("window follow planned"))
 	s.server.Post("/v1/windows/planned:cancel", object{})
 	follow.wait(7, "CANCELLED")
-	if out, err := runDrydock(t, "", nil, "serve", "--event-retention=6m", "--help"); err == nil || !strings.Contains(out, "at least 1h") {
+	out, err := runDrydock(t, "", nil, "serve", "--event-retention=6m", "--help")
+	if err == nil || !strings.Contains(out, "at least 1h") {
 		t.Errorf("a retention of minutes gave %v: %s", err, out)
 	}
 }

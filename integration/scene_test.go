@@ -89,21 +89,23 @@ func (s *scene) awaitTask(window, node, state string) harness.Response {
 // awaitBlocker waits for a window's blocker of this reason whose message has all the words.
 func (s *scene) awaitBlocker(window, reason string, words ...string) {
 	s.t.Helper()
-	s.server.AwaitFunc("/v1/windows/"+window, fmt.Sprintf("a %s blocker that says %q", reason, words), func(r harness.Response) bool {
-		for _, message := range r.Strings(`blockers.#(reason=="` + reason + `")#.message`) {
-			if containsAll(message, words) {
-				return true
+	s.server.AwaitFunc("/v1/windows/"+window, fmt.Sprintf("a %s blocker that says %q", reason, words),
+		func(r harness.Response) bool {
+			for _, message := range r.Strings(`blockers.#(reason=="` + reason + `")#.message`) {
+				if containsAll(message, words) {
+					return true
+				}
 			}
-		}
-		return false
-	})
+			return false
+		})
 }
 
 // endIn moves a window's end to a moment ahead. It tries again, since a stall can put that moment in the past.
 func (s *scene) endIn(window string, d time.Duration) {
 	s.t.Helper()
 	harness.Eventually(s.t, func() error {
-		if r := s.server.Do(http.MethodPatch, "/v1/windows/"+window, object{"endTime": time.Now().Add(d)}); r.Status != http.StatusOK {
+		r := s.server.Do(http.MethodPatch, "/v1/windows/"+window, object{"endTime": time.Now().Add(d)})
+		if r.Status != http.StatusOK {
 			return fmt.Errorf("moving the end: %s", r)
 		}
 		return nil
@@ -162,7 +164,8 @@ func (s *scene) requireDrainedAtEachCall() {
 	for _, call := range s.hook.Calls() {
 		node := call.Get("node").String()
 		before := history.Until(call.Revision)
-		if cordons := before.OnNode(node).Matching("Cordoned", "Uncordoned"); len(cordons) == 0 || cordons[len(cordons)-1].Kind != harness.Cordoned {
+		cordons := before.OnNode(node).Matching("Cordoned", "Uncordoned")
+		if len(cordons) == 0 || cordons[len(cordons)-1].Kind != harness.Cordoned {
 			s.t.Errorf("the action ran on %s while it was schedulable", node)
 		}
 		for _, pod := range before.PodsOn(node) {

@@ -37,7 +37,8 @@ func TestScheduleBooksOnceAcrossReplicasAndRestarts(t *testing.T) {
 		t.Errorf("%s went last, want %s, which the first window had reached", last, reached)
 	}
 	want := []string{id(0), id(1), id(2)}
-	if created := s.server.Get("/v1/events?pageSize=1000").Strings(`events.#(type=="window.created")#.window`); !slices.Equal(created, want) {
+	created := s.server.Get("/v1/events?pageSize=1000").Strings(`events.#(type=="window.created")#.window`)
+	if !slices.Equal(created, want) {
 		t.Errorf("the windows %q were booked, want %q", created, want)
 	}
 }

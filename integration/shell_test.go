@@ -23,7 +23,9 @@ type userShell struct {
 
 func newUserShell(t *testing.T, env ...string) userShell {
 	config := filepath.Join(t.TempDir(), "drydock", "config.yaml")
-	return userShell{t: t, config: config, env: append(env, "DRYDOCK_CONFIG="+config, "GORACE=atexit_sleep_ms=0", "TZ=Asia/Tokyo")}
+	return userShell{
+		t: t, config: config, env: append(env, "DRYDOCK_CONFIG="+config, "GORACE=atexit_sleep_ms=0", "TZ=Asia/Tokyo"),
+	}
 }
 
 func userShellFor(t *testing.T, server *harness.Server) userShell {
@@ -97,7 +99,8 @@ func (j *shellJob) wait(code int, words ...string) string {
 	j.t.Helper()
 	<-j.done
 	if got := j.cmd.ProcessState.ExitCode(); got != code || !containsAll(j.output(), words) {
-		j.t.Fatalf("drydock %q exited with %d, want %d and the words %q:\n%s", j.cmd.Args[1:], got, code, words, j.output())
+		j.t.Fatalf("drydock %q exited with %d, want %d and the words %q:\n%s",
+			j.cmd.Args[1:], got, code, words, j.output())
 	}
 	return j.output()
 }

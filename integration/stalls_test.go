@@ -42,7 +42,9 @@ func (s *trial) operatorHearsOfTheDrain() {
 	kafka := s.on(0, "kafka", 1)
 	budget := kafka.MaxUnavailable("0")
 	// The garbage collector cannot look up an owner in an unknown group, so it leaves the budget alone.
-	budget.OwnerReferences = []metav1.OwnerReference{{APIVersion: "kafka.example.com/v1", Kind: "Kafka", Name: "events", UID: "1", Controller: new(true)}}
+	budget.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "kafka.example.com/v1", Kind: "Kafka", Name: "events", UID: "1", Controller: new(true)},
+	}
 	s.Deploy(kafka.StatefulSet(), budget)
 	var heard atomic.Int64
 	s.interceptEvictions(func(*admissionv1.AdmissionRequest) *metav1.Status {
@@ -87,7 +89,8 @@ func (s *trial) strictSpreadIsForeseen() {
 
 func (s *trial) honouringSpreadGoesThrough() {
 	s.spreadStrictly(corev1.NodeInclusionPolicyHonor)
-	if findings := s.server.Post("/v1/windows?validateOnly=true", s.window(object{"action": "none"})).Get("preflight.0.findings"); len(findings.Array()) > 0 {
+	preview := s.server.Post("/v1/windows?validateOnly=true", s.window(object{"action": "none"}))
+	if findings := preview.Get("preflight.0.findings"); len(findings.Array()) > 0 {
 		s.t.Errorf("the preflight finds %s", findings)
 	}
 	s.startOnFirst(nil)
@@ -99,17 +102,25 @@ func (s *trial) devicesAreWeighed() {
 	meta := metav1.ObjectMeta{Name: s.Name}
 	_, err := api.DeviceClasses().Create(ctx, &resourcev1.DeviceClass{ObjectMeta: meta}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
-	_, err = api.ResourceSlices().Create(ctx, &resourcev1.ResourceSlice{ObjectMeta: meta, Spec: resourcev1.ResourceSliceSpec{
-		Driver: driver, NodeName: &s.Nodes[0], Pool: resourcev1.ResourcePool{Name: s.Name, ResourceSliceCount: 1}, Devices: []resourcev1.Device{{Name: "gpu"}},
-	}}, metav1.CreateOptions{})
+	_, err = api.ResourceSlices().Create(ctx,
+		&resourcev1.ResourceSlice{ObjectMeta: meta, Spec: resourcev1.ResourceSliceSpec{
+			Driver: driver, NodeName: &s.Nodes[0], Pool: resourcev1.ResourcePool{Name: s.Name, ResourceSliceCount: 1},
+			Devices: []resourcev1.Device{{Name: "gpu"}},
+		}}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
-	_, err = api.ResourceClaims(s.Name).Create(ctx, &resourcev1.ResourceClaim{ObjectMeta: meta, Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{
-		Requests: []resourcev1.DeviceRequest{{Name: "gpu", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: s.Name}}},
-	}}}, metav1.CreateOptions{})
+	_, err = api.ResourceClaims(s.Name).Create(ctx,
+		&resourcev1.ResourceClaim{ObjectMeta: meta, Spec: resourcev1.ResourceClaimSpec{Devices: resourcev1.DeviceClaim{
+			Requests: []resourcev1.DeviceRequest{
+				{Name: "gpu", Exactly: &resourcev1.ExactDeviceRequest{DeviceClassName: s.Name}},
+			},
+		}}}, metav1.CreateOptions{})
 	harness.Must(s.t, err)
-	model := workload.Spec{Namespace: s.Name, Name: "model", NodeSelector: map[string]string{harness.PoolLabel: s.Name}, Edit: func(pod *corev1.PodSpec) {
-		pod.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: &s.Name}}
-	}}
+	model := workload.Spec{
+		Namespace: s.Name, Name: "model", NodeSelector: map[string]string{harness.PoolLabel: s.Name},
+		Edit: func(pod *corev1.PodSpec) {
+			pod.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu", ResourceClaimName: &s.Name}}
+		},
+	}
 	s.Deploy(model.StatefulSet())
 	s.requireFinding("NoRoom", "model-0", "lack devices of "+driver)
 }

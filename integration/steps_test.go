@@ -78,7 +78,8 @@ func TestTogether(t *testing.T) {
 		t.Errorf("the first eviction came after only these cordons:\n%s", early)
 	}
 	calls := s.hook.Calls()
-	if len(calls) != 1 || len(calls[0].Get("nodes").Array()) != 3 || len(history.Until(calls[0].Revision).Matching("Condition Drained=True")) != 3 {
+	if len(calls) != 1 || len(calls[0].Get("nodes").Array()) != 3 ||
+		len(history.Until(calls[0].Revision).Matching("Condition Drained=True")) != 3 {
 		t.Fatalf("want one call for three drained nodes, got %d: %s", len(calls), calls[0].Body)
 	}
 	s.requireClean()
@@ -88,7 +89,8 @@ func TestTogether(t *testing.T) {
 	stubborn.Edit = func(pod *corev1.PodSpec) { pod.NodeName = rack[1] }
 	s.Deploy(stubborn.Deployment(), stubborn.MaxUnavailable("0"))
 	s.book("stuck", object{"nodes": rack, "together": true, "drain": object{"timeout": "2s"}})
-	if failed := s.awaitWindow("stuck", "FAILED").Get("progress.failed").Int(); failed != 3 || len(s.hook.Calls()) != 1 {
+	failed := s.awaitWindow("stuck", "FAILED").Get("progress.failed").Int()
+	if failed != 3 || len(s.hook.Calls()) != 1 {
 		t.Errorf("%d tasks failed and the action ran %d more times, want 3 and 0", failed, len(s.hook.Calls())-1)
 	}
 	s.requireClean()
@@ -109,12 +111,14 @@ func TestBadPatchHaltsAtOneNode(t *testing.T) {
 	broken := s.hook.Await(1)[0].Get("node").String()
 	s.awaitTask("w", broken, "FAILED")
 	s.awaitNode(broken, "UNEXPECTEDLY_DOWN", "windows/w")
-	if cordons := s.observer.History().Matching("Cordoned", "Uncordoned"); len(cordons) != 1 || len(s.hook.Calls()) != 1 {
+	cordons := s.observer.History().Matching("Cordoned", "Uncordoned")
+	if len(cordons) != 1 || len(s.hook.Calls()) != 1 {
 		t.Fatalf("the patch went past its first node:\n%s", cordons)
 	}
 
 	s.hook.Respond(func(call harness.Call) harness.Reply {
-		if err := s.Cluster.Kubelets.Boot(t.Context(), call.Get("node").String(), kubelet.Versions{Kernel: "6.12.4"}); err != nil {
+		err := s.Cluster.Kubelets.Boot(t.Context(), call.Get("node").String(), kubelet.Versions{Kernel: "6.12.4"})
+		if err != nil {
 			t.Error(err)
 		}
 		return harness.Reply{}
@@ -167,7 +171,9 @@ func TestStepsRunOnceAroundAClustersNodes(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 3)
 	s.server.Patch("/v1/actions/hook", object{"safeWithoutDrain": true})
-	around := object{"maxUnavailable": 2, "steps": []object{{"phase": "BEFORE_NODES", "action": "hook"}, {"phase": "AFTER_NODES", "action": "hook"}}}
+	around := object{"maxUnavailable": 2, "steps": []object{
+		{"phase": "BEFORE_NODES", "action": "hook"}, {"phase": "AFTER_NODES", "action": "hook"},
+	}}
 	requireCalls := func(window, want string) {
 		t.Helper()
 		var got []string

@@ -62,7 +62,9 @@ func newTab(t *testing.T, site string) *tab {
 func (b *tab) judge(m chromedp.ConsoleMessage) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	expected := m.Source == "network" && slices.ContainsFunc(b.tolerated, func(words string) bool { return strings.Contains(m.Text, words) })
+	expected := m.Source == "network" && slices.ContainsFunc(b.tolerated, func(words string) bool {
+		return strings.Contains(m.Text, words)
+	})
 	if (m.Type == chromedp.ConsoleError || m.IsException() || m.Source == "security") && !expected {
 		b.t.Errorf("the console has %s (%s)", m, m.URL)
 	}
@@ -149,7 +151,9 @@ func (b *tab) click(selector string) { b.t.Helper(); b.run("$(%s).click()", sele
 func (b *tab) fill(pairs ...string) {
 	b.t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		b.run(`const field = $("dialog form").elements[%s]; field.value = %s; field.dispatchEvent(new Event("input", {bubbles: true}))`, pairs[i], pairs[i+1])
+		b.run(`const field = $("dialog form").elements[%s]; field.value = %s; `+
+			`field.dispatchEvent(new Event("input", {bubbles: true}))`,
+			pairs[i], pairs[i+1])
 	}
 }
 

@@ -19,8 +19,10 @@ func tourSandbox(t *testing.T, printed string) {
 	b.sees(`#lane-east .bar[href^="/windows/kernel-612"]`)
 	b.await(`!location.href.includes("token")`)
 	for path, selector := range map[string]string{
-		"/?view=month": "#now", "/?view=grid": ".cell.today", "/?view=agenda": ".agenda .badge.outline", "/inbox": "#failed",
-		"/windows/kernel-612": ".strip i", "/windows/kubelet-upgrade": "#waves", "/clusters": "#clusters li", "/clusters/west": ".tile", "/book": "#check",
+		"/?view=month": "#now", "/?view=grid": ".cell.today",
+		"/?view=agenda": ".agenda .badge.outline", "/inbox": "#failed",
+		"/windows/kernel-612": ".strip i", "/windows/kubelet-upgrade": "#waves",
+		"/clusters": "#clusters li", "/clusters/west": ".tile", "/book": "#check",
 	} {
 		b.open(path)
 		b.sees(selector)

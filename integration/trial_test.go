@@ -31,7 +31,9 @@ type trialCase struct {
 func runTrials(t *testing.T, cases ...trialCase) {
 	t.Helper()
 	// Nothing kills this server. A lease lost in a stall would repeat the calls that the cases count.
-	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: harness.SharedCluster(t, "east").KubeconfigPath(), Args: []string{"--lease-duration=5m"}})
+	server := harness.StartServer(t, harness.ServerOptions{
+		Kubeconfig: harness.SharedCluster(t, "east").KubeconfigPath(), Args: []string{"--lease-duration=5m"},
+	})
 	liftClusterBudget(server, harness.SharedCluster(t, "east"))
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -43,7 +45,9 @@ func runTrials(t *testing.T, cases ...trialCase) {
 
 func newTrial(t *testing.T, server *harness.Server, pool *harness.Pool) *trial {
 	t.Helper()
-	s := &trial{&scene{t: t, Pool: pool, hook: pool.NewReceiver(), server: &harness.Server{Client: server.For(t), Addr: server.Addr}}}
+	s := &trial{&scene{
+		t: t, Pool: pool, hook: pool.NewReceiver(), server: &harness.Server{Client: server.For(t), Addr: server.Addr},
+	}}
 	s.server.Post("/v1/actions?actionId="+s.Name, object{"restartsNode": "NEVER", "webhook": object{"url": s.hook.URL}})
 	return s
 }
@@ -92,7 +96,9 @@ func (s *trial) taskReaches(node int, state string) harness.Response {
 func (s *trial) firstIn(state string) int {
 	s.t.Helper()
 	query := `tasks.#(state=="` + state + `").node`
-	tasks := s.server.AwaitFunc(s.path()+"/tasks", "a task that is "+state, func(r harness.Response) bool { return r.Get(query).Exists() })
+	tasks := s.server.AwaitFunc(s.path()+"/tasks", "a task that is "+state, func(r harness.Response) bool {
+		return r.Get(query).Exists()
+	})
 	return slices.Index(s.Nodes, tasks.Get(query).String())
 }
 
@@ -135,7 +141,8 @@ func (s *trial) pin(node int) (unpin func()) {
 
 func (s *trial) dropBudget(name string) {
 	s.t.Helper()
-	harness.Must(s.t, s.Cluster.Client.PolicyV1().PodDisruptionBudgets(s.Name).Delete(s.t.Context(), name, metav1.DeleteOptions{}))
+	harness.Must(s.t,
+		s.Cluster.Client.PolicyV1().PodDisruptionBudgets(s.Name).Delete(s.t.Context(), name, metav1.DeleteOptions{}))
 }
 
 // pod returns a workload's only pod.
@@ -151,7 +158,8 @@ func (s *trial) pod(app string) corev1.Pod {
 // removePod deletes a pod at once, as its owner might.
 func (s *trial) removePod(name string) {
 	s.t.Helper()
-	harness.Must(s.t, s.Cluster.Client.CoreV1().Pods(s.Name).Delete(s.t.Context(), name, metav1.DeleteOptions{GracePeriodSeconds: new(int64)}))
+	harness.Must(s.t, s.Cluster.Client.CoreV1().Pods(s.Name).Delete(s.t.Context(),
+		name, metav1.DeleteOptions{GracePeriodSeconds: new(int64)}))
 }
 
 // sees waits for changes on a node, in this order.
@@ -224,5 +232,7 @@ func (s *trial) until(what string, holds func() bool) {
 
 // removeAfterwards deletes an object that the pool does not clear away.
 func (s *trial) removeAfterwards(remove func(context.Context, string, metav1.DeleteOptions) error, name string) {
-	s.t.Cleanup(func() { harness.Must(s.t, remove(context.WithoutCancel(s.t.Context()), name, metav1.DeleteOptions{})) })
+	s.t.Cleanup(func() {
+		harness.Must(s.t, remove(context.WithoutCancel(s.t.Context()), name, metav1.DeleteOptions{}))
+	})
 }

@@ -65,14 +65,17 @@ func TestReleaseUpgradesTheControlPlaneAndThenSurgesItsNodes(t *testing.T) {
 	const releases = "/v1/channels/rapid/releases"
 	publish := func(id, version string) {
 		api.Post(releases+"?releaseId="+id, object{
-			"version": version, "controlPlaneAction": "hook", "strategy": object{"surge": object{"provision": "provision", "retire": "retire"}},
+			"version": version, "controlPlaneAction": "hook",
+			"strategy": object{"surge": object{"provision": "provision", "retire": "retire"}},
 		})
 	}
 	upgrading := func(to string) (finish func()) {
 		var task string
 		api.AwaitFunc(releases, "a call for "+to, func(harness.Response) bool {
 			calls := s.hook.Calls()
-			at := slices.IndexFunc(calls, func(call harness.Call) bool { return call.Get("parameters.version").String() == to })
+			at := slices.IndexFunc(calls, func(call harness.Call) bool {
+				return call.Get("parameters.version").String() == to
+			})
 			if at >= 0 {
 				task = calls[at].Get("task").String()
 			}

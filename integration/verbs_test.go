@@ -90,7 +90,8 @@ func (s *trial) reschedule() {
 	s.server.Patch(s.path(), object{"startTime": "2099-01-01T02:00:00Z"})
 	s.taskReaches(0, "PLANNED")
 	s.sees(0, "Cordoned", "Uncordoned")
-	if c := s.condition(0, "MaintenancePlanned"); c.Status != "True" || !containsAll(c.Message, []string{"2099-01-01"}) {
+	c := s.condition(0, "MaintenancePlanned")
+	if c.Status != "True" || !containsAll(c.Message, []string{"2099-01-01"}) {
 		s.t.Errorf("the condition is %+v, want it to give the new time", c)
 	}
 	unpin()
@@ -169,7 +170,8 @@ func (s *trial) exclusionDuringDrain() {
 	s.blockedBy("UnsatisfiableBudget")
 	s.awaitBlocker(kept, "WaitingForPod")
 	s.server.Post("/v1/exclusions?exclusionId="+s.Name, object{
-		"clusters": []string{s.Cluster.Name}, "nodeSelector": s.Selector, "startTime": s.after(0), "endTime": s.after(time.Hour),
+		"clusters": []string{s.Cluster.Name}, "nodeSelector": s.Selector,
+		"startTime": s.after(0), "endTime": s.after(time.Hour),
 	})
 	s.taskReaches(0, "PLANNED")
 	s.sees(0, "Cordoned", "Uncordoned")

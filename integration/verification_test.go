@@ -39,7 +39,8 @@ func TestANodeThatAHookRebootsIsHeldUntilItAndItsDaemonSetAreBack(t *testing.T) 
 
 	history := s.observer.History()
 	for _, node := range s.Nodes {
-		history.OnNode(node).RequireOrder(t, "Cordoned", "Condition Ready=False", "Condition Ready=True", "PodReady", "Uncordoned")
+		history.OnNode(node).RequireOrder(t, "Cordoned", "Condition Ready=False",
+			"Condition Ready=True", "PodReady", "Uncordoned")
 	}
 	if most := history.MostCordoned(); most != 1 {
 		t.Errorf("%d nodes were out at once", most)
@@ -53,7 +54,8 @@ func TestAHookThatPowersNodesOffGetsOnlyOne(t *testing.T) {
 	s.book("w", object{"action": "work"})
 	s.awaitBlocker("w", "AwaitingHeartbeat")
 	s.awaitBlocker("w", "NodeNotReady")
-	if cordons := s.observer.History().Matching("Cordoned", "Uncordoned"); len(cordons) != 1 || len(s.hook.Calls()) != 1 {
+	cordons := s.observer.History().Matching("Cordoned", "Uncordoned")
+	if len(cordons) != 1 || len(s.hook.Calls()) != 1 {
 		t.Errorf("the roll went past its first node:\n%s", cordons)
 	}
 }
@@ -108,7 +110,8 @@ func TestANodeWaitsForItsDRADevices(t *testing.T) {
 		_, err := slices.Create(t.Context(), &resourcev1.ResourceSlice{
 			ObjectMeta: metav1.ObjectMeta{Name: pool.Name},
 			Spec: resourcev1.ResourceSliceSpec{
-				Driver: "gpu.example.com", NodeName: &pool.Nodes[0], Pool: resourcev1.ResourcePool{Name: pool.Name, ResourceSliceCount: 1},
+				Driver: "gpu.example.com", NodeName: &pool.Nodes[0],
+				Pool:    resourcev1.ResourcePool{Name: pool.Name, ResourceSliceCount: 1},
 				Devices: []resourcev1.Device{{Name: "gpu-0"}, {Name: "gpu-1"}},
 			},
 		}, metav1.CreateOptions{})
@@ -142,15 +145,21 @@ func TestAControlPlaneHookThatDoesNothingFails(t *testing.T) {
 func TestARebootThatCannotWorkIsRefusedAtBooking(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1)
-	for image, want := range map[string]string{"Talos (v1.11.2)": "Talos", "Bottlerocket OS 1.47.0 (aws-k8s-1.34)": "Bottlerocket"} {
+	for image, want := range map[string]string{
+		"Talos (v1.11.2)": "Talos", "Bottlerocket OS 1.47.0 (aws-k8s-1.34)": "Bottlerocket",
+	} {
 		node := s.AddNode(kubelet.Node{Versions: kubelet.Versions{OSImage: image}})
-		refusal := s.server.Expect(http.StatusBadRequest, http.MethodPost, "/v1/windows", s.window(object{"action": "reboot", "nodes": []string{node}}))
+		refusal := s.server.Expect(http.StatusBadRequest, http.MethodPost,
+			"/v1/windows", s.window(object{"action": "reboot", "nodes": []string{node}}))
 		if !containsAll(refusal.String(), []string{node, want}) {
 			t.Errorf("%s is refused with %s", image, refusal)
 		}
 	}
-	windows := s.AddNode(kubelet.Node{Labels: map[string]string{corev1.LabelOSStable: "windows", "beta.kubernetes.io/os": "windows"}})
-	if booked := s.book("w", object{"action": "reboot", "nodes": []string{s.Nodes[0], windows}}); !strings.Contains(booked.Get("warnings").String(), "not Linux") {
+	windows := s.AddNode(kubelet.Node{
+		Labels: map[string]string{corev1.LabelOSStable: "windows", "beta.kubernetes.io/os": "windows"},
+	})
+	booked := s.book("w", object{"action": "reboot", "nodes": []string{s.Nodes[0], windows}})
+	if !strings.Contains(booked.Get("warnings").String(), "not Linux") {
 		t.Errorf("nothing warns of the Windows node: %s", booked)
 	}
 	s.awaitTask("w", s.Nodes[0], "SUCCEEDED")

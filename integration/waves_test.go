@@ -21,20 +21,24 @@ func newFleet(t *testing.T, staging, production int) *fleet {
 	t.Helper()
 	west, east := harness.SharedCluster(t, "west").NewPool(t, staging), harness.NewPool(t, production)
 	kubeconfig := harness.Kubeconfig(t, east.Cluster.Shipped(), west.Cluster.Shipped())
-	return &fleet{scene: sceneOn(t, west, harness.ServerOptions{Kubeconfig: kubeconfig}), production: east, watch: east.Observe()}
+	return &fleet{
+		scene: sceneOn(t, west, harness.ServerOptions{Kubeconfig: kubeconfig}), production: east, watch: east.Observe(),
+	}
 }
 
 func (f *fleet) roll(first, second, fields object) {
 	f.t.Helper()
 	first["clusters"], second["clusters"] = []string{"west"}, []string{"east"}
-	body := object{"clusters": []string{"east", "west"}, "nodes": slices.Concat(f.Nodes, f.production.Nodes), "waves": []object{first, second}}
+	body := object{"clusters": []string{"east", "west"}, "nodes": slices.Concat(f.Nodes,
+		f.production.Nodes), "waves": []object{first, second}}
 	maps.Copy(body, fields)
 	f.book("w", body)
 }
 
 func (f *fleet) requireProductionUntouched() {
 	f.t.Helper()
-	if touched := f.watch.History().Matching("Cordoned", "Tainted", "Condition DrainInProgress=True"); len(touched) > 0 {
+	touched := f.watch.History().Matching("Cordoned", "Tainted", "Condition DrainInProgress=True")
+	if len(touched) > 0 {
 		f.t.Errorf("production was touched: %v", touched)
 	}
 }
@@ -52,14 +56,16 @@ func (f *fleet) hookedNodes(phase string) []string {
 func TestBadChangeStopsInStagingAndIsRolledBack(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 2, 1)
-	f.hook.Script(harness.Reply{}, harness.Reply{Status: http.StatusUnprocessableEntity, Body: "the patch does not apply"})
+	f.hook.Script(harness.Reply{},
+		harness.Reply{Status: http.StatusUnprocessableEntity, Body: "the patch does not apply"})
 	f.roll(object{}, object{}, object{"maxFailures": 5, "steps": []object{{"phase": "ROLLBACK", "action": "hook"}}})
 	f.awaitWindow("w", "HALTED")
 	f.server.Restart()
 	f.awaitBlocker("w", "WindowHalted", "wave 1 failed")
 
 	f.server.Post("/v1/windows/w:rollback", object{"reason": "The patch is bad."})
-	f.server.Await(`/v1/events?filter=type="window.rolling_back"`, "events.0.message", "The window is rolling back. Reason: The patch is bad.")
+	f.server.Await(`/v1/events?filter=type="window.rolling_back"`, "events.0.message",
+		"The window is rolling back. Reason: The patch is bad.")
 	f.awaitWindow("w", "ROLLED_BACK")
 	changed, undone := f.hookedNodes("MAIN"), f.hookedNodes("ROLLBACK")
 	if slices.Reverse(undone); len(changed) != 2 || !slices.Equal(changed, undone) {

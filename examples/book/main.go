@@ -29,7 +29,8 @@ var (
 
 func main() {
 	flag.Parse()
-	if err := run(metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+os.Getenv("DRYDOCK_TOKEN"))); err != nil {
+	ctx := metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+os.Getenv("DRYDOCK_TOKEN"))
+	if err := run(ctx); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -46,7 +47,9 @@ func run(ctx context.Context) error {
 	defer func() { _ = conn.Close() }()
 
 	window, err := drydockv1.NewTicketServiceClient(conn).SyncTicket(ctx, &drydockv1.SyncTicketRequest{
-		Window: &drydockv1.Window{Ticket: *ticket, Clusters: []string{*cluster}, Nodes: []string{*node}, Action: *action},
+		Window: &drydockv1.Window{
+			Ticket: *ticket, Clusters: []string{*cluster}, Nodes: []string{*node}, Action: *action,
+		},
 	})
 	if err != nil {
 		return err
@@ -54,7 +57,8 @@ func run(ctx context.Context) error {
 	if err := follow(ctx, conn, window.GetName()); err != nil {
 		return err
 	}
-	report, err := drydockv1.NewReportServiceClient(conn).ExportReport(ctx, &drydockv1.ExportReportRequest{Name: window.GetName()})
+	report, err := drydockv1.NewReportServiceClient(conn).ExportReport(ctx,
+		&drydockv1.ExportReportRequest{Name: window.GetName()})
 	if err != nil {
 		return err
 	}
@@ -66,7 +70,8 @@ func run(ctx context.Context) error {
 func follow(ctx context.Context, conn *grpc.ClientConn, window string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	events, err := drydockv1.NewEventServiceClient(conn).WatchEvents(ctx, &drydockv1.WatchEventsRequest{Filter: fmt.Sprintf("window = %q", window), Cursor: "0"})
+	events, err := drydockv1.NewEventServiceClient(conn).WatchEvents(ctx,
+		&drydockv1.WatchEventsRequest{Filter: fmt.Sprintf("window = %q", window), Cursor: "0"})
 	if err != nil {
 		return err
 	}

@@ -26,11 +26,13 @@ func measureBookings(tb testing.TB, c *column, server *harness.Server) {
 	server.HTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: bookers}}
 	for run := range *runs {
 		before := cpuTime(tb, server)
-		c.add("Bookings a second, preflight aside", "%.0f", book(tb, server, fmt.Sprint("short-", run), shortBurst), "500")
+		c.add("Bookings a second, preflight aside", "%.0f",
+			book(tb, server, fmt.Sprint("short-", run), shortBurst), "500")
 		c.add("Drydock's CPU time a booking", "%.2f ms", (cpuTime(tb, server)-before).Seconds()*1000/shortBurst, "")
 		harness.Eventually(tb, func() error {
 			var waiting int
-			harness.Must(tb, db.QueryRow(tb.Context(), "SELECT count(*) FROM shares WHERE open AND preflight IS NULL").Scan(&waiting))
+			harness.Must(tb, db.QueryRow(tb.Context(),
+				"SELECT count(*) FROM shares WHERE open AND preflight IS NULL").Scan(&waiting))
 			if waiting > 0 {
 				return fmt.Errorf("%d windows have no preflight", waiting)
 			}
@@ -45,10 +47,12 @@ func book(tb testing.TB, server *harness.Server, prefix string, count int) float
 	tb.Helper()
 	began := time.Now()
 	harness.Must(tb, withWorkers(bookers, count, func(i int) error {
-		answer, err := server.Try(tb.Context(), http.MethodPost, fmt.Sprintf("/v1/windows?windowId=%s-%d", prefix, i), object{
-			"clusters": []string{simulatedName(i % historyClusters)}, "nodes": []string{nodeName(1 + i/historyClusters%(historyNodes-1))},
-			"action": "none", "startTime": tomorrow(),
-		})
+		answer, err := server.Try(tb.Context(), http.MethodPost,
+			fmt.Sprintf("/v1/windows?windowId=%s-%d", prefix, i), object{
+				"clusters": []string{simulatedName(i % historyClusters)},
+				"nodes":    []string{nodeName(1 + i/historyClusters%(historyNodes-1))},
+				"action":   "none", "startTime": tomorrow(),
+			})
 		if err == nil && answer.Status != http.StatusOK {
 			err = fmt.Errorf("booking %d: %s", i, answer)
 		}

@@ -36,19 +36,22 @@ type fleet struct {
 func newFleet(tb testing.TB, p profile) *fleet {
 	tb.Helper()
 	f := &fleet{
-		Cluster: harness.NewCluster(tb, harness.ClusterOptions{Pods: kubelet.Options{StartDelay: p.start, StopDelay: p.stop}}),
+		Cluster: harness.NewCluster(tb,
+			harness.ClusterOptions{Pods: kubelet.Options{StartDelay: p.start, StopDelay: p.stop}}),
 		guarded: map[string]int{}, placement: map[string][]string{},
 	}
 	for i := range fleetNodes {
 		f.nodes = append(f.nodes, fmt.Sprintf("node-%02d", i))
-		harness.Must(tb, f.Kubelets.Register(tb.Context(), kubelet.Node{Name: f.nodes[i], Zone: fmt.Sprintf("zone-%d", i%3)}))
+		harness.Must(tb,
+			f.Kubelets.Register(tb.Context(), kubelet.Node{Name: f.nodes[i], Zone: fmt.Sprintf("zone-%d", i%3)}))
 	}
 	for _, kind := range []struct {
 		name            string
 		count, replicas int
 	}{{"web", 12, 6}, {"api", 12, 3}, {"db", 6, 3}, {"batch", 6, 9}} {
 		for i := range kind.count {
-			spec := workload.Spec{Name: fmt.Sprintf("%s-%02d", kind.name, i), Replicas: int32(kind.replicas), CPU: resource.MustParse("1"), Memory: resource.MustParse("2Gi")}
+			spec := workload.Spec{Name: fmt.Sprintf("%s-%02d", kind.name,
+				i), Replicas: int32(kind.replicas), CPU: resource.MustParse("1"), Memory: resource.MustParse("2Gi")}
 			if kind.name == "db" {
 				f.objects = append(f.objects, spec.StatefulSet())
 			} else {
@@ -98,12 +101,16 @@ func (f *fleet) restore(tb testing.TB) {
 		app := unbound[i].Labels[workload.AppLabel]
 		bindings[i] = &corev1.Binding{
 			// A binding's annotations go on its pod alone, so only the set-up is spared the start-up time.
-			ObjectMeta: metav1.ObjectMeta{Name: unbound[i].Name, Annotations: map[string]string{kubelet.StartDelayAnnotation: "0s"}},
-			Target:     corev1.ObjectReference{Name: f.placement[app][bound[app]]},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: unbound[i].Name, Annotations: map[string]string{kubelet.StartDelayAnnotation: "0s"},
+			},
+			Target: corev1.ObjectReference{Name: f.placement[app][bound[app]]},
 		}
 		bound[app]++
 	}
-	harness.Must(tb, inParallel(len(bindings), func(i int) error { return pods.Bind(ctx, bindings[i], metav1.CreateOptions{}) }))
+	harness.Must(tb, inParallel(len(bindings), func(i int) error {
+		return pods.Bind(ctx, bindings[i], metav1.CreateOptions{})
+	}))
 	cordon(tb, f.Cluster, false, f.nodes...)
 	harness.Eventually(tb, func() error {
 		if running := len(f.list(tb, "status.phase=Running")); running != f.pods {
@@ -118,7 +125,8 @@ func cordon(tb testing.TB, cluster *harness.Cluster, on bool, nodes ...string) {
 	tb.Helper()
 	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, on)
 	harness.Must(tb, inParallel(len(nodes), func(i int) error {
-		_, err := cluster.Client.CoreV1().Nodes().Patch(tb.Context(), nodes[i], types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := cluster.Client.CoreV1().Nodes().Patch(tb.Context(),
+			nodes[i], types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	}))
 }

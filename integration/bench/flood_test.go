@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// BenchmarkFlood has one requester read the calendar of 200 daily schedules in a loop, while an operator cancels windows.
+// BenchmarkFlood has one requester read the calendar of 200 daily schedules in a loop, while an
+// operator cancels windows.
 func BenchmarkFlood(b *testing.B) {
 	results := newTable(b, "One token floods the calendar (simulated API server)")
 	for _, connections := range []int{400, 700} {
@@ -30,7 +31,8 @@ func measureFlood(b *testing.B, connections int, c *column) {
 	}
 	work := object{"clusters": []string{simulatedName(0)}, "nodes": []string{nodeName(1)}, "action": "none"}
 	for i := range schedules {
-		server.Post(fmt.Sprint("/v1/schedules?scheduleId=s", i), object{"cron": "0 3 * * *", "startTime": tomorrow(), "duration": "1h", "leadTime": "0s", "window": work})
+		server.Post(fmt.Sprint("/v1/schedules?scheduleId=s", i),
+			object{"cron": "0 3 * * *", "startTime": tomorrow(), "duration": "1h", "leadTime": "0s", "window": work})
 	}
 	work["startTime"] = tomorrow()
 	for i := range cancels {

@@ -29,7 +29,8 @@ func BenchmarkFullNode(b *testing.B) {
 	timed := func(drain func(*harness.Observer, []corev1.Pod) time.Time) (seconds float64) {
 		var running *corev1.PodList
 		harness.Eventually(b, func() (err error) {
-			if running, err = pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"}); err == nil && len(running.Items) != size {
+			running, err = pods.List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+			if err == nil && len(running.Items) != size {
 				err = fmt.Errorf("%d pods run", len(running.Items))
 			}
 			return err
@@ -47,18 +48,21 @@ func BenchmarkFullNode(b *testing.B) {
 		return seconds
 	}
 
-	results := newTable(b, fmt.Sprintf("A node of 110 pods that stop in 1 s, %d runs (real control plane)", *runs)).column("Result")
+	results := newTable(b,
+		fmt.Sprintf("A node of 110 pods that stop in 1 s, %d runs (real control plane)", *runs)).column("Result")
 	for run := range *runs {
 		drydock := timed(func(observer *harness.Observer, _ []corev1.Pod) time.Time {
 			id := fmt.Sprintf("full-%d", run)
-			server.Post("/v1/windows?windowId="+id, object{"clusters": []string{cluster.Name}, "allNodes": true, "action": "none"})
+			server.Post("/v1/windows?windowId="+id,
+				object{"clusters": []string{cluster.Name}, "allNodes": true, "action": "none"})
 			server.Await("/v1/windows/"+id, "state", "SUCCEEDED")
 			return observer.History().Changes().Matching("Condition Drained=True")[0].Time
 		})
 		unthrottled := timed(func(observer *harness.Observer, running []corev1.Pod) time.Time {
 			cordon(b, cluster, true, node)
 			harness.Must(b, withWorkers(size, size, func(i int) error {
-				return pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: running[i].Name, Namespace: namespace}})
+				return pods.EvictV1(ctx,
+					&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: running[i].Name, Namespace: namespace}})
 			}))
 			var gone harness.History
 			harness.Eventually(b, func() error {

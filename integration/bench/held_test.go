@@ -16,9 +16,11 @@ func BenchmarkHeld(b *testing.B) {
 		const nodes, spared = 200, 9
 		_, kubeconfig := simulate(tb, 1, population{nodes: nodes + spared, pods: nodes})
 		server, clusters := serve(tb, kubeconfig), []string{simulatedName(0)}
-		server.Post("/v1/exclusions?exclusionId=freeze", object{"clusters": clusters, "startTime": time.Now(), "endTime": tomorrow()})
+		server.Post("/v1/exclusions?exclusionId=freeze",
+			object{"clusters": clusters, "startTime": time.Now(), "endTime": tomorrow()})
 		harness.Must(tb, withWorkers(bookers, 200*tenths, func(i int) error {
-			answer, err := server.Try(tb.Context(), http.MethodPost, fmt.Sprint("/v1/windows?windowId=held-", i), object{"clusters": clusters, "nodes": []string{nodeName(i % nodes)}, "action": "none"})
+			answer, err := server.Try(tb.Context(), http.MethodPost, fmt.Sprint("/v1/windows?windowId=held-", i),
+				object{"clusters": clusters, "nodes": []string{nodeName(i % nodes)}, "action": "none"})
 			if err == nil && answer.Status != http.StatusOK {
 				err = fmt.Errorf("booking %d: %s", i, answer)
 			}
@@ -32,8 +34,12 @@ func BenchmarkHeld(b *testing.B) {
 		before := metricsOf(tb, server)
 		for i := range spared {
 			id, began := fmt.Sprint("urgent-", i), time.Now()
-			server.Post("/v1/windows?windowId="+id, object{"clusters": clusters, "nodes": []string{nodeName(nodes + i)}, "action": "none", "changeType": "EMERGENCY"})
-			took = append(took, server.Await("/v1/windows/"+id, "state", "SUCCEEDED").Get("finishTime").Time().Sub(began))
+			server.Post("/v1/windows?windowId="+id, object{
+				"clusters": clusters, "nodes": []string{nodeName(nodes + i)},
+				"action": "none", "changeType": "EMERGENCY",
+			})
+			took = append(took,
+				server.Await("/v1/windows/"+id, "state", "SUCCEEDED").Get("finishTime").Time().Sub(began))
 			// Bookings that follow each other more closely would be gathered as a burst.
 			time.Sleep(time.Second)
 		}

@@ -31,7 +31,10 @@ func BenchmarkLarge(b *testing.B) {
 		c.addMillis("The API server's time for one live list of a node's pods", listTime(tb, cluster), "")
 
 		before, booked := metricsOf(tb, server), time.Now()
-		server.Post("/v1/windows?windowId=all", object{"clusters": []string{cluster.Name}, "allNodes": true, "maxUnavailable": 2, "action": "none", "startTime": tomorrow()})
+		server.Post("/v1/windows?windowId=all", object{
+			"clusters": []string{cluster.Name}, "allNodes": true,
+			"maxUnavailable": 2, "action": "none", "startTime": tomorrow(),
+		})
 		c.addMillis("Booking a window on all nodes", time.Since(booked), "")
 		c.addMillis("Maintaining one node, while all are marked", drainOne(server, cluster, 2), "not starved")
 		harness.Eventually(tb, func() error {
@@ -44,7 +47,8 @@ func BenchmarkLarge(b *testing.B) {
 		c.add("Marking all nodes", "%.1f s", time.Since(booked).Seconds(), "")
 		// Preflights follow the cluster with a rest in between, so the last drain has one more to come.
 		server.AwaitFunc("/v1/windows/all", "a preflight of the drained node", func(r harness.Response) bool {
-			return r.Get(`preflight.0.nodes.#(name=="`+nodeName(2)+`")`).Exists() && r.Get(`preflight.0.nodes.#(name=="`+nodeName(2)+`").podCount`).Int() == 0
+			return r.Get(`preflight.0.nodes.#(name=="`+nodeName(2)+`")`).Exists() &&
+				r.Get(`preflight.0.nodes.#(name=="`+nodeName(2)+`").podCount`).Int() == 0
 		})
 		measureIdleWrites(tb, c, server, cluster)
 
@@ -57,13 +61,16 @@ func BenchmarkLarge(b *testing.B) {
 
 func populate(tb testing.TB, size population) *harness.Cluster {
 	tb.Helper()
-	cluster := harness.NewCluster(tb, harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
+	cluster := harness.NewCluster(tb,
+		harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
 	ctx, core, create := tb.Context(), cluster.Client.CoreV1(), metav1.CreateOptions{}
 	harness.Must(tb, inParallel(size.nodes, func(i int) error {
-		return cluster.Kubelets.Register(ctx, kubelet.Node{Name: nodeName(i), Zone: fmt.Sprintf("zone-%d", i%3), NoLease: true})
+		return cluster.Kubelets.Register(ctx,
+			kubelet.Node{Name: nodeName(i), Zone: fmt.Sprintf("zone-%d", i%3), NoLease: true})
 	}))
 	harness.Must(tb, inParallel(size.apps()/appsPerNamespace, func(i int) error {
-		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: size.app(i * appsPerNamespace).Namespace}}, create)
+		_, err := core.Namespaces().Create(ctx,
+			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: size.app(i * appsPerNamespace).Namespace}}, create)
 		return err
 	}))
 	harness.Must(tb, inParallel(size.apps(), func(i int) error {
@@ -82,7 +89,8 @@ func populate(tb testing.TB, size population) *harness.Cluster {
 		return err
 	}))
 	harness.Eventually(tb, func() error {
-		pending, err := core.Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Pending", ResourceVersion: "0"})
+		pending, err := core.Pods("").List(ctx,
+			metav1.ListOptions{FieldSelector: "status.phase=Pending", ResourceVersion: "0"})
 		if err == nil && len(pending.Items) > 0 {
 			err = fmt.Errorf("%d pods are pending", len(pending.Items))
 		}
@@ -94,7 +102,8 @@ func populate(tb testing.TB, size population) *harness.Cluster {
 // drainOne times a window on one node, from the request until the server says that it ended.
 func drainOne(server *harness.Server, cluster *harness.Cluster, node int) time.Duration {
 	id, began := "one-"+nodeName(node), time.Now()
-	server.Post("/v1/windows?windowId="+id, object{"clusters": []string{cluster.Name}, "nodes": []string{nodeName(node)}, "action": "none"})
+	server.Post("/v1/windows?windowId="+id,
+		object{"clusters": []string{cluster.Name}, "nodes": []string{nodeName(node)}, "action": "none"})
 	return server.Await("/v1/windows/"+id, "state", "SUCCEEDED").Get("finishTime").Time().Sub(began)
 }
 
@@ -103,7 +112,8 @@ func drainOne(server *harness.Server, cluster *harness.Cluster, node int) time.D
 func listTime(tb testing.TB, cluster *harness.Cluster) time.Duration {
 	tb.Helper()
 	began := time.Now()
-	_, err := cluster.Client.CoreV1().Pods("").List(tb.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName=" + nodeName(0)})
+	_, err := cluster.Client.CoreV1().Pods("").List(tb.Context(),
+		metav1.ListOptions{FieldSelector: "spec.nodeName=" + nodeName(0)})
 	harness.Must(tb, err)
 	return time.Since(began)
 }
@@ -129,8 +139,10 @@ func measureIdleWrites(tb testing.TB, c *column, server *harness.Server, cluster
 	c.add("Writes to the cluster in 10 idle seconds", "%.0f", clusterWrites(tb, cluster)-before, "0")
 	harness.Must(tb, db.QueryRow(tb.Context(), `
 		SELECT array_agg(left(text, 300)) FROM (
-			SELECT xmin, r::text AS text FROM windows r UNION ALL SELECT xmin, r::text FROM shares r UNION ALL SELECT xmin, r::text FROM tasks r
-			UNION ALL SELECT xmin, r::text FROM events r UNION ALL SELECT xmin, r::text FROM clusters r UNION ALL SELECT xmin, r::text FROM leases r
+			SELECT xmin, r::text AS text FROM windows r UNION ALL SELECT xmin, r::text FROM shares r
+				UNION ALL SELECT xmin, r::text FROM tasks r
+			UNION ALL SELECT xmin, r::text FROM events r UNION ALL SELECT xmin, r::text FROM clusters r
+				UNION ALL SELECT xmin, r::text FROM leases r
 		) AS written WHERE written.xmin::text::bigint > $1`, transaction).Scan(&rows))
 	c.add("Rows written then, the replica's heartbeat aside", "%.0f", float64(len(rows)), "0")
 	for _, row := range rows {

@@ -19,7 +19,8 @@ func BenchmarkLimit(b *testing.B) {
 		// The default rate would only make the same passes take minutes to come by.
 		server := serve(tb, kubeconfig, "--cluster-qps", "5000", "--cluster-burst", "5000")
 		server.Post("/v1/windows?windowId=all", object{
-			"clusters": []string{simulatedName(0)}, "allNodes": true, "maxUnavailable": 10, "action": "none", "startTime": tomorrow(),
+			"clusters": []string{simulatedName(0)}, "allNodes": true,
+			"maxUnavailable": 10, "action": "none", "startTime": tomorrow(),
 		})
 		harness.Eventually(tb, func() error {
 			if marked := clusters[0].count(planned); marked < size.nodes {
@@ -45,7 +46,9 @@ func planned(node *corev1.Node) bool {
 }
 
 func awaitPreflight(server *harness.Server, window string) {
-	server.AwaitFunc("/v1/windows/"+window, "a preflight", func(r harness.Response) bool { return r.Get("preflight.#").Int() > 0 })
+	server.AwaitFunc("/v1/windows/"+window, "a preflight", func(r harness.Response) bool {
+		return r.Get("preflight.#").Int() > 0
+	})
 }
 
 func awaitMaintained(server *harness.Server, window string, nodes int64) {

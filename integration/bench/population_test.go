@@ -31,7 +31,10 @@ func (p population) apps() int { return p.pods / podsPerApp }
 func (population) app(i int) workload.Spec {
 	return workload.Spec{
 		Name: fmt.Sprintf("app-%05d", i), Namespace: fmt.Sprintf("team-%03d", i/appsPerNamespace), Replicas: podsPerApp,
-		Labels: map[string]string{"pod-template-hash": "7c5ddbdf54", "app.kubernetes.io/component": "server", "app.kubernetes.io/version": "1.4.2"},
+		Labels: map[string]string{
+			"pod-template-hash": "7c5ddbdf54", "app.kubernetes.io/component": "server",
+			"app.kubernetes.io/version": "1.4.2",
+		},
 	}
 }
 
@@ -39,14 +42,18 @@ func (p population) pod(i int) *corev1.Pod {
 	app := p.app(i / podsPerApp)
 	pod, owner := app.Pod(nodeName(i%p.nodes)), app.Name+"-7c5ddbdf54"
 	pod.Name = fmt.Sprintf("%s-%06d", owner, i)
-	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner, UID: uid(1, i/podsPerApp), Controller: new(true)}}
+	pod.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: owner, UID: uid(1, i/podsPerApp), Controller: new(true)},
+	}
 	return pod
 }
 
 // budget lets all of its pods go, since no controller would open it again.
 func (p population) budget(i int) *policyv1.PodDisruptionBudget {
 	budget := p.app(i).MaxUnavailable("100%")
-	budget.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, DisruptionsAllowed: podsPerApp, CurrentHealthy: podsPerApp, ExpectedPods: podsPerApp}
+	budget.Status = policyv1.PodDisruptionBudgetStatus{
+		ObservedGeneration: 1, DisruptionsAllowed: podsPerApp, CurrentHealthy: podsPerApp, ExpectedPods: podsPerApp,
+	}
 	return budget
 }
 

@@ -40,7 +40,8 @@ type spend struct {
 func watchRoll(tb testing.TB, f *fleet) *record {
 	tb.Helper()
 	r := &record{fleet: f, observer: f.Observe(tb), works: map[string]work{}}
-	budgets, err := f.Client.PolicyV1().PodDisruptionBudgets(namespace).Watch(tb.Context(), metav1.ListOptions{ResourceVersion: "0"})
+	budgets, err := f.Client.PolicyV1().PodDisruptionBudgets(namespace).Watch(tb.Context(),
+		metav1.ListOptions{ResourceVersion: "0"})
 	harness.Must(tb, err)
 	var following sync.WaitGroup
 	following.Go(func() {
@@ -107,7 +108,9 @@ func (r *record) checkNode(tb testing.TB, node string) {
 	if len(evicted) != len(r.on(node, "PodTerminating")) {
 		tb.Fatalf("a pod left %s other than by eviction", node)
 	}
-	if slices.ContainsFunc(evicted, func(e harness.Event) bool { return e.Revision < cordons[0].Revision || e.Revision > done.revision }) {
+	if slices.ContainsFunc(evicted, func(e harness.Event) bool {
+		return e.Revision < cordons[0].Revision || e.Revision > done.revision
+	}) {
 		tb.Fatalf("a pod was evicted from %s outside its drain", node)
 	}
 }
@@ -125,7 +128,8 @@ func (r *record) report(tb testing.TB, c *column, p profile) {
 	tb.Helper()
 	c.add("Request to last uncordon", "%.1f s", r.length().Seconds(), "")
 	c.add("Above the floor", "%.0f%%", 100*(r.length().Seconds()/p.floor().Seconds()-1), "aim 15%")
-	c.add("Evictions a pod", "%.2f", float64(len(r.history.Changes().Matching("PodEvicted")))/float64(r.fleet.pods), "at most kubectl's, aim 1.17")
+	c.add("Evictions a pod", "%.2f",
+		float64(len(r.history.Changes().Matching("PodEvicted")))/float64(r.fleet.pods), "at most kubectl's, aim 1.17")
 }
 
 // reportReactions says how soon the roller answered each thing that it had been waiting for.
@@ -145,11 +149,13 @@ func (r *record) reportReactions(tb testing.TB, c *column) {
 		if len(evicted) == 0 {
 			continue
 		}
-		toFirst, toWork = append(toFirst, evicted[0].Time.Sub(cordoned)), append(toWork, r.works[node].start.Sub(gone[len(gone)-1].Time))
+		toFirst, toWork = append(toFirst, evicted[0].Time.Sub(cordoned)), append(toWork,
+			r.works[node].start.Sub(gone[len(gone)-1].Time))
 		waited += evicted[len(evicted)-1].Time.Sub(evicted[0].Time)
 		for _, s := range r.spends {
 			// A StatefulSet uses a name again, so the time has to fit as well.
-			if s.allowed.After(cordoned) && s.taken.Before(r.works[node].start) && len(evicted.Matching("PodEvicted "+s.pod)) > 0 {
+			if s.allowed.After(cordoned) && s.taken.Before(r.works[node].start) &&
+				len(evicted.Matching("PodEvicted "+s.pod)) > 0 {
 				toEviction = append(toEviction, s.taken.Sub(s.allowed))
 			}
 		}

@@ -33,7 +33,8 @@ func BenchmarkRoll(b *testing.B) {
 		{"slow", 12 * time.Second, 4 * time.Second, 10 * time.Second, "1.5x"},
 	} {
 		b.Run(p.name, func(b *testing.B) {
-			results := newTable(b, fmt.Sprintf("Fleet roll, %s profile, floor %.0f s, %d runs (real control plane)", p.name, p.floor().Seconds(), *runs))
+			results := newTable(b, fmt.Sprintf("Fleet roll, %s profile, floor %.0f s, %d runs (real control plane)",
+				p.name, p.floor().Seconds(), *runs))
 			ours, theirs := results.column("Drydock"), results.column("kubectl")
 			for range *runs {
 				scoped(b, func(tb testing.TB) { compareRolls(tb, p, ours, theirs) })
@@ -68,7 +69,8 @@ func rollWithDrydock(tb testing.TB, f *fleet, p profile) *record {
 	server.Await("/v1/clusters/"+f.Name, "reachable", "true")
 
 	r.began = time.Now()
-	server.Post("/v1/windows?windowId=roll", object{"clusters": []string{f.Name}, "allNodes": true, "maxUnavailable": fleetSlots, "action": "work"})
+	server.Post("/v1/windows?windowId=roll",
+		object{"clusters": []string{f.Name}, "allNodes": true, "maxUnavailable": fleetSlots, "action": "work"})
 	for {
 		window, err := server.Try(tb.Context(), http.MethodGet, "/v1/windows/roll", nil)
 		harness.Must(tb, err)

@@ -30,7 +30,8 @@ type simulated struct {
 }
 
 func newSimulated(identity int, p population) *simulated {
-	return &simulated{population: p, identity: identity, deletions: make(chan *corev1.Pod, p.pods), version: 1, written: map[int]*corev1.Node{}, evicted: map[int]bool{}}
+	return &simulated{population: p, identity: identity, deletions: make(chan *corev1.Pod,
+		p.pods), version: 1, written: map[int]*corev1.Node{}, evicted: map[int]bool{}}
 }
 
 // indexOf reads the number at the end of a node's or a pod's name.
@@ -50,8 +51,11 @@ func (s *simulated) node(i int) *corev1.Node {
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: nodeName(i), UID: uid(2, i), ResourceVersion: "1", Labels: labels},
 		Status: corev1.NodeStatus{
-			Allocatable: corev1.ResourceList{"cpu": resource.MustParse("16"), "memory": resource.MustParse("64Gi"), "pods": resource.MustParse("110")},
-			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+			Allocatable: corev1.ResourceList{
+				"cpu": resource.MustParse("16"), "memory": resource.MustParse("64Gi"),
+				"pods": resource.MustParse("110"),
+			},
+			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 		},
 	}
 }
@@ -60,8 +64,10 @@ func (s *simulated) runningPod(i int) *corev1.Pod {
 	pod := s.pod(i)
 	pod.UID, pod.ResourceVersion, pod.CreationTimestamp = uid(3, i), "1", metav1.Unix(1e9, 0)
 	pod.Status = corev1.PodStatus{
-		Phase:      corev1.PodRunning,
-		Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Unix(1e9+5, 0)}},
+		Phase: corev1.PodRunning,
+		Conditions: []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Unix(1e9+5, 0)},
+		},
 	}
 	return pod
 }
@@ -106,7 +112,9 @@ func (s *simulated) patchNode(r *http.Request) (runtime.Object, error) {
 func ownedBy(manager string, conditions []corev1.NodeCondition) []metav1.ManagedFieldsEntry {
 	owned := object{}
 	for _, c := range conditions {
-		owned[`k:{"type":"`+string(c.Type)+`"}`] = map[string]struct{}{"f:type": {}, "f:status": {}, "f:reason": {}, "f:message": {}, "f:lastTransitionTime": {}}
+		owned[`k:{"type":"`+string(c.Type)+`"}`] = map[string]struct{}{
+			"f:type": {}, "f:status": {}, "f:reason": {}, "f:message": {}, "f:lastTransitionTime": {},
+		}
 	}
 	raw, _ := json.Marshal(object{"f:status": object{"f:conditions": owned}})
 	return []metav1.ManagedFieldsEntry{{Manager: manager, FieldsV1: metav1.NewFieldsV1(string(raw))}}

@@ -25,14 +25,17 @@ import (
 	"github.com/drydock-k8s/drydock/internal/sandbox/controlplane"
 )
 
-var protobufEncoder = scheme.Codecs.WithoutConversion().EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion)
+var protobufEncoder = scheme.Codecs.WithoutConversion().
+	EncoderForVersion(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), corev1.SchemeGroupVersion)
 
 func simulatedName(i int) string { return fmt.Sprintf("sim-%03d", i) }
 
 // simulate serves so many clusters over TLS, each to its own token, and returns a kubeconfig for them all.
 func simulate(tb testing.TB, n int, p population) (clusters []*simulated, kubeconfig string) {
 	tb.Helper()
-	server := httptest.NewUnstartedServer(simulatedAPI(func(r *http.Request) *simulated { return clusters[indexOf(r.Header.Get("Authorization"))] }))
+	server := httptest.NewUnstartedServer(simulatedAPI(func(r *http.Request) *simulated {
+		return clusters[indexOf(r.Header.Get("Authorization"))]
+	}))
 	// A client that dials several times at once drops the spare connections, which is no news.
 	server.EnableHTTP2, server.Config.ErrorLog = true, log.New(io.Discard, "", 0)
 	server.StartTLS()
@@ -41,7 +44,8 @@ func simulate(tb testing.TB, n int, p population) (clusters []*simulated, kubeco
 	var contexts []controlplane.Context
 	for i := range n {
 		clusters = append(clusters, newSimulated(i, p))
-		contexts = append(contexts, controlplane.Context{Name: simulatedName(i), URL: server.URL, Token: simulatedName(i), CA: ca})
+		contexts = append(contexts,
+			controlplane.Context{Name: simulatedName(i), URL: server.URL, Token: simulatedName(i), CA: ca})
 	}
 	return clusters, harness.Kubeconfig(tb, contexts...)
 }
@@ -67,14 +71,22 @@ func simulatedAPI(clusterOf func(*http.Request) *simulated) http.Handler {
 		})
 	}
 	for pattern, body := range map[string]runtime.Object{
-		"GET /apis/apps/v1/daemonsets":                                &appsv1.DaemonSetList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}},
-		"GET /api/v1/persistentvolumes":                               &corev1.PersistentVolumeList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}},
-		"POST /api/v1/namespaces/{namespace}/events":                  &corev1.Event{},
-		"POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews": &authorizationv1.SelfSubjectAccessReview{Status: authorizationv1.SubjectAccessReviewStatus{Allowed: true}},
+		"GET /apis/apps/v1/daemonsets": &appsv1.DaemonSetList{
+			ListMeta: metav1.ListMeta{ResourceVersion: "1"},
+		},
+		"GET /api/v1/persistentvolumes": &corev1.PersistentVolumeList{
+			ListMeta: metav1.ListMeta{ResourceVersion: "1"},
+		},
+		"POST /api/v1/namespaces/{namespace}/events": &corev1.Event{},
+		"POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews": &authorizationv1.SelfSubjectAccessReview{
+			Status: authorizationv1.SubjectAccessReviewStatus{Allowed: true},
+		},
 	} {
 		handle(pattern, func(*simulated, *http.Request) (runtime.Object, error) { return body.DeepCopyObject(), nil })
 	}
-	mux.HandleFunc("GET /version", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"gitVersion": "v1.34.3"}`) })
+	mux.HandleFunc("GET /version", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"gitVersion": "v1.34.3"}`)
+	})
 	handle("GET /api/v1/namespaces/kube-system", func(s *simulated, _ *http.Request) (runtime.Object, error) {
 		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{UID: uid(4, s.identity)}}, nil
 	})

@@ -63,7 +63,8 @@ func (c *column) cell(r row) string {
 	}
 	text := fmt.Sprintf(r.format, percentile(samples, 50))
 	number := r.format[:strings.IndexByte(r.format, 'f')+1]
-	if least, most := fmt.Sprintf(number, slices.Min(samples)), fmt.Sprintf(number, slices.Max(samples)); least != most {
+	least, most := fmt.Sprintf(number, slices.Min(samples)), fmt.Sprintf(number, slices.Max(samples))
+	if least != most {
 		text += " (" + least + " to " + most + ")"
 	}
 	return text

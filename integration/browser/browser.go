@@ -23,12 +23,15 @@ func Start(ctx context.Context) (browser context.Context, stop func(), err error
 		}
 	}
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.WSURLReadTimeout(2 * time.Minute), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.ExecPath(path), chromedp.WSURLReadTimeout(2 * time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	}
 	for _, flag := range []string{
-		"headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync",
-		"disable-dev-shm-usage", "disable-extensions", "disable-breakpad", "disable-background-timer-throttling", "disable-renderer-backgrounding",
+		"headless", "disable-gpu", "disable-quic", "no-first-run",
+		"disable-background-networking", "disable-component-update", "disable-sync",
+		"disable-dev-shm-usage", "disable-extensions", "disable-breakpad",
+		"disable-background-timer-throttling", "disable-renderer-backgrounding",
 		"no-proxy-server", "hide-scrollbars", "enable-automation",
 	} {
 		options = append(options, chromedp.Flag(flag, true))

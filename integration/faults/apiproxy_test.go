@@ -27,7 +27,8 @@ type apiProxy struct {
 	upstream http.Handler
 	// mischief, if set, gets each request first, and reports whether it has answered.
 	mischief atomic.Pointer[mischief]
-	// The API server caches a token for seconds after its revocation, so the proxy revokes. seen is the one last presented.
+	// The API server caches a token for seconds after its revocation, so the proxy revokes.
+	// seen is the one last presented.
 	revoked, seen atomic.Value
 }
 
@@ -57,7 +58,9 @@ func (p *apiProxy) context(token string) controlplane.Context {
 }
 
 func contextOf(server *httptest.Server, name, token string) controlplane.Context {
-	return controlplane.Context{Name: name, URL: server.URL, Token: token, CA: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})}
+	return controlplane.Context{Name: name, URL: server.URL, Token: token, CA: pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: server.Certificate().Raw,
+	})}
 }
 
 func (p *apiProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -80,7 +83,8 @@ func (p *apiProxy) forward(r *http.Request, body string) *httptest.ResponseRecor
 }
 
 func status(code int, reason string) string {
-	return fmt.Sprintf(`{"kind":"Status","apiVersion":"v1","status":"Failure","reason":%q,"message":%[1]q,"code":%d}`, reason, code)
+	return fmt.Sprintf(`{"kind":"Status","apiVersion":"v1","status":"Failure","reason":%q,"message":%[1]q,"code":%d}`,
+		reason, code)
 }
 
 func refuse(w http.ResponseWriter, code int, reason string) {

@@ -27,10 +27,14 @@ func TestEachBookingOfABurstIsStoredOnceThroughCrashes(t *testing.T) {
 			url, r := pgtest.URL(t), &round{t: t}
 			r.ctx, r.abort = context.WithCancelCause(t.Context())
 			proxy := newDBProxy(t, route(t, url))
-			server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: unreachableClusters(t, 1), DatabaseURL: proxy.url})
+			server := harness.StartServer(t,
+				harness.ServerOptions{Kubeconfig: unreachableClusters(t, 1), DatabaseURL: proxy.url})
 			r.replicas = []*replica{{Server: server, database: proxy}}
 
-			acknowledged := r.burst(loseCommit, func(r *round, _ *rand.Rand) { server.Kill(); r.check(server.TryStart()) })
+			acknowledged := r.burst(loseCommit, func(r *round, _ *rand.Rand) {
+				server.Kill()
+				r.check(server.TryStart())
+			})
 			harness.Must(t, context.Cause(r.ctx))
 
 			db, err := pgx.Connect(t.Context(), url)
@@ -38,10 +42,13 @@ func TestEachBookingOfABurstIsStoredOnceThroughCrashes(t *testing.T) {
 			defer db.Close(t.Context())
 			var stored map[string]string
 			var created, transactions int
-			harness.Must(t, db.QueryRow(t.Context(), `SELECT (SELECT jsonb_object_agg('windows/' || id, spec ->> 'title') FROM windows),
-				count(*), count(DISTINCT xmin::text) FROM events WHERE type = 'window.created'`).Scan(&stored, &created, &transactions))
+			harness.Must(t, db.QueryRow(t.Context(),
+				`SELECT (SELECT jsonb_object_agg('windows/' || id, spec ->> 'title') FROM windows),
+				count(*), count(DISTINCT xmin::text) FROM events WHERE type = 'window.created'`).Scan(&stored,
+				&created, &transactions))
 			if !maps.Equal(stored, acknowledged) || created != len(stored) {
-				t.Errorf("%d bookings were acknowledged, and %d are stored with %d events, or under other names", len(acknowledged), len(stored), created)
+				t.Errorf("%d bookings were acknowledged, and %d are stored with %d events, or under other names",
+					len(acknowledged), len(stored), created)
 			}
 			if transactions == created {
 				t.Errorf("none of %d bookings shared a transaction", created)

@@ -10,7 +10,8 @@ import (
 
 func TestDeliveriesGoThroughPgBouncer(t *testing.T) {
 	t.Parallel()
-	server := harness.StartServer(t, harness.ServerOptions{DatabaseURL: startPgBouncer(t, pgtest.URL(t)), Args: []string{"--no-notifications"}})
+	server := harness.StartServer(t,
+		harness.ServerOptions{DatabaseURL: startPgBouncer(t, pgtest.URL(t)), Args: []string{"--no-notifications"}})
 	receiver := harness.NewReceiver(t)
 	receiver.Script(harness.Reply{Status: http.StatusBadGateway})
 	server.Post("/v1/subscriptions?subscriptionId=all", harness.Object{"webhook": harness.Object{"url": receiver.URL}})

@@ -96,7 +96,9 @@ func loseCommit(r *round, _ *rand.Rand) {
 		defer replica.database.loseCommit.Store(false)
 	}
 	r.await("a commit", func() bool {
-		return slices.ContainsFunc(r.replicas, func(replica *replica) bool { return !replica.database.loseCommit.Load() })
+		return slices.ContainsFunc(r.replicas, func(replica *replica) bool {
+			return !replica.database.loseCommit.Load()
+		})
 	})
 }
 
@@ -135,10 +137,11 @@ func apiSlow(r *round, random *rand.Rand) {
 }
 
 func apiThrottles(r *round, random *rand.Rand) {
-	r.misbehave(time.Millisecond+upTo(random, 500*time.Millisecond), anyRequest, false, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Retry-After", "1")
-		refuse(w, http.StatusTooManyRequests, "TooManyRequests")
-	})
+	r.misbehave(time.Millisecond+upTo(random, 500*time.Millisecond), anyRequest, false,
+		func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "1")
+			refuse(w, http.StatusTooManyRequests, "TooManyRequests")
+		})
 }
 
 func loseWrite(r *round, _ *rand.Rand) {
@@ -173,8 +176,11 @@ func expireWatch(r *round, _ *rand.Rand) {
 
 // rotate revokes the token before the kubeconfig has its successor.
 func rotate(r *round, _ *rand.Rand) {
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))}}
-	request, err := r.pool.Cluster.Client.CoreV1().ServiceAccounts("drydock").CreateToken(r.ctx, "drydock", request, metav1.CreateOptions{})
+	request := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * 60 * 60))},
+	}
+	request, err := r.pool.Cluster.Client.CoreV1().ServiceAccounts("drydock").CreateToken(r.ctx,
+		"drydock", request, metav1.CreateOptions{})
 	if r.check(err); err != nil {
 		return
 	}
@@ -192,7 +198,9 @@ func (r *round) misanswer(reply func(harness.Call) harness.Reply) {
 func hookHangs(r *round, random *rand.Rand) {
 	over := make(chan struct{})
 	defer close(over)
-	r.misanswer(func(harness.Call) harness.Reply { return harness.Reply{Status: http.StatusGatewayTimeout, After: over} })
+	r.misanswer(func(harness.Call) harness.Reply {
+		return harness.Reply{Status: http.StatusGatewayTimeout, After: over}
+	})
 	r.sleep(upTo(random, *lease))
 }
 

@@ -20,7 +20,8 @@ func TestAReplacementThatArrivesAfterItsUndoIsRefused(t *testing.T) {
 			return false
 		}
 		body, _ := io.ReadAll(r.Body)
-		if r.Body = io.NopCloser(strings.NewReader(string(body))); !strings.Contains(string(body), `"pod-template-hash":null`) {
+		r.Body = io.NopCloser(strings.NewReader(string(body)))
+		if !strings.Contains(string(body), `"pod-template-hash":null`) {
 			return false
 		}
 		held := r.Clone(t.Context())
@@ -31,9 +32,11 @@ func TestAReplacementThatArrivesAfterItsUndoIsRefused(t *testing.T) {
 		refuse(w, http.StatusGatewayTimeout, "Timeout")
 		return true
 	})))
-	server := harness.StartServer(t, harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, api.context(pool.Cluster.Shipped().Token))})
+	server := harness.StartServer(t,
+		harness.ServerOptions{Kubeconfig: harness.Kubeconfig(t, api.context(pool.Cluster.Shipped().Token))})
 
-	server.Post("/v1/windows?windowId=w", object{"clusters": []string{pool.Cluster.Name}, "nodes": pool.Nodes[:1], "drain": object{"replaceFirst": true}})
+	server.Post("/v1/windows?windowId=w",
+		object{"clusters": []string{pool.Cluster.Name}, "nodes": pool.Nodes[:1], "drain": object{"replaceFirst": true}})
 	server.Await("/v1/windows/w", "blockers.#.reason", "ReplacementPending")
 	server.Post("/v1/windows/w:cancel", object{})
 	server.Await("/v1/windows/w", "state", "CANCELLED")

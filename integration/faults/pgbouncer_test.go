@@ -47,7 +47,8 @@ func startPgBouncer(t *testing.T, databaseURL string) string {
 	config, users := filepath.Join(dir, "pgbouncer.ini"), filepath.Join(dir, "users")
 	password, _ := address.User.Password()
 	harness.Must(t, os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", address.User.Username(), password), 0o600))
-	harness.Must(t, os.WriteFile(config, fmt.Appendf(nil, pgBouncerConfig, address.Hostname(), address.Port(), port, users), 0o600))
+	harness.Must(t,
+		os.WriteFile(config, fmt.Appendf(nil, pgBouncerConfig, address.Hostname(), address.Port(), port, users), 0o600))
 	var log bytes.Buffer
 	cmd := exec.Command(program, config)
 	cmd.Stderr = &log

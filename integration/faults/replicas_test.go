@@ -44,7 +44,8 @@ func awaitShares(t testing.TB, servers []*harness.Server, want ...int) {
 // A lease of an hour cannot have run out, so the clusters move because they are handed over.
 func TestClustersAreSharedEvenlyAndHandedOver(t *testing.T) {
 	t.Parallel()
-	first := harness.StartServer(t, harness.ServerOptions{Kubeconfig: unreachableClusters(t, 7), Args: []string{"--lease-duration", "1h"}})
+	first := harness.StartServer(t,
+		harness.ServerOptions{Kubeconfig: unreachableClusters(t, 7), Args: []string{"--lease-duration", "1h"}})
 	awaitShares(t, []*harness.Server{first}, 7)
 	servers := []*harness.Server{first, first.Replica(), first.Replica()}
 	awaitShares(t, servers, 2, 2, 3)
@@ -65,7 +66,8 @@ func TestASurvivorFinishesAKilledReplicasWindow(t *testing.T) {
 	victim.Kill()
 
 	victim.Replica().Await("/v1/windows/w", "state", "SUCCEEDED")
-	if calls := hook.Calls(); len(calls) < 2 || calls[0].Header.Get("Webhook-Id") != calls[len(calls)-1].Header.Get("Webhook-Id") {
+	calls := hook.Calls()
+	if len(calls) < 2 || calls[0].Header.Get("Webhook-Id") != calls[len(calls)-1].Header.Get("Webhook-Id") {
 		t.Errorf("want the call repeated under its webhook-id, got %v", calls)
 	}
 }
@@ -73,7 +75,9 @@ func TestASurvivorFinishesAKilledReplicasWindow(t *testing.T) {
 // Two replicas migrate at once. Notifications are left on in one case, where PgBouncer loses them.
 func TestWindowsRunThroughPgBouncer(t *testing.T) {
 	t.Parallel()
-	for name, args := range map[string][]string{"notifications off": {"--no-notifications"}, "notifications lost": nil} {
+	for name, args := range map[string][]string{
+		"notifications off": {"--no-notifications"}, "notifications lost": nil,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			pool := harness.NewPool(t, 2)
@@ -101,7 +105,8 @@ func TestWindowsRunThroughPgBouncer(t *testing.T) {
 
 func bookOn(server *harness.Server, pool *harness.Pool, hook *harness.Receiver) {
 	server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": hook.URL}})
-	server.Post("/v1/windows?windowId=w", object{"clusters": []string{pool.Cluster.Name}, "nodeSelector": pool.Selector, "action": "hook"})
+	server.Post("/v1/windows?windowId=w",
+		object{"clusters": []string{pool.Cluster.Name}, "nodeSelector": pool.Selector, "action": "hook"})
 }
 
 // BenchmarkHandOver times, at the default lease, from a signal until the other replica has all the clusters.

@@ -32,7 +32,9 @@ func (r *round) newRollouts() *rollouts {
 	o := &rollouts{round: r, own: harness.NewPool(r.t, rolloutPoolSize)}
 	api := o.own.Workload("api", 2)
 	o.own.Deploy(api.Deployment(), api.MinAvailable("1"))
-	o.evidence = checker.Evidence{Windows: map[string]*checker.Window{}, Workloads: map[string]checker.Workload{"api": {MinReady: 1}}}
+	o.evidence = checker.Evidence{
+		Windows: map[string]*checker.Window{}, Workloads: map[string]checker.Workload{"api": {MinReady: 1}},
+	}
 	o.observer, o.receiver = o.own.Observe(), o.own.NewReceiver()
 
 	cluster := o.own.Cluster
@@ -45,11 +47,13 @@ func (r *round) newRollouts() *rollouts {
 	o.receiver.Respond(func(call harness.Call) harness.Reply {
 		if call.Path == "/install" {
 			// A late repeat may find its node replaced, which is no fault.
-			_ = cluster.Kubelets.Boot(r.ctx, call.Get("node").String(), kubelet.Versions{Kernel: call.Get("parameters.version").String()})
+			_ = cluster.Kubelets.Boot(r.ctx, call.Get("node").String(),
+				kubelet.Versions{Kernel: call.Get("parameters.version").String()})
 			return harness.Reply{}
 		}
 		answer := httptest.NewRecorder()
-		provider.ServeHTTP(answer, httptest.NewRequestWithContext(r.ctx, http.MethodPost, call.Path, bytes.NewReader(call.Body)))
+		provider.ServeHTTP(answer,
+			httptest.NewRequestWithContext(r.ctx, http.MethodPost, call.Path, bytes.NewReader(call.Body)))
 		return harness.Reply{Status: answer.Code}
 	})
 	server := r.replicas[0]
@@ -63,7 +67,8 @@ func (r *round) newRollouts() *rollouts {
 
 // keepRolling goes through every kind once, and then on until the faults are over.
 func (o *rollouts) keepRolling() {
-	kinds := []func(id string){o.surge, o.waveRolledBack, o.blueGreen("complete", "SUCCEEDED"), o.release, o.blueGreen("rollback", "ROLLED_BACK")}
+	kinds := []func(id string){o.surge, o.waveRolledBack, o.blueGreen("complete",
+		"SUCCEEDED"), o.release, o.blueGreen("rollback", "ROLLED_BACK")}
 	for n := 0; (n < len(kinds) || !o.calm.Load()) && o.ctx.Err() == nil; n++ {
 		kinds[n%len(kinds)](fmt.Sprintf("rollout-%d", n))
 	}
@@ -95,7 +100,9 @@ func (o *rollouts) surge(id string) {
 
 func (o *rollouts) blueGreen(verb, state string) func(string) {
 	return func(id string) {
-		o.start(id, object{"strategy": object{"blueGreen": object{"provision": "provision", "retire": "retire", "poolSoak": "1h"}}})
+		o.start(id, object{
+			"strategy": object{"blueGreen": object{"provision": "provision", "retire": "retire", "poolSoak": "1h"}},
+		})
 		o.afterSoak(id, verb, state)
 	}
 }
@@ -111,7 +118,8 @@ func (o *rollouts) waveRolledBack(id string) {
 // release withdraws its release once that is complete, so that it does not follow the next new nodes.
 func (o *rollouts) release(id string) {
 	path := "/v1/channels/rapid/releases"
-	o.must(http.MethodPost, path+"?releaseId="+id+"&requestId="+id, object{"component": "KERNEL", "version": "7.0-" + id, "action": "install"})
+	o.must(http.MethodPost, path+"?releaseId="+id+"&requestId="+id,
+		object{"component": "KERNEL", "version": "7.0-" + id, "action": "install"})
 	o.reach(path+"/"+id, "state", "COMPLETE")
 	o.must(http.MethodPost, path+"/"+id+":withdraw", object{"requestId": "withdraw" + id})
 }

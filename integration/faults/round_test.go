@@ -58,7 +58,9 @@ type replica struct {
 func TestPromisesHoldThroughFaults(t *testing.T) {
 	t.Parallel()
 	r := newRound(t)
-	r.evidence = checker.Evidence{Windows: map[string]*checker.Window{}, MaxUnavailable: policyBudget, Workloads: r.populate()}
+	r.evidence = checker.Evidence{
+		Windows: map[string]*checker.Window{}, MaxUnavailable: policyBudget, Workloads: r.populate(),
+	}
 	observer, began := r.pool.Observe(), time.Now()
 	r.define()
 	rollouts := r.newRollouts()
@@ -79,12 +81,14 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 		r.gather(observer)
 	}
 	if r.ctx.Err() != nil {
-		t.Fatalf("seed %d: %v\nopen windows: %s", *seed, context.Cause(r.ctx), r.replicas[0].Get("/v1/windows?filter=state%21%3DSUCCEEDED%20AND%20state%21%3DCANCELLED"))
+		t.Fatalf("seed %d: %v\nopen windows: %s", *seed, context.Cause(r.ctx),
+			r.replicas[0].Get("/v1/windows?filter=state%21%3DSUCCEEDED%20AND%20state%21%3DCANCELLED"))
 	}
 	if err := errors.Join(checker.Check(&r.evidence), rollouts.judge()); err != nil {
 		t.Errorf("seed %d: %v", *seed, err)
 	}
-	t.Logf("%d faults in %s, over %d windows and %d actions: %v", r.total, time.Since(began).Round(time.Second), len(r.evidence.Windows), r.hook.started.Load(), r.struck)
+	t.Logf("%d faults in %s, over %d windows and %d actions: %v",
+		r.total, time.Since(began).Round(time.Second), len(r.evidence.Windows), r.hook.started.Load(), r.struck)
 }
 
 func newRound(t *testing.T) *round {
@@ -129,7 +133,9 @@ func (r *round) inject(lane []fault, random *rand.Rand) {
 			r.struck[lane[i].name]++
 			r.total++
 			r.mutex.Unlock()
-			r.await("work to go on after "+lane[i].name, func() bool { return !lane[i].stalls || r.hook.started.Load() > before })
+			r.await("work to go on after "+lane[i].name, func() bool {
+				return !lane[i].stalls || r.hook.started.Load() > before
+			})
 		}
 	}
 }

@@ -25,12 +25,14 @@ const (
 func (r *round) populate() map[string]checker.Workload {
 	p := r.pool
 	web, db, solo := p.Workload("web", 4), p.Workload("db", 3), p.Workload("solo", 1)
-	p.Deploy(web.Deployment(), web.MinAvailable("2"), db.StatefulSet(), db.MinAvailable("2"), solo.Deployment(), solo.MinAvailable("1"))
+	p.Deploy(web.Deployment(), web.MinAvailable("2"), db.StatefulSet(),
+		db.MinAvailable("2"), solo.Deployment(), solo.MinAvailable("1"))
 	p.Deploy(p.Workload("dns", 2).Deployment(), p.Workload("queue", 3).StatefulSet())
 	p.PatchNode(p.Nodes[poolSize-1], `{"spec": {"unschedulable": true}}`)
 	return map[string]checker.Workload{
-		"web": {Replicas: 4, MinReady: 2}, "db": {Replicas: 3, MinReady: 2}, "solo": {Replicas: 1, MinReady: 1, Replaced: true},
-		"dns": {Replicas: 2}, "queue": {Replicas: 3},
+		"web": {Replicas: 4, MinReady: 2}, "db": {Replicas: 3, MinReady: 2},
+		"solo": {Replicas: 1, MinReady: 1, Replaced: true},
+		"dns":  {Replicas: 2}, "queue": {Replicas: 3},
 	}
 }
 
@@ -42,10 +44,14 @@ func (r *round) define() {
 	server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": r.hook.URL}})
 	server.Post("/v1/actions?actionId=restart", object{"webhook": object{"url": r.hook.URL}})
 	server.Post("/v1/gates?gateId=closed", object{"webhook": object{"url": closed.URL}})
-	server.Post("/v1/policies?policyId=budget", object{"clusters": clusters, "nodeSelector": r.pool.Selector, "maxUnavailable": policyBudget})
-	server.Post("/v1/exclusions?exclusionId=freeze", object{"clusters": clusters, "scope": "MINOR", "startTime": time.Now(), "endTime": time.Now().Add(24 * time.Hour)})
+	server.Post("/v1/policies?policyId=budget",
+		object{"clusters": clusters, "nodeSelector": r.pool.Selector, "maxUnavailable": policyBudget})
+	server.Post("/v1/exclusions?exclusionId=freeze", object{
+		"clusters": clusters, "scope": "MINOR", "startTime": time.Now(), "endTime": time.Now().Add(24 * time.Hour),
+	})
 	r.book("gated", r.pool.Nodes[:1], &checker.Window{Forbidden: "GateClosed"}, object{"gates": []string{"closed"}})
-	r.book("excluded", r.pool.Nodes[1:2], &checker.Window{Forbidden: "Exclusion"}, object{"changeType": "MINOR_UPGRADE"})
+	r.book("excluded", r.pool.Nodes[1:2], &checker.Window{Forbidden: "Exclusion"},
+		object{"changeType": "MINOR_UPGRADE"})
 }
 
 // keepBooking runs one window after another until the faults are over.
@@ -54,7 +60,9 @@ func (r *round) keepBooking(name string, random *rand.Rand) {
 		// Each booker begins with a window that fails and one that reboots, so that a short round has both.
 		work := []string{workFail, workReboot}[min(n, 1)]
 		if n > 1 {
-			work = []string{workQuick, workQuick, workQuick, workReboot, workReboot, workLater, workLater, workFail}[random.IntN(8)]
+			work = []string{
+				workQuick, workQuick, workQuick, workReboot, workReboot, workLater, workLater, workFail,
+			}[random.IntN(8)]
 		}
 		id, nodes := fmt.Sprintf("%s-%d", name, n), r.someNodes(random, 2+random.IntN(2))
 		if work == workFail {
@@ -112,7 +120,8 @@ func (r *round) seeThrough(id string, w *checker.Window) {
 func (r *round) look(id string, w *checker.Window) harness.Response {
 	window := r.must(http.MethodGet, "/v1/windows/"+id, nil)
 	for _, blocker := range window.Get("blockers").Array() {
-		if reason := blocker.Get("reason").String(); blocker.Get("subject").Exists() && blocker.Get("message").Exists() && !slices.Contains(w.Blockers, reason) {
+		if reason := blocker.Get("reason").String(); blocker.Get("subject").Exists() &&
+			blocker.Get("message").Exists() && !slices.Contains(w.Blockers, reason) {
 			w.Blockers = append(w.Blockers, reason)
 		}
 	}
@@ -130,7 +139,9 @@ func (r *round) gather(observer *harness.Observer) {
 	e := &r.evidence
 	for id, w := range e.Windows {
 		if w.Forbidden != "" {
-			r.await("a blocker on window "+id, func() bool { return slices.Contains(r.look(id, w).Strings("blockers.#.reason"), w.Forbidden) })
+			r.await("a blocker on window "+id, func() bool {
+				return slices.Contains(r.look(id, w).Strings("blockers.#.reason"), w.Forbidden)
+			})
 			r.cancel(id, w)
 		}
 	}
@@ -138,17 +149,21 @@ func (r *round) gather(observer *harness.Observer) {
 	r.await("the nodes to be given back", func() bool {
 		return !slices.ContainsFunc(r.pool.Nodes, func(name string) bool {
 			node := r.pool.Node(name)
-			return node.Annotations["drydock.dev/claim"] != "" || harness.Conditions(node)["MaintenancePlanned"] == "True"
+			return node.Annotations["drydock.dev/claim"] != "" ||
+				harness.Conditions(node)["MaintenancePlanned"] == "True"
 		})
 	})
 	e.History = observer.History()
 	for id, w := range e.Windows {
 		w.State = r.ask(http.MethodGet, "/v1/windows/"+id, nil).Get("state").String()
-		w.Events = r.must(http.MethodGet, "/v1/events?pageSize=1000&orderBy=time&filter=window%3D%22"+id+"%22", nil).Strings("events.#.type")
+		w.Events = r.must(http.MethodGet,
+			"/v1/events?pageSize=1000&orderBy=time&filter=window%3D%22"+id+"%22", nil).Strings("events.#.type")
 	}
 	for _, call := range r.hook.Calls() {
 		window := strings.TrimPrefix(call.Get("window").String(), "windows/")
-		e.Calls = append(e.Calls, checker.Call{ID: call.Header.Get("Webhook-Id"), Window: window, Node: call.Get("node").String(), Revision: call.Revision})
+		e.Calls = append(e.Calls, checker.Call{
+			ID: call.Header.Get("Webhook-Id"), Window: window, Node: call.Get("node").String(), Revision: call.Revision,
+		})
 	}
 	for name, app := range e.Workloads {
 		apps := r.pool.Cluster.Client.AppsV1()

@@ -57,7 +57,8 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 	onExit(dir.Remove)
 	path := filepath.Join(dir.Path, "drydock")
 	// Debug information takes much of the linker's time, and stack traces do without it.
-	build := exec.Command("go", "build", fmt.Sprintf("-race=%t", raceEnabled), "-ldflags=-w", "-o", path, "./cmd/drydock")
+	build := exec.Command("go", "build", fmt.Sprintf("-race=%t", raceEnabled),
+		"-ldflags=-w", "-o", path, "./cmd/drydock")
 	build.Dir = root
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build drydock: %w\n%s", err, out)

@@ -161,7 +161,8 @@ func (c *Client) AwaitFunc(path, what string, holds func(Response) bool) (resp R
 	defer cancel()
 	Eventually(c.t, func() (err error) {
 		Must(c.t, c.alive())
-		if resp, err = c.Try(ctx, http.MethodGet, path, nil); err == nil && (resp.Status != http.StatusOK || !holds(resp)) {
+		resp, err = c.Try(ctx, http.MethodGet, path, nil)
+		if err == nil && (resp.Status != http.StatusOK || !holds(resp)) {
 			return fmt.Errorf("GET %s: want %s, got %s", path, what, resp)
 		}
 		return err

@@ -51,7 +51,10 @@ func SharedCluster(t testing.TB, name string) *Cluster {
 			if err == nil {
 				onExit(func() error { return errors.Join(c.Err(), c.Stop()) })
 				// Work on a cluster as a whole leaves a note on its first node by name, which must be no test's.
-				err = c.Kubelets.Register(context.Background(), kubelet.Node{Name: "bystander", NoLease: true, Taints: []corev1.Taint{{Key: "bystander", Effect: corev1.TaintEffectNoSchedule}}})
+				err = c.Kubelets.Register(context.Background(), kubelet.Node{
+					Name: "bystander", NoLease: true,
+					Taints: []corev1.Taint{{Key: "bystander", Effect: corev1.TaintEffectNoSchedule}},
+				})
 			}
 			return c, err
 		})

@@ -40,7 +40,8 @@ func (c *Cluster) observe(t testing.TB, nodeSelector, namespace string) *Observe
 		nodes: newRecorder(cache.NewFilteredListWatchFromClient(api, "nodes", "", func(opts *metav1.ListOptions) {
 			opts.LabelSelector = nodeSelector
 		}), nodeEvents),
-		pods: newRecorder(cache.NewFilteredListWatchFromClient(api, "pods", namespace, func(*metav1.ListOptions) {}), podEvents),
+		pods: newRecorder(cache.NewFilteredListWatchFromClient(api, "pods", namespace, func(*metav1.ListOptions) {}),
+			podEvents),
 	}
 	patiently(t, o.nodes.relist)
 	patiently(t, o.pods.relist)
@@ -74,7 +75,9 @@ func (o *Observer) History() History {
 func (o *Observer) Await(node string, patterns ...string) History {
 	o.t.Helper()
 	Eventually(o.t, func() error {
-		return o.recorded().Where(func(e Event) bool { return node == "" || e.NodeName == node }).CheckOrder(patterns...)
+		return o.recorded().Where(func(e Event) bool {
+			return node == "" || e.NodeName == node
+		}).CheckOrder(patterns...)
 	})
 	return o.History()
 }

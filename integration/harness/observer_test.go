@@ -28,7 +28,9 @@ func TestHistoryShowsPlantedFaults(t *testing.T) {
 	neighbour.PatchNode(neighbour.Nodes[0], `{"spec": {"unschedulable": true}}`)
 	post(t, hook.URL)
 	api := pool.Cluster.Client.CoreV1().Pods(pool.Name)
-	harness.Must(t, api.EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pool.Name, Name: pods[0].Name}}))
+	harness.Must(t, api.EvictV1(t.Context(), &policyv1.Eviction{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pool.Name, Name: pods[0].Name},
+	}))
 	observer.Await(node, "PodEvicted "+pods[0].Name, "PodGone "+pods[0].Name)
 	for _, pod := range pods[1:] {
 		harness.Must(t, api.Delete(t.Context(), pod.Name, *metav1.NewDeleteOptions(0)))
@@ -70,7 +72,8 @@ func TestPoolsAreApartAndRemoved(t *testing.T) {
 	t.Run("pool", func(t *testing.T) {
 		harness.NewPool(t, 1)
 		pool = harness.NewPool(t, 2)
-		pool.Deploy(pool.Workload("agent", 0).DaemonSet(), pool.Workload("db", 2).StatefulSet(), pool.Workload("batch", 1).Job())
+		pool.Deploy(pool.Workload("agent", 0).DaemonSet(),
+			pool.Workload("db", 2).StatefulSet(), pool.Workload("batch", 1).Job())
 		pods := pool.Pods("")
 		if len(pods) != 5 {
 			t.Errorf("%d pods, want 5", len(pods))
@@ -81,7 +84,8 @@ func TestPoolsAreApartAndRemoved(t *testing.T) {
 			}
 		}
 	})
-	nodes, err := pool.Cluster.Client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{LabelSelector: pool.Selector})
+	nodes, err := pool.Cluster.Client.CoreV1().Nodes().List(t.Context(),
+		metav1.ListOptions{LabelSelector: pool.Selector})
 	harness.Must(t, err)
 	if len(nodes.Items) != 0 {
 		t.Errorf("%d nodes are left", len(nodes.Items))

@@ -47,7 +47,8 @@ func (c *Cluster) NewPool(t testing.TB, nodes int) *Pool {
 	name := fmt.Sprintf("p%d", poolCount.Add(1))
 	p := &Pool{Cluster: c, Name: name, Selector: PoolLabel + "=" + name, t: t}
 	patiently(t, func(ctx context.Context) error {
-		_, err := c.Client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		_, err := c.Client.CoreV1().Namespaces().Create(ctx,
+			&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
 		return err
 	})
 	t.Cleanup(p.remove)
@@ -75,7 +76,10 @@ func (p *Pool) AddNode(node kubelet.Node) string {
 
 // Workload describes a workload that lives in the pool, spread over its nodes.
 func (p *Pool) Workload(name string, replicas int32) workload.Spec {
-	return workload.Spec{Namespace: p.Name, Name: name, Replicas: replicas, NodeSelector: map[string]string{PoolLabel: p.Name}, Spread: true}
+	return workload.Spec{
+		Namespace: p.Name, Name: name, Replicas: replicas,
+		NodeSelector: map[string]string{PoolLabel: p.Name}, Spread: true,
+	}
 }
 
 // WorkloadOn describes a workload whose pods go to one node for as long as it is schedulable.
@@ -122,7 +126,8 @@ func (p *Pool) Pods(selector string) []corev1.Pod {
 func (p *Pool) PatchNode(name, patch string) {
 	p.t.Helper()
 	patiently(p.t, func(ctx context.Context) error {
-		_, err := p.Cluster.Client.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "person"})
+		_, err := p.Cluster.Client.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType,
+			[]byte(patch), metav1.PatchOptions{FieldManager: "person"})
 		return err
 	})
 }
@@ -133,7 +138,8 @@ func (p *Pool) AnnotatePod(name, key, value string) {
 	patch, err := encode(Object{"metadata": Object{"annotations": Object{key: value}}})
 	Must(p.t, err)
 	patiently(p.t, func(ctx context.Context) error {
-		_, err := p.Cluster.Client.CoreV1().Pods(p.Name).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{})
+		_, err := p.Cluster.Client.CoreV1().Pods(p.Name).Patch(ctx,
+			name, types.MergePatchType, patch, metav1.PatchOptions{})
 		return err
 	})
 }
@@ -147,7 +153,9 @@ func (p *Pool) remove() {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	client, all := p.Cluster.Client, metav1.ListOptions{}
-	now := metav1.DeleteOptions{GracePeriodSeconds: new(int64), PropagationPolicy: new(metav1.DeletePropagationBackground)}
+	now := metav1.DeleteOptions{
+		GracePeriodSeconds: new(int64), PropagationPolicy: new(metav1.DeletePropagationBackground),
+	}
 	err := errors.Join(
 		client.PolicyV1().PodDisruptionBudgets(p.Name).DeleteCollection(ctx, now, all),
 		client.AppsV1().Deployments(p.Name).DeleteCollection(ctx, now, all),

@@ -37,8 +37,11 @@ func (c *Cluster) installRoles(ctx context.Context, baseOnly bool) error {
 	if out, err := c.Kubectl(ctx, "create", "--validate=false", "--filename", manifests).CombinedOutput(); err != nil {
 		return fmt.Errorf("apply %s: %w\n%s", manifests, err, out)
 	}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(30 * 24 * time.Hour / time.Second))}}
-	if request, err = c.Client.CoreV1().ServiceAccounts(account).CreateToken(ctx, account, request, metav1.CreateOptions{}); err != nil {
+	request := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(30 * 24 * time.Hour / time.Second))},
+	}
+	request, err = c.Client.CoreV1().ServiceAccounts(account).CreateToken(ctx, account, request, metav1.CreateOptions{})
+	if err != nil {
 		return fmt.Errorf("get a token: %w", err)
 	}
 	c.shippedToken = request.Status.Token

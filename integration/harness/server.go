@@ -181,7 +181,8 @@ func (s *Server) command() *exec.Cmd {
 		args = append(args, "--kubeconfig", o.Kubeconfig)
 	}
 	cmd := exec.Command(o.Binary, append(args, o.Args...)...)
-	cmd.Env = slices.Concat(Environment(), []string{"DRYDOCK_ADMIN_TOKEN=" + o.AdminToken, "DRYDOCK_ENCRYPTION_KEY=" + o.EncryptionKey}, o.Env)
+	cmd.Env = slices.Concat(Environment(),
+		[]string{"DRYDOCK_ADMIN_TOKEN=" + o.AdminToken, "DRYDOCK_ENCRYPTION_KEY=" + o.EncryptionKey}, o.Env)
 	return cmd
 }
 

@@ -30,10 +30,11 @@ func standIn(addr string) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	server := &http.Server{Addr: addr, ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := &http.Server{Addr: addr, ReadHeaderTimeout: time.Minute}
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		admin := r.Header.Get("Authorization") == "Bearer "+os.Getenv("DRYDOCK_ADMIN_TOKEN")
 		fmt.Fprintf(w, `{"pid": %d, "admin": %t}`, os.Getpid(), admin)
-	})}
+	})
 	go func() { _ = server.ListenAndServe() }()
 	<-ctx.Done()
 	return 0

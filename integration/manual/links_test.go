@@ -47,7 +47,8 @@ func TestLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 			if file != "" {
 				target = path.Join(path.Dir(p.name), file)
 			}
-			if _, err := os.Stat(harness.RepositoryFile(t, target)); err != nil || anchor != "" && !targets[target][anchor] {
+			_, err := os.Stat(harness.RepositoryFile(t, target))
+			if err != nil || anchor != "" && !targets[target][anchor] {
 				t.Errorf("%s links to %s, which does not exist", p.name, link[1])
 			}
 		}

@@ -42,7 +42,8 @@ func TestExamplesThatDoNotRunHereAreAccountedFor(t *testing.T) {
 
 func testNames(t *testing.T) (names []string) {
 	t.Helper()
-	root, declaration := os.DirFS(harness.RepositoryFile(t, ".")), regexp.MustCompile(`(?m)^func ((?:Test|Benchmark)\w+)\(`)
+	root := os.DirFS(harness.RepositoryFile(t, "."))
+	declaration := regexp.MustCompile(`(?m)^func ((?:Test|Benchmark)\w+)\(`)
 	harness.Must(t, fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, "_test.go") {
 			return err

@@ -31,7 +31,8 @@ func startClusters(t *testing.T) []*harness.Cluster {
 	clusters := []*harness.Cluster{harness.SharedCluster(t, "east"), harness.SharedCluster(t, "west")}
 	for _, cluster := range clusters {
 		for _, name := range []string{"node-01", "node-02", "node-03"} {
-			err := cluster.Kubelets.Register(t.Context(), kubelet.Node{Name: name, Zone: "a", Labels: map[string]string{"pool": "work"}})
+			err := cluster.Kubelets.Register(t.Context(),
+				kubelet.Node{Name: name, Zone: "a", Labels: map[string]string{"pool": "work"}})
 			// With -count, the clusters outlive one run of the test.
 			if !apierrors.IsAlreadyExists(err) {
 				harness.Must(t, err)
@@ -66,7 +67,8 @@ func newReader(t *testing.T, p page, clusters []*harness.Cluster) *reader {
 	postgres, err = filepath.EvalSymlinks(postgres)
 	harness.Must(t, err)
 	bin := t.TempDir()
-	harness.Must(t, errors.Join(os.Symlink(harness.Binary(t), filepath.Join(bin, "drydock")), os.Symlink(clusters[0].KubectlPath, filepath.Join(bin, "kubectl"))))
+	harness.Must(t, errors.Join(os.Symlink(harness.Binary(t), filepath.Join(bin, "drydock")),
+		os.Symlink(clusters[0].KubectlPath, filepath.Join(bin, "kubectl"))))
 	r.env = append(harness.Environment(), "HOME="+r.home, "XDG_CONFIG_HOME=", "XDG_DATA_HOME=",
 		"PATH="+strings.Join([]string{bin, filepath.Dir(postgres), os.Getenv("PATH")}, string(os.PathListSeparator)))
 
@@ -98,10 +100,16 @@ func (r *reader) provide(p page, clusters []*harness.Cluster) {
 	for i, env := range []string{"prod", "staging"} {
 		kubeconfig, err := os.ReadFile(clusters[i].KubeconfigPath())
 		harness.Must(r.t, err)
-		create("cluster", clusters[i].Name, harness.Object{"kubeconfig": string(kubeconfig), "labels": harness.Object{"env": env, "team": "shop", "region": "eu"}})
+		create("cluster", clusters[i].Name, harness.Object{
+			"kubeconfig": string(kubeconfig), "labels": harness.Object{"env": env, "team": "shop", "region": "eu"},
+		})
 	}
-	for _, id := range []string{"patch", "unpatch", "ceph", "migrate", "add-node", "remove-node", "upgrade-node", "upgrade-control-plane"} {
-		create("action", id, harness.Object{"webhook": harness.Object{"url": r.outside.URL + "/" + id}, "safeWithoutDrain": id == "ceph"})
+	for _, id := range []string{
+		"patch", "unpatch", "ceph", "migrate", "add-node", "remove-node", "upgrade-node", "upgrade-control-plane",
+	} {
+		create("action", id, harness.Object{
+			"webhook": harness.Object{"url": r.outside.URL + "/" + id}, "safeWithoutDrain": id == "ceph",
+		})
 	}
 	create("gate", "errors", harness.Object{"webhook": harness.Object{"url": r.outside.URL}})
 	create("gate", "alerts", harness.Object{"alertmanager": harness.Object{"url": r.outside.URL}})
@@ -157,7 +165,8 @@ func (r *reader) serve(script string) error {
 		return err
 	}
 	r.address = "http://" + process.Loopback(port)
-	r.env = append(r.env, "DRYDOCK_LISTEN="+process.Loopback(port), "DRYDOCK_SERVER="+r.address, "DRYDOCK_DATABASE_URL="+pgtest.URL(r.t))
+	r.env = append(r.env, "DRYDOCK_LISTEN="+process.Loopback(port),
+		"DRYDOCK_SERVER="+r.address, "DRYDOCK_DATABASE_URL="+pgtest.URL(r.t))
 	server, err := process.Start(r.command(context.Background(), "exec >serve.log 2>&1 "+script), syscall.SIGKILL)
 	if err != nil {
 		return err

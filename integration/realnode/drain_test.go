@@ -32,7 +32,8 @@ func TestDrainWaitsForPreStopHookAndForPodThatIgnoresSIGTERM(t *testing.T) {
 		t.Fatalf("want both pods evicted, got:\n%s", evicted)
 	}
 	for _, e := range evicted {
-		history.RequireOrder(t, "Condition DrainInProgress=True", e.String(), "PodFinished "+e.Key, "Condition Drained=True")
+		history.RequireOrder(t,
+			"Condition DrainInProgress=True", e.String(), "PodFinished "+e.Key, "Condition Drained=True")
 		if e.Pod.Labels["app"] != "stubborn" {
 			continue
 		}

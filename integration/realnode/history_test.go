@@ -42,7 +42,9 @@ func sights(history harness.History) (seen []string) {
 	for _, e := range history.Changes() {
 		var sight string
 		switch {
-		case slices.ContainsFunc([]string{"Cordoned", "Condition Ready=False", "Booted", "Condition Ready=True", "Uncordoned"}, e.Is):
+		case slices.ContainsFunc([]string{
+			"Cordoned", "Condition Ready=False", "Booted", "Condition Ready=True", "Uncordoned",
+		}, e.Is):
 			sight = e.String()
 		case ofAgent(e) && (e.Kind == harness.PodFinished || e.Kind == harness.PodReady):
 			sight = string(e.Kind) + " agent"
@@ -56,8 +58,10 @@ func sights(history harness.History) (seen []string) {
 
 // timeline gives the seconds from the first change to each that concerns the node's health or its work.
 func timeline(history harness.History) string {
-	changes := history.Changes().Matching("Cordoned", "Uncordoned", "Booted", "Condition Drained=True", "Condition Ready",
-		"Condition MaintenanceInProgress", "PodArrived", "PodReady", "PodNotReady", "PodEvicted", "PodFinished", "PodGone")
+	changes := history.Changes().Matching("Cordoned", "Uncordoned",
+		"Booted", "Condition Drained=True", "Condition Ready",
+		"Condition MaintenanceInProgress", "PodArrived", "PodReady",
+		"PodNotReady", "PodEvicted", "PodFinished", "PodGone")
 	var text strings.Builder
 	for _, e := range changes {
 		fmt.Fprintf(&text, "\n%6s %s", e.Time.Sub(changes[0].Time).Round(time.Second), e)

@@ -66,7 +66,8 @@ func TestNodeWhoseKubeletNeverReturnsFailsAndStaysCordoned(t *testing.T) {
 	s := newScene(t, abrupt)
 	next := s.bookHook(object{"verify": object{"timeout": "30s"}}, func() { s.inGuest("systemctl stop kubelet") })
 
-	if failed := s.awaitTask("FAILED"); !strings.Contains(failed.Get("message").String(), "Verification did not pass within 30s") {
+	failed := s.awaitTask("FAILED")
+	if !strings.Contains(failed.Get("message").String(), "Verification did not pass within 30s") {
 		t.Errorf("want verification to run out of time, got %s", failed)
 	}
 	s.server.Await(window, "state", "HALTED")

@@ -37,7 +37,8 @@ func TestJobThatRebootsItsOwnHostSucceeds(t *testing.T) {
 	for _, shutdown := range []bool{abrupt, graceful} {
 		t.Run(fmt.Sprint("graceful=", shutdown), func(t *testing.T) {
 			s := newScene(t, shutdown)
-			s.defineJob("patch", "ALWAYS", "echo patched >>/notes/log; sync; nsenter -t 1 -m -- systemctl reboot; sleep 365d")
+			s.defineJob("patch", "ALWAYS",
+				"echo patched >>/notes/log; sync; nsenter -t 1 -m -- systemctl reboot; sleep 365d")
 			s.book(object{"action": "patch"})
 			history := s.awaitGivenBack()
 

@@ -73,7 +73,8 @@ func TestAbruptRebootHappensOnceThoughDrydockIsKilled(t *testing.T) {
 	s.requireReboots(1)
 	requireHeldUntilRebooted(t, history)
 	requireAgentBackFirst(t, history)
-	if pods := history.Changes().Matching("PodArrived").Where(func(e harness.Event) bool { return !ofAgent(e) }); len(pods) != 1 {
+	pods := history.Changes().Matching("PodArrived").Where(func(e harness.Event) bool { return !ofAgent(e) })
+	if len(pods) != 1 {
 		t.Errorf("want one pod for the reboot, got:\n%s", pods)
 	}
 	if shutdowns := history.Changes().Matching(shuttingDown + "=True"); len(shutdowns) > 0 {

@@ -18,7 +18,9 @@ func (s *scene) busybox(name, script string) workload.Spec {
 	spec := s.Workload(name, 1)
 	spec.Edit = func(pod *corev1.PodSpec) {
 		pod.Volumes = []corev1.Volume{{Name: "notes", VolumeSource: corev1.VolumeSource{
-			HostPath: &corev1.HostPathVolumeSource{Path: "/var/lib/" + s.Name, Type: new(corev1.HostPathDirectoryOrCreate)},
+			HostPath: &corev1.HostPathVolumeSource{
+				Path: "/var/lib/" + s.Name, Type: new(corev1.HostPathDirectoryOrCreate),
+			},
 		}}}
 		main := &pod.Containers[0]
 		main.Image, main.Command = guest.Busybox, []string{"sh", "-c", script}

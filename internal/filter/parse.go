@@ -21,7 +21,8 @@ const (
 	maxGroups = 64
 )
 
-var errNotComparison = errors.New("has a term that does not compare a field with a value (put numbers in double quotes)")
+var errNotComparison = errors.New(
+	"has a term that does not compare a field with a value (put numbers in double quotes)")
 
 // Parse reads a filter over the given fields. The empty filter gives nil. An error is worded to
 // follow the filter's text.
@@ -153,7 +154,8 @@ func literal(node *syntax.Expr) (string, bool) {
 		_, ok := kind.ConstExpr.GetConstantKind().(*syntax.Constant_StringValue)
 		return kind.ConstExpr.GetStringValue(), ok
 	case *syntax.Expr_CallExpr:
-		if args := kind.CallExpr.GetArgs(); kind.CallExpr.GetFunction() == filtering.FunctionTimestamp && len(args) == 1 {
+		if args := kind.CallExpr.GetArgs(); kind.CallExpr.GetFunction() == filtering.FunctionTimestamp &&
+			len(args) == 1 {
 			return literal(args[0])
 		}
 	}

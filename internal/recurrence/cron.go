@@ -43,8 +43,11 @@ func (r *Recurrence) readCron(rule Rule) error {
 	days := cronDays{spec: spec, either: (spec.Dom|spec.Dow)&wildcard == 0}
 	r.wall = newWallClock(days.between, times)
 	if days.either {
-		r.warnings = append(r.warnings, fmt.Sprintf("cron %q restricts both the day of the month and the weekday, so it fires on days that match either; "+
-			"to require both, use an RRULE, such as FREQ=MONTHLY;BYDAY=1SA;BYHOUR=2;BYMINUTE=0 for the first Saturday", rule.Cron))
+		r.warnings = append(r.warnings, fmt.Sprintf(
+			"cron %q restricts both the day of the month and the weekday, so it fires on days that match either; "+
+				"to require both, use an RRULE, "+
+				"such as FREQ=MONTHLY;BYDAY=1SA;BYHOUR=2;BYMINUTE=0 for the first Saturday",
+			rule.Cron))
 	}
 	return nil
 }
@@ -63,8 +66,11 @@ func prepareCron(text string) (string, error) {
 	case strings.HasPrefix(text, "@"):
 		return strings.Join(fields, " "), nil
 	case len(fields) != 5:
-		return "", fmt.Errorf("needs 5 fields (minute, hour, day of month, month, weekday) but has %d; there is none for seconds or years", len(fields))
-	case strings.Contains(text, "#") || strings.HasSuffix(fields[2], "l") || strings.HasSuffix(fields[2], "w") || strings.HasSuffix(fields[4], "l"):
+		return "",
+			fmt.Errorf("needs 5 fields (minute, hour, day of month, month, "+
+				"weekday) but has %d; there is none for seconds or years", len(fields))
+	case strings.Contains(text, "#") || strings.HasSuffix(fields[2], "l") ||
+		strings.HasSuffix(fields[2], "w") || strings.HasSuffix(fields[4], "l"):
 		return "", errors.New("uses L, W or #, which standard cron lacks; use an RRULE such as FREQ=MONTHLY;BYDAY=-1FR")
 	}
 	for n, field := range fields {

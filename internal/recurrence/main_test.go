@@ -9,7 +9,9 @@ import (
 
 // TestMain fixes the seed of the property tests. Explore with -rapid.seed=0.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "20270109", "rapid.checks": "400", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{
+		"rapid.seed": "20270109", "rapid.checks": "400", "rapid.nofailfile": "true",
+	} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}

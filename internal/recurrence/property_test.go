@@ -18,8 +18,10 @@ import (
 // times, which timetext.Place then puts in the zone one by one.
 
 var zoneNames = []string{
-	"Australia/Lord_Howe", "Pacific/Apia", "America/Sao_Paulo", "Europe/Berlin", "America/New_York", "America/Nuuk", "America/Havana",
-	"America/St_Johns", "Africa/Casablanca", "Antarctica/Troll", "Asia/Kathmandu", "Asia/Tehran", "Europe/Dublin", "Pacific/Chatham", "UTC",
+	"Australia/Lord_Howe", "Pacific/Apia", "America/Sao_Paulo",
+	"Europe/Berlin", "America/New_York", "America/Nuuk", "America/Havana",
+	"America/St_Johns", "Africa/Casablanca", "Antarctica/Troll",
+	"Asia/Kathmandu", "Asia/Tehran", "Europe/Dublin", "Pacific/Chatham", "UTC",
 }
 
 func drawZone(t *rapid.T) *time.Location {
@@ -111,9 +113,12 @@ func TestRRuleAgreesWithTheReference(t *testing.T) {
 		text := pick(t,
 			"FREQ=DAILY", "FREQ=DAILY;BYMONTH=3,10;BYDAY=SU,MO", "FREQ=DAILY;BYMONTHDAY=-1,4",
 			"FREQ=WEEKLY", "FREQ=WEEKLY;BYDAY=SU,TU,FR", "FREQ=WEEKLY;BYDAY=MO,SA,SU;BYSETPOS=-1",
-			"FREQ=MONTHLY", "FREQ=MONTHLY;BYDAY=-1SU,2TU,5FR", "FREQ=MONTHLY;BYMONTHDAY=31,-3", "FREQ=MONTHLY;BYDAY=FR;BYMONTHDAY=13",
-			"FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=2,-1", "FREQ=YEARLY", "FREQ=YEARLY;BYMONTH=3,10", "FREQ=YEARLY;BYMONTH=3,10;BYDAY=-1SU",
-			"FREQ=YEARLY;BYDAY=20MO,-2SA", "FREQ=YEARLY;BYYEARDAY=60,366,-100", "FREQ=YEARLY;BYWEEKNO=1,20,-1", "FREQ=YEARLY;BYDAY=SU;BYSETPOS=13",
+			"FREQ=MONTHLY", "FREQ=MONTHLY;BYDAY=-1SU,2TU,5FR",
+			"FREQ=MONTHLY;BYMONTHDAY=31,-3", "FREQ=MONTHLY;BYDAY=FR;BYMONTHDAY=13",
+			"FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=2,-1", "FREQ=YEARLY", "FREQ=YEARLY;BYMONTH=3,10",
+			"FREQ=YEARLY;BYMONTH=3,10;BYDAY=-1SU",
+			"FREQ=YEARLY;BYDAY=20MO,-2SA", "FREQ=YEARLY;BYYEARDAY=60,366,-100", "FREQ=YEARLY;BYWEEKNO=1,20,-1",
+			"FREQ=YEARLY;BYDAY=SU;BYSETPOS=13",
 		) + pick(t, "", ";INTERVAL=2", ";INTERVAL=5") + pick(t, "", ";WKST=SU", ";WKST=TH") +
 			fmt.Sprintf(";BYHOUR=%s;BYMINUTE=%s;BYSECOND=0", pick(t, "0", "1", "2", "23"), pick(t, "0", "15", "45"))
 		r, err := Parse(Rule{RRule: text, TimeZone: zone.String(), Anchor: anchor})

@@ -43,8 +43,9 @@ func (r *Recurrence) readRRule(rule Rule) error {
 	anchor := rule.Anchor.In(r.zone)
 	r.wall = newWallClock(newRRuleDays(option, dayAt(anchor.Date())).between, []int64{timeOfDay(option, anchor)})
 	if len(option.Byhour) > 0 && len(option.Byminute) == 0 && anchor.Minute() != 0 {
-		r.warnings = append(r.warnings, fmt.Sprintf("rrule has BYHOUR but no BYMINUTE, so it fires at %02d:%02d, with the minute of its start time; "+
-			"add BYMINUTE=0 to fire on the hour", option.Byhour[0], anchor.Minute()))
+		r.warnings = append(r.warnings, fmt.Sprintf(
+			"rrule has BYHOUR but no BYMINUTE, so it fires at %02d:%02d, with the minute of its start time; "+
+				"add BYMINUTE=0 to fire on the hour", option.Byhour[0], anchor.Minute()))
 	}
 	if until, ok := parts["UNTIL"]; ok {
 		r.last = min(r.last, untilSecond(until, option.Until, r.zone))

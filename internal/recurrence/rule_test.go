@@ -18,26 +18,44 @@ var occurrences = []struct {
 	after string
 	want  []string // in UTC; "" where the rule has ended
 }{
-	{"spring gap", Rule{Cron: "30 2 * * *", TimeZone: berlin}, "2027-03-27 12:00", []string{"2027-03-28 01:30", "2027-03-29 00:30"}},
-	{"autumn repeat", Rule{Cron: "30 2 * * *", TimeZone: berlin}, "2027-10-30 12:00", []string{"2027-10-31 00:30", "2027-11-01 01:30"}},
-	{"moved onto another", Rule{Cron: "30 2,3 * * *", TimeZone: berlin}, "2027-03-27 12:00", []string{"2027-03-28 01:30", "2027-03-29 00:30"}},
-	{"moved past another", Rule{Cron: "15,35 2 * * *", TimeZone: "Australia/Lord_Howe"}, "2027-10-02 00:00", []string{"2027-10-02 15:35", "2027-10-02 15:45"}},
-	{"midnight gap", Rule{Cron: "@daily", TimeZone: "America/Sao_Paulo"}, "2018-11-03 12:00", []string{"2018-11-04 03:00", "2018-11-05 02:00"}},
-	{"skipped day", Rule{Cron: "0 12 * * FRI", TimeZone: "Pacific/Apia"}, "2011-12-28 00:00", []string{"2011-12-30 22:00", "2012-01-05 22:00"}},
-	{"end of a far leap year", Rule{Cron: "0 12 * * *", TimeZone: berlin}, "2040-12-30 12:00", []string{"2040-12-31 11:00", "2041-01-01 11:00"}},
+	{"spring gap", Rule{Cron: "30 2 * * *", TimeZone: berlin},
+		"2027-03-27 12:00", []string{"2027-03-28 01:30", "2027-03-29 00:30"}},
+	{"autumn repeat", Rule{Cron: "30 2 * * *", TimeZone: berlin},
+		"2027-10-30 12:00", []string{"2027-10-31 00:30", "2027-11-01 01:30"}},
+	{"moved onto another", Rule{Cron: "30 2,3 * * *", TimeZone: berlin},
+		"2027-03-27 12:00", []string{"2027-03-28 01:30", "2027-03-29 00:30"}},
+	{"moved past another", Rule{Cron: "15,35 2 * * *", TimeZone: "Australia/Lord_Howe"},
+		"2027-10-02 00:00", []string{"2027-10-02 15:35", "2027-10-02 15:45"}},
+	{"midnight gap", Rule{Cron: "@daily", TimeZone: "America/Sao_Paulo"},
+		"2018-11-03 12:00", []string{"2018-11-04 03:00", "2018-11-05 02:00"}},
+	{"skipped day", Rule{Cron: "0 12 * * FRI", TimeZone: "Pacific/Apia"},
+		"2011-12-28 00:00", []string{"2011-12-30 22:00", "2012-01-05 22:00"}},
+	{"end of a far leap year", Rule{Cron: "0 12 * * *", TimeZone: berlin},
+		"2040-12-30 12:00", []string{"2040-12-31 11:00", "2041-01-01 11:00"}},
 	{"weekday 7", Rule{Cron: "0 2 * * 7"}, "2027-01-01 00:00", []string{"2027-01-03 02:00", "2027-01-10 02:00"}},
-	{"range to Sunday", Rule{Cron: "0 2 * * SAT-SUN"}, "2027-01-01 00:00", []string{"2027-01-02 02:00", "2027-01-03 02:00", "2027-01-09 02:00"}},
-	{"steps to 7", Rule{Cron: "0 2 * * 1-7/3"}, "2027-01-01 00:00", []string{"2027-01-03 02:00", "2027-01-04 02:00", "2027-01-07 02:00"}},
+	{"range to Sunday", Rule{Cron: "0 2 * * SAT-SUN"}, "2027-01-01 00:00",
+		[]string{"2027-01-02 02:00", "2027-01-03 02:00", "2027-01-09 02:00"}},
+	{"steps to 7", Rule{Cron: "0 2 * * 1-7/3"}, "2027-01-01 00:00",
+		[]string{"2027-01-03 02:00", "2027-01-04 02:00", "2027-01-07 02:00"}},
 	{"either day", Rule{Cron: "0 2 1-7 * SAT"}, "2027-01-06 12:00", []string{"2027-01-07 02:00", "2027-01-09 02:00"}},
 	{"leap day", Rule{Cron: "0 0 29 2 *"}, "2096-03-01 00:00", []string{"2104-02-29 00:00"}},
 	{"cron anchor", Rule{Cron: "* * * * *", Anchor: created}, "1990-01-01 00:00", []string{"2027-01-01 09:42"}},
-	{"second Tuesday", Rule{RRule: rruleExample, Anchor: created}, "2026-01-01 00:00", []string{"2027-01-12 22:00", "2027-02-09 22:00"}},
-	{"as pasted", Rule{RRule: "rrule:freq=weekly; interval=2;\r\n", Anchor: at("2027-01-01 05:00")}, "2027-01-01 05:00", []string{"2027-01-15 05:00"}},
-	{"RRULE in the gap", Rule{RRule: "FREQ=DAILY", TimeZone: berlin, Anchor: at("1970-01-01 01:30")}, "2027-03-27 12:00", []string{"2027-03-28 01:30", "2027-03-29 00:30"}},
-	{"plain and numbered weekdays", Rule{RRule: "FREQ=MONTHLY;BYDAY=MO,1TU", Anchor: at("2027-01-01 00:00")}, "2027-01-01 00:00", []string{"2027-01-04 00:00", "2027-01-05 00:00", "2027-01-11 00:00", "2027-01-18 00:00"}},
-	{"count", Rule{RRule: "FREQ=DAILY;COUNT=2;BYHOUR=2;BYMINUTE=0", Anchor: created}, "2027-01-01 00:00", []string{"2027-01-02 02:00", "2027-01-03 02:00", ""}},
-	{"until a date", Rule{RRule: "FREQ=DAILY;UNTIL=20270102", TimeZone: "America/New_York", Anchor: at("2027-01-02 03:00")}, "2027-01-02 03:00", []string{"2027-01-03 03:00", ""}},
-	{"until an instant", Rule{RRule: "FREQ=DAILY;UNTIL=20270102T030000Z", TimeZone: berlin, Anchor: at("2027-01-01 03:00")}, "2027-01-01 03:00", []string{"2027-01-02 03:00", ""}},
+	{"second Tuesday", Rule{RRule: rruleExample, Anchor: created},
+		"2026-01-01 00:00", []string{"2027-01-12 22:00", "2027-02-09 22:00"}},
+	{"as pasted", Rule{RRule: "rrule:freq=weekly; interval=2;\r\n", Anchor: at("2027-01-01 05:00")},
+		"2027-01-01 05:00", []string{"2027-01-15 05:00"}},
+	{"RRULE in the gap", Rule{RRule: "FREQ=DAILY", TimeZone: berlin, Anchor: at("1970-01-01 01:30")},
+		"2027-03-27 12:00", []string{"2027-03-28 01:30", "2027-03-29 00:30"}},
+	{"plain and numbered weekdays", Rule{RRule: "FREQ=MONTHLY;BYDAY=MO,1TU", Anchor: at("2027-01-01 00:00")},
+		"2027-01-01 00:00", []string{"2027-01-04 00:00", "2027-01-05 00:00", "2027-01-11 00:00", "2027-01-18 00:00"}},
+	{"count", Rule{RRule: "FREQ=DAILY;COUNT=2;BYHOUR=2;BYMINUTE=0", Anchor: created},
+		"2027-01-01 00:00", []string{"2027-01-02 02:00", "2027-01-03 02:00", ""}},
+	{"until a date", Rule{
+		RRule: "FREQ=DAILY;UNTIL=20270102", TimeZone: "America/New_York", Anchor: at("2027-01-02 03:00"),
+	}, "2027-01-02 03:00", []string{"2027-01-03 03:00", ""}},
+	{"until an instant", Rule{
+		RRule: "FREQ=DAILY;UNTIL=20270102T030000Z", TimeZone: berlin, Anchor: at("2027-01-01 03:00"),
+	}, "2027-01-01 03:00", []string{"2027-01-02 03:00", ""}},
 	{"end of time", Rule{Cron: "@yearly"}, "9998-06-01 00:00", []string{"9999-01-01 00:00", ""}},
 }
 
@@ -74,7 +92,8 @@ func TestLimitsStopAnEndlessExpansion(t *testing.T) {
 	if starts, complete := r.Between(forever, 3); len(starts) != 3 || complete {
 		t.Errorf("Between: got %v, %v", starts, complete)
 	}
-	if starts, complete := r.Between(Interval{forever.Start, at("2027-01-01 00:03")}, 3); len(starts) != 3 || !complete {
+	starts, complete := r.Between(Interval{forever.Start, at("2027-01-01 00:03")}, 3)
+	if len(starts) != 3 || !complete {
 		t.Errorf("Between, exactly at the limit: got %v, %v", starts, complete)
 	}
 	if spans, complete := r.SpansUpTo(time.Second, forever, 3); len(spans) != 3 || complete {
@@ -120,7 +139,8 @@ var refusals = []struct {
 func TestRefusals(t *testing.T) {
 	for _, c := range refusals {
 		_, err := Parse(c.rule)
-		if bad := (*RuleError)(nil); !errors.As(err, &bad) || bad.Field != c.field || !strings.Contains(bad.Problem, c.want) || bad.Example == "" {
+		if bad := (*RuleError)(nil); !errors.As(err, &bad) || bad.Field != c.field ||
+			!strings.Contains(bad.Problem, c.want) || bad.Example == "" {
 			t.Errorf("%+v: got %v, want %s with %q", c.rule, err, c.field, c.want)
 		}
 	}
@@ -133,7 +153,8 @@ func TestWarnings(t *testing.T) {
 		{RRule: "FREQ=DAILY;BYHOUR=22", Anchor: created}: "fires at 22:41",
 		{RRule: rruleExample, Anchor: created}:           "",
 	} {
-		if got := strings.Join(mustParse(t, rule).Warnings(), " "); !strings.Contains(got, want) || (got == "") != (want == "") {
+		got := strings.Join(mustParse(t, rule).Warnings(), " ")
+		if !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%+v: got %q, want %q", rule, got, want)
 		}
 	}

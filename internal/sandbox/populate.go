@@ -33,7 +33,9 @@ func populate(ctx context.Context, c *Cluster) error {
 	ctx, cancel := context.WithTimeout(ctx, populateTimeout)
 	defer cancel()
 	for i, name := range NodeNames() {
-		node := kubelet.Node{Name: name, Zone: fmt.Sprintf("%s-%c", c.Name, "abc"[i%3]), Labels: map[string]string{"pool": "work"}}
+		node := kubelet.Node{
+			Name: name, Zone: fmt.Sprintf("%s-%c", c.Name, "abc"[i%3]), Labels: map[string]string{"pool": "work"},
+		}
 		if err := c.Kubelets.Register(ctx, node); err != nil {
 			return err
 		}
@@ -41,8 +43,10 @@ func populate(ctx context.Context, c *Cluster) error {
 	for i := range gpuNodes {
 		const gpu = "nvidia.com/gpu"
 		err := c.Kubelets.Register(ctx, kubelet.Node{
-			Name: fmt.Sprintf("gpu-%02d", i+1), Zone: fmt.Sprintf("%s-%c", c.Name, "abc"[i%3]), Labels: map[string]string{"pool": "gpu"},
-			Taints: []corev1.Taint{{Key: gpu, Effect: corev1.TaintEffectNoSchedule}}, Capacity: corev1.ResourceList{gpu: resource.MustParse("4")},
+			Name: fmt.Sprintf("gpu-%02d", i+1), Zone: fmt.Sprintf("%s-%c", c.Name, "abc"[i%3]),
+			Labels:   map[string]string{"pool": "gpu"},
+			Taints:   []corev1.Taint{{Key: gpu, Effect: corev1.TaintEffectNoSchedule}},
+			Capacity: corev1.ResourceList{gpu: resource.MustParse("4")},
 		})
 		if err != nil {
 			return err

@@ -74,20 +74,23 @@ func (s *Sandbox) start(ctx context.Context, opts Options) error {
 	fmt.Fprintln(opts.Progress, "Starting Postgres and two Kubernetes control planes")
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		s.database, err = postgres.Start(ctx, postgres.Options{Dir: filepath.Join(s.Dir, "postgres"), NoFsync: true, Progress: opts.Progress})
+		s.database, err = postgres.Start(ctx,
+			postgres.Options{Dir: filepath.Join(s.Dir, "postgres"), NoFsync: true, Progress: opts.Progress})
 		return err
 	})
 	names := []string{"east", "west"}
 	s.Clusters = make([]*Cluster, len(names))
 	for i, name := range names {
 		group.Go(func() (err error) {
-			if s.Clusters[i], err = StartCluster(ctx, controlplane.Options{Name: name, Progress: opts.Progress}, opts.Pods); err != nil {
+			s.Clusters[i], err = StartCluster(ctx, controlplane.Options{Name: name, Progress: opts.Progress}, opts.Pods)
+			if err != nil {
 				return err
 			}
 			if err := populate(ctx, s.Clusters[i]); err != nil {
 				return fmt.Errorf("cluster %s: %w", name, err)
 			}
-			fmt.Fprintf(opts.Progress, "Cluster %s is running its workloads on %d nodes\n", name, len(NodeNames())+gpuNodes)
+			fmt.Fprintf(opts.Progress, "Cluster %s is running its workloads on %d nodes\n",
+				name, len(NodeNames())+gpuNodes)
 			return nil
 		})
 	}

@@ -38,10 +38,12 @@ func TestSandboxCanBeDrainedWithKubectl(t *testing.T) {
 	if got := kubectl("west", "get", "pdb", "--namespace", sandbox.Namespace, allowed); got != "1 1 1" {
 		t.Errorf("the budgets allow %q", got)
 	}
-	if out := kubectl("east", "drain", "node-01", "--ignore-daemonsets", "--timeout=3m"); !strings.Contains(out, "evicted") {
+	out := kubectl("east", "drain", "node-01", "--ignore-daemonsets", "--timeout=3m")
+	if !strings.Contains(out, "evicted") {
 		t.Errorf("nothing was evicted:\n%s", out)
 	}
-	if got := kubectl("west", "get", "nodes", "--selector", sandbox.NodeSelector); strings.Count(got, " Ready ") != len(sandbox.NodeNames()) {
+	got := kubectl("west", "get", "nodes", "--selector", sandbox.NodeSelector)
+	if strings.Count(got, " Ready ") != len(sandbox.NodeNames()) {
 		t.Errorf("west was affected:\n%s", got)
 	}
 

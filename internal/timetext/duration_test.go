@@ -8,8 +8,10 @@ import (
 
 var durations = map[string]time.Duration{
 	"14400s": 4 * time.Hour, "4h": 4 * time.Hour, "PT4H": 4 * time.Hour, " 4 Hours ": 4 * time.Hour,
-	"90m": 90 * time.Minute, "1h30m": 90 * time.Minute, "1H 30M": 90 * time.Minute, "1.5h": 90 * time.Minute, "pt90m": 90 * time.Minute,
-	"2d": 2 * day, "P1DT12H": 36 * time.Hour, "P2W": 14 * day, "0": 0, "0s": 0, "010s": 10 * time.Second, "0.000000001s": 1,
+	"90m": 90 * time.Minute, "1h30m": 90 * time.Minute, "1H 30M": 90 * time.Minute,
+	"1.5h": 90 * time.Minute, "pt90m": 90 * time.Minute,
+	"2d": 2 * day, "P1DT12H": 36 * time.Hour, "P2W": 14 * day,
+	"0": 0, "0s": 0, "010s": 10 * time.Second, "0.000000001s": 1,
 }
 
 func TestParseDuration(t *testing.T) {
@@ -19,8 +21,10 @@ func TestParseDuration(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"30": "no unit", "1h30": "no unit", "-1h": "negative", "P1M": "months", "P1Y": "years", "1M": "ambiguous", "200000d": "longer",
-		"": "not a duration", "PT": "not a duration", "1h1h": "not a duration", "04:00": "not a duration", "3mo": "not a duration",
+		"30": "no unit", "1h30": "no unit", "-1h": "negative", "P1M": "months",
+		"P1Y": "years", "1M": "ambiguous", "200000d": "longer",
+		"": "not a duration", "PT": "not a duration", "1h1h": "not a duration",
+		"04:00": "not a duration", "3mo": "not a duration",
 	} {
 		_, err := ParseDuration(text)
 		wantRefusal(t, text, err, want)

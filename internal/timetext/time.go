@@ -38,11 +38,17 @@ func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	}
 	if offset != "" {
 		if zone = fixedZone(offset); zone == nil {
-			return time.Time{}, &Error{text, "must use the 24-hour clock and end in Z or a numeric offset; zone abbreviations are ambiguous", timeExample}
+			return time.Time{}, &Error{
+				text, "must use the 24-hour clock and end in Z or a numeric offset; zone abbreviations are ambiguous",
+				timeExample,
+			}
 		}
 	}
 	if zone == nil {
-		return time.Time{}, &Error{text, "has no offset, so it could be UTC or local time; add an offset, or send timeZone with it", timeExample}
+		return time.Time{}, &Error{
+			text,
+			"has no offset, so it could be UTC or local time; add an offset, or send timeZone with it", timeExample,
+		}
 	}
 	return inRange(text, Place(wall, zone))
 }
@@ -68,7 +74,9 @@ func midnight(text string, daysLater int, zone *time.Location) (time.Time, error
 		return time.Time{}, &Error{text, "is not an existing date written as year-month-day", dateExample}
 	}
 	if zone == nil {
-		return time.Time{}, &Error{text, "is a date, which begins at a different time in each zone; send timeZone with it", timeExample}
+		return time.Time{}, &Error{
+			text, "is a date, which begins at a different time in each zone; send timeZone with it", timeExample,
+		}
 	}
 	return inRange(text, Place(wall.AddDate(0, 0, daysLater), zone))
 }

@@ -80,7 +80,8 @@ func TestBareDateIsTheWholeDay(t *testing.T) {
 	} {
 		start, startErr := ParseDayStart(c.date, zoneOrNil(t, c.zone))
 		end, endErr := ParseDayEnd(c.date, zoneOrNil(t, c.zone))
-		if err := errors.Join(startErr, endErr); err != nil || start.Format(time.RFC3339) != c.start || end.Sub(start) != c.length {
+		err := errors.Join(startErr, endErr)
+		if err != nil || start.Format(time.RFC3339) != c.start || end.Sub(start) != c.length {
 			t.Errorf("%s in %s: got %v to %v, %v", c.date, c.zone, start, end, err)
 		}
 	}
@@ -90,7 +91,9 @@ func TestBareDateIsTheWholeDay(t *testing.T) {
 
 func TestParseLocal(t *testing.T) {
 	now := time.Date(2027, 1, 9, 0, 0, 0, 0, time.UTC)
-	for text, want := range map[string]time.Duration{"Now": 0, "in 2h": 2 * time.Hour, "in  90 minutes": 90 * time.Minute, "2027-01-09 02:00": time.Hour} {
+	for text, want := range map[string]time.Duration{
+		"Now": 0, "in 2h": 2 * time.Hour, "in  90 minutes": 90 * time.Minute, "2027-01-09 02:00": time.Hour,
+	} {
 		if got, err := ParseLocal(text, now, zoneOrNil(t, "Europe/Berlin")); err != nil || got.Sub(now) != want {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
@@ -105,7 +108,9 @@ func TestLoadZone(t *testing.T) {
 			t.Errorf("%q: got %v, %v", name, zone, err)
 		}
 	}
-	for _, name := range []string{"Local", "localtime", "posixrules", "right/UTC", "Europe//Berlin", "Europe", "+01:00", "CEST"} {
+	for _, name := range []string{
+		"Local", "localtime", "posixrules", "right/UTC", "Europe//Berlin", "Europe", "+01:00", "CEST",
+	} {
 		_, err := LoadZone(name)
 		wantRefusal(t, name, err, "IANA")
 	}

@@ -34,7 +34,9 @@ func LoadZone(name string) (*time.Location, error) {
 			return zone, nil
 		}
 	}
-	return nil, &Error{name, "is not an IANA time zone; names are case-sensitive, and are not offsets or abbreviations", example}
+	return nil, &Error{
+		name, "is not an IANA time zone; names are case-sensitive, and are not offsets or abbreviations", example,
+	}
 }
 
 // Place returns the instant, in UTC, at which clocks in the zone show what wall

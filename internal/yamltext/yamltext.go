@@ -13,7 +13,8 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile("(?m)^```"), "has a Markdown fence; remove it"},
-	{regexp.MustCompile(`(?m)^ *(?:[\w-]+:)?\x{a0}`), "has a no-break space, as in text copied from a web page; retype it"},
+	{regexp.MustCompile(`(?m)^ *(?:[\w-]+:)?\x{a0}`),
+		"has a no-break space, as in text copied from a web page; retype it"},
 	{regexp.MustCompile(`(?m)^[ \t]*/[/*]`), "has a comment, which JSON does not allow and YAML starts with #"},
 	{regexp.MustCompile(`(?m)^ *\t\s*[\w-]`), "is indented with a tab; use spaces"},
 	{regexp.MustCompile("(?m): +(?:[@%`]|\\*[ /])"), "has a value that starts with *, @, % or `; put it in quotes"},

@@ -20,7 +20,8 @@ import (
 
 const (
 	api     = "drydock.v1"
-	heading = "# API reference\n\nGenerated from [the protos](../proto/drydock/v1) by `make generate`. [API conventions](api.md) has what the\nmethods share, and [Access](access.md) says who may call them.\n"
+	heading = "# API reference\n\nGenerated from [the protos](../proto/drydock/v1) by `make generate`. " +
+		"[API conventions](api.md) has what the\nmethods share, and [Access](access.md) says who may call them.\n"
 )
 
 func main() {
@@ -43,7 +44,10 @@ func run() error {
 		return err
 	}
 	var files []protoreflect.FileDescriptor
-	registry.RangeFilesByPackage(api, func(file protoreflect.FileDescriptor) bool { files = append(files, file); return true })
+	registry.RangeFilesByPackage(api, func(file protoreflect.FileDescriptor) bool {
+		files = append(files, file)
+		return true
+	})
 	slices.SortFunc(files, func(a, b protoreflect.FileDescriptor) int { return cmp.Compare(a.Path(), b.Path()) })
 	var p page
 	p.printf("%s\n## Services\n", heading)
@@ -79,7 +83,8 @@ func (p *page) service(service protoreflect.ServiceDescriptor) {
 		if method.IsStreamingServer() {
 			answer = "stream of " + answer
 		}
-		p.printf("| %s | `%s` | %s | %s | %s |\n", method.Name(), route(method), link(method.Input()), answer, comment(method))
+		p.printf("| %s | `%s` | %s | %s | %s |\n",
+			method.Name(), route(method), link(method.Input()), answer, comment(method))
 	}
 }
 
@@ -109,7 +114,10 @@ func (p *page) types(messages protoreflect.MessageDescriptors, enums protoreflec
 
 func route(method protoreflect.MethodDescriptor) string {
 	rule, _ := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule)
-	for verb, path := range map[string]string{"GET": rule.GetGet(), "POST": rule.GetPost(), "PUT": rule.GetPut(), "PATCH": rule.GetPatch(), "DELETE": rule.GetDelete()} {
+	for verb, path := range map[string]string{
+		"GET": rule.GetGet(), "POST": rule.GetPost(), "PUT": rule.GetPut(),
+		"PATCH": rule.GetPatch(), "DELETE": rule.GetDelete(),
+	} {
 		if path != "" {
 			return verb + " " + path
 		}
@@ -156,5 +164,6 @@ func link(d protoreflect.Descriptor) string {
 var escaper = strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`)
 
 func comment(d protoreflect.Descriptor) string {
-	return escaper.Replace(strings.Join(strings.Fields(d.ParentFile().SourceLocations().ByDescriptor(d).LeadingComments), " "))
+	return escaper.Replace(
+		strings.Join(strings.Fields(d.ParentFile().SourceLocations().ByDescriptor(d).LeadingComments), " "))
 }

@@ -13,7 +13,8 @@ import (
 // client-go logs through klog, whose logger has no lock and so can be set only before any goroutine starts.
 // A command chooses its log with slog.SetDefault, which is safe at any time, and client-go follows.
 func init() {
-	klog.SetSlogLogger(slog.New(defaultLog(func() slog.Handler { return slog.Default().Handler() }))) //nolint:forbidigo // The one safe place.
+	current := defaultLog(func() slog.Handler { return slog.Default().Handler() })
+	klog.SetSlogLogger(slog.New(current)) //nolint:forbidigo // The one safe place.
 }
 
 // defaultLog is a handler that looks up its destination for each record.

@@ -17,7 +17,9 @@ func serveUntilItLogs(t *testing.T, log io.Writer, flags ...string) {
 	t.Helper()
 	root := newRootCommand()
 	root.SetErr(log)
-	root.SetArgs(append([]string{"serve", "--listen=127.0.0.1:0", "--data-dir", t.TempDir(), "--tls-cert=a.pem"}, flags...))
+	root.SetArgs(append([]string{
+		"serve", "--listen=127.0.0.1:0", "--data-dir", t.TempDir(), "--tls-cert=a.pem",
+	}, flags...))
 	if err := root.ExecuteContext(t.Context()); err == nil || !strings.Contains(err.Error(), "--tls-key") {
 		t.Fatalf("got %v, want an error about --tls-key", err)
 	}
@@ -42,7 +44,8 @@ func TestClientGoFollowsTheChosenLog(t *testing.T) {
 
 	informer.Info("watch ended", "items", 0)
 	informer.V(2).Info("caches populated")
-	if got := log.String(); !strings.Contains(got, `"msg":"watch ended","type":"Pod","items":0}`) || strings.Contains(got, "caches populated") {
+	if got := log.String(); !strings.Contains(got, `"msg":"watch ended","type":"Pod","items":0}`) ||
+		strings.Contains(got, "caches populated") {
 		t.Errorf("at level info, the log has:\n%s", got)
 	}
 

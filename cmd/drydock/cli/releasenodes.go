@@ -46,7 +46,8 @@ runs, name such nodes with --node: it does not expect to lose a node that it is 
 
 func (o *releaseOptions) run(cmd *cobra.Command) error {
 	if o.kubeconfig == "" {
-		return client.Exit(client.ExitInvalid, "name the clusters with --kubeconfig, since no kubeconfig is read unless it is named")
+		return client.Exit(client.ExitInvalid,
+			"name the clusters with --kubeconfig, since no kubeconfig is read unless it is named")
 	}
 	// An unset shell variable must not widen the command to everything.
 	for _, name := range []string{"context", "node", "installation"} {
@@ -68,7 +69,8 @@ func (o *releaseOptions) run(cmd *cobra.Command) error {
 	}
 	for _, node := range o.nodes {
 		if !slices.Contains(plan.allNodes, node) {
-			return errors.Join(append(problems, client.Exit(client.ExitInvalid, "--node: no cluster has a node %q; nothing was changed", node))...)
+			return errors.Join(append(problems,
+				client.Exit(client.ExitInvalid, "--node: no cluster has a node %q; nothing was changed", node))...)
 		}
 	}
 	// A cluster that could not be read may well hold claims.

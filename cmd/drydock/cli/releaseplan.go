@@ -97,7 +97,8 @@ func (p *releasePlan) addNode(cluster string, client *kube.Client, m kube.Marked
 			step.changes = append(step.changes, "leave cordoned")
 		}
 		if m.MayBeAtWork() {
-			p.warn("the action on %s in %s may still be running. Releasing does not stop it, and pods would land on the node meanwhile.", m.Node.Name, cluster)
+			p.warn("the action on %s in %s may still be running. Releasing does not stop it, "+
+				"and pods would land on the node meanwhile.", m.Node.Name, cluster)
 		} else if c := m.Node.Condition(inventory.MaintenanceInProgress); c != nil && c.Reason == "MaintenanceFailed" {
 			p.warn("the work on %s in %s failed. Check that the node is fit for pods.", m.Node.Name, cluster)
 		}
@@ -128,7 +129,8 @@ func (p *releasePlan) print(out io.Writer) {
 		_, _ = fmt.Fprintln(table, "CONTEXT\tOBJECT\tINSTALLATION\tWINDOW\tCHANGES")
 	}
 	for _, s := range p.steps {
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", s.context, s.subject, plain(s.installation), plain(s.window), strings.Join(s.changes, ", "))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n",
+			s.context, s.subject, plain(s.installation), plain(s.window), strings.Join(s.changes, ", "))
 	}
 	_ = table.Flush()
 	for _, warning := range p.warnings {

@@ -37,7 +37,8 @@ the new key from their next start. It is safe to repeat.`,
 			return o.rotateKey(cmd.Context(), cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringVar(&o.DatabaseURL, "database-url", "", "the `URL` of Postgres (default: the private one, whose server must be stopped)")
+	cmd.Flags().StringVar(&o.DatabaseURL, "database-url", "",
+		"the `URL` of Postgres (default: the private one, whose server must be stopped)")
 	cmd.Flags().StringVar(&o.DataDir, "data-dir", "", "the data `directory` of serve (default ~/.local/share/drydock)")
 	return cmd
 }
@@ -79,7 +80,8 @@ func (o *ServeOptions) rotateKey(ctx context.Context, out io.Writer) (err error)
 	if !changed {
 		news = "The database already had the new key."
 	}
-	_, err = fmt.Fprintln(out, news, "Give it to every replica before it next starts, and keep the old one for older backups.")
+	_, err = fmt.Fprintln(out, news,
+		"Give it to every replica before it next starts, and keep the old one for older backups.")
 	return err
 }
 
@@ -101,9 +103,11 @@ func (o *ServeOptions) presentKey() (key []byte, file string, err error) {
 }
 
 func decodeKey(encoded, source string) ([]byte, error) {
-	key, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("=", "", "-", "+", "_", "/").Replace(strings.TrimSpace(encoded)))
+	key, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("=",
+		"", "-", "+", "_", "/").Replace(strings.TrimSpace(encoded)))
 	if err != nil || len(key) != encryptionKeySize {
-		return nil, fmt.Errorf("%s must be %d bytes in base64; for example the output of openssl rand -base64 %[2]d", source, encryptionKeySize)
+		return nil, fmt.Errorf("%s must be %d bytes in base64; for example the output of openssl rand -base64 %[2]d",
+			source, encryptionKeySize)
 	}
 	return key, nil
 }

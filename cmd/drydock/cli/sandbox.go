@@ -59,13 +59,16 @@ deletes all its data.`,
 			return d.run(ctx)
 		},
 	}
-	cmd.Flags().StringVar(&d.listen, "listen", "", "the service's `address` (default: "+defaultListen+", or any port if that is taken)")
-	cmd.Flags().DurationVar(&d.pace, "pace", 4*time.Second, "how long the demo's action takes on a node; pods and checks take a part of that")
+	cmd.Flags().StringVar(&d.listen, "listen", "",
+		"the service's `address` (default: "+defaultListen+", or any port if that is taken)")
+	cmd.Flags().DurationVar(&d.pace, "pace", 4*time.Second,
+		"how long the demo's action takes on a node; pods and checks take a part of that")
 	return cmd
 }
 
 func (d *demo) run(ctx context.Context) (err error) {
-	d.box, err = sandbox.Start(ctx, sandbox.Options{Progress: d.out, Pods: kubelet.Options{StartDelay: d.pace / 2, StopDelay: d.pace / 4}})
+	d.box, err = sandbox.Start(ctx,
+		sandbox.Options{Progress: d.out, Pods: kubelet.Options{StartDelay: d.pace / 2, StopDelay: d.pace / 4}})
 	if err == nil {
 		defer func() {
 			fmt.Fprintln(d.out, "Stopping the sandbox")
@@ -176,7 +179,8 @@ To see the conditions on the nodes change:
 
   %[6]s --kubeconfig %[7]s --context east get nodes --watch -o 'custom-columns=%[8]s'
 
-`, d.serving.URL, d.serving.AdminToken, d.logPath, shellWord(os.Args[0]), demoWindow, shellWord(d.box.Kubectl), shellWord(d.box.Kubeconfig), conditionColumns)
+`, d.serving.URL, d.serving.AdminToken, d.logPath, shellWord(os.Args[0]), demoWindow,
+		shellWord(d.box.Kubectl), shellWord(d.box.Kubeconfig), conditionColumns)
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

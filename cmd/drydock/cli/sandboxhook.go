@@ -21,18 +21,20 @@ func startDemoHook(ctx context.Context, work time.Duration, provider http.Handle
 	if err != nil {
 		return nil, err
 	}
-	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/"+demoAction {
-			provider.ServeHTTP(w, r)
-			return
-		}
-		_, _ = io.Copy(io.Discard, r.Body)
-		select {
-		case <-time.After(work):
-			fmt.Fprint(w, "The sandbox pretended to patch the node.")
-		case <-r.Context().Done():
-		}
-	})}
+	server := &http.Server{
+		ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/"+demoAction {
+				provider.ServeHTTP(w, r)
+				return
+			}
+			_, _ = io.Copy(io.Discard, r.Body)
+			select {
+			case <-time.After(work):
+				fmt.Fprint(w, "The sandbox pretended to patch the node.")
+			case <-r.Context().Done():
+			}
+		}),
+	}
 	go func() { _ = server.Serve(listener) }()
 	return &demoHook{server, "http://" + listener.Addr().String() + "/"}, nil
 }

@@ -31,9 +31,10 @@ func seed(ctx context.Context, conn *grpc.ClientConn, serverURL, hookURL string,
 	if err != nil {
 		return err
 	}
-	token, err := v1.NewTokenServiceClient(conn).CreateToken(ctx, &v1.CreateTokenRequest{TokenId: "sandbox", Token: &v1.Token{
-		Role: v1.Token_OPERATOR, Description: "Booked the sandbox's windows",
-	}})
+	token, err := v1.NewTokenServiceClient(conn).CreateToken(ctx,
+		&v1.CreateTokenRequest{TokenId: "sandbox", Token: &v1.Token{
+			Role: v1.Token_OPERATOR, Description: "Booked the sandbox's windows",
+		}})
 	if err != nil {
 		return err
 	}

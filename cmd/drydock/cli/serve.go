@@ -62,10 +62,12 @@ func (o *ServeOptions) serve(ctx context.Context) (err error) {
 
 	api := server.New(server.Config{
 		ExternalURL: strings.TrimRight(cmp.Or(o.ExternalURL, o.ownURL(listener)), "/"),
-		Capacity:    o.Capacity, Retention: o.Retention, Store: db, Log: o.Log, AdminToken: token, OIDC: o.OIDC, AdvanceNotice: o.AdvanceNotice, TLS: tlsConfig, Limits: o.Limits,
+		Capacity:    o.Capacity, Retention: o.Retention, Store: db, Log: o.Log, AdminToken: token,
+		OIDC: o.OIDC, AdvanceNotice: o.AdvanceNotice, TLS: tlsConfig, Limits: o.Limits,
 	})
 	serving := Serving{Address: listener.Addr().String(), URL: o.ownURL(listener), AdminToken: token}
-	o.Log.InfoContext(ctx, "listening", "address", serving.Address, "url", serving.URL, "installation", db.Installation())
+	o.Log.InfoContext(ctx, "listening", "address", serving.Address,
+		"url", serving.URL, "installation", db.Installation())
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return api.Serve(ctx, listener) })

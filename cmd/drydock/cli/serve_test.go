@@ -36,7 +36,9 @@ func TestServeKeepsItsDataAndSpeaksBothProtocolsOverTLS(t *testing.T) {
 	check(err)
 	dir := t.TempDir()
 	pair := filepath.Join(dir, "pair.pem")
-	check(os.WriteFile(pair, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	check(os.WriteFile(pair, append(pem.EncodeToMemory(&pem.Block{
+		Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw,
+	}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 
 	var token string
 	for _, want := range []int{http.StatusOK, http.StatusConflict} {
@@ -55,7 +57,8 @@ func TestServeKeepsItsDataAndSpeaksBothProtocolsOverTLS(t *testing.T) {
 			t.Fatal(err)
 		}
 		token = cmp.Or(token, serving.AdminToken)
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, serving.URL+"/v1/actions?actionId=patch", strings.NewReader(`{"webhook": {"url": "https://ops.example"}}`))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, serving.URL+"/v1/actions?actionId=patch",
+			strings.NewReader(`{"webhook": {"url": "https://ops.example"}}`))
 		check(err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := issuer.Client().Do(request)
@@ -66,7 +69,8 @@ func TestServeKeepsItsDataAndSpeaksBothProtocolsOverTLS(t *testing.T) {
 		}
 		roots := x509.NewCertPool()
 		roots.AddCert(issuer.Certificate())
-		conn, err := grpc.NewClient(serving.Address, grpc.WithTransportCredentials(credentials.NewClientTLSFromCert(roots, "")))
+		conn, err := grpc.NewClient(serving.Address,
+			grpc.WithTransportCredentials(credentials.NewClientTLSFromCert(roots, "")))
 		check(err)
 		_, err = health.NewHealthClient(conn).Check(ctx, &health.HealthCheckRequest{})
 		check(errors.Join(err, conn.Close()))
@@ -97,7 +101,8 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	defer slog.SetDefault(slog.Default())
 	for setting, want := range map[string]string{
 		"LEASE_DURATION=soon": "DRYDOCK_LEASE_DURATION", "CONTEXT=east": "--kubeconfig", "TLS_CERT=a.pem": "--tls-key",
-		"EXTERNAL_URL=drydock.example": "--external-url", "ENCRYPTION_KEY=c2hvcnQ=": "32 bytes", "LOG_FORMAT=xml": "--log-format",
+		"EXTERNAL_URL=drydock.example": "--external-url",
+		"ENCRYPTION_KEY=c2hvcnQ=":      "32 bytes", "LOG_FORMAT=xml": "--log-format",
 	} {
 		t.Run(setting, func(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")

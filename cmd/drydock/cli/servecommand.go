@@ -42,22 +42,32 @@ protects stored secrets. Either is generated into the data directory when it is 
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.Listen, "listen", defaultListen, "the `address` for gRPC and REST; port 0 picks a free one")
-	flags.StringVar(&options.DatabaseURL, "database-url", "", "the `URL` of Postgres (default: a private one in the data directory)")
-	flags.StringVar(&options.DataDir, "data-dir", "", "the `directory` for generated secrets and the private Postgres (default ~/.local/share/drydock)")
+	flags.StringVar(&options.Listen, "listen", defaultListen,
+		"the `address` for gRPC and REST; port 0 picks a free one")
+	flags.StringVar(&options.DatabaseURL, "database-url", "",
+		"the `URL` of Postgres (default: a private one in the data directory)")
+	flags.StringVar(&options.DataDir, "data-dir", "",
+		"the `directory` for generated secrets and the private Postgres (default ~/.local/share/drydock)")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "a kubeconfig `file` whose contexts become clusters")
-	flags.StringSliceVar(&options.Contexts, "context", nil, "take only the context of this `name` from --kubeconfig; may be repeated")
-	flags.StringVar(&options.ExternalURL, "external-url", "", "the `URL` at which webhooks reach this service (default: from --listen)")
+	flags.StringSliceVar(&options.Contexts, "context", nil,
+		"take only the context of this `name` from --kubeconfig; may be repeated")
+	flags.StringVar(&options.ExternalURL, "external-url", "",
+		"the `URL` at which webhooks reach this service (default: from --listen)")
 	flags.StringVar(&options.TLSCert, "tls-cert", "", "the PEM `file` of the certificate chain")
 	flags.StringVar(&options.TLSKey, "tls-key", "", "the PEM `file` of its private key")
-	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second, "how long a silent replica keeps its clusters")
+	flags.DurationVar(&options.LeaseDuration, "lease-duration", 15*time.Second,
+		"how long a silent replica keeps its clusters")
 	flags.Float64Var(&options.Limits.QPS, "cluster-qps", kube.DefaultQPS, "requests a second to each cluster")
 	flags.IntVar(&options.Limits.Burst, "cluster-burst", kube.DefaultBurst, "requests in one burst to each cluster")
-	flags.BoolVar(&options.NoNotifications, "no-notifications", false, "poll Postgres instead of using LISTEN and NOTIFY, as PgBouncer's transaction mode needs")
-	flags.StringVar(&options.Reboot.Image, "reboot-image", action.DefaultRebootImage, "the `image` of the built-in reboot's Job")
-	flags.StringVar(&options.Reboot.Namespace, "reboot-namespace", action.DefaultRebootNamespace, "the `namespace` of that Job")
+	flags.BoolVar(&options.NoNotifications, "no-notifications", false,
+		"poll Postgres instead of using LISTEN and NOTIFY, as PgBouncer's transaction mode needs")
+	flags.StringVar(&options.Reboot.Image, "reboot-image", action.DefaultRebootImage,
+		"the `image` of the built-in reboot's Job")
+	flags.StringVar(&options.Reboot.Namespace, "reboot-namespace",
+		action.DefaultRebootNamespace, "the `namespace` of that Job")
 	options.addLimitFlags(flags)
-	flags.DurationVar(&options.AdvanceNotice, "advance-notice", 24*time.Hour, "how long before its start a window is announced with window.upcoming; 0 for never")
+	flags.DurationVar(&options.AdvanceNotice, "advance-notice", 24*time.Hour,
+		"how long before its start a window is announced with window.upcoming; 0 for never")
 	options.addOIDCFlags(flags)
 	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&logFormat, "log-format", "text", "text or json")

@@ -11,16 +11,22 @@ import (
 )
 
 func (o *ServeOptions) addLimitFlags(flags *pflag.FlagSet) {
-	flags.Var((*retentionFlag)(&o.Retention.Events), "event-retention", "drop events older than this `duration`, such as 365d (default: keep them)")
-	flags.Var((*retentionFlag)(&o.Retention.Windows), "window-retention", "delete windows this `duration` after they finish, such as 90d (default: keep them)")
-	flags.IntVar(&o.Capacity.Requests, "max-requests", server.DefaultMaxRequests, "requests under way at once, streams and health checks aside")
-	flags.IntVar(&o.Capacity.Preflights, "max-preflights", server.DefaultMaxPreflights, "dry runs of windows under way at once")
-	flags.DurationVar(&o.Capacity.ClientTimeout, "client-timeout", server.DefaultClientTimeout, "how long a caller may take to send a body, or to read on")
+	flags.Var((*retentionFlag)(&o.Retention.Events), "event-retention",
+		"drop events older than this `duration`, such as 365d (default: keep them)")
+	flags.Var((*retentionFlag)(&o.Retention.Windows), "window-retention",
+		"delete windows this `duration` after they finish, such as 90d (default: keep them)")
+	flags.IntVar(&o.Capacity.Requests, "max-requests", server.DefaultMaxRequests,
+		"requests under way at once, streams and health checks aside")
+	flags.IntVar(&o.Capacity.Preflights, "max-preflights", server.DefaultMaxPreflights,
+		"dry runs of windows under way at once")
+	flags.DurationVar(&o.Capacity.ClientTimeout, "client-timeout", server.DefaultClientTimeout,
+		"how long a caller may take to send a body, or to read on")
 }
 
 func (o *ServeOptions) checkCapacity() error {
 	if c := o.Capacity; c.Requests < 0 || c.Preflights < 0 || c.ClientTimeout < 0 {
-		return errors.New("--max-requests, --max-preflights and --client-timeout must be positive; for example 512, 8 and 30s")
+		return errors.New(
+			"--max-requests, --max-preflights and --client-timeout must be positive; for example 512, 8 and 30s")
 	}
 	return nil
 }

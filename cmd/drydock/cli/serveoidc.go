@@ -14,19 +14,23 @@ import (
 func (o *ServeOptions) addOIDCFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.OIDC.Issuer, "oidc-issuer", "", "accept the tokens of the OpenID Connect issuer at this `URL`")
 	flags.StringVar(&o.OIDC.ClientID, "oidc-client-id", "", "the `audience` that those tokens must have")
-	flags.StringVar(&o.OIDC.ClientSecret, "oidc-client-secret", "", "the client's `secret`, for signing in to the calendar; a public client has none")
-	flags.StringVar(&o.OIDC.UsernameClaim, "oidc-username-claim", "", "the `claim` that names the user, such as email (default sub)")
-	flags.StringVar(&o.OIDC.GroupsClaim, "oidc-groups-claim", "", "the `claim` that lists the user's groups (default groups)")
-	flags.Func("oidc-role", "give a group a role, as `GROUP=ROLE[:SELECTOR]`; may be repeated, or joined with ;", func(text string) error {
-		for part := range strings.SplitSeq(text, ";") {
-			grant, err := server.ParseGrant(part)
-			if err != nil {
-				return err
+	flags.StringVar(&o.OIDC.ClientSecret, "oidc-client-secret", "",
+		"the client's `secret`, for signing in to the calendar; a public client has none")
+	flags.StringVar(&o.OIDC.UsernameClaim, "oidc-username-claim", "",
+		"the `claim` that names the user, such as email (default sub)")
+	flags.StringVar(&o.OIDC.GroupsClaim, "oidc-groups-claim", "",
+		"the `claim` that lists the user's groups (default groups)")
+	flags.Func("oidc-role", "give a group a role, as `GROUP=ROLE[:SELECTOR]`; may be repeated, or joined with ;",
+		func(text string) error {
+			for part := range strings.SplitSeq(text, ";") {
+				grant, err := server.ParseGrant(part)
+				if err != nil {
+					return err
+				}
+				o.OIDC.Grants = append(o.OIDC.Grants, grant)
 			}
-			o.OIDC.Grants = append(o.OIDC.Grants, grant)
-		}
-		return nil
-	})
+			return nil
+		})
 }
 
 func (o *ServeOptions) checkOIDC() error {
@@ -43,5 +47,6 @@ func (o *ServeOptions) checkOIDC() error {
 			return nil
 		}
 	}
-	return errors.New("--oidc-issuer must be an https URL, or an http one on loopback; for example https://login.example")
+	return errors.New(
+		"--oidc-issuer must be an https URL, or an http one on loopback; for example https://login.example")
 }

@@ -73,15 +73,18 @@ func (o *ServeOptions) check() error {
 	case !(o.Limits.QPS >= 0) || o.Limits.Burst < 0:
 		return errors.New("--cluster-qps and --cluster-burst must be positive; for example 100 and 200")
 	case o.Reboot.Namespace != "" && len(validation.IsDNS1123Label(o.Reboot.Namespace)) > 0:
-		return fmt.Errorf("--reboot-namespace: %q is not a namespace's name; for example kube-system", o.Reboot.Namespace)
+		return fmt.Errorf("--reboot-namespace: %q is not a namespace's name; for example kube-system",
+			o.Reboot.Namespace)
 	}
 	if err := errors.Join(o.checkCapacity(), o.checkOIDC()); err != nil {
 		return err
 	}
 	if o.ExternalURL != "" {
 		u, err := url.Parse(o.ExternalURL)
-		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || strings.ContainsAny(o.ExternalURL, "?#") {
-			return errors.New("--external-url must be an http or https URL with no credentials and no query; for example https://drydock.example")
+		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" ||
+			u.User != nil || strings.ContainsAny(o.ExternalURL, "?#") {
+			return errors.New("--external-url must be an http or https URL with no credentials and no query; " +
+				"for example https://drydock.example")
 		}
 	}
 	if o.Kubeconfig != "" {

@@ -26,10 +26,13 @@ type shot struct {
 }
 
 var shots = []shot{
-	{"week", "/", nil}, {"day", "/?view=day", nil}, {"month", "/?view=month", nil}, {"grid", "/?view=grid", nil}, {"agenda", "/?view=agenda", nil},
+	{"week", "/", nil}, {"day", "/?view=day", nil}, {"month", "/?view=month", nil},
+	{"grid", "/?view=grid", nil}, {"agenda", "/?view=agenda", nil},
 	{"filter", "/?q=nothing", []string{"#filter-menu summary"}}, {"account", "/clusters", []string{"#account-menu"}},
-	{"window", "/windows/kernel-612", nil}, {"failed", "/inbox", []string{"#failed .name"}}, {"approval", "/inbox", []string{"#approvals .name"}},
-	{"waves", "/windows/kubelet-upgrade", nil}, {"inbox", "/inbox", nil}, {"verb", "/inbox", []string{"#failed .button.danger"}},
+	{"window", "/windows/kernel-612", nil}, {"failed", "/inbox", []string{"#failed .name"}},
+	{"approval", "/inbox", []string{"#approvals .name"}},
+	{"waves", "/windows/kubelet-upgrade", nil}, {"inbox", "/inbox", nil},
+	{"verb", "/inbox", []string{"#failed .button.danger"}},
 	{"cluster", "/clusters/east", nil}, {"node", "/clusters/east", []string{".tile"}},
 	{"book", "/", []string{"#book"}}, {"preflight", "/book?clusters=east&pick=allNodes", []string{"#check"}},
 	{"freeze", "/", []string{"#add-freeze"}}, {"occurrence", "/?view=agenda", []string{`a[href^="/schedules"]`}},
@@ -65,14 +68,18 @@ func shoot(tab context.Context, site string, s shot, on screen, file string) err
 	tab, cancel := context.WithTimeout(tab, time.Minute)
 	defer cancel()
 	scheme := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: on.scheme}}
-	if _, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: scheme}); err != nil {
+	if _, err := chromedp.Call(tab, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: scheme}); err != nil {
 		return err
 	}
-	steps := []chromedp.Action[chromedp.Void]{chromedp.EmulateViewport(on.width, on.height), chromedp.Navigate(site + s.path)}
+	steps := []chromedp.Action[chromedp.Void]{
+		chromedp.EmulateViewport(on.width, on.height), chromedp.Navigate(site + s.path),
+	}
 	for _, selector := range s.clicks {
 		steps = append(steps, chromedp.Click(chromedp.CSS(selector)), chromedp.Sleep(time.Second))
 	}
-	steps = append(steps, chromedp.WaitNotPresent(chromedp.CSS(`#pulse[data-state="connecting"]`)), chromedp.Sleep(300*time.Millisecond))
+	steps = append(steps, chromedp.WaitNotPresent(chromedp.CSS(`#pulse[data-state="connecting"]`)),
+		chromedp.Sleep(300*time.Millisecond))
 	if err := chromedp.Do(tab, steps...); err != nil {
 		return fmt.Errorf("open the page for %s: %w", file, err)
 	}

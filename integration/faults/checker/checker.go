@@ -57,7 +57,8 @@ type Window struct {
 
 // Workload is one that the windows move.
 type Workload struct {
-	// MinReady is what its budget protects, if it has one. Replicas is the count that it was given, and Left the one at the end.
+	// MinReady is what its budget protects, if it has one.
+	// Replicas is the count that it was given, and Left the one at the end.
 	MinReady, Replicas, Left int
 	// Replaced means that it may shed its extra pod when a replacement is undone, which is no eviction.
 	Replaced bool

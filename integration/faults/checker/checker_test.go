@@ -45,7 +45,10 @@ func evidence(script string) *Evidence {
 			for change := range strings.SplitSeq(changes, ", ") {
 				kind, mark, _ := strings.Cut(change, " ")
 				key, value, _ := strings.Cut(mark, "=")
-				e.History = append(e.History, harness.Event{Revision: int64(i), Initial: initial, NodeName: node, Kind: harness.Kind(kind), Key: key, Value: value, Pod: pod})
+				e.History = append(e.History, harness.Event{
+					Revision: int64(i), Initial: initial, NodeName: node,
+					Kind: harness.Kind(kind), Key: key, Value: value, Pod: pod,
+				})
 			}
 		}
 	}
@@ -68,24 +71,51 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		{name: "a lost cancel", check: "requestsSurvive", change: func(_ *Evidence, w *Window) { w.Cancelled = true }},
 		{name: "an early call", check: "drainedBeforeAction", old: "n1 PodGone", planted: "call\nn1 PodGone"},
 		{name: "a second run", check: "drainedBeforeAction", old: "call", planted: "call\ncall other"},
-		{name: "an ignored gate", check: "startsArePermitted", change: func(_ *Evidence, w *Window) { w.Forbidden = "GateClosed" }},
+		{name: "an ignored gate", check: "startsArePermitted", change: func(_ *Evidence, w *Window) {
+			w.Forbidden = "GateClosed"
+		}},
 		{name: "an ignored policy", check: "startsArePermitted", old: "start", planted: "n2 Cordoned\nstart"},
-		{name: "an ignored window budget", check: "startsArePermitted", change: func(_ *Evidence, w *Window) { w.MaxUnavailable = 0 }},
-		{name: "a start after cancel", check: "startsArePermitted", change: func(_ *Evidence, w *Window) { w.Events = []string{"window.cancelling", "task.maintaining"} }},
+		{name: "an ignored window budget", check: "startsArePermitted", change: func(_ *Evidence, w *Window) {
+			w.MaxUnavailable = 0
+		}},
+		{name: "a start after cancel", check: "startsArePermitted", change: func(_ *Evidence, w *Window) {
+			w.Events = []string{"window.cancelling", "task.maintaining"}
+		}},
 		{name: "a deletion", check: "podsLeaveByEviction", old: "n1 PodEvicted web-0\n"},
-		{name: "a broken budget", check: "podsLeaveByEviction", change: func(e *Evidence, _ *Window) { e.Workloads["web"] = Workload{MinReady: 1} }},
+		{name: "a broken budget", check: "podsLeaveByEviction", change: func(e *Evidence, _ *Window) {
+			e.Workloads["web"] = Workload{MinReady: 1}
+		}},
 		{name: "a cordon left", check: "undoesWhatItDid", old: "Uncordoned, "},
 		{name: "a label left", check: "undoesWhatItDid", old: "call", planted: "call\nn1 Labelled a=b"},
 		{name: "a person's cordon lifted", check: "undoesWhatItDid", old: "start", planted: "n1 Cordoned\nstart"},
-		{name: "a replica left", check: "undoesWhatItDid", change: func(e *Evidence, _ *Window) { e.Workloads["web"] = Workload{Replicas: 1, Left: 2} }},
-		{name: "a failed node given back", check: "verifiedBeforeUncordon", change: func(_ *Evidence, w *Window) { w.Fails = true }},
-		{name: "a dead node given back", check: "verifiedBeforeUncordon", old: "call", planted: "call\nn1 Condition Ready=Unknown"},
-		{name: "a node given back while it is off and Ready", check: "verifiedBeforeUncordon", change: func(e *Evidence, _ *Window) { e.Outages = []Outage{{Node: "n1", From: 11, Until: 99}} }},
-		{name: "Drained too soon", check: "conditionsAreTrue", old: "n1 PodGone", planted: "n1 Condition Drained=True\nn1 PodGone"},
+		{name: "a replica left", check: "undoesWhatItDid", change: func(e *Evidence, _ *Window) {
+			e.Workloads["web"] = Workload{Replicas: 1, Left: 2}
+		}},
+		{name: "a failed node given back", check: "verifiedBeforeUncordon", change: func(_ *Evidence, w *Window) {
+			w.Fails = true
+		}},
+		{
+			name: "a dead node given back", check: "verifiedBeforeUncordon",
+			old: "call", planted: "call\nn1 Condition Ready=Unknown",
+		},
+		{
+			name: "a node given back while it is off and Ready", check: "verifiedBeforeUncordon",
+			change: func(e *Evidence, _ *Window) { e.Outages = []Outage{{Node: "n1", From: 11, Until: 99}} },
+		},
+		{
+			name: "Drained too soon", check: "conditionsAreTrue",
+			old: "n1 PodGone", planted: "n1 Condition Drained=True\nn1 PodGone",
+		},
 		{name: "a stale condition", check: "conditionsAreTrue", old: "Condition MaintenancePlanned=False, "},
-		{name: "a silent wait", check: "waitsAreExplained", change: func(_ *Evidence, w *Window) { w.Released = map[string]int64{"n1": 1} }},
-		{name: "an outage with no budget", check: "workloadsKeepServing", change: func(e *Evidence, _ *Window) { e.Workloads["web"] = Workload{Replicas: 2, Left: 2} }},
-		{name: "a window that hangs", check: "everythingEnds", change: func(_ *Evidence, w *Window) { w.State = "RUNNING" }},
+		{name: "a silent wait", check: "waitsAreExplained", change: func(_ *Evidence, w *Window) {
+			w.Released = map[string]int64{"n1": 1}
+		}},
+		{name: "an outage with no budget", check: "workloadsKeepServing", change: func(e *Evidence, _ *Window) {
+			e.Workloads["web"] = Workload{Replicas: 2, Left: 2}
+		}},
+		{name: "a window that hangs", check: "everythingEnds", change: func(_ *Evidence, w *Window) {
+			w.State = "RUNNING"
+		}},
 		{name: "a blind watch", check: "gap", old: "call", planted: "call\nn1 Gap"},
 	} {
 		e := evidence(strings.Replace(sound, bug.old, bug.planted, 1))

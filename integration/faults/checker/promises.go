@@ -47,7 +47,8 @@ func drainedBeforeAction(e *Evidence) error {
 // startsArePermitted is promise 3.
 func startsArePermitted(e *Evidence) error {
 	for id, w := range e.Windows {
-		if at := slices.Index(w.Events, "window.cancelling"); at >= 0 && (slices.Contains(w.Events[at:], "task.draining") || slices.Contains(w.Events[at:], "task.maintaining")) {
+		if at := slices.Index(w.Events, "window.cancelling"); at >= 0 &&
+			(slices.Contains(w.Events[at:], "task.draining") || slices.Contains(w.Events[at:], "task.maintaining")) {
 			return fmt.Errorf("window %s starts work after it was cancelled: %v", id, w.Events)
 		}
 	}
@@ -70,7 +71,8 @@ func startsArePermitted(e *Evidence) error {
 		case w.Forbidden != "":
 			return fmt.Errorf("revision %d starts window %s in spite of %s", event.Revision, id, w.Forbidden)
 		case out > e.MaxUnavailable || held > w.MaxUnavailable:
-			return fmt.Errorf("at revision %d, %d nodes are cordoned and window %s holds %d", event.Revision, out, id, held)
+			return fmt.Errorf("at revision %d, %d nodes are cordoned and window %s holds %d",
+				event.Revision, out, id, held)
 		default:
 			return nil
 		}
@@ -88,7 +90,8 @@ func podsLeaveByEviction(e *Evidence) error {
 	running := map[string]bool{}
 	for _, event := range e.History.Matching("PodReady", "PodEvicted", "PodTerminating", "PodGone") {
 		uid := string(event.Pod.UID)
-		if left := event.Kind == harness.PodTerminating || event.Kind == harness.PodGone; left && running[uid] && !e.Workloads[event.Pod.Labels["app"]].Replaced {
+		left := event.Kind == harness.PodTerminating || event.Kind == harness.PodGone
+		if left && running[uid] && !e.Workloads[event.Pod.Labels["app"]].Replaced {
 			return fmt.Errorf("pod %s leaves at revision %d without an eviction", event.Key, event.Revision)
 		}
 		running[uid] = event.Kind == harness.PodReady
@@ -131,7 +134,8 @@ func verifiedBeforeUncordon(e *Evidence) error {
 		}
 		delete(touched, event.NodeName)
 		if w := e.Windows[call.Window]; w.Fails && event.Revision <= w.releasedAt(call.Node) {
-			return fmt.Errorf("revision %d gives back %s, whose action failed, without a release", event.Revision, call.Node)
+			return fmt.Errorf("revision %d gives back %s, whose action failed, without a release",
+				event.Revision, call.Node)
 		}
 		if !all[call.Node].is("Ready") {
 			return fmt.Errorf("revision %d gives back %s while it is not Ready", event.Revision, call.Node)
@@ -153,9 +157,12 @@ func conditionsAreTrue(e *Evidence) error {
 		case n == nil:
 			return nil
 		case n.is("Drained") && (len(n.pods) > 0 || n.is("DrainInProgress")):
-			return fmt.Errorf("at revision %d, %s is Drained while it drains the pods %v", event.Revision, event.NodeName, n.podNames())
-		case (n.is("DrainInProgress") || n.is("Drained") || n.is("MaintenanceInProgress")) && (!n.cordoned || n.window() == ""):
-			return fmt.Errorf("at revision %d, %s is not held, and says %v", event.Revision, event.NodeName, n.conditions)
+			return fmt.Errorf("at revision %d, %s is Drained while it drains the pods %v",
+				event.Revision, event.NodeName, n.podNames())
+		case (n.is("DrainInProgress") || n.is("Drained") || n.is("MaintenanceInProgress")) &&
+			(!n.cordoned || n.window() == ""):
+			return fmt.Errorf("at revision %d, %s is not held, and says %v",
+				event.Revision, event.NodeName, n.conditions)
 		default:
 			return nil
 		}
@@ -187,7 +194,8 @@ func waitsAreExplained(e *Evidence) error {
 // workloadsKeepServing is promise 9, for the workloads whose budget promise 4 does not cover.
 func workloadsKeepServing(e *Evidence) error {
 	for name, app := range e.Workloads {
-		if fewest := e.History.FewestReady(name); app.MinReady == 0 && app.Replicas > 1 && fewest < min(app.Replicas/2+1, app.Replicas-1) {
+		fewest := e.History.FewestReady(name)
+		if app.MinReady == 0 && app.Replicas > 1 && fewest < min(app.Replicas/2+1, app.Replicas-1) {
 			return fmt.Errorf("%s has no budget, and fell to %d of its %d pods", name, fewest, app.Replicas)
 		}
 	}

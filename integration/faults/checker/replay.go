@@ -32,7 +32,8 @@ func (n *node) window() string { return gjson.Get(n.marks[claim], "window").Stri
 func (n *node) podNames() []string { return slices.Sorted(maps.Keys(n.pods)) }
 
 var markKinds = map[harness.Kind]string{
-	harness.Annotated: "annotation ", harness.Unannotated: "annotation ", harness.Labelled: "label ", harness.Unlabelled: "label ",
+	harness.Annotated: "annotation ", harness.Unannotated: "annotation ",
+	harness.Labelled: "label ", harness.Unlabelled: "label ",
 	harness.Tainted: "taint ", harness.Untainted: "taint ",
 }
 
@@ -89,7 +90,9 @@ func replay(history harness.History, visit func(*harness.Event, nodes) error) (n
 // firstCalls leaves out the repeats, which may come at any time, and sorts the rest by revision.
 func (e *Evidence) firstCalls() (first []Call) {
 	seen := map[string]bool{}
-	for _, call := range slices.SortedStableFunc(slices.Values(e.Calls), func(a, b Call) int { return int(a.Revision - b.Revision) }) {
+	for _, call := range slices.SortedStableFunc(slices.Values(e.Calls), func(a, b Call) int {
+		return int(a.Revision - b.Revision)
+	}) {
 		if !seen[call.ID] {
 			first, seen[call.ID] = append(first, call), true
 		}

@@ -19,7 +19,8 @@ func TestPlantedBugsInAReplacementAreFound(t *testing.T) {
 	} {
 		e := evidence(script)
 		e.Windows["w"].Replaces, e.Workloads = true, nil
-		if err := CheckRollouts(e, 1); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		err := CheckRollouts(e, 1)
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q, for\n%s", err, want, script)
 		}
 	}

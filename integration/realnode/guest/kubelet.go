@@ -38,7 +38,9 @@ const shutdownGracePeriod = 50 * time.Second
 func (g *Guest) join(ctx context.Context) error {
 	_, err := g.plane.Client.CoreV1().Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: NodeName, Labels: map[string]string{corev1.LabelHostname: NodeName}},
-		Status:     corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}}},
+		Status: corev1.NodeStatus{
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}},
+		},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return err

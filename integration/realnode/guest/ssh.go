@@ -98,7 +98,8 @@ func (g *Guest) Logs() string {
 	ctx, cancel := context.WithTimeout(context.Background(), attemptTimeout)
 	defer cancel()
 	// The kubelet says every ten seconds that it cannot measure the root file system.
-	journal, err := g.Run(ctx, "journalctl --no-pager --unit=kubelet --unit=containerd | grep -v 'filesystem info' | tail -n 80 | cut -c -400")
+	journal, err := g.Run(ctx,
+		"journalctl --no-pager --unit=kubelet --unit=containerd | grep -v 'filesystem info' | tail -n 80 | cut -c -400")
 	if err != nil {
 		journal = err.Error()
 	}

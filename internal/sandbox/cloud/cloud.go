@@ -74,7 +74,9 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	at := slices.IndexFunc(c.clusters, func(cluster *sandbox.Cluster) bool { return cluster.Name == body.Cluster })
-	serve := map[string]func(context.Context, *sandbox.Cluster, *call) error{"/provision": c.provision, "/retire": c.retire}[r.URL.Path]
+	serve := map[string]func(context.Context, *sandbox.Cluster, *call) error{
+		"/provision": c.provision, "/retire": c.retire,
+	}[r.URL.Path]
 	if at < 0 || serve == nil {
 		http.NotFound(w, r)
 		return
@@ -106,7 +108,8 @@ func (c *Cloud) provision(ctx context.Context, cluster *sandbox.Cluster, order *
 	maps.Copy(labels, order.Successor.Labels)
 	delete(labels, corev1.LabelHostname)
 	node := kubelet.Node{
-		Name: fmt.Sprintf("%s-new-%.5s", cluster.Name, order.Successor.Token), Zone: order.Successor.Zone, Labels: labels,
+		Name: fmt.Sprintf("%s-new-%.5s", cluster.Name, order.Successor.Token),
+		Zone: order.Successor.Zone, Labels: labels,
 		Versions: kubelet.Versions{Kubelet: order.Parameters["version"]},
 	}
 	if err := cluster.Kubelets.Register(ctx, node); err != nil {

@@ -81,7 +81,8 @@ func (cp *ControlPlane) StartAPIServer(ctx context.Context) error {
 		return err
 	}
 	return cp.await(ctx, apiServer, proc, func(ctx context.Context) error {
-		if err := cp.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error(); err != nil {
+		err := cp.Client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		if err != nil {
 			return err
 		}
 		// Readiness does not wait for the built-in namespaces.
@@ -140,7 +141,9 @@ func (cp *ControlPlane) launch(program string, args ...string) (*process.Process
 	return proc, nil
 }
 
-func (cp *ControlPlane) await(ctx context.Context, program string, proc *process.Process, ready func(context.Context) error) error {
+func (cp *ControlPlane) await(
+	ctx context.Context, program string, proc *process.Process, ready func(context.Context) error,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	if err := proc.Await(ctx, ready); err != nil {

@@ -137,7 +137,8 @@ func (cp *ControlPlane) Stop() error {
 // Kubectl returns a kubectl command that acts on this cluster as an admin.
 func (cp *ControlPlane) Kubectl(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, cp.KubectlPath, args...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+cp.KubeconfigPath(), "KUBECACHEDIR="+cp.file("kubectl-cache"), "KUBERC=off")
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+cp.KubeconfigPath(),
+		"KUBECACHEDIR="+cp.file("kubectl-cache"), "KUBERC=off")
 	return cmd
 }
 

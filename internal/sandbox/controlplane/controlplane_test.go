@@ -25,7 +25,9 @@ func TestDrydockUserHasOnlyWhatIsGranted(t *testing.T) {
 	if err := listNodes(cp.Tokens.Drydock); !apierrors.IsForbidden(err) {
 		t.Fatalf("before the grant: %v", err)
 	}
-	must(t, cp.Grant(t.Context(), rbacv1.PolicyRule{Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"nodes"}}))
+	must(t, cp.Grant(t.Context(), rbacv1.PolicyRule{
+		Verbs: []string{"list"}, APIGroups: []string{""}, Resources: []string{"nodes"},
+	}))
 	for _, token := range append(cp.Tokens.Spare[:], cp.Tokens.Drydock) {
 		must(t, listNodes(token))
 	}
@@ -35,7 +37,8 @@ func TestDrydockUserHasOnlyWhatIsGranted(t *testing.T) {
 		t.Fatal("the stopped API server answers")
 	}
 	must(t, cp.StartAPIServer(t.Context()))
-	if _, err := cp.Client.RbacV1().ClusterRoles().Get(t.Context(), "sandbox-drydock", metav1.GetOptions{}); err != nil {
+	if _, err := cp.Client.RbacV1().ClusterRoles().Get(t.Context(),
+		"sandbox-drydock", metav1.GetOptions{}); err != nil {
 		t.Fatalf("the restart lost data: %v", err)
 	}
 

@@ -50,7 +50,9 @@ func (cp *ControlPlane) Config() *rest.Config { return cp.ConfigFor(cp.Tokens.Ad
 
 // ConfigFor returns a client configuration for one of [ControlPlane.Tokens], with no rate limit.
 func (cp *ControlPlane) ConfigFor(token string) *rest.Config {
-	return &rest.Config{Host: cp.URL(), BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: cp.certificate}, QPS: -1}
+	return &rest.Config{
+		Host: cp.URL(), BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: cp.certificate}, QPS: -1,
+	}
 }
 
 // KubeconfigPath returns the path of an admin's kubeconfig.

@@ -21,9 +21,11 @@ func (cp *ControlPlane) Grant(ctx context.Context, rules ...rbacv1.PolicyRule) e
 	// A right that means nothing shows when the authorizer has seen this version of the role.
 	marker := "/granted/" + rand.Text()
 	role := rbacapply.ClusterRole(name)
-	for _, rule := range append(slices.Clone(rules), rbacv1.PolicyRule{Verbs: []string{"get"}, NonResourceURLs: []string{marker}}) {
+	for _, rule := range append(slices.Clone(rules),
+		rbacv1.PolicyRule{Verbs: []string{"get"}, NonResourceURLs: []string{marker}}) {
 		role.WithRules(rbacapply.PolicyRule().WithVerbs(rule.Verbs...).WithAPIGroups(rule.APIGroups...).
-			WithResources(rule.Resources...).WithResourceNames(rule.ResourceNames...).WithNonResourceURLs(rule.NonResourceURLs...))
+			WithResources(rule.Resources...).WithResourceNames(rule.ResourceNames...).
+			WithNonResourceURLs(rule.NonResourceURLs...))
 	}
 	binding := rbacapply.ClusterRoleBinding(name).
 		WithRoleRef(rbacapply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(name)).
@@ -40,8 +42,10 @@ func (cp *ControlPlane) Grant(ctx context.Context, rules ...rbacv1.PolicyRule) e
 		User:                  DrydockUser,
 		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: marker},
 	}}
-	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, readyTimeout, true, func(ctx context.Context) (bool, error) {
-		answer, err := cp.Client.AuthorizationV1().SubjectAccessReviews().Create(ctx, question, metav1.CreateOptions{})
-		return err == nil && answer.Status.Allowed, err
-	})
+	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, readyTimeout, true,
+		func(ctx context.Context) (bool, error) {
+			answer, err := cp.Client.AuthorizationV1().SubjectAccessReviews().Create(ctx,
+				question, metav1.CreateOptions{})
+			return err == nil && answer.Status.Allowed, err
+		})
 }

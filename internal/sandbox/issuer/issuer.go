@@ -43,7 +43,9 @@ func Start(secret string) (*Issuer, error) {
 	}
 	i := &Issuer{secret: secret, key: key, asked: map[string]url.Values{}}
 	mux := http.NewServeMux()
-	mux.Handle("/keys", &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.ES256}}})
+	mux.Handle("/keys", &oidctest.Server{
+		PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.ES256}},
+	})
 	mux.HandleFunc("GET /.well-known/openid-configuration", i.describe)
 	mux.HandleFunc("GET /authorize", i.authorize)
 	mux.HandleFunc("POST /token", i.redeem)
@@ -60,14 +62,17 @@ func (i *Issuer) SetClaims(claims map[string]any) {
 
 func (i *Issuer) describe(w http.ResponseWriter, _ *http.Request) {
 	answer(w, map[string]any{
-		"issuer": i.URL, "authorization_endpoint": i.URL + "/authorize", "token_endpoint": i.URL + "/token", "jwks_uri": i.URL + "/keys",
-		"id_token_signing_alg_values_supported": []string{oidc.ES256}, "scopes_supported": []string{"openid", "email", "groups"},
+		"issuer": i.URL, "authorization_endpoint": i.URL + "/authorize",
+		"token_endpoint": i.URL + "/token", "jwks_uri": i.URL + "/keys",
+		"id_token_signing_alg_values_supported": []string{oidc.ES256},
+		"scopes_supported":                      []string{"openid", "email", "groups"},
 	})
 }
 
 func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {
 	asked, code := r.URL.Query(), rand.Text()
-	if asked.Get("client_id") != ClientID || asked.Get("response_type") != "code" || asked.Get("code_challenge_method") != "S256" ||
+	if asked.Get("client_id") != ClientID || asked.Get("response_type") != "code" ||
+		asked.Get("code_challenge_method") != "S256" ||
 		asked.Get("scope") != "openid email groups" || asked.Get("state") == "" || asked.Get("nonce") == "" {
 		http.Error(w, "invalid_request", http.StatusBadRequest)
 		return
@@ -75,7 +80,8 @@ func (i *Issuer) authorize(w http.ResponseWriter, r *http.Request) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.asked[code] = asked
-	w.Header().Set("Location", asked.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": {asked.Get("state")}}.Encode())
+	w.Header().Set("Location",
+		asked.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": {asked.Get("state")}}.Encode())
 	w.WriteHeader(http.StatusFound)
 }
 
@@ -87,14 +93,19 @@ func (i *Issuer) redeem(w http.ResponseWriter, r *http.Request) {
 	delete(i.asked, r.FormValue("code"))
 	_, secret, _ := r.BasicAuth()
 	challenge := sha256.Sum256([]byte(r.FormValue("code_verifier")))
-	if secret != i.secret || r.FormValue("redirect_uri") != asked.Get("redirect_uri") || base64.RawURLEncoding.EncodeToString(challenge[:]) != asked.Get("code_challenge") {
+	if secret != i.secret || r.FormValue("redirect_uri") != asked.Get("redirect_uri") ||
+		base64.RawURLEncoding.EncodeToString(challenge[:]) != asked.Get("code_challenge") {
 		http.Error(w, "invalid_grant", http.StatusBadRequest)
 		return
 	}
-	claims := map[string]any{"iss": i.URL, "aud": ClientID, "sub": "user", "nonce": asked.Get("nonce"), "exp": time.Now().Add(time.Hour).Unix()}
+	claims := map[string]any{
+		"iss": i.URL, "aud": ClientID, "sub": "user",
+		"nonce": asked.Get("nonce"), "exp": time.Now().Add(time.Hour).Unix(),
+	}
 	maps.Copy(claims, i.claims)
 	payload, _ := json.Marshal(claims)
-	answer(w, map[string]any{"access_token": "unused", "token_type": "Bearer", "id_token": oidctest.SignIDToken(i.key, "k", oidc.ES256, string(payload))})
+	answer(w, map[string]any{"access_token": "unused", "token_type": "Bearer", "id_token": oidctest.SignIDToken(i.key,
+		"k", oidc.ES256, string(payload))})
 }
 
 func answer(w http.ResponseWriter, body map[string]any) {

@@ -63,7 +63,8 @@ func Start(ctx context.Context, client kubernetes.Interface, opts Options) (*Fle
 	if err != nil {
 		return nil, fmt.Errorf("kubelet: %w", err)
 	}
-	bound := cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.OneTermNotEqualSelector("spec.nodeName", ""))
+	bound := cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods",
+		metav1.NamespaceAll, fields.OneTermNotEqualSelector("spec.nodeName", ""))
 	f := &Fleet{
 		client: client, opts: opts, version: version.GitVersion,
 		pods: cache.NewSharedIndexInformer(bound, &corev1.Pod{}, 0, cache.Indexers{byNode: nodeOf}),

@@ -18,7 +18,8 @@ import (
 )
 
 func TestFleet(t *testing.T) {
-	c, err := sandbox.StartCluster(t.Context(), controlplane.Options{NoControllers: true, NoScheduler: true}, kubelet.Options{})
+	c, err := sandbox.StartCluster(t.Context(),
+		controlplane.Options{NoControllers: true, NoScheduler: true}, kubelet.Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, c.Stop()) })
 	must(t, c.Kubelets.Register(t.Context(), kubelet.Node{Name: "steady"}, kubelet.Node{Name: "flaky", Zone: "a"}))
@@ -32,12 +33,13 @@ func TestFleet(t *testing.T) {
 	await := func(t *testing.T, name string, holds func(*corev1.Pod) bool) {
 		t.Helper()
 		var pod *corev1.Pod
-		err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (done bool, err error) {
-			if pod, err = pods.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-				return holds == nil, nil
-			}
-			return err == nil && holds != nil && holds(pod), err
-		})
+		err := wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, 2*time.Minute, true,
+			func(ctx context.Context) (done bool, err error) {
+				if pod, err = pods.Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+					return holds == nil, nil
+				}
+				return err == nil && holds != nil && holds(pod), err
+			})
 		if err != nil {
 			t.Fatalf("%v; pod: %v", err, pod)
 		}
@@ -45,7 +47,8 @@ func TestFleet(t *testing.T) {
 	waiting := func(text string) func(*corev1.Pod) bool {
 		return func(pod *corev1.Pod) bool {
 			statuses := pod.Status.ContainerStatuses
-			return !workload.Ready(pod) && len(statuses) == 1 && strings.Contains(statuses[0].State.Waiting.String(), text)
+			return !workload.Ready(pod) && len(statuses) == 1 &&
+				strings.Contains(statuses[0].State.Waiting.String(), text)
 		}
 	}
 	inPhase := func(phase corev1.PodPhase) func(*corev1.Pod) bool {
@@ -71,7 +74,8 @@ func TestFleet(t *testing.T) {
 
 	t.Run("delays are kept, and cut short by the grace period", func(t *testing.T) {
 		began := time.Now()
-		run(t, "slow", "steady", map[string]string{kubelet.StartDelayAnnotation: "500ms", kubelet.StopDelayAnnotation: "1h"})
+		run(t, "slow", "steady",
+			map[string]string{kubelet.StartDelayAnnotation: "500ms", kubelet.StopDelayAnnotation: "1h"})
 		await(t, "slow", workload.Ready)
 		if took := time.Since(began); took < 500*time.Millisecond {
 			t.Errorf("started in %s", took)
@@ -87,7 +91,8 @@ func TestFleet(t *testing.T) {
 
 	t.Run("a node that loses power goes on looking well, and its Lease shows its return", func(t *testing.T) {
 		renewal := func() time.Time {
-			lease, err := c.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(t.Context(), "flaky", metav1.GetOptions{})
+			lease, err := c.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(t.Context(),
+				"flaky", metav1.GetOptions{})
 			must(t, err)
 			return lease.Spec.RenewTime.Time
 		}
@@ -104,7 +109,8 @@ func TestFleet(t *testing.T) {
 			t.Error("the Lease is not renewed at the boot")
 		}
 		await(t, "stale", func(pod *corev1.Pod) bool {
-			return workload.Ready(pod) && pod.Status.ContainerStatuses[0].State.Running.StartedAt.After(pod.Status.StartTime.Time)
+			return workload.Ready(pod) &&
+				pod.Status.ContainerStatuses[0].State.Running.StartedAt.After(pod.Status.StartTime.Time)
 		})
 	})
 
@@ -127,14 +133,16 @@ func TestFleet(t *testing.T) {
 		run(t, "later", "steady", nil)
 		await(t, "later", workload.Ready)
 		await(t, "leaves", inPhase(corev1.PodRunning))
-		if ready := node().Status.Conditions[3]; ready.Type != corev1.NodeReady || ready.Status != corev1.ConditionUnknown {
+		ready := node().Status.Conditions[3]
+		if ready.Type != corev1.NodeReady || ready.Status != corev1.ConditionUnknown {
 			t.Errorf("a dead node has %v", ready)
 		}
 
 		must(t, c.Kubelets.Boot(t.Context(), "flaky", kubelet.Versions{Kernel: "6.12.0"}))
 		await(t, "leaves", nil)
 		await(t, "stays", workload.Ready)
-		if info := node().Status.NodeInfo; info.BootID == before.Status.NodeInfo.BootID || info.KernelVersion != "6.12.0" {
+		info := node().Status.NodeInfo
+		if info.BootID == before.Status.NodeInfo.BootID || info.KernelVersion != "6.12.0" {
 			t.Errorf("after a boot: %v", info)
 		}
 

@@ -61,9 +61,12 @@ func (f *Fleet) renew(ctx context.Context, m machine) error {
 		return err
 	}
 	lease := coordinationv1.Lease(node.Name, corev1.NamespaceNodeLease).
-		WithOwnerReferences(applymetav1.OwnerReference().WithAPIVersion("v1").WithKind("Node").WithName(node.Name).WithUID(node.UID)).
-		WithSpec(coordinationv1.LeaseSpec().WithHolderIdentity(node.Name).WithLeaseDurationSeconds(40).WithRenewTime(metav1.NowMicro()))
-	if _, err := f.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx, lease, metav1.ApplyOptions{FieldManager: fieldManager}); err != nil {
+		WithOwnerReferences(applymetav1.OwnerReference().WithAPIVersion("v1").
+			WithKind("Node").WithName(node.Name).WithUID(node.UID)).
+		WithSpec(coordinationv1.LeaseSpec().WithHolderIdentity(node.Name).
+			WithLeaseDurationSeconds(40).WithRenewTime(metav1.NowMicro()))
+	if _, err := f.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx,
+		lease, metav1.ApplyOptions{FieldManager: fieldManager}); err != nil {
 		return err
 	}
 	f.beats.AddAfter(node.Name, renewInterval)

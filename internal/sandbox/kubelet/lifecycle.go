@@ -39,7 +39,8 @@ func (f *Fleet) register(ctx context.Context, m machine) error {
 	h := f.host(m.node.Name)
 	h.changing.Lock()
 	defer h.changing.Unlock()
-	if _, err := f.client.CoreV1().Nodes().Create(ctx, m.node.object(f.version), metav1.CreateOptions{FieldManager: fieldManager}); err != nil {
+	if _, err := f.client.CoreV1().Nodes().Create(ctx, m.node.object(f.version),
+		metav1.CreateOptions{FieldManager: fieldManager}); err != nil {
 		return err
 	}
 	f.setMachine(m)
@@ -83,10 +84,11 @@ func (f *Fleet) Revive(ctx context.Context, name string) error {
 func (f *Fleet) Boot(ctx context.Context, name string, versions Versions) error {
 	return f.change(name, func(m machine) error {
 		m.off, m.booting = time.Time{}, true
-		err := errors.Join(f.renew(ctx, m), f.report(ctx, m, notReady("container runtime status check may not have completed yet"), func(info *corev1.NodeSystemInfo) {
-			info.BootID = newID()
-			versions.applyTo(info)
-		}), f.report(ctx, m, readyCondition(true), nil))
+		err := errors.Join(f.renew(ctx, m), f.report(ctx, m,
+			notReady("container runtime status check may not have completed yet"), func(info *corev1.NodeSystemInfo) {
+				info.BootID = newID()
+				versions.applyTo(info)
+			}), f.report(ctx, m, readyCondition(true), nil))
 		m.booting, m.unready, m.booted = false, false, time.Now()
 		f.setMachine(m)
 		return err
@@ -99,7 +101,8 @@ func (f *Fleet) Delete(ctx context.Context, name string) error {
 	return f.change(name, func(m machine) error {
 		m.off, m.unready = time.Now(), true
 		f.setMachine(m)
-		if err := f.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
+		err := f.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("delete node %s: %w", name, err)
 		}
 		return nil
@@ -132,7 +135,9 @@ func (f *Fleet) change(name string, do func(machine) error) error {
 }
 
 // report stores the machine, and writes its node's Ready condition. edit may be nil.
-func (f *Fleet) report(ctx context.Context, m machine, ready corev1.NodeCondition, edit func(*corev1.NodeSystemInfo)) error {
+func (f *Fleet) report(
+	ctx context.Context, m machine, ready corev1.NodeCondition, edit func(*corev1.NodeSystemInfo),
+) error {
 	name := m.node.Name
 	m.unready = ready.Status != corev1.ConditionTrue
 	f.setMachine(m)

@@ -63,7 +63,8 @@ func (n Node) object(clusterVersion string) *corev1.Node {
 	info := corev1.NodeSystemInfo{
 		MachineID: newID(), SystemUUID: newID(), BootID: newID(),
 		KubeletVersion: clusterVersion, KernelVersion: "6.8.0", OSImage: "Simulated Linux",
-		ContainerRuntimeVersion: "containerd://2.1.0", OperatingSystem: labels[corev1.LabelOSStable], Architecture: "amd64",
+		ContainerRuntimeVersion: "containerd://2.1.0",
+		OperatingSystem:         labels[corev1.LabelOSStable], Architecture: "amd64",
 	}
 	n.Versions.applyTo(&info)
 	return &corev1.Node{
@@ -97,7 +98,9 @@ func readyCondition(alive bool) corev1.NodeCondition {
 
 func condition(kind corev1.NodeConditionType, status corev1.ConditionStatus, reason string) corev1.NodeCondition {
 	now := metav1.Now()
-	return corev1.NodeCondition{Type: kind, Status: status, Reason: reason, LastHeartbeatTime: now, LastTransitionTime: now}
+	return corev1.NodeCondition{
+		Type: kind, Status: status, Reason: reason, LastHeartbeatTime: now, LastTransitionTime: now,
+	}
 }
 
 func newID() string { return string(uuid.NewUUID()) }

@@ -66,7 +66,9 @@ func (f *Fleet) syncPod(ctx context.Context, key string) error {
 		return nil
 	case invalid != nil:
 		// A mistyped annotation shows where kubectl shows a real kubelet's complaints.
-		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) { setWaiting(pod, "CreateContainerConfigError", invalid.Error()) })
+		return f.updateStatus(ctx, pod, func(pod *corev1.Pod) {
+			setWaiting(pod, "CreateContainerConfigError", invalid.Error())
+		})
 	case pod.Status.Phase == corev1.PodPending && !due(started):
 		return nil
 	case restarted && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
@@ -116,6 +118,7 @@ func (f *Fleet) updateStatus(ctx context.Context, cached *corev1.Pod, change fun
 	if equality.Semantic.DeepEqual(pod.Status, cached.Status) {
 		return nil
 	}
-	_, err := f.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{FieldManager: fieldManager})
+	_, err := f.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx,
+		pod, metav1.UpdateOptions{FieldManager: fieldManager})
 	return err
 }

@@ -13,7 +13,9 @@ func setRunning(pod *corev1.Pod, b behavior, since time.Time) {
 	status := corev1.ContainerStatus{Ready: !b.neverReady && !b.crashLoop, Started: new(!b.crashLoop)}
 	if b.crashLoop {
 		status.RestartCount = 5
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff", Message: "back-off restarting failed container"}
+		status.State.Waiting = &corev1.ContainerStateWaiting{
+			Reason: "CrashLoopBackOff", Message: "back-off restarting failed container",
+		}
 		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, Reason: "Error"}
 	} else {
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(since).Rfc3339Copy()}

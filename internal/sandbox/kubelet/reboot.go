@@ -136,7 +136,8 @@ func (f *Fleet) reboot(ctx context.Context, name string, held <-chan struct{}) e
 // terminatePods ends a node's pods for good, as a graceful shutdown does.
 func (f *Fleet) terminatePods(ctx context.Context, name string) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		pods, err := f.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + name})
+		pods, err := f.client.CoreV1().Pods("").List(ctx,
+			metav1.ListOptions{FieldSelector: "status.phase=Running,spec.nodeName=" + name})
 		if err != nil {
 			return err
 		}

@@ -76,7 +76,8 @@ func (d *directory) excludeOtherOwners(ctx context.Context) (err error) {
 	defer cancel()
 	err = process.Lock(wait, d.lock, nil)
 	if errors.Is(err, process.ErrLocked) && ctx.Err() == nil {
-		return fmt.Errorf("%s is %w: stop that one, choose another --data-dir, or give both a --database-url", d.path, ErrInUse)
+		return fmt.Errorf("%s is %w: stop that one, choose another --data-dir, or give both a --database-url",
+			d.path, ErrInUse)
 	}
 	return err
 }

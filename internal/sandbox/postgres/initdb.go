@@ -50,8 +50,10 @@ func (d *directory) programsForData(ctx context.Context, finder programs.Finder)
 		}
 		others = append(others, found.Version+" in "+found.Dir)
 	}
-	return "", fmt.Errorf("the data in %s is of PostgreSQL %s, but this machine has %s: install PostgreSQL %[2]s, or convert the data with pg_upgrade",
-		d.serverPath(dataName), major, strings.Join(others, ", "))
+	return "",
+		fmt.Errorf("the data in %s is of PostgreSQL %s, but this machine has %s: "+
+			"install PostgreSQL %[2]s, or convert the data with pg_upgrade",
+			d.serverPath(dataName), major, strings.Join(others, ", "))
 }
 
 // create builds the database aside and renames it last, so that an interrupted first start leaves

@@ -176,7 +176,9 @@ func (s *Server) launch(ctx context.Context, dir *directory, bin string, port in
 	if err != nil {
 		return err
 	}
-	if err := proc.Await(ctx, func(context.Context) error { return accepting(dir.serverPath(dataName, pidName), proc.PID()) }); err != nil {
+	if err := proc.Await(ctx, func(context.Context) error {
+		return accepting(dir.serverPath(dataName, pidName), proc.PID())
+	}); err != nil {
 		return errors.Join(dir.withLog(err), proc.Stop(immediateShutdown, 10*time.Second))
 	}
 	s.proc = proc

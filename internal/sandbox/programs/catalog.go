@@ -65,6 +65,8 @@ var catalog = []Package{
 		Version:  "0.11.0",
 		Oldest:   "0.8",
 		Conda:    []string{"shellcheck"},
-		System:   map[string][]string{"apt-get": {"shellcheck"}, "dnf": {"ShellCheck"}, "apk": {"shellcheck"}, "brew": {"shellcheck"}},
+		System: map[string][]string{
+			"apt-get": {"shellcheck"}, "dnf": {"ShellCheck"}, "apk": {"shellcheck"}, "brew": {"shellcheck"},
+		},
 	},
 }

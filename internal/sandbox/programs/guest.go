@@ -9,7 +9,8 @@ func init() {
 			Version:  "7.2",
 			Oldest:   "6.2",
 			System: map[string][]string{
-				"apt-get": {"qemu-system-x86", "qemu-utils", "socat", "fakeroot", "kmod", "openssh-client", "e2fsprogs"},
+				"apt-get": {"qemu-system-x86", "qemu-utils", "socat",
+					"fakeroot", "kmod", "openssh-client", "e2fsprogs"},
 			},
 		},
 		Package{

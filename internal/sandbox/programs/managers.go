@@ -24,7 +24,9 @@ func (f Finder) fromConda(ctx context.Context, pkg Package, prefix string) error
 		if _, err := exec.LookPath(manager); err != nil {
 			continue
 		}
-		argv := []string{manager, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}
+		argv := []string{
+			manager, "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge",
+		}
 		for _, name := range pkg.Conda {
 			argv = append(argv, name+"=="+pkg.Version)
 		}
@@ -46,7 +48,9 @@ var systemManagers = []struct {
 	refresh, install []string
 	needsRoot        bool
 }{
-	{name: "apt-get", refresh: []string{"update"}, install: []string{"install", "--yes", "--no-install-recommends", "--option", "DPkg::Lock::Timeout=300"}, needsRoot: true},
+	{name: "apt-get", refresh: []string{"update"}, install: []string{
+		"install", "--yes", "--no-install-recommends", "--option", "DPkg::Lock::Timeout=300",
+	}, needsRoot: true},
 	{name: "dnf", install: []string{"install", "--assumeyes"}, needsRoot: true},
 	{name: "apk", install: []string{"add"}, needsRoot: true},
 	{name: "brew", install: []string{"install"}},

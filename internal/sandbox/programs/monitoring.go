@@ -10,7 +10,9 @@ func init() {
 			Programs: []string{"prometheus", "promtool"},
 			Version:  "2.42.0",
 			Oldest:   "2.34",
-			System:   map[string][]string{"apt-get": withoutService("prometheus"), "apk": {"prometheus"}, "brew": {"prometheus"}},
+			System: map[string][]string{
+				"apt-get": withoutService("prometheus"), "apk": {"prometheus"}, "brew": {"prometheus"},
+			},
 		},
 		Package{Name: "alertmanager", Programs: []string{"alertmanager"}, Oldest: "0.22"},
 		Package{

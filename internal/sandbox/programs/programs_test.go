@@ -100,7 +100,8 @@ func TestInstalledProgramsComeFirst(t *testing.T) {
 func TestCondaComesBeforeTheOtherInstallers(t *testing.T) {
 	m := newMachine(t)
 	m.script(m.bin, "micromamba", "exit 1")
-	m.script(m.bin, "conda", fmt.Sprintf(`mkdir -p "$4" && cp -R %q "$4/bin" && echo "$@" > "$4/args"`, m.toolIn(t.TempDir(), "1.10.3")))
+	m.script(m.bin, "conda",
+		fmt.Sprintf(`mkdir -p "$4" && cp -R %q "$4/bin" && echo "$@" > "$4/args"`, m.toolIn(t.TempDir(), "1.10.3")))
 	m.script(m.bin, "brew", fmt.Sprintf("cp %q/* %q", m.toolIn(t.TempDir(), "1.9"), m.bin))
 	m.mustFind(m.cacheBin())
 	args, _ := os.ReadFile(filepath.Join(m.cacheBin(), "..", "args"))
@@ -154,7 +155,9 @@ func TestOneMessageWhenEveryRouteFails(t *testing.T) {
 	m.write(filepath.Join(m.publish(), "toolctl"), "damaged")
 	m.script(m.bin, "brew", "echo no such formula; exit 1")
 	_, err := m.find(t.Context(), tool)
-	for _, want := range []string{"tool 1.9 or later", "none of micromamba", "no such formula", "has the checksum", "install tool, toolctl"} {
+	for _, want := range []string{
+		"tool 1.9 or later", "none of micromamba", "no such formula", "has the checksum", "install tool, toolctl",
+	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q is missing from: %v", want, err)
 		}

@@ -29,7 +29,8 @@ func (f Finder) fromRelease(ctx context.Context, pkg Package, prefix string) err
 	if err := os.MkdirAll(bin, 0o755); err != nil {
 		return err
 	}
-	base := strings.TrimSuffix(cmp.Or(f.ReleaseURL, os.Getenv("DRYDOCK_KUBERNETES_RELEASE_URL"), kubernetesReleases), "/")
+	base := strings.TrimSuffix(cmp.Or(f.ReleaseURL, os.Getenv("DRYDOCK_KUBERNETES_RELEASE_URL"), kubernetesReleases),
+		"/")
 	for i, program := range pkg.Programs {
 		url := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", base, pkg.Version, runtime.GOOS, runtime.GOARCH, program)
 		f.report("Downloading %s (%d of %d)", url, i+1, len(pkg.Programs))

@@ -60,7 +60,9 @@ func AwaitReady(ctx context.Context, client kubernetes.Interface, objects ...met
 		}
 		return 0
 	}
-	for _, object := range slices.SortedStableFunc(slices.Values(objects), func(a, b metav1.Object) int { return rank(a) - rank(b) }) {
+	for _, object := range slices.SortedStableFunc(slices.Values(objects), func(a, b metav1.Object) int {
+		return rank(a) - rank(b)
+	}) {
 		for {
 			p, err := progressOf(ctx, client, object)
 			if err != nil {

@@ -29,13 +29,19 @@ func progressOf(ctx context.Context, client kubernetes.Interface, object metav1.
 	switch object.(type) {
 	case *appsv1.Deployment:
 		o, err := client.AppsV1().Deployments(namespace).Get(ctx, name, opts)
-		return progress{o.Status.ObservedGeneration == o.Generation, o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1)}, err
+		return progress{
+			o.Status.ObservedGeneration == o.Generation, o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1),
+		}, err
 	case *appsv1.StatefulSet:
 		o, err := client.AppsV1().StatefulSets(namespace).Get(ctx, name, opts)
-		return progress{o.Status.ObservedGeneration == o.Generation, o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1)}, err
+		return progress{
+			o.Status.ObservedGeneration == o.Generation, o.Status.ReadyReplicas, ptr.Deref(o.Spec.Replicas, 1),
+		}, err
 	case *appsv1.DaemonSet:
 		o, err := client.AppsV1().DaemonSets(namespace).Get(ctx, name, opts)
-		return progress{o.Status.ObservedGeneration == o.Generation, o.Status.NumberReady, max(1, o.Status.DesiredNumberScheduled)}, err
+		return progress{
+			o.Status.ObservedGeneration == o.Generation, o.Status.NumberReady, max(1, o.Status.DesiredNumberScheduled),
+		}, err
 	case *batchv1.Job:
 		o, err := client.BatchV1().Jobs(namespace).Get(ctx, name, opts)
 		return progress{true, min(1, ptr.Deref(o.Status.Ready, 0)+o.Status.Succeeded+o.Status.Failed), 1}, err

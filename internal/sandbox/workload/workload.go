@@ -42,7 +42,9 @@ type Spec struct {
 func (s Spec) Deployment() *appsv1.Deployment {
 	return &appsv1.Deployment{
 		ObjectMeta: s.meta(),
-		Spec:       appsv1.DeploymentSpec{Replicas: new(cmp.Or(s.Replicas, 1)), Selector: s.selector(), Template: s.template()},
+		Spec: appsv1.DeploymentSpec{
+			Replicas: new(cmp.Or(s.Replicas, 1)), Selector: s.selector(), Template: s.template(),
+		},
 	}
 }
 
@@ -59,7 +61,9 @@ func (s Spec) StatefulSet() *appsv1.StatefulSet {
 
 // DaemonSet builds a DaemonSet.
 func (s Spec) DaemonSet() *appsv1.DaemonSet {
-	return &appsv1.DaemonSet{ObjectMeta: s.meta(), Spec: appsv1.DaemonSetSpec{Selector: s.selector(), Template: s.template()}}
+	return &appsv1.DaemonSet{
+		ObjectMeta: s.meta(), Spec: appsv1.DaemonSetSpec{Selector: s.selector(), Template: s.template()},
+	}
 }
 
 // Job builds a Job of one pod, which runs until its annotations make it finish.
@@ -134,7 +138,9 @@ func (s Spec) template() corev1.PodTemplateSpec {
 	if s.Edit != nil {
 		s.Edit(&pod)
 	}
-	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: maps.Clone(s.Annotations)}, Spec: pod}
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: maps.Clone(s.Annotations)}, Spec: pod,
+	}
 }
 
 func (s Spec) spreadOver(label string) []corev1.TopologySpreadConstraint {

@@ -46,28 +46,34 @@ func Dial(to Context, timeout time.Duration, before ...grpc.UnaryClientIntercept
 		grpc.WithTransportCredentials(transport), grpc.WithPerRPCCredentials(bearer(to.Token)),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: retryDelay / 2, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 3 * time.Second},
+			Backoff: backoff.Config{
+				BaseDelay: retryDelay / 2, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 3 * time.Second,
+			},
 			MinConnectTimeout: 20 * time.Second,
 		}),
 		grpc.WithChainUnaryInterceptor(before...),
-		grpc.WithChainUnaryInterceptor(func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-			if timeout != 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
-			}
-			req = withRequestID(req)
-			for outages := 0; ; {
-				err := invoke(ctx, method, req, reply, conn, opts...)
-				delay := retryAfter(err)
-				if status.Code(err) == codes.Unavailable && outages < attempts-1 {
-					outages, delay = outages+1, retryDelay
+		grpc.WithChainUnaryInterceptor(
+			func(
+				ctx context.Context, method string, req, reply any, conn *grpc.ClientConn,
+				invoke grpc.UnaryInvoker, opts ...grpc.CallOption,
+			) error {
+				if timeout != 0 {
+					var cancel context.CancelFunc
+					ctx, cancel = context.WithTimeout(ctx, timeout)
+					defer cancel()
 				}
-				if delay == 0 || Sleep(ctx, delay) != nil {
-					return explain(err, to)
+				req = withRequestID(req)
+				for outages := 0; ; {
+					err := invoke(ctx, method, req, reply, conn, opts...)
+					delay := retryAfter(err)
+					if status.Code(err) == codes.Unavailable && outages < attempts-1 {
+						outages, delay = outages+1, retryDelay
+					}
+					if delay == 0 || Sleep(ctx, delay) != nil {
+						return explain(err, to)
+					}
 				}
-			}
-		}))
+			}))
 }
 
 func withRequestID(req any) any {
@@ -99,7 +105,8 @@ func (c Context) transport() (string, credentials.TransportCredentials, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.User != nil || u.RawQuery != "" ||
 		u.Scheme != "" && u.Scheme != "http" && u.Scheme != "https" {
-		return "", nil, errors.New("the server must be a host and port with no path or credentials; for example https://drydock.example:8080")
+		return "", nil, errors.New(
+			"the server must be a host and port with no path or credentials; for example https://drydock.example:8080")
 	}
 	wantsTLS := c.CAFile != "" || c.TLSServerName != "" || c.SkipTLSVerify
 	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
@@ -109,7 +116,9 @@ func (c Context) transport() (string, credentials.TransportCredentials, error) {
 	case u.Scheme == "http", u.Scheme == "" && local && !wantsTLS:
 		return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")), insecure.NewCredentials(), nil
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: c.TLSServerName, InsecureSkipVerify: c.SkipTLSVerify} //nolint:gosec // Only on request.
+	config := &tls.Config{
+		MinVersion: tls.VersionTLS12, ServerName: c.TLSServerName, InsecureSkipVerify: c.SkipTLSVerify,
+	} //nolint:gosec // Only on request.
 	if c.CAFile != "" {
 		data, err := os.ReadFile(c.CAFile)
 		if err != nil {

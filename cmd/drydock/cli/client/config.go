@@ -67,7 +67,8 @@ func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.Contexts)) 
 func (c *Config) Find(name string) (Context, error) {
 	found, ok := c.Contexts[name]
 	if !ok {
-		return found, fmt.Errorf("there is no context %q in %s (saved: %s)", name, c.path, cmp.Or(strings.Join(c.Names(), ", "), "none"))
+		return found, fmt.Errorf("there is no context %q in %s (saved: %s)",
+			name, c.path, cmp.Or(strings.Join(c.Names(), ", "), "none"))
 	}
 	return found, nil
 }
@@ -114,7 +115,8 @@ func (c *Config) Resolve(name string, flags Context) (saved Context, err error) 
 		}
 	}
 	if name == "" && flags.Server == "" && len(c.Contexts) > 0 {
-		return saved, fmt.Errorf("no context is current in %s; choose one with drydock context use (saved: %s)", c.path, strings.Join(c.Names(), ", "))
+		return saved, fmt.Errorf("no context is current in %s; choose one with drydock context use (saved: %s)",
+			c.path, strings.Join(c.Names(), ", "))
 	}
 	if flags.Server != "" && !sameServer(flags.Server, saved.Server) {
 		saved = Context{}
@@ -125,7 +127,8 @@ func (c *Config) Resolve(name string, flags Context) (saved Context, err error) 
 // With returns the context with every setting that changes has.
 func (c Context) With(changes Context) Context {
 	return Context{
-		Server: cmp.Or(changes.Server, c.Server, defaultServer), Token: strings.TrimSpace(cmp.Or(changes.Token, c.Token)),
+		Server: cmp.Or(changes.Server, c.Server, defaultServer),
+		Token:  strings.TrimSpace(cmp.Or(changes.Token, c.Token)),
 		CAFile: cmp.Or(changes.CAFile, c.CAFile), TLSServerName: cmp.Or(changes.TLSServerName, c.TLSServerName),
 		SkipTLSVerify: changes.SkipTLSVerify || c.SkipTLSVerify,
 	}

@@ -8,17 +8,27 @@ import (
 )
 
 func TestWhichServerGetsWhichToken(t *testing.T) {
-	prod, test := Context{Server: "https://prod.example", Token: "p", CAFile: "ca"}, Context{Server: "https://test.example", Token: "t"}
+	prod, test := Context{
+		Server: "https://prod.example", Token: "p", CAFile: "ca",
+	}, Context{Server: "https://test.example", Token: "t"}
 	config := &Config{Current: "prod", Contexts: map[string]Context{"prod": prod, "test": test}}
 	for name, c := range map[string]struct {
 		context          string
 		env, flags, want Context
 	}{
-		"the current context":            {want: prod},
-		"a token from the environment":   {env: Context{Token: "e\r\n"}, want: Context{Server: prod.Server, Token: "e", CAFile: "ca"}},
-		"a flag beats a variable":        {env: test, flags: Context{Token: "f"}, want: Context{Server: test.Server, Token: "f"}},
-		"another server gets no token":   {flags: Context{Server: "https://other.example"}, want: Context{Server: "https://other.example"}},
-		"nor one from the environment":   {env: Context{Server: "https://other.example"}, want: Context{Server: "https://other.example"}},
+		"the current context": {want: prod},
+		"a token from the environment": {
+			env: Context{Token: "e\r\n"}, want: Context{Server: prod.Server, Token: "e", CAFile: "ca"},
+		},
+		"a flag beats a variable": {
+			env: test, flags: Context{Token: "f"}, want: Context{Server: test.Server, Token: "f"},
+		},
+		"another server gets no token": {
+			flags: Context{Server: "https://other.example"}, want: Context{Server: "https://other.example"},
+		},
+		"nor one from the environment": {
+			env: Context{Server: "https://other.example"}, want: Context{Server: "https://other.example"},
+		},
 		"a named context beats the rest": {context: "test", env: prod, want: test},
 	} {
 		t.Setenv("DRYDOCK_SERVER", c.env.Server)
@@ -53,8 +63,9 @@ func TestAFaultyFileOfContextsNamesTheCause(t *testing.T) {
 
 func TestOnlyLoopbackOrHTTPGoesWithoutTLS(t *testing.T) {
 	for server, want := range map[string]string{
-		"127.0.0.1:8080": "127.0.0.1:8080 insecure", "[::1]:1": "[::1]:1 insecure", "http://a.example/": "a.example:80 insecure",
-		"a.example:8080": "a.example:8080 tls", "https://a.example": "a.example:443 tls",
+		"127.0.0.1:8080": "127.0.0.1:8080 insecure", "[::1]:1": "[::1]:1 insecure",
+		"http://a.example/": "a.example:80 insecure",
+		"a.example:8080":    "a.example:8080 tls", "https://a.example": "a.example:443 tls",
 		"https://a.example/v1": "", "ftp://a.example": "", "https://me:secret@a.example": "",
 	} {
 		got, transport, err := Context{Server: server}.transport()

@@ -77,7 +77,8 @@ func explain(err error, to Context) error {
 		refusal.code = ExitConflict
 	case codes.Unavailable, codes.DeadlineExceeded:
 		if refusal.code = ExitUnreachable; len(st.Details()) == 0 {
-			refusal.text = "no answer from " + to.Server + "; check --server or DRYDOCK_SERVER, and its http:// or https:// (" + st.Message() + ")"
+			refusal.text = "no answer from " + to.Server +
+				"; check --server or DRYDOCK_SERVER, and its http:// or https:// (" + st.Message() + ")"
 		}
 	case codes.Canceled:
 		return codedError{context.Canceled, ExitInterrupted}

@@ -17,7 +17,8 @@ import (
 // left off when the service restarts.
 func WatchEvents(ctx context.Context, conn *grpc.ClientConn, filter, cursor string, each func(*v1.Event) error) error {
 	for {
-		stream, err := v1.NewEventServiceClient(conn).WatchEvents(ctx, &v1.WatchEventsRequest{Filter: filter, Cursor: cursor})
+		stream, err := v1.NewEventServiceClient(conn).WatchEvents(ctx,
+			&v1.WatchEventsRequest{Filter: filter, Cursor: cursor})
 		for err == nil {
 			var event *v1.Event
 			if event, err = stream.Recv(); err == nil {

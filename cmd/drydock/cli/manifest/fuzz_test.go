@@ -7,11 +7,15 @@ import (
 )
 
 func FuzzRead(f *testing.F) {
-	for _, seed := range []string{"name: windows/w\nclusters: [east]\n---\nname: policies/p\n", `{"name": "gates/g"}`, "\xff\xfen\x00", "a: &a [*a]", "- name: 1"} {
+	for _, seed := range []string{
+		"name: windows/w\nclusters: [east]\n---\nname: policies/p\n",
+		`{"name": "gates/g"}`, "\xff\xfen\x00", "a: &a [*a]", "- name: 1",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := Read("input.yaml", bytes.NewReader(data)); err != nil && !strings.Contains(err.Error(), "input.yaml") {
+		_, err := Read("input.yaml", bytes.NewReader(data))
+		if err != nil && !strings.Contains(err.Error(), "input.yaml") {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})

@@ -107,7 +107,9 @@ func (d *Document) identify() (err error) {
 	name, kind := d.fields["name"], d.fields["kind"]
 	switch {
 	case d.fields["apiversion"] != nil || d.fields["metadata"] != nil:
-		return d.At("", errors.New("this looks like a Kubernetes manifest; a Drydock resource has its fields at the top, beside name: policies/nights"))
+		return d.At("",
+			errors.New("this looks like a Kubernetes manifest; "+
+				"a Drydock resource has its fields at the top, beside name: policies/nights"))
 	case name == nil || name.Value == "":
 		return d.At("", errors.New("name is required; for example name: policies/nights"))
 	case kind != nil:
@@ -133,7 +135,8 @@ func (d *Document) Names(path string) bool { return d.fields[fold(path)] != nil 
 func (d *Document) Mentions(path, id string) bool {
 	path = fold(path)
 	for at, node := range d.fields {
-		if node.Value == id && path != "" && (at == path || strings.HasPrefix(at, path+"[") || strings.HasPrefix(at, path+".")) {
+		if node.Value == id && path != "" &&
+			(at == path || strings.HasPrefix(at, path+"[") || strings.HasPrefix(at, path+".")) {
 			return true
 		}
 	}

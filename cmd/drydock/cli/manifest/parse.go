@@ -23,7 +23,8 @@ var yamlLine = regexp.MustCompile(`^line (\d+)`)
 func parse(text []byte) (roots []*yaml.Node, err error) {
 	for i, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf(":%d: this is not UTF-8, or UTF-16 with a byte order mark; save the file as UTF-8", i+1)
+			return nil,
+				fmt.Errorf(":%d: this is not UTF-8, or UTF-16 with a byte order mark; save the file as UTF-8", i+1)
 		}
 	}
 	var jsonErr error

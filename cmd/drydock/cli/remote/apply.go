@@ -53,7 +53,8 @@ Nothing is sent unless every file can be read, and the first refusal ends the ru
 }
 
 func addFileFlag(cmd *cobra.Command, files *[]string) {
-	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "a `file`, a directory of .yaml, .yml and .json files, or - for standard input; may be repeated")
+	cmd.Flags().StringArrayVarP(files, "filename", "f", nil,
+		"a `file`, a directory of .yaml, .yml and .json files, or - for standard input; may be repeated")
 	_ = cmd.MarkFlagFilename("filename", manifestExtensions...)
 }
 
@@ -67,7 +68,8 @@ func (c *call) apply(ctx context.Context, documents []*manifest.Document) (err e
 	for i, document := range documents {
 		reply, outcome, err := c.Apply(ctx, document.Kind, document.Item, document.Names)
 		if needed := neededBy(document, err, imagined); needed != "" {
-			fmt.Fprintf(c.err, "%s is not checked further, because it needs %s, which a dry run does not create\n", document.Name, needed)
+			fmt.Fprintf(c.err, "%s is not checked further, because it needs %s, which a dry run does not create\n",
+				document.Name, needed)
 			imagined = append(imagined, document.Name)
 			continue
 		}
@@ -93,7 +95,8 @@ func (c *call) apply(ctx context.Context, documents []*manifest.Document) (err e
 // explains a refusal.
 func neededBy(document *manifest.Document, err error, imagined []string) string {
 	for _, name := range imagined {
-		if err != nil && (document.Mentions(client.FieldOf(err), path.Base(name)) || notFound(err) && strings.HasPrefix(document.Name, name+"/")) {
+		if err != nil && (document.Mentions(client.FieldOf(err), path.Base(name)) ||
+			notFound(err) && strings.HasPrefix(document.Name, name+"/")) {
 			return name
 		}
 	}
@@ -120,12 +123,14 @@ func readFiles(paths []string, stdin io.Reader) ([]*manifest.Document, error) {
 	seen := map[string]*manifest.Document{}
 	for _, document := range documents {
 		if first := seen[document.Name]; first != nil {
-			return nil, document.At("name", fmt.Errorf("%s is given twice\n%w", document.Name, first.At("name", errors.New("here is the first"))))
+			return nil, document.At("name",
+				fmt.Errorf("%s is given twice\n%w", document.Name, first.At("name", errors.New("here is the first"))))
 		}
 		seen[document.Name] = document
 	}
 	slices.SortStableFunc(documents, func(a, b *manifest.Document) int {
-		return cmp.Or(resource.ApplyRank(a.Kind)-resource.ApplyRank(b.Kind), channelsAfter(a, seen)-channelsAfter(b, seen))
+		return cmp.Or(resource.ApplyRank(a.Kind)-resource.ApplyRank(b.Kind),
+			channelsAfter(a, seen)-channelsAfter(b, seen))
 	})
 	return documents, nil
 }
@@ -149,7 +154,8 @@ func expandDirectories(paths []string) (files []string) {
 		}
 		for _, entry := range entries {
 			extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(entry.Name()), "."))
-			if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains(manifestExtensions, extension) {
+			if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") &&
+				slices.Contains(manifestExtensions, extension) {
 				files = append(files, filepath.Join(given, entry.Name()))
 			}
 		}

@@ -21,11 +21,13 @@ const calendarSpan = 14 * 24 * time.Hour
 
 func calendarCommands() []*cobra.Command {
 	methods := v1.File_drydock_v1_calendar_proto.Services().ByName("CalendarService").Methods()
-	calendar := newQueryCommand("calendar", "List windows, occurrences, permitted hours and exclusions in time order", methods.ByName("GetCalendar"), "entries")
+	calendar := newQueryCommand("calendar", "List windows, occurrences, permitted hours and exclusions in time order",
+		methods.ByName("GetCalendar"), "entries")
 	calendar.Example = "  drydock calendar --cluster east --end 'in 30d'"
 	calendar.Flags().Lookup("start-time").Usage = "Where the list starts. The default is now."
 	calendar.Flags().Lookup("end-time").Usage = "Where it ends. The default is 14 days later."
-	slots := newQueryCommand("slots", "Find the next times at which work of some length is permitted", methods.ByName("FindSlots"), "slots")
+	slots := newQueryCommand("slots",
+		"Find the next times at which work of some length is permitted", methods.ByName("FindSlots"), "slots")
 	slots.Example = "  drydock slots --cluster east --duration 4h"
 	return []*cobra.Command{calendar, slots}
 }
@@ -55,7 +57,8 @@ func newQueryCommand(use, short string, method protoreflect.MethodDescriptor, li
 			return c.printer().Print(reply)
 		}
 		var rows []proto.Message
-		for items, i := reply.ProtoReflect().Get(method.Output().Fields().ByName(list)).List(), 0; i < items.Len(); i++ {
+		items := reply.ProtoReflect().Get(method.Output().Fields().ByName(list)).List()
+		for i := range items.Len() {
 			rows = append(rows, items.Get(i).Message().Interface())
 		}
 		if len(rows) == 0 {

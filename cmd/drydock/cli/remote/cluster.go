@@ -21,13 +21,16 @@ func clusterCommands(kind *resource.Kind) []*cobra.Command {
 	add.Aliases, add.Args, add.ValidArgsFunction = []string{"create"}, cobra.MaximumNArgs(1), cobra.NoFileCompletions
 	add.Example = "  drydock cluster add east --kubeconfig ~/.kube/config --kube-context drydock@east --label env=prod"
 	_ = add.MarkFlagRequired("kubeconfig")
-	return []*cobra.Command{add, newClusterCommand(kind, "update CLUSTER", "Change the fields that flags name, or upload new credentials")}
+	return []*cobra.Command{
+		add, newClusterCommand(kind, "update CLUSTER", "Change the fields that flags name, or upload new credentials"),
+	}
 }
 
 func newClusterCommand(kind *resource.Kind, use, short string) *cobra.Command {
 	var file, kubeContext string
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: completeTarget(kind)}
-	cmd.Flags().StringVar(&file, "kubeconfig", "", "the `file` with the credentials; certificates that it names are read and sent too")
+	cmd.Flags().StringVar(&file, "kubeconfig", "",
+		"the `file` with the credentials; certificates that it names are read and sent too")
 	cmd.Flags().StringVar(&kubeContext, "kube-context", "", "the `name` of the context in that file, if it has several")
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
@@ -47,7 +50,9 @@ func newClusterCommand(kind *resource.Kind, use, short string) *cobra.Command {
 				return client.Invalid(err)
 			}
 			cluster.Kubeconfig, paths = chosen.Kubeconfig, append(paths, "kubeconfig")
-			cluster.Name = cmp.Or(cluster.GetName(), "clusters/"+kubeconfig.ID(chosen.Name, func(string) bool { return false }))
+			cluster.Name = cmp.Or(cluster.GetName(), "clusters/"+kubeconfig.ID(chosen.Name, func(string) bool {
+				return false
+			}))
 			if cmd.Name() == "add" {
 				cluster.DisplayName = cmp.Or(cluster.GetDisplayName(), chosen.Name)
 			}
@@ -96,5 +101,6 @@ func chooseContext(file, name, id string) (kubeconfig.Context, error) {
 		}
 		names = append(names, candidate.Name)
 	}
-	return kubeconfig.Context{}, fmt.Errorf("choose one of the contexts in %s with --kube-context: %s", file, strings.Join(names, ", "))
+	return kubeconfig.Context{},
+		fmt.Errorf("choose one of the contexts in %s with --kube-context: %s", file, strings.Join(names, ", "))
 }

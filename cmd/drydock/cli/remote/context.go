@@ -22,23 +22,29 @@ func newContextCommand() *cobra.Command {
 	set.Flags().Lookup("server").Usage = "the service's `URL`"
 	set.Flags().Lookup("token").Usage = "the bearer `token`"
 	set.Flags().Lookup("ca-file").Usage = "a PEM `file` of the authorities to trust"
-	set.Flags().Bool("token-stdin", false, "read the token from standard input, which keeps it out of the shell's history")
+	set.Flags().Bool("token-stdin", false,
+		"read the token from standard input, which keeps it out of the shell's history")
 	set.MarkFlagsMutuallyExclusive("token", "token-stdin")
 	cmd := &cobra.Command{Use: "context", Aliases: []string{"contexts"}, Short: "Save servers and tokens under a name"}
 	cmd.AddCommand(set,
-		editContexts("use", "Make a context the current one", "is now current", func(_ *cobra.Command, config *client.Config, name string) error {
-			_, err := config.Find(name)
-			config.Current = name
-			return err
-		}),
-		editContexts("delete", "Forget a context", "deleted", func(_ *cobra.Command, config *client.Config, name string) error {
-			_, err := config.Find(name)
-			if delete(config.Contexts, name); config.Current == name {
-				config.Current = ""
-			}
-			return err
-		}),
-		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the contexts, without their tokens", Args: cobra.NoArgs, RunE: listContexts})
+		editContexts("use", "Make a context the current one", "is now current",
+			func(_ *cobra.Command, config *client.Config, name string) error {
+				_, err := config.Find(name)
+				config.Current = name
+				return err
+			}),
+		editContexts("delete", "Forget a context", "deleted",
+			func(_ *cobra.Command, config *client.Config, name string) error {
+				_, err := config.Find(name)
+				if delete(config.Contexts, name); config.Current == name {
+					config.Current = ""
+				}
+				return err
+			}),
+		&cobra.Command{
+			Use: "list", Aliases: []string{"ls"}, Short: "List the contexts, without their tokens",
+			Args: cobra.NoArgs, RunE: listContexts,
+		})
 	return cmd
 }
 
@@ -68,7 +74,8 @@ func setContext(cmd *cobra.Command, config *client.Config, name string) (err err
 		return errors.New("a new context needs a name and --server")
 	}
 	if fromStdin, _ := cmd.Flags().GetBool("token-stdin"); fromStdin {
-		token, err := io.ReadAll(io.LimitReader(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)), 1<<16))
+		input := transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop))
+		token, err := io.ReadAll(io.LimitReader(input, 1<<16))
 		if err != nil {
 			return err
 		}
@@ -82,7 +89,9 @@ func setContext(cmd *cobra.Command, config *client.Config, name string) (err err
 		}
 	}
 	// A flag that is given as empty or false takes its setting away.
-	for flag, setting := range map[string]*string{"token": &saved.Token, "ca-file": &saved.CAFile, "tls-server-name": &saved.TLSServerName} {
+	for flag, setting := range map[string]*string{
+		"token": &saved.Token, "ca-file": &saved.CAFile, "tls-server-name": &saved.TLSServerName,
+	} {
 		if cmd.Flags().Changed(flag) {
 			*setting = ""
 		}
@@ -101,7 +110,8 @@ func listContexts(cmd *cobra.Command, _ []string) error {
 	}
 	rows := [][]string{{"CURRENT", "NAME", "SERVER"}}
 	for _, name := range config.Names() {
-		rows = append(rows, []string{map[bool]string{true: "*"}[name == config.Current], name, config.Contexts[name].Server})
+		rows = append(rows,
+			[]string{map[bool]string{true: "*"}[name == config.Current], name, config.Contexts[name].Server})
 	}
 	return new(render.Table).Write(cmd.OutOrStdout(), rows)
 }

@@ -57,7 +57,8 @@ func (c *call) deletionTargets(kind *resource.Kind, args, files []string) (targe
 	documents, err := readFiles(files, c.cmd.InOrStdin())
 	for _, document := range slices.Backward(documents) {
 		if document.Kind.Deleter == nil {
-			fmt.Fprintf(c.err, "%s is passed over, since %s are not deleted one by one\n", document.Name, document.Kind.Plural)
+			fmt.Fprintf(c.err, "%s is passed over, since %s are not deleted one by one\n",
+				document.Name, document.Kind.Plural)
 			continue
 		}
 		targets = append(targets, target{kind: document.Kind, names: []string{document.Name}})

@@ -50,7 +50,8 @@ func newDescribeCommand(kind *resource.Kind) *cobra.Command {
 		}),
 	}
 	if kind != nil {
-		cmd.Use, cmd.Aliases, cmd.Short = usage("show", kind), []string{"describe"}, "Show "+kind.Plural+" in full, with their latest events"
+		cmd.Use, cmd.Aliases, cmd.Short = usage("show",
+			kind), []string{"describe"}, "Show "+kind.Plural+" in full, with their latest events"
 	}
 	addOutputFlag(cmd)
 	return cmd
@@ -77,7 +78,8 @@ func (c *call) describe(ctx context.Context, kind *resource.Kind, item proto.Mes
 	if kind.Plural == "windows" {
 		filter = windowFilter(name)
 	}
-	events, err := c.list(ctx, mustFind("events"), listing{Query: resource.Query{Filter: filter, Limit: describedEvents}})
+	events, err := c.list(ctx, mustFind("events"),
+		listing{Query: resource.Query{Filter: filter, Limit: describedEvents}})
 	c.section("Events:", events)
 	return err
 }

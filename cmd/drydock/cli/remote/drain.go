@@ -22,7 +22,10 @@ import (
 const manualAction = "manual"
 
 // drainFields are the window's fields that drain takes as flags, beside the drain criteria.
-var drainFields = []string{"title", "ticket", "reason", "message", "labels", "end-time", "change-type", "max-unavailable", "action", "parameters", "gates"}
+var drainFields = []string{
+	"title", "ticket", "reason", "message", "labels", "end-time",
+	"change-type", "max-unavailable", "action", "parameters", "gates",
+}
 
 func newDrainCommand() *cobra.Command {
 	var yes bool
@@ -48,21 +51,24 @@ With another --action the nodes go one at a time, and are uncordoned once it has
 		}
 		return ""
 	})
-	cmd.Flags().Lookup("max-unavailable").Usage = `How many nodes may be in flight: "5" or "10%". The default is all for the manual action, and otherwise 1.`
+	cmd.Flags().Lookup("max-unavailable").Usage = `How many nodes may be in flight: "5" or "10%". ` +
+		`The default is all for the manual action, and otherwise 1.`
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		window := &v1.Window{}
 		if _, err := flags.fill(window); err != nil {
 			return err
 		}
 		if window.GetChangeType() == v1.Window_LIVE_CHANGE {
-			return client.Exit(client.ExitInvalid, "--change-type: LIVE_CHANGE drains no node; book it with drydock window create")
+			return client.Exit(client.ExitInvalid,
+				"--change-type: LIVE_CHANGE drains no node; book it with drydock window create")
 		}
 		window.Name, window.Clusters, window.Nodes = "windows/"+id, args[:1], args[1:]
 		if window.GetTitle() == "" {
 			window.Title = "Drain of " + render.Count(len(window.GetNodes()), "node") + " in " + args[0]
 		}
 		// One at a time, the second node would wait for a person who is waiting for this command.
-		if action := path.Base(window.GetAction()); window.GetMaxUnavailable() == "" && (window.GetAction() == "" || action == manualAction) {
+		action := path.Base(window.GetAction())
+		if window.GetMaxUnavailable() == "" && (window.GetAction() == "" || action == manualAction) {
 			window.MaxUnavailable = "100%"
 		}
 		plan, err := c.book(ctx, window, true)
@@ -76,7 +82,8 @@ With another --action the nodes go one at a time, and are uncordoned once it has
 			return planVerdict(plan)
 		}
 		if !yes {
-			if err := c.confirm(ctx, "Drain "+render.Count(len(window.GetNodes()), "node")+" in "+render.Line(args[0])+"?"); err != nil {
+			err := c.confirm(ctx, "Drain "+render.Count(len(window.GetNodes()), "node")+" in "+render.Line(args[0])+"?")
+			if err != nil {
 				return err
 			}
 		}
@@ -102,7 +109,8 @@ func whatHappens(plan *v1.Window) string {
 	if plan.GetAction() == manualAction {
 		return pace + "Once drained, a node stays cordoned until you run drydock task complete for it."
 	}
-	return pace + "Once drained, a node gets the action " + plan.GetAction() + ", and is uncordoned once it is verified."
+	return pace + "Once drained, a node gets the action " +
+		plan.GetAction() + ", and is uncordoned once it is verified."
 }
 
 // confirm takes the end of the input for a no, so a script without --yes books nothing.
@@ -151,12 +159,14 @@ func (c *call) followDrain(ctx context.Context, window *v1.Window) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(c.out, "\nDrained, cordoned and ready for your work: %s. When it is done, give each back with:\n", render.Count(len(waiting), "node"))
+	fmt.Fprintf(c.out, "\nDrained, cordoned and ready for your work: %s. When it is done, give each back with:\n",
+		render.Count(len(waiting), "node"))
 	for _, task := range waiting {
 		fmt.Fprintln(c.out, "  drydock task complete", resource.Short(resource.Text(task, "name")))
 	}
 	if p := window.GetProgress(); p.GetMaintaining()+p.GetVerifying()+p.GetSucceeded() < p.GetTotal() {
-		return client.Exit(client.ExitUnfinished, "not every node was drained; see drydock window show %s", resource.Short(f.name))
+		return client.Exit(client.ExitUnfinished, "not every node was drained; see drydock window show %s",
+			resource.Short(f.name))
 	}
 	return nil
 }

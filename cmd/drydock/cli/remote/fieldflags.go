@@ -57,18 +57,23 @@ func (f *fieldFlag) Type() string {
 	case field.Message() == nil:
 		return strings.TrimSuffix(field.Kind().String(), "32")
 	default:
-		return cmp.Or(map[protoreflect.Name]string{"Timestamp": "time", "Duration": "duration"}[field.Message().Name()], "json")
+		names := map[protoreflect.Name]string{"Timestamp": "time", "Duration": "duration"}
+		return cmp.Or(names[field.Message().Name()], "json")
 	}
 }
 
 type fieldFlags []*fieldFlag
 
 // addFieldFlags gives cmd a flag for each writable field that rename, if not nil, returns a name for.
-func addFieldFlags(cmd *cobra.Command, message protoreflect.MessageDescriptor, rename func(string) string) (all fieldFlags) {
+func addFieldFlags(
+	cmd *cobra.Command, message protoreflect.MessageDescriptor, rename func(string) string,
+) (all fieldFlags) {
 	var add func(protoreflect.MessageDescriptor, []protoreflect.FieldDescriptor, string)
 	add = func(message protoreflect.MessageDescriptor, parents []protoreflect.FieldDescriptor, prefix string) {
 		for _, field := range resource.Fields(message) {
-			f := &fieldFlag{name: prefix + render.Words(field.JSONName(), "-"), path: append(slices.Clone(parents), field)}
+			f := &fieldFlag{
+				name: prefix + render.Words(field.JSONName(), "-"), path: append(slices.Clone(parents), field),
+			}
 			f.mayBeEmpty = slices.Contains(freeText, field.Name())
 			if !resource.Writable(field) || f.name == "name" || slices.Contains(reservedFlags, f.name) {
 				continue

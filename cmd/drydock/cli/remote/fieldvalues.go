@@ -27,7 +27,8 @@ func (all fieldFlags) fill(into proto.Message) (paths []string, err error) {
 			continue
 		}
 		if f.String() == "" && !f.mayBeEmpty {
-			return nil, client.Exit(client.ExitInvalid, "--%s is empty; give it a value, or leave it out for its default", f.name)
+			return nil, client.Exit(client.ExitInvalid,
+				"--%s is empty; give it a value, or leave it out for its default", f.name)
 		}
 		zone, err := all.zoneOf(f.path[:len(f.path)-1])
 		if err != nil {
@@ -62,7 +63,8 @@ func (all fieldFlags) fill(into proto.Message) (paths []string, err error) {
 func (all fieldFlags) zoneOf(parents []protoreflect.FieldDescriptor) (*time.Location, error) {
 	for depth := len(parents); depth >= 0; depth-- {
 		for _, f := range all {
-			if f.field().Name() == "time_zone" && f.String() != "" && slices.Equal(f.path[:len(f.path)-1], parents[:depth]) {
+			if f.field().Name() == "time_zone" && f.String() != "" &&
+				slices.Equal(f.path[:len(f.path)-1], parents[:depth]) {
 				zone, err := timetext.LoadZone(f.String())
 				if err != nil {
 					return nil, client.Exit(client.ExitInvalid, "--%s: %w", f.name, err)

@@ -40,7 +40,9 @@ type follower struct {
 func (f *follower) run(ctx context.Context) (window *v1.Window, err error) {
 	defer func() {
 		if ctx.Err() != nil {
-			err = client.Exit(client.ExitInterrupted, "stopped following, but the window goes on; to stop it: drydock window cancel %s", resource.Short(f.name))
+			err = client.Exit(client.ExitInterrupted,
+				"stopped following, but the window goes on; to stop it: drydock window cancel %s",
+				resource.Short(f.name))
 		}
 	}()
 	windows, request := v1.NewWindowServiceClient(f.conn), &v1.GetWindowRequest{Name: f.name}
@@ -84,7 +86,8 @@ func (f *follower) run(ctx context.Context) (window *v1.Window, err error) {
 			} else if err != nil {
 				continue
 			}
-			if window.GetFinishTime() == nil && window.GetState() != v1.Window_HALTED && (f.enough == nil || !f.enough(window)) {
+			if window.GetFinishTime() == nil && window.GetState() != v1.Window_HALTED &&
+				(f.enough == nil || !f.enough(window)) {
 				f.showBlockers(window)
 			} else if last, err := f.latest(ctx, ""); !link.tolerates(err) {
 				return nil, err
@@ -96,7 +99,8 @@ func (f *follower) run(ctx context.Context) (window *v1.Window, err error) {
 }
 
 func (f *follower) latest(ctx context.Context, condition string) (*v1.Event, error) {
-	page, err := v1.NewEventServiceClient(f.conn).ListEvents(ctx, &v1.ListEventsRequest{Filter: windowFilter(f.name) + condition, OrderBy: "time desc", PageSize: 1})
+	page, err := v1.NewEventServiceClient(f.conn).ListEvents(ctx,
+		&v1.ListEventsRequest{Filter: windowFilter(f.name) + condition, OrderBy: "time desc", PageSize: 1})
 	if len(page.GetEvents()) == 0 {
 		return nil, err
 	}
@@ -113,7 +117,8 @@ func (f *follower) line(at time.Time, place, what, message string) {
 	if place == "" {
 		place = "window"
 	}
-	fmt.Fprintf(f.out, "%s  %-14s %-12s %s\n", at.Local().Format(time.TimeOnly), place, render.Line(what), render.Line(message))
+	fmt.Fprintf(f.out, "%s  %-14s %-12s %s\n",
+		at.Local().Format(time.TimeOnly), place, render.Line(what), render.Line(message))
 }
 
 // routineWaits are part of every node's life, and are news only when they last.
@@ -140,7 +145,8 @@ func (f *follower) showBlockers(window *v1.Window) {
 
 func (f *follower) verdict(window *v1.Window) error {
 	progress := window.GetProgress()
-	summary := fmt.Sprintf("%s is %s: %d of %s succeeded", f.name, window.GetState(), progress.GetSucceeded(), render.Count(int(progress.GetTotal()), "task"))
+	summary := fmt.Sprintf("%s is %s: %d of %s succeeded",
+		f.name, window.GetState(), progress.GetSucceeded(), render.Count(int(progress.GetTotal()), "task"))
 	if window.GetState() == v1.Window_SUCCEEDED {
 		fmt.Fprintln(f.out, summary)
 		return nil

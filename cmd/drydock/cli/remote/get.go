@@ -53,11 +53,14 @@ func newGetCommand(kind *resource.Kind) *cobra.Command {
 		}
 	}
 	addOutputFlag(cmd)
-	cmd.Flags().StringVar(&query.Filter, "filter", "", "an AIP-160 `expression`, such as 'state=RUNNING AND labels.team=db'")
+	cmd.Flags().StringVar(&query.Filter, "filter", "",
+		"an AIP-160 `expression`, such as 'state=RUNNING AND labels.team=db'")
 	if kind == nil || hasLabels(kind) {
-		cmd.Flags().StringVarP(&query.selector, "selector", "l", "", "a label `selector`, such as 'env in (prod,staging),team=db'")
+		cmd.Flags().StringVarP(&query.selector, "selector", "l", "",
+			"a label `selector`, such as 'env in (prod,staging),team=db'")
 	}
-	cmd.Flags().StringVar(&query.OrderBy, "order-by", "", "a `field` to sort windows or events by, such as 'startTime desc'")
+	cmd.Flags().StringVar(&query.OrderBy, "order-by", "",
+		"a `field` to sort windows or events by, such as 'startTime desc'")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "list at most so many; of events, the latest")
 	cmd.Flags().BoolVarP(&query.watch, "watch", "w", false, "go on, and print each resource again when it changes")
 	cmd.Flags().BoolVar(&query.noHeaders, "no-headers", false, "leave out the table's headings")
@@ -73,7 +76,8 @@ func (c *call) checkListing(t target, query listing) error {
 	case query.Limit < 0:
 		return client.Exit(client.ExitInvalid, "--limit must not be negative")
 	case len(t.names) > 0 && (query.Query != resource.Query{} || query.selector != ""):
-		return client.Exit(client.ExitInvalid, "--filter, --selector, --order-by and --limit are for lists, and do not go with a name")
+		return client.Exit(client.ExitInvalid,
+			"--filter, --selector, --order-by and --limit are for lists, and do not go with a name")
 	case query.selector != "" && !hasLabels(t.kind):
 		return client.Exit(client.ExitInvalid, "%s have no labels to select by; use --filter", t.kind.Plural)
 	case query.watch && t.kind.Plural == "events" && (len(t.names) > 0 || query.OrderBy != ""):

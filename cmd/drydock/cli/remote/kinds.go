@@ -45,7 +45,9 @@ func kindCommands() (commands []*cobra.Command) {
 			generic = append(generic, newVerbCommand(kind, verb))
 		}
 		for _, cmd := range generic {
-			if !slices.ContainsFunc(parent.Commands(), func(own *cobra.Command) bool { return own.Name() == cmd.Name() || own.HasAlias(cmd.Name()) }) {
+			if !slices.ContainsFunc(parent.Commands(), func(own *cobra.Command) bool {
+				return own.Name() == cmd.Name() || own.HasAlias(cmd.Name())
+			}) {
 				parent.AddCommand(cmd)
 			}
 		}
@@ -68,7 +70,8 @@ func commandName(kind *resource.Kind) string {
 }
 
 func newCreateCommand(kind *resource.Kind) *cobra.Command {
-	cmd := &cobra.Command{Use: "create " + kind.Placeholder(), Short: resource.MethodHelp(kind.Creator), ValidArgsFunction: cobra.NoFileCompletions}
+	cmd := &cobra.Command{Use: "create " +
+		kind.Placeholder(), Short: resource.MethodHelp(kind.Creator), ValidArgsFunction: cobra.NoFileCompletions}
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil)
@@ -99,8 +102,10 @@ func (all fieldFlags) fillNamed(item proto.Message, kind *resource.Kind, args []
 
 func newUpdateCommand(kind *resource.Kind) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "update " + kind.Placeholder(), Short: resource.MethodHelp(kind.Updater), Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeTarget(kind),
-		Long: resource.MethodHelp(kind.Updater) + "\n\nOnly the fields that flags name are changed. A list or a map is replaced whole, and an empty value clears a field.",
+		Use: "update " + kind.Placeholder(), Short: resource.MethodHelp(kind.Updater),
+		Args: cobra.MinimumNArgs(1), ValidArgsFunction: completeTarget(kind),
+		Long: resource.MethodHelp(kind.Updater) + "\n\nOnly the fields that flags name are changed. " +
+			"A list or a map is replaced whole, and an empty value clears a field.",
 	}
 	if kind.Plural == "windows" {
 		addYesFlag(cmd)

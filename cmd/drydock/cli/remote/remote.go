@@ -18,7 +18,8 @@ import (
 
 // AddTo adds the commands to the program's root.
 func AddTo(root *cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: "everyday", Title: "Everyday commands:"}, &cobra.Group{ID: "kinds", Title: "Commands for one kind of resource:"})
+	root.AddGroup(&cobra.Group{ID: "everyday", Title: "Everyday commands:"},
+		&cobra.Group{ID: "kinds", Title: "Commands for one kind of resource:"})
 	add := func(group string, commands ...*cobra.Command) {
 		for _, cmd := range commands {
 			cmd.GroupID = group
@@ -26,7 +27,8 @@ func AddTo(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	add("everyday", newDrainCommand(), newGetCommand(nil), newDescribeCommand(nil), newApplyCommand(), newDeleteCommand(nil))
+	add("everyday", newDrainCommand(), newGetCommand(nil),
+		newDescribeCommand(nil), newApplyCommand(), newDeleteCommand(nil))
 	add("everyday", shortcuts()...)
 	add("everyday", calendarCommands()...)
 	add("everyday", newWhoAmICommand())
@@ -36,16 +38,19 @@ func AddTo(root *cobra.Command) {
 }
 
 func addContextFlags(flags *pflag.FlagSet) {
-	flags.String("server", "", "the service's `URL` (default: DRYDOCK_SERVER, the current context, or http://127.0.0.1:8080)")
+	flags.String("server", "",
+		"the service's `URL` (default: DRYDOCK_SERVER, the current context, or http://127.0.0.1:8080)")
 	flags.String("token", "", "the bearer `token` (default: DRYDOCK_TOKEN, or the context's)")
 	flags.String("ca-file", "", "a PEM `file` of the authorities to trust (default: DRYDOCK_CA_FILE, or the system's)")
 	flags.String("tls-server-name", "", "the `name` to expect in the certificate, if it is not the server's host")
-	flags.Bool("insecure-skip-tls-verify", false, "accept any certificate, which lets others on the network take the token")
+	flags.Bool("insecure-skip-tls-verify", false,
+		"accept any certificate, which lets others on the network take the token")
 }
 
 func addConnectionFlags(cmd *cobra.Command) {
 	addContextFlags(cmd.PersistentFlags())
-	cmd.PersistentFlags().String("context", "", "the `name` of a saved context, which also sets the DRYDOCK_ variables aside")
+	cmd.PersistentFlags().String("context", "",
+		"the `name` of a saved context, which also sets the DRYDOCK_ variables aside")
 	cmd.PersistentFlags().Duration("request-timeout", time.Minute, "how long to wait for each answer; 0 sets no limit")
 	_ = cmd.RegisterFlagCompletionFunc("context", completeContexts)
 }
@@ -104,7 +109,8 @@ func connected(run func(context.Context, *call, []string) error) func(*cobra.Com
 
 func addOutputFlag(cmd *cobra.Command) {
 	cmd.Flags().VarP(new(render.Format), "output", "o", "json, yaml, wide or name")
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(render.Formats, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("output",
+		cobra.FixedCompletions(render.Formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func addDryRunFlag(cmd *cobra.Command) {

@@ -18,7 +18,8 @@ func newRestoreCommand() *cobra.Command {
 		})
 	resume := restoreCommand("resume", "Let work go on, and skip the tasks that their nodes show to be done",
 		func(ctx context.Context, c *call) (*v1.Restore, error) {
-			return v1.NewRestoreServiceClient(c.Conn).ResumeRestore(ctx, &v1.ResumeRestoreRequest{ValidateOnly: c.DryRun})
+			return v1.NewRestoreServiceClient(c.Conn).ResumeRestore(ctx,
+				&v1.ResumeRestoreRequest{ValidateOnly: c.DryRun})
 		})
 	addDryRunFlag(resume)
 	cmd := &cobra.Command{Use: "restore", Short: "Review and resume work after the database has gone back in time"}
@@ -27,7 +28,8 @@ func newRestoreCommand() *cobra.Command {
 }
 
 func restoreCommand(use, short string, ask func(context.Context, *call) (*v1.Restore, error)) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: connected(func(ctx context.Context, c *call, _ []string) error {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	cmd.RunE = connected(func(ctx context.Context, c *call, _ []string) error {
 		if c.format == "name" {
 			return client.Exit(client.ExitInvalid, "a restore is not a resource; use -o json or -o yaml")
 		}
@@ -43,7 +45,7 @@ func restoreCommand(use, short string, ask func(context.Context, *call) (*v1.Res
 			fmt.Fprintln(c.out, "No work is held.")
 		}
 		return nil
-	})}
+	})
 	addOutputFlag(cmd)
 	return cmd
 }

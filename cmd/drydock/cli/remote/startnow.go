@@ -22,7 +22,10 @@ func addYesFlag(cmd *cobra.Command) {
 
 // announceStart stands before every call, so that no command can begin work at once without saying so. At
 // a terminal it also asks, unless the start was given as now.
-func (c *call) announceStart(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+func (c *call) announceStart(
+	ctx context.Context, method string, req, reply any, conn *grpc.ClientConn,
+	invoke grpc.UnaryInvoker, opts ...grpc.CallOption,
+) error {
 	if window := startingNow(ctx, conn, req); window != nil && !c.announced {
 		name, why := "The window", "has no start"
 		if id := resource.Short(window.GetName()); id != "" {
@@ -54,7 +57,8 @@ func startingNow(ctx context.Context, conn *grpc.ClientConn, req any) *v1.Window
 		}
 	case *v1.UpdateWindowRequest:
 		if w := req.GetWindow(); !req.GetValidateOnly() && due(w) && valid(w) {
-			if stored, err := v1.NewWindowServiceClient(conn).GetWindow(ctx, &v1.GetWindowRequest{Name: w.GetName()}); err != nil || !due(stored) {
+			stored, err := v1.NewWindowServiceClient(conn).GetWindow(ctx, &v1.GetWindowRequest{Name: w.GetName()})
+			if err != nil || !due(stored) {
 				return w
 			}
 		}

@@ -59,7 +59,8 @@ func parseTarget(kind *resource.Kind, args []string) (t target, err error) {
 func parseNames(kind *resource.Kind, args []string) (target, error) {
 	t, err := parseTarget(kind, args)
 	if err == nil && len(t.names) == 0 {
-		err = client.Exit(client.ExitInvalid, "say which %s, as %s; drydock get %s lists them", t.kind.Singular, t.kind.Placeholder(), t.kind.Plural)
+		err = client.Exit(client.ExitInvalid, "say which %s, as %s; drydock get %s lists them",
+			t.kind.Singular, t.kind.Placeholder(), t.kind.Plural)
 	}
 	return t, err
 }
@@ -96,7 +97,8 @@ func completeTarget(kind *resource.Kind) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) (offers []string, _ cobra.ShellCompDirective) {
 		// What stands before the last slash of a name reads like arguments of its own.
 		if before := typed[:strings.LastIndexByte(typed, '/')+1]; before != "" {
-			if t, err := parseTarget(kind, slices.Concat(args, []string{strings.TrimSuffix(before, "/")})); err == nil && len(t.names) == 0 && (t.kind.Parent == nil || t.parent != "") {
+			t, err := parseTarget(kind, slices.Concat(args, []string{strings.TrimSuffix(before, "/")}))
+			if err == nil && len(t.names) == 0 && (t.kind.Parent == nil || t.parent != "") {
 				for _, id := range listIDs(cmd, t) {
 					offers = append(offers, before+id)
 				}

@@ -16,7 +16,9 @@ import (
 
 func newVerbCommand(kind *resource.Kind, verb resource.Verb) *cobra.Command {
 	word := render.Words(verb.Name, "-")
-	cmd := &cobra.Command{Use: usage(word, kind), Short: resource.MethodHelp(verb.Method), ValidArgsFunction: completeTarget(kind)}
+	cmd := &cobra.Command{
+		Use: usage(word, kind), Short: resource.MethodHelp(verb.Method), ValidArgsFunction: completeTarget(kind),
+	}
 	if verb.Method.Input().Fields().ByName("validate_only") != nil {
 		addDryRunFlag(cmd)
 	}

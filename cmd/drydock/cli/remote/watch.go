@@ -20,7 +20,9 @@ import (
 const pollInterval = time.Second
 
 // watch polls everything but events, because blockers and nodes change without an event.
-func (c *call) watch(ctx context.Context, t target, query listing, printer *render.Printer, items []proto.Message) error {
+func (c *call) watch(
+	ctx context.Context, t target, query listing, printer *render.Printer, items []proto.Message,
+) error {
 	if t.kind.Plural == "events" {
 		cursor := "0"
 		if len(items) > 0 {
@@ -29,7 +31,9 @@ func (c *call) watch(ctx context.Context, t target, query listing, printer *rend
 		if err := printer.Print(items...); err != nil {
 			return err
 		}
-		return client.WatchEvents(ctx, c.Conn, query.Filter, cursor, func(event *v1.Event) error { return printer.Print(event) })
+		return client.WatchEvents(ctx, c.Conn, query.Filter, cursor, func(event *v1.Event) error {
+			return printer.Print(event)
+		})
 	}
 	columns := render.ColumnsOf(t.kind.Message, c.format == "wide")
 	link := outage{out: c.err}
@@ -41,7 +45,8 @@ func (c *call) watch(ctx context.Context, t target, query listing, printer *rend
 		for _, item := range items {
 			name := cmp.Or(resource.Text(item, "name"), strings.Join(columns.Row(item), " "))
 			now[name] = item
-			if old := shown[name]; old == nil || !proto.Equal(old, item) && (!c.format.ForPeople() || !slices.Equal(columns.Row(old), columns.Row(item))) {
+			if old := shown[name]; old == nil || !proto.Equal(old, item) &&
+				(!c.format.ForPeople() || !slices.Equal(columns.Row(old), columns.Row(item))) {
 				changed = append(changed, item)
 			}
 		}

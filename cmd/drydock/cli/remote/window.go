@@ -31,7 +31,8 @@ func windowCommands(kind *resource.Kind) []*cobra.Command {
 func newBookCommand(kind *resource.Kind) *cobra.Command {
 	var follow bool
 	cmd := &cobra.Command{
-		Use: "create [WINDOW]", Short: "Book a window", Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
+		Use: "create [WINDOW]", Short: "Book a window",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		Example: `  drydock window create kernel-612 --cluster east --node-selector pool=work \
     --action patch --max-unavailable 5 --start 'in 2h' --end 'in 6h' --follow`,
 	}
@@ -60,7 +61,8 @@ func newBookCommand(kind *resource.Kind) *cobra.Command {
 }
 
 func (c *call) book(ctx context.Context, window *v1.Window, dryRun bool) (*v1.Window, error) {
-	return v1.NewWindowServiceClient(c.Conn).CreateWindow(ctx, &v1.CreateWindowRequest{WindowId: resource.Short(window.GetName()), Window: window, ValidateOnly: dryRun})
+	return v1.NewWindowServiceClient(c.Conn).CreateWindow(ctx,
+		&v1.CreateWindowRequest{WindowId: resource.Short(window.GetName()), Window: window, ValidateOnly: dryRun})
 }
 
 func newPlanCommand(kind *resource.Kind) *cobra.Command {
@@ -101,7 +103,9 @@ func writePlan(out io.Writer, window *v1.Window) {
 		render.Preflight(out, preflight, "")
 	}
 	if len(window.GetPreflight()) == 0 {
-		fmt.Fprintf(out, "The window is %s, and has no preflight. There is one for each reachable cluster in which work has not begun.\n", window.GetState())
+		fmt.Fprintf(out,
+			"The window is %s, and has no preflight. "+
+				"There is one for each reachable cluster in which work has not begun.\n", window.GetState())
 	}
 	if window.GetState() == v1.Window_PENDING_APPROVAL {
 		fmt.Fprintln(out, "The window needs an approval before it starts.")
@@ -111,7 +115,8 @@ func writePlan(out io.Writer, window *v1.Window) {
 func planVerdict(window *v1.Window) error {
 	for _, preflight := range window.GetPreflight() {
 		if slices.ContainsFunc(preflight.GetFindings(), (*v1.Preflight_Finding).GetBlocking) {
-			return client.Exit(client.ExitUnfinished, "as things stand, work in cluster %s would be held back", preflight.GetCluster())
+			return client.Exit(client.ExitUnfinished, "as things stand, work in cluster %s would be held back",
+				preflight.GetCluster())
 		}
 	}
 	return nil

@@ -15,27 +15,36 @@ import (
 // layouts has the columns of each message's table. A column is HEADING=path, or a path alone; of
 // paths joined by | the first with a value is shown. Those after + are for -o wide.
 var layouts = map[protoreflect.Name]string{
-	"Action":        "name RUNS=webhook.url|job.namespace timeout description + safeWithoutDrain changeTypes PARAMETERS=parameters.name",
-	"CalendarEntry": "START=startTime END=endTime kind RESOURCE=resource clusters STATE=state|scope title + ticket TYPE=changeType NODES=nodeSelector",
-	"Channel":       "name next soak gates description + NODES=nodeSelector maxUnavailable",
-	"Release":       "name version component state STATUS=statusMessage + windows action ticket creator",
-	"Exclusion":     "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector START=startTime END=endTime scope title + ZONE=timeZone",
-	"Feed":          "name CLUSTERS=clusters|clusterSelector kinds title + creator CREATED=createTime",
-	"Node":          "name state ready zone owner since message + task KUBELET=kubeletVersion KERNEL=kernelVersion",
-	"Policy": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector HOURS=hours.cron|hours.rrule FOR=hours.duration maxUnavailable APPROVAL=requireApproval title" +
+	"Action": "name RUNS=webhook.url|job.namespace timeout " +
+		"description + safeWithoutDrain changeTypes PARAMETERS=parameters.name",
+	"CalendarEntry": "START=startTime END=endTime kind RESOURCE=resource clusters " +
+		"STATE=state|scope title + ticket TYPE=changeType NODES=nodeSelector",
+	"Channel": "name next soak gates description + NODES=nodeSelector maxUnavailable",
+	"Release": "name version component state STATUS=statusMessage + windows action ticket creator",
+	"Exclusion": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector " +
+		"START=startTime END=endTime scope title + ZONE=timeZone",
+	"Feed": "name CLUSTERS=clusters|clusterSelector kinds title + creator CREATED=createTime",
+	"Node": "name state ready zone owner since message + task KUBELET=kubeletVersion KERNEL=kernelVersion",
+	"Policy": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector HOURS=hours.cron|hours.rrule " +
+		"FOR=hours.duration maxUnavailable APPROVAL=requireApproval title" +
 		" + ZONE=hours.timeZone maxZones maxClusters minInterval gates",
 	"Recommendation": "severity subject message fix + reason",
 	"Schedule": "name RULE=cron|rrule ZONE=timeZone duration paused NEXT=nextTimes TITLE=title|window.title" +
 		" + CLUSTERS=window.clusters|window.clusterSelector ACTION=window.action STATUS=statusMessage",
-	"Slot":         "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
-	"Delivery":     "name state EVENT=event.type attempts LAST=attemptTime result + SUBJECT=event.subject NEXT=retryTime",
+	"Slot": "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
+	"Delivery": "name state EVENT=event.type attempts " +
+		"LAST=attemptTime result + SUBJECT=event.subject NEXT=retryTime",
 	"Subscription": "name TO=webhook.url|serviceNow.url|jira.url filter disabled description",
 	"Token":        "name role CLUSTERS=clusterSelector EXPIRES=expireTime description + creator CREATED=createTime",
-	"Cluster":      "name reachable version channel paused labels STATUS=statusMessage + displayName fromFile missingPermissions",
-	"Event":        "time type subject actor message + name ticket",
-	"Gate":         "name CHECKS=prometheus.query|alertmanager.url|webhook.url|serviceNow.url openFor description + interval",
-	"Task":         "name state PODS=podsMoved attempt WAITING=blockers.reason message + kind holdsNode action START=startTime END=endTime",
-	"Window": "name state DONE=progress CLUSTERS=clusters|clusterSelector START=startTime WAITING=blockers.reason title" +
+	"Cluster": "name reachable version channel paused labels " +
+		"STATUS=statusMessage + displayName fromFile missingPermissions",
+	"Event": "time type subject actor message + name ticket",
+	"Gate": "name CHECKS=prometheus.query|alertmanager.url|webhook.url|serviceNow.url " +
+		"openFor description + interval",
+	"Task": "name state PODS=podsMoved attempt WAITING=blockers.reason " +
+		"message + kind holdsNode action START=startTime END=endTime",
+	"Window": "name state DONE=progress CLUSTERS=clusters|clusterSelector " +
+		"START=startTime WAITING=blockers.reason title" +
 		" + END=endTime NODES=nodes|nodeSelector|allNodes TYPE=changeType action ticket creator",
 }
 
@@ -63,7 +72,8 @@ func ColumnsOf(message protoreflect.MessageDescriptor, wide bool) Columns {
 	layout := strings.Fields(layouts[protoreflect.Name(strings.TrimPrefix(string(message.FullName()), "drydock.v1."))])
 	if len(layout) == 0 {
 		for _, field := range resource.Fields(message) {
-			if !resource.Nested(field) && field.Name() != "etag" && field.Name() != "secret" && field.Name() != "warnings" && !resource.InputOnly(field) {
+			if !resource.Nested(field) && field.Name() != "etag" && field.Name() != "secret" &&
+				field.Name() != "warnings" && !resource.InputOnly(field) {
 				if layout = append(layout, field.JSONName()); len(layout) == defaultColumns {
 					layout = append(layout, "+")
 				}

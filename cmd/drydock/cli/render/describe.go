@@ -29,7 +29,8 @@ func describe(out io.Writer, message protoreflect.Message, indent string) {
 		switch value := message.Get(field); {
 		case !resource.Nested(field):
 			text := strings.ReplaceAll(strings.TrimRight(fieldText(message, field, time.Local), "\r\n"), "\r\n", "\n")
-			fmt.Fprintf(out, "%s%-*s  %s\n", indent, width, label(field), strings.ReplaceAll(text, "\n", "\n"+indent+strings.Repeat(" ", width+2)))
+			fmt.Fprintf(out, "%s%-*s  %s\n",
+				indent, width, label(field), strings.ReplaceAll(text, "\n", "\n"+indent+strings.Repeat(" ", width+2)))
 		case field.IsList():
 			fmt.Fprintf(out, "%s%s\n", indent, label(field))
 			describeList(out, value.List(), field.Message(), indent+"  ")
@@ -87,12 +88,14 @@ func Place(cluster, node string) string { return Line(strings.Trim(cluster+"/"+n
 
 // Blocker writes where the wait is, its reason and its message.
 func Blocker(b *v1.Blocker) string {
-	return strings.TrimSpace(Line(fmt.Sprintf("%s %s: %s", Place(b.GetCluster(), b.GetNode()), b.GetReason(), b.GetMessage())))
+	return strings.TrimSpace(
+		Line(fmt.Sprintf("%s %s: %s", Place(b.GetCluster(), b.GetNode()), b.GetReason(), b.GetMessage())))
 }
 
 // Preflight writes what a window would meet in one cluster.
 func Preflight(out io.Writer, p *v1.Preflight, indent string) {
-	fmt.Fprintf(out, "%sCluster %s: %s, %s to move", indent, Line(p.GetCluster()), Count(len(p.GetNodes()), "node"), Count(int(p.GetPodsToMove()), "pod"))
+	fmt.Fprintf(out, "%sCluster %s: %s, %s to move",
+		indent, Line(p.GetCluster()), Count(len(p.GetNodes()), "node"), Count(int(p.GetPodsToMove()), "pod"))
 	if estimate := p.GetEstimate().AsDuration(); estimate > 0 {
 		fmt.Fprintf(out, ", about %s", Duration(estimate))
 	}
@@ -103,7 +106,9 @@ func Preflight(out io.Writer, p *v1.Preflight, indent string) {
 		if node.GetBlocked() {
 			starts = "blocked"
 		}
-		rows = append(rows, []string{node.GetName(), starts, fmt.Sprint(node.GetPodCount()), clip(strings.Join(node.GetPods(), ","), 100)})
+		rows = append(rows, []string{
+			node.GetName(), starts, fmt.Sprint(node.GetPodCount()), clip(strings.Join(node.GetPods(), ","), 100),
+		})
 	}
 	if len(rows) > 1 {
 		_ = (&Table{Indent: indent + "  "}).Write(out, rows)
@@ -113,7 +118,8 @@ func Preflight(out io.Writer, p *v1.Preflight, indent string) {
 		if finding.GetBlocking() {
 			severity = "Blocked"
 		}
-		fmt.Fprintf(out, "%s  %s: %s\n", indent, severity, Blocker(&v1.Blocker{Node: finding.GetNode(), Reason: finding.GetReason(), Message: finding.GetMessage()}))
+		fmt.Fprintf(out, "%s  %s: %s\n", indent, severity,
+			Blocker(&v1.Blocker{Node: finding.GetNode(), Reason: finding.GetReason(), Message: finding.GetMessage()}))
 	}
 }
 

@@ -30,7 +30,9 @@ const applyAttempts = 5
 var keptFields = []protoreflect.Name{"start_time", "paused", "disabled"}
 
 // Apply makes a resource what a file says. named reports whether the file has a field, by its path.
-func (a API) Apply(ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool) (reply proto.Message, outcome Outcome, err error) {
+func (a API) Apply(
+	ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool,
+) (reply proto.Message, outcome Outcome, err error) {
 	for range applyAttempts {
 		reply, outcome, err = a.applyOnce(ctx, kind, proto.Clone(wanted), named)
 		// Both mean that someone wrote between the read and the write.
@@ -41,7 +43,9 @@ func (a API) Apply(ctx context.Context, kind *Kind, wanted proto.Message, named 
 	return reply, outcome, err
 }
 
-func (a API) applyOnce(ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool) (proto.Message, Outcome, error) {
+func (a API) applyOnce(
+	ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool,
+) (proto.Message, Outcome, error) {
 	name := Text(wanted, "name")
 	live, err := a.Get(ctx, kind, name)
 	if status.Code(err) == codes.NotFound {
@@ -64,7 +68,8 @@ func (a API) applyOnce(ctx context.Context, kind *Kind, wanted proto.Message, na
 		// A time or an enum that the file leaves out has the service's default, which is unknown here.
 		case inputOnly, !given && !field.IsList() && !field.IsMap() && (field.Message() != nil || field.Enum() != nil):
 		case !live.ProtoReflect().Get(field).Equal(wanted.ProtoReflect().Get(field)):
-			return nil, "", client.Exit(client.ExitConflict, "its %s cannot be changed; delete it and apply again", field.JSONName())
+			return nil, "", client.Exit(client.ExitConflict, "its %s cannot be changed; delete it and apply again",
+				field.JSONName())
 		}
 	}
 	if len(paths) == 0 {

@@ -34,7 +34,9 @@ type Query struct {
 }
 
 // Call invokes any unary method.
-func (a API) Call(ctx context.Context, method protoreflect.MethodDescriptor, request proto.Message) (proto.Message, error) {
+func (a API) Call(
+	ctx context.Context, method protoreflect.MethodDescriptor, request proto.Message,
+) (proto.Message, error) {
 	reads := strings.HasPrefix(string(method.Name()), "Get") || strings.HasPrefix(string(method.Name()), "List")
 	if a.DryRun && !reads && !Set(request, "validate_only", true) {
 		return nil, client.Exit(client.ExitInvalid, "%s has no dry run", method.Name())
@@ -80,9 +82,12 @@ func (a API) List(ctx context.Context, kind *Kind, q Query) (items []proto.Messa
 	if err != nil {
 		return nil, err
 	}
-	for field, value := range map[protoreflect.Name]string{"parent": q.Parent, "filter": q.Filter, "order_by": q.OrderBy} {
+	for field, value := range map[protoreflect.Name]string{
+		"parent": q.Parent, "filter": q.Filter, "order_by": q.OrderBy,
+	} {
 		if value != "" && !Set(request, field, value) {
-			return nil, client.Exit(client.ExitInvalid, "lists of %s take no --%s", kind.Plural, strings.ReplaceAll(string(field), "_", "-"))
+			return nil, client.Exit(client.ExitInvalid, "lists of %s take no --%s",
+				kind.Plural, strings.ReplaceAll(string(field), "_", "-"))
 		}
 	}
 	if Set(request, "page_size", int32(pageSize)); q.Limit > 0 {
@@ -93,8 +98,10 @@ func (a API) List(ctx context.Context, kind *Kind, q Query) (items []proto.Messa
 		if err != nil {
 			return nil, err
 		}
-		if aged, ok := reply.(interface{ GetStale() bool }); ok && aged.GetStale() && a.Notes != nil && len(items) == 0 {
-			fmt.Fprintf(a.Notes, "Warning: the %s of %s may be out of date; see drydock describe %[2]s\n", kind.Plural, q.Parent)
+		aged, ok := reply.(interface{ GetStale() bool })
+		if ok && aged.GetStale() && a.Notes != nil && len(items) == 0 {
+			fmt.Fprintf(a.Notes, "Warning: the %s of %s may be out of date; see drydock describe %[2]s\n",
+				kind.Plural, q.Parent)
 		}
 		page := reply.ProtoReflect().Get(fieldOfType(kind.Lister.Output(), kind.Message)).List()
 		for i := range page.Len() {
@@ -111,7 +118,8 @@ func (a API) List(ctx context.Context, kind *Kind, q Query) (items []proto.Messa
 
 func (a API) listBelowAll(ctx context.Context, kind *Kind, q Query) (items []proto.Message, err error) {
 	if !kind.Named() {
-		return nil, client.Exit(client.ExitInvalid, "say which %s: drydock get %s %s", kind.Parent.Singular, kind.Plural, kind.Parent.Placeholder())
+		return nil, client.Exit(client.ExitInvalid, "say which %s: drydock get %s %s",
+			kind.Parent.Singular, kind.Plural, kind.Parent.Placeholder())
 	}
 	parents, err := a.List(ctx, kind.Parent, Query{})
 	for _, parent := range parents {

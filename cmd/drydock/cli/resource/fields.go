@@ -30,7 +30,8 @@ func Fields(message protoreflect.MessageDescriptor) []protoreflect.FieldDescript
 
 // Writable reports whether a field is the user's to choose.
 func Writable(field protoreflect.FieldDescriptor) bool {
-	return field.Name() != "etag" && !marked(field, annotations.FieldBehavior_OUTPUT_ONLY) && !marked(field, annotations.FieldBehavior_IDENTIFIER)
+	return field.Name() != "etag" && !marked(field, annotations.FieldBehavior_OUTPUT_ONLY) &&
+		!marked(field, annotations.FieldBehavior_IDENTIFIER)
 }
 
 // InputOnly reports whether a field is never in an answer.

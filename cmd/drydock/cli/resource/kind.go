@@ -39,26 +39,34 @@ type Verb struct {
 // Kinds returns every kind, by name.
 var Kinds = sync.OnceValue(func() (kinds []*Kind) {
 	methods := map[string]protoreflect.MethodDescriptor{}
-	protoregistry.GlobalFiles.RangeFilesByPackage(v1.File_drydock_v1_window_proto.Package(), func(file protoreflect.FileDescriptor) bool {
-		for i := range file.Services().Len() {
-			for all, j := file.Services().Get(i).Methods(), 0; j < all.Len(); j++ {
-				methods[string(all.Get(j).Name())] = all.Get(j)
+	protoregistry.GlobalFiles.RangeFilesByPackage(v1.File_drydock_v1_window_proto.Package(),
+		func(file protoreflect.FileDescriptor) bool {
+			for i := range file.Services().Len() {
+				for all, j := file.Services().Get(i).Methods(), 0; j < all.Len(); j++ {
+					methods[string(all.Get(j).Name())] = all.Get(j)
+				}
 			}
-		}
-		for i := range file.Messages().Len() {
-			message := file.Messages().Get(i)
-			if about, _ := proto.GetExtension(message.Options(), annotations.E_Resource).(*annotations.ResourceDescriptor); len(about.GetPattern()) > 0 {
-				pattern := strings.Split(about.GetPattern()[0], "/")
-				kinds = append(kinds, &Kind{Singular: strings.ToLower(string(message.Name())), Plural: pattern[max(0, len(pattern)-2)], Message: message, pattern: pattern})
+			for i := range file.Messages().Len() {
+				message := file.Messages().Get(i)
+				about, _ := proto.GetExtension(message.Options(),
+					annotations.E_Resource).(*annotations.ResourceDescriptor)
+				if len(about.GetPattern()) > 0 {
+					pattern := strings.Split(about.GetPattern()[0], "/")
+					kinds = append(kinds, &Kind{
+						Singular: strings.ToLower(string(message.Name())),
+						Plural:   pattern[max(0, len(pattern)-2)], Message: message, pattern: pattern,
+					})
+				}
 			}
-		}
-		return true
-	})
+			return true
+		})
 	kinds = append(kinds, unnamedKinds(methods)...)
 	slices.SortFunc(kinds, func(a, b *Kind) int { return strings.Compare(a.Plural, b.Plural) })
 	for _, kind := range kinds {
 		kind.findMethods(methods)
-		if at := slices.IndexFunc(kinds, func(other *Kind) bool { return other != kind && other.Plural == kind.pattern[0] }); at >= 0 {
+		if at := slices.IndexFunc(kinds, func(other *Kind) bool {
+			return other != kind && other.Plural == kind.pattern[0]
+		}); at >= 0 {
 			kind.Parent = kinds[at]
 		}
 	}
@@ -74,8 +82,12 @@ func unnamedKinds(methods map[string]protoreflect.MethodDescriptor) (kinds []*Ki
 		if match == nil {
 			continue
 		}
-		if list := method.Output().Fields().ByJSONName(match[2]); list != nil && Nested(list) && !proto.HasExtension(list.Message().Options(), annotations.E_Resource) {
-			kinds = append(kinds, &Kind{Singular: strings.ToLower(string(list.Message().Name())), Plural: match[2], Message: list.Message(), pattern: []string{match[1], "*", match[2], "*"}})
+		list := method.Output().Fields().ByJSONName(match[2])
+		if list != nil && Nested(list) && !proto.HasExtension(list.Message().Options(), annotations.E_Resource) {
+			kinds = append(kinds, &Kind{
+				Singular: strings.ToLower(string(list.Message().Name())), Plural: match[2],
+				Message: list.Message(), pattern: []string{match[1], "*", match[2], "*"},
+			})
 		}
 	}
 	return kinds
@@ -145,7 +157,8 @@ func (k *Kind) Name(text string) (string, error) {
 		valid = valid && name[i] != ""
 	}
 	if !valid {
-		return "", fmt.Errorf("%q does not name one of the %s; write %s or %s", text, k.Plural, k.Placeholder(), strings.Join(k.pattern, "/"))
+		return "", fmt.Errorf("%q does not name one of the %s; write %s or %s",
+			text, k.Plural, k.Placeholder(), strings.Join(k.pattern, "/"))
 	}
 	return strings.Join(name, "/"), nil
 }
