@@ -151,6 +151,9 @@ linters:
           files:
             - "${base-path}/internal/kube/**"
             - "${base-path}/internal/action/**"
+            - "${base-path}/internal/gate/**"
+            - "${base-path}/internal/outbound/**"
+            - "${base-path}/internal/provider/**"
             - "!$test"
           deny:
             - {pkg: "github.com/drydock-k8s/drydock/server", desc: imports point down}
@@ -183,6 +186,9 @@ linters:
             - "${base-path}/scheduler/**"
             - "${base-path}/store/**"
             - "${base-path}/internal/action/**"
+            - "${base-path}/internal/gate/**"
+            - "${base-path}/internal/outbound/**"
+            - "${base-path}/internal/provider/**"
             - "${base-path}/internal/kube/**"
             - "${base-path}/server/notify/**"
             - "!$test"
@@ -202,6 +208,9 @@ linters:
             - "${base-path}/scheduler/**"
             - "${base-path}/store/**"
             - "${base-path}/internal/action/**"
+            - "${base-path}/internal/gate/**"
+            - "${base-path}/internal/outbound/**"
+            - "${base-path}/internal/provider/**"
             - "${base-path}/internal/kube/**"
             - "${base-path}/server/notify/**"
             - "!$test"

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
@@ -75,7 +76,7 @@ func (l *loop) perform(ctx context.Context, k *link, effect planner.Effect) plan
 	case planner.RunAction:
 		return l.runAction(watched{ctx, &l.term}, k, effect)
 	case planner.ReadGate:
-		open, why := l.actions.ReadGate(ctx, action.GateCall{Gate: effect.Gate, Window: effect.Window, Cluster: l.lease.Cluster})
+		open, why := l.gates.Read(ctx, gate.Call{Gate: effect.Gate, Window: effect.Window, Cluster: l.lease.Cluster})
 		if open {
 			return planner.Answer{}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -26,6 +27,7 @@ type replica struct {
 	Config
 	id      string
 	actions *action.Runner
+	gates   *gate.Client
 	hints   <-chan struct{}
 	term    term
 	loops   map[string]*loop

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -52,9 +53,10 @@ func Run(ctx context.Context, config Config) error {
 		CallbackKey:  config.Store.SigningKey(action.CallbackPurpose),
 		Reboot:       config.Reboot,
 	})
+	gates := gate.NewClient(config.Store.Installation())
 	hints := config.Store.Listen(ctx, store.WorkChannel)
 	for {
-		r := &replica{Config: config, id: rand.Text(), actions: actions, hints: hints, loops: map[string]*loop{}}
+		r := &replica{Config: config, id: rand.Text(), actions: actions, gates: gates, hints: hints, loops: map[string]*loop{}}
 		err := r.serve(ctx)
 		leaveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 		err = errors.Join(err, config.Store.Leave(leaveCtx, r.id))

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 )
@@ -16,7 +16,7 @@ const silenceRetry = 5 * time.Second
 // matters: each round compares with what Alertmanager has, so recovery is the ordinary path.
 type silences struct {
 	// sent is what the latest round was for. Its gate is nil if there has been none.
-	sent    action.Silences
+	sent    gate.Silences
 	running bool
 	// next is when to go again although nothing has changed, or zero.
 	next   time.Time
@@ -27,14 +27,14 @@ func (l *loop) tendSilences(ctx context.Context, snapshot *planner.Snapshot) {
 	s, want := &l.silences, wantedSilences(snapshot)
 	if old := s.sent.Gate; len(s.sent.Tasks) > 0 && !s.failed && (want.Gate == nil || want.Gate.Alertmanager.URL != old.Alertmanager.URL) {
 		// The setting has moved away from an Alertmanager that still has silences of ours.
-		want = action.Silences{Gate: old, Rule: s.sent.Rule, Cluster: s.sent.Cluster}
+		want = gate.Silences{Gate: old, Rule: s.sent.Rule, Cluster: s.sent.Cluster}
 	}
 	if s.running || want.Gate == nil || reflect.DeepEqual(want, s.sent) && (s.next.IsZero() || !l.due(s.next)) {
 		return
 	}
 	s.sent, s.running = want, true
 	l.tasks.Go(func() {
-		err := l.inTerm(ctx, func(ctx context.Context) error { return l.actions.Silence(ctx, want) })
+		err := l.inTerm(ctx, func(ctx context.Context) error { return l.gates.Silence(ctx, want) })
 		answer := planner.Answer{}
 		if err != nil {
 			answer.Error = err.Error()
@@ -48,23 +48,23 @@ func (l *loop) tendSilences(ctx context.Context, snapshot *planner.Snapshot) {
 			if s.failed {
 				s.next = time.Now().Add(silenceRetry)
 			} else if len(want.Tasks) > 0 {
-				s.next = time.Now().Add(action.SilenceRenewal)
+				s.next = time.Now().Add(gate.SilenceRenewal)
 			}
 		})
 	})
 }
 
 // wantedSilences leaves out a task that has failed, since its node's alerts are then news.
-func wantedSilences(snapshot *planner.Snapshot) action.Silences {
+func wantedSilences(snapshot *planner.Snapshot) gate.Silences {
 	rule := snapshot.Cluster.NodeSettings.Silence
 	if rule == nil {
-		return action.Silences{}
+		return gate.Silences{}
 	}
-	gate := snapshot.Rules.Gates[rule.Gate]
-	if gate == nil || gate.Alertmanager == nil {
-		return action.Silences{}
+	alerts := snapshot.Rules.Gates[rule.Gate]
+	if alerts == nil || alerts.Alertmanager == nil {
+		return gate.Silences{}
 	}
-	want := action.Silences{Gate: gate, Rule: *rule, Cluster: snapshot.Cluster.ID, Tasks: map[string]string{}}
+	want := gate.Silences{Gate: alerts, Rule: *rule, Cluster: snapshot.Cluster.ID, Tasks: map[string]string{}}
 	for _, work := range snapshot.Work {
 		for _, task := range work.Tasks {
 			if task.Kind == maintenance.NodeTask && task.Holds && task.Stage != maintenance.Stuck && task.Stage != maintenance.Waiting {

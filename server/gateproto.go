@@ -3,7 +3,7 @@ package server
 import (
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
@@ -49,5 +49,5 @@ func gateFromProto(sent *v1.Gate, stored *maintenance.Gate) (*maintenance.Gate, 
 		g.Secrets.Headers, err = mergeHeaders("serviceNow.headers", n.GetHeaders(), stored.Secrets.Headers)
 		problems = append(problems, checkURL("serviceNow.url", g.ServiceNow.URL), err)
 	}
-	return g, maintenance.FirstError(append(problems, action.CheckGate(g))...)
+	return g, maintenance.FirstError(append(problems, gate.Check(g))...)
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -58,7 +58,7 @@ func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscripti
 		s.URL = hook.URL
 	case maintenance.ToSlack:
 		s.Secrets.Secret = cmp.Or(strings.TrimSpace(sent.GetSlack().GetUrl()), kept.Secret)
-		err = inField("slack.url", action.CheckURL(s.Secrets.Secret))
+		err = maintenance.BadField("slack.url", outbound.CheckURL(s.Secrets.Secret))
 	default:
 		system := cmp.Or(sent.GetServiceNow(), sent.GetJira())
 		s.URL = strings.TrimSpace(system.GetUrl())

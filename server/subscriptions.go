@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -26,7 +26,7 @@ func newSubscriptionService(server *Server) *subscriptionService {
 		if sub.Destination != maintenance.ToWebhook || sub.Secrets.Secret != "" {
 			return nil
 		}
-		sub.Secrets.Secret = action.NewSecret()
+		sub.Secrets.Secret = outbound.NewSecret()
 		return func(reply *v1.Subscription) { reply.Webhook.Secret = sub.Secrets.Secret }
 	}
 	return s

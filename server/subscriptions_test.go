@@ -15,7 +15,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -194,12 +194,12 @@ func TestNotesForPeopleAreEscapedAndSummarised(t *testing.T) {
 	f.equal(strings.Contains(f.deliveries("snow", `state = FAILED AND ticket = "CHG404"`)[0].GetResult(), "no such ticket"), true)
 
 	got(f.gates.CreateGate(f.ctx, &v1.CreateGateRequest{GateId: "change", Gate: parse(f, &v1.Gate{}, `"serviceNow": `+system)}))(f)
-	gate := got(f.server.store.Rules(f.ctx))(f).Gates["change"]
+	change := got(f.server.store.Rules(f.ctx))(f).Gates["change"]
 	for _, c := range []struct{ ticket, state, why string }{
 		{"CHG1", "-1", ""}, {"CHG1", "-2", "Scheduled"}, {"CHG1", "4", "Canceled"}, {"CHG404", "-1", "no such ticket"}, {tickets[1], "-1", "not the number"}, {"", "-1", "no ticket"},
 	} {
 		state.Store(c.state)
-		open, why := action.NewRunner(action.Config{}).ReadGate(f.ctx, action.GateCall{Gate: gate, Window: &maintenance.Window{Spec: maintenance.WindowSpec{Ticket: c.ticket}}})
+		open, why := gate.NewClient("").Read(f.ctx, gate.Call{Gate: change, Window: &maintenance.Window{Spec: maintenance.WindowSpec{Ticket: c.ticket}}})
 		if open != (c.why == "") || !strings.Contains(why, c.why) {
 			t.Errorf("%+v: the gate says %v, %q", c, open, why)
 		}

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -24,7 +24,7 @@ func webhookFromProto(sent *v1.Webhook, stored maintenance.WebhookSecrets) (*mai
 	headers, err := mergeHeaders("webhook.headers", sent.GetHeaders(), stored.Headers)
 	secrets := maintenance.WebhookSecrets{Secret: cmp.Or(strings.TrimSpace(sent.GetSecret()), stored.Secret), Headers: headers}
 	if err == nil && secrets.Secret != "" {
-		err = inField("webhook.secret", action.CheckSecret(secrets.Secret))
+		err = maintenance.BadField("webhook.secret", outbound.CheckSecret(secrets.Secret))
 	}
 	return hook, secrets, maintenance.FirstError(checkURL("webhook.url", hook.URL), err)
 }
@@ -34,7 +34,7 @@ func generateSecret(hook *maintenance.Webhook, secrets *maintenance.WebhookSecre
 	if hook == nil || secrets.Secret != "" {
 		return ""
 	}
-	secrets.Secret = action.NewSecret()
+	secrets.Secret = outbound.NewSecret()
 	return secrets.Secret
 }
 
@@ -51,8 +51,8 @@ func mergeHeaders(field string, sent, stored map[string]string) (map[string]stri
 	for name, value := range sent {
 		merged[name] = cmp.Or(value, stored[name])
 	}
-	if err := action.CheckHeaders(merged); err != nil {
-		return nil, inField(field, err)
+	if err := outbound.CheckHeaders(merged); err != nil {
+		return nil, maintenance.BadField(field, err)
 	}
 	for name, value := range merged {
 		if value == "" {
@@ -64,8 +64,8 @@ func mergeHeaders(field string, sent, stored map[string]string) (map[string]stri
 
 // checkURL also refuses credentials in a URL, which is stored in clear and shown to viewers.
 func checkURL(field, text string) error {
-	if err := action.CheckURL(text); err != nil {
-		return inField(field, err)
+	if err := outbound.CheckURL(text); err != nil {
+		return maintenance.BadField(field, err)
 	}
 	if parsed, err := url.Parse(text); err == nil && parsed.User != nil {
 		return maintenance.WrongField(field, `holds credentials, which viewers could read; put them in headers, as {"Authorization": "Basic ..."}`)

@@ -47,32 +47,3 @@ func TestCheckParameters(t *testing.T) {
 	wantRefusal(t, CheckParameters(&maintenance.Action{Job: &maintenance.Job{}}, clash), "parameters", "DRYDOCK_PARAM_DRY_RUN")
 	must(t, CheckParameters(&maintenance.Action{Webhook: &maintenance.Webhook{}}, clash))
 }
-
-func TestCheckGate(t *testing.T) {
-	const url = "https://monitoring.example"
-	hook := &maintenance.Webhook{URL: url}
-	matching := func(matchers ...string) *maintenance.Gate {
-		return &maintenance.Gate{Alertmanager: &maintenance.AlertmanagerGate{URL: url, Matchers: matchers}}
-	}
-	must(t, CheckGate(&maintenance.Gate{Webhook: hook}))
-	must(t, CheckGate(matching(`severity=critical`, ` team != "a, b" `, `node=~"n\d+"`, `env=""`)))
-	for _, tc := range []struct {
-		gate        *maintenance.Gate
-		field, text string
-	}{
-		{&maintenance.Gate{}, "gate", "exactly one of prometheus, alertmanager, webhook"},
-		{&maintenance.Gate{Webhook: hook, Prometheus: &maintenance.PrometheusGate{}}, "gate", "exactly one"},
-		{&maintenance.Gate{Webhook: hook, OpenFor: -1}, "openFor", "negative"},
-		{&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Secret: "x"}}, "webhook.secret", "whsec_"},
-		{&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Headers: map[string]string{"a b": ""}}}, "webhook.headers", "name"},
-		{&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: url, Query: " "}}, "prometheus.query", "empty"},
-		{&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: "prometheus:9090", Query: "up"}}, "prometheus.url", "http://"},
-		{matching("a=b", "critical"), "alertmanager.matchers[1]", `"critical"`},
-		{matching("a=b,c=d"), "alertmanager.matchers[0]", "one label"},
-		{matching("a==b"), "alertmanager.matchers[0]", "one label"},
-		{matching("a='b'"), "alertmanager.matchers[0]", "one label"},
-		{matching(`a=~"("`), "alertmanager.matchers[0]", "regular expression"},
-	} {
-		wantRefusal(t, CheckGate(tc.gate), tc.field, tc.text)
-	}
-}

@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 const requestTimeout = 10 * time.Second
@@ -94,7 +94,7 @@ func (j *jobRun) cannot(verb string, err error) error {
 // clusterCause leaves out the ports and addresses that make each network error unlike the last.
 func clusterCause(err error) string {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return maintenance.Shorten(status.ErrStatus.Message, messageLimit)
+		return maintenance.Shorten(status.ErrStatus.Message, maintenance.MessageLimit)
 	}
 	return "the cluster does not answer: " + outbound.Cause(err)
 }

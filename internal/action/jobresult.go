@@ -33,9 +33,9 @@ func (j *jobRun) podResult(ctx context.Context) maintenance.Result {
 			causes = append(causes, cause)
 		}
 		if status.Reason != "" {
-			causes = append(causes, withDetail(status.Reason, status.Message))
+			causes = append(causes, maintenance.WithDetail(status.Reason, status.Message))
 		}
-		result.Error = withDetail(j.String()+" failed", strings.Join(causes, "; "))
+		result.Error = maintenance.WithDetail(j.String()+" failed", strings.Join(causes, "; "))
 	}
 	return result
 }

@@ -38,7 +38,7 @@ func templateOf(job *maintenance.Job) (*corev1.PodTemplateSpec, error) {
 		err = unknown[0]
 	}
 	if err != nil {
-		return nil, invalid("job.template", fmt.Errorf("is not a pod template: %s; for example %s",
+		return nil, maintenance.BadField("job.template", fmt.Errorf("is not a pod template: %s; for example %s",
 			maintenance.Shorten(strings.TrimPrefix(err.Error(), "json: "), 300), templateExample))
 	}
 	return &template, cmp.Or(checkPod(&template), checkContainers(&template.Spec))
@@ -46,13 +46,13 @@ func templateOf(job *maintenance.Job) (*corev1.PodTemplateSpec, error) {
 
 func checkPod(template *corev1.PodTemplateSpec) error {
 	if _, set := template.Labels[inventory.ActionLabel]; set {
-		return invalid("job.template.metadata.labels", errors.New(inventory.ActionLabel+" is set by Drydock; leave it out"))
+		return maintenance.BadField("job.template.metadata.labels", errors.New(inventory.ActionLabel+" is set by Drydock; leave it out"))
 	}
 	switch spec := &template.Spec; {
 	case spec.NodeName != "":
-		return invalid("job.template.spec.nodeName", fmt.Errorf("%q would be replaced by the task's node; leave it out", spec.NodeName))
+		return maintenance.BadField("job.template.spec.nodeName", fmt.Errorf("%q would be replaced by the task's node; leave it out", spec.NodeName))
 	case len(spec.SchedulingGates) > 0:
-		return invalid("job.template.spec.schedulingGates", errors.New("a pod that is pinned to its node cannot have them; leave them out"))
+		return maintenance.BadField("job.template.spec.schedulingGates", errors.New("a pod that is pinned to its node cannot have them; leave them out"))
 	case spec.RestartPolicy != "" && spec.RestartPolicy != corev1.RestartPolicyNever:
 		return maintenance.InvalidField("job.template.spec.restartPolicy", string(spec.RestartPolicy), "would run the action more than once", "Never")
 	case len(spec.Containers) == 0:

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 // whyNotDone describes a Job that exists and has no result.
@@ -45,7 +47,7 @@ func containerTrouble(pod *corev1.Pod) string {
 			// Its message counts the seconds.
 			return "CrashLoopBackOff in container " + status.Name
 		default:
-			return withDetail(waiting.Reason, waiting.Message)
+			return maintenance.WithDetail(waiting.Reason, waiting.Message)
 		}
 	}
 	return ""

@@ -16,7 +16,7 @@ type progress struct {
 }
 
 func (p *progress) set(next Report) {
-	next.Waiting = maintenance.Shorten(next.Waiting, 2*messageLimit)
+	next.Waiting = maintenance.Shorten(next.Waiting, 2*maintenance.MessageLimit)
 	if next != p.current {
 		p.current = next
 		p.report(next)
@@ -28,7 +28,7 @@ func (p *progress) wait(format string, args ...any) {
 }
 
 func (p *progress) end(result maintenance.Result) {
-	result.Error = maintenance.Shorten(result.Error, 2*messageLimit)
+	result.Error = maintenance.Shorten(result.Error, 2*maintenance.MessageLimit)
 	p.set(Report{Accepted: p.current.Accepted, Result: &result})
 }
 

@@ -1,4 +1,4 @@
-// Package action carries out webhook, Job and reboot actions, and reads gates.
+// Package action carries out webhook, Job and reboot actions.
 //
 // It keeps no state. The scheduler stores a run before it calls [Runner.Run], and calls it again
 // after any crash, on any replica. So all that names a run to the outside, the webhook-id and the
@@ -15,15 +15,12 @@ import (
 
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
-// The most characters kept of what a hook, a pod or a cluster says.
-const (
-	messageLimit = 500
-	outputLimit  = 4000
-)
+// outputLimit is the most characters kept of a run's output.
+const outputLimit = 4000
 
 // RebootConfig says how the built-in reboot runs. Empty fields take defaults.
 type RebootConfig struct{ Image, Namespace string }

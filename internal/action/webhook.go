@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 var webhookKind = kind{
@@ -103,7 +103,7 @@ func (r *Runner) deliver(ctx context.Context, request outbound.Request, token st
 		p.end(maintenance.Result{Output: answer.Excerpt(outputLimit, token)})
 	case answer.Status/100 == 4 && answer.Status != http.StatusRequestTimeout && answer.Status != http.StatusTooManyRequests:
 		p.end(maintenance.Result{
-			Error:  withDetail("the webhook at "+answer.Summary(), answer.Excerpt(messageLimit, token)),
+			Error:  maintenance.WithDetail("the webhook at "+answer.Summary(), answer.Excerpt(maintenance.MessageLimit, token)),
 			Output: answer.Excerpt(outputLimit, token),
 		})
 	default:
@@ -112,11 +112,4 @@ func (r *Runner) deliver(ctx context.Context, request outbound.Request, token st
 		return true, answer.RetryAfter
 	}
 	return false, 0
-}
-
-func withDetail(text, detail string) string {
-	if detail == "" {
-		return text
-	}
-	return text + ": " + detail
 }

@@ -14,6 +14,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 type delivery struct {
@@ -32,7 +33,7 @@ type hook struct {
 }
 
 func newHook(t *testing.T, answers ...http.HandlerFunc) *hook {
-	h, secret := &hook{}, NewSecret()
+	h, secret := &hook{}, outbound.NewSecret()
 	verifier, err := standardwebhooks.NewWebhook(secret)
 	must(t, err)
 	url, host := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -196,7 +197,7 @@ func TestWebhookEchoKeepsTheTokenFromViewers(t *testing.T) {
 	})
 	result := start(t, h.call).result()
 	wantText(t, result.Output, `:complete?token=[hidden]"`)
-	if text := result.Error + result.Output; len([]rune(text)) > outputLimit+2*messageLimit || strings.Contains(text, "\x00") {
+	if text := result.Error + result.Output; len([]rune(text)) > outputLimit+2*maintenance.MessageLimit || strings.Contains(text, "\x00") {
 		t.Errorf("%d bytes are not fit to store", len(text))
 	}
 }

@@ -49,3 +49,13 @@ func InvalidField(field, value, problem, example string) *Error {
 func Missing(name string) *Error {
 	return Refuse(NotFound, "NOT_FOUND", "%s does not exist", Shorten(name, 400))
 }
+
+// BadField stands in for InvalidField where the value must not be shown. It returns nil for no problem.
+func BadField(field string, problem error) error {
+	if problem == nil {
+		return nil
+	}
+	err := Refuse(Invalid, "INVALID_FIELD", "%s: %s", field, Shorten(problem.Error(), MessageLimit))
+	err.Field = field
+	return err
+}

@@ -56,3 +56,14 @@ func commands(c rune) bool {
 	}
 	return unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
+
+// MessageLimit is the most characters kept of what a hook, a pod or a cluster says.
+const MessageLimit = 500
+
+// WithDetail adds a colon and the detail, if there is one.
+func WithDetail(text, detail string) string {
+	if detail == "" {
+		return text
+	}
+	return text + ": " + detail
+}

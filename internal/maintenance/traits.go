@@ -22,6 +22,9 @@ type Traits struct {
 	// Repeatable means that a run which has been accepted may be called again, to follow it.
 	// Any other reports its result by calling :complete.
 	Repeatable bool
+	// RebootsFromPod means that a privileged pod asks the host's systemd to reboot, which not every system
+	// allows. The planner's rebootObstacle applies to such an action, and to no other.
+	RebootsFromPod bool
 	// Awaited says what a run waits for while it has reported nothing, if the kind knows.
 	Awaited string
 }
@@ -34,7 +37,7 @@ func (a *Action) Traits() Traits {
 	case a.ID == ActionManual:
 		return Traits{Performer: ByPerson}
 	case a.ID == ActionReboot:
-		return Traits{OnNode: true, Repeatable: true, Awaited: "The node's boot ID has not changed yet."}
+		return Traits{OnNode: true, Repeatable: true, RebootsFromPod: true, Awaited: "The node's boot ID has not changed yet."}
 	case a.Job != nil:
 		return Traits{OnNode: true, Repeatable: true}
 	default:

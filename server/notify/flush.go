@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	"github.com/drydock-k8s/drydock/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	"github.com/drydock-k8s/drydock/store"
 )
 

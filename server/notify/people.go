@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action"
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
+	"github.com/drydock-k8s/drydock/internal/gate"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
@@ -30,7 +30,7 @@ func (n *Notifier) sendSlack(ctx context.Context, m message) (*outbound.Response
 var serviceNowMarkup = regexp.MustCompile(`(?i)\[(/?code)\]`)
 
 func (n *Notifier) sendServiceNow(ctx context.Context, m message) (*outbound.Response, error) {
-	change, answer, err := action.FindChange(ctx, n.client, m.to.URL, m.to.Secrets.Headers, m.events[0].Ticket)
+	change, answer, err := gate.FindChange(ctx, n.client, m.to.URL, m.to.Secrets.Headers, m.events[0].Ticket)
 	if err != nil || !answer.OK() {
 		return answer, err
 	}
@@ -51,7 +51,7 @@ var (
 func (n *Notifier) sendJira(ctx context.Context, m message) (*outbound.Response, error) {
 	key := m.events[0].Ticket
 	if !jiraKey.MatchString(key) {
-		return nil, fmt.Errorf("%w: %q is not an issue key", action.ErrNoSuchTicket, key)
+		return nil, fmt.Errorf("%w: %q is not an issue key", gate.ErrNoSuchTicket, key)
 	}
 	target, err := url.JoinPath(m.to.URL, "rest/api/2/issue", key, "comment")
 	if err != nil {

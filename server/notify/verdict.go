@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action"
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
+	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 const (
@@ -39,7 +39,7 @@ func judge(to maintenance.Destination, head *maintenance.Delivery, answer *outbo
 	switch {
 	case answer.OK():
 		v.state = maintenance.DeliveryDelivered
-	case errors.Is(err, action.ErrNoSuchTicket), outbound.IsPermanent(err), time.Since(head.QueueTime) > giveUpAfter && head.Attempts > 0:
+	case errors.Is(err, gate.ErrNoSuchTicket), outbound.IsPermanent(err), time.Since(head.QueueTime) > giveUpAfter && head.Attempts > 0:
 	case refusesMessage(to, answer.Status) && head.Attempts+1 >= refusedAttempts:
 	default:
 		backoff := min(firstBackoff<<min(head.Attempts, 16), longestBackoff)

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 // cloudEvent is the structured JSON form of CloudEvents 1.0.

@@ -1,4 +1,4 @@
-package action
+package gate
 
 import (
 	"context"
@@ -12,13 +12,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 const longestQuery = 8000
 
-var prometheusGate = gateKind{
+var prometheusGate = kind{
 	field:   "prometheus",
 	handles: func(g *maintenance.Gate) bool { return g.Prometheus != nil },
 	check:   checkPrometheus,
@@ -33,7 +33,7 @@ func checkPrometheus(gate *maintenance.Gate) error {
 	case len(query) > longestQuery:
 		return maintenance.InvalidField("prometheus.query", query, fmt.Sprintf("is longer than %d bytes", longestQuery), example)
 	}
-	return invalid("prometheus.url", outbound.CheckURL(gate.Prometheus.URL))
+	return maintenance.BadField("prometheus.url", outbound.CheckURL(gate.Prometheus.URL))
 }
 
 type queryAnswer struct {
@@ -54,7 +54,7 @@ type sample struct {
 	Value [2]any `json:"value"`
 }
 
-func readPrometheus(ctx context.Context, client *outbound.Client, call GateCall) (string, error) {
+func readPrometheus(ctx context.Context, client *outbound.Client, call Call) (string, error) {
 	gate := call.Gate.Prometheus
 	answer, err := getAPI(ctx, client, call.Gate, gate.URL, "/api/v1/query", url.Values{"query": {gate.Query}})
 	if err != nil {
@@ -66,14 +66,14 @@ func readPrometheus(ctx context.Context, client *outbound.Client, call GateCall)
 	body.Warnings = slices.DeleteFunc(body.Warnings, func(w string) bool { return strings.HasPrefix(w, "PromQL info:") })
 	switch {
 	case err == nil && body.Status == "error":
-		return "", errors.New(withDetail("the query failed", answer.Quote(body.Error, messageLimit)))
+		return "", errors.New(maintenance.WithDetail("the query failed", answer.Quote(body.Error, maintenance.MessageLimit)))
 	case !answer.OK():
 		return "", errors.New(answer.Summary())
 	case err != nil || body.Status != "success":
 		return "", fmt.Errorf("%s does not answer as Prometheus does", answer.Host)
 	case len(body.Warnings) > 0:
 		// A warning is how Prometheus and Thanos say that a store was missing from the result.
-		return "", errors.New("the result may be incomplete: " + answer.Quote(slices.Min(body.Warnings), messageLimit))
+		return "", errors.New("the result may be incomplete: " + answer.Quote(slices.Min(body.Warnings), maintenance.MessageLimit))
 	}
 	samples, err := body.Data.samples()
 	if err != nil {

@@ -1,4 +1,4 @@
-package action
+package gate
 
 import (
 	"bytes"
@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
-var webhookGate = gateKind{
+var webhookGate = kind{
 	field:   "webhook",
 	handles: func(g *maintenance.Gate) bool { return g.Webhook != nil },
 	check:   checkWebhookGate,
@@ -21,9 +21,9 @@ var webhookGate = gateKind{
 }
 
 func checkWebhookGate(gate *maintenance.Gate) error {
-	err := invalid("webhook.url", outbound.CheckURL(gate.Webhook.URL))
+	err := maintenance.BadField("webhook.url", outbound.CheckURL(gate.Webhook.URL))
 	if err == nil && gate.Secrets.Secret != "" {
-		err = invalid("webhook.secret", outbound.CheckSecret(gate.Secrets.Secret))
+		err = maintenance.BadField("webhook.secret", outbound.CheckSecret(gate.Secrets.Secret))
 	}
 	return err
 }
@@ -36,7 +36,7 @@ type gateBody struct {
 	ChangeType maintenance.ChangeType `json:"changeType"`
 }
 
-func readWebhookGate(ctx context.Context, client *outbound.Client, call GateCall) (string, error) {
+func readWebhookGate(ctx context.Context, client *outbound.Client, call Call) (string, error) {
 	question := gateBody{Gate: "gates/" + call.Gate.ID, Cluster: call.Cluster}
 	if w := call.Window; w != nil {
 		question.Window, question.Ticket, question.ChangeType = "windows/"+w.ID, w.Spec.Ticket, w.Spec.ChangeType
@@ -48,7 +48,7 @@ func readWebhookGate(ctx context.Context, client *outbound.Client, call GateCall
 	// Each reading has its own ID, or a receiver that drops repeats would give a stale answer.
 	answer, err := client.Do(ctx, outbound.Request{
 		URL: call.Gate.Webhook.URL, Body: body, ID: "msg_" + rand.Text(),
-		Secret: call.Gate.Secrets.Secret, Headers: call.Gate.Secrets.Headers, BodyLimit: gateBodyLimit,
+		Secret: call.Gate.Secrets.Secret, Headers: call.Gate.Secrets.Headers, BodyLimit: bodyLimit,
 	})
 	if err != nil {
 		return "", err
@@ -59,10 +59,10 @@ func readWebhookGate(ctx context.Context, client *outbound.Client, call GateCall
 	}
 	text := bytes.TrimSpace(bytes.TrimPrefix(answer.Body, []byte("\uFEFF")))
 	malformed := bytes.HasPrefix(text, []byte("{")) && json.Unmarshal(text, &verdict) != nil
-	reason := answer.Quote(verdict.Reason, messageLimit)
+	reason := answer.Quote(verdict.Reason, maintenance.MessageLimit)
 	switch open := string(verdict.Open); {
 	case !answer.OK():
-		return withDetail(answer.Summary(), reason), nil
+		return maintenance.WithDetail(answer.Summary(), reason), nil
 	case open == "false":
 		return cmp.Or(reason, answer.Host+" says that it is closed"), nil
 	case answer.Partial, malformed:

@@ -1,4 +1,4 @@
-package action
+package gate
 
 import (
 	"cmp"
@@ -10,22 +10,24 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 const changeImplement = "-1"
 
 var changeStates = map[string]string{"-5": "New", "-4": "Assess", "-3": "Authorize", "-2": "Scheduled", "0": "Review", "3": "Closed", "4": "Canceled"}
 
-var serviceNowGate = gateKind{
+var serviceNowGate = kind{
 	field:   "serviceNow",
 	handles: func(g *maintenance.Gate) bool { return g.ServiceNow != nil },
-	check:   func(g *maintenance.Gate) error { return invalid("serviceNow.url", outbound.CheckURL(g.ServiceNow.URL)) },
-	read:    readServiceNow,
+	check: func(g *maintenance.Gate) error {
+		return maintenance.BadField("serviceNow.url", outbound.CheckURL(g.ServiceNow.URL))
+	},
+	read: readServiceNow,
 }
 
-func readServiceNow(ctx context.Context, client *outbound.Client, call GateCall) (string, error) {
+func readServiceNow(ctx context.Context, client *outbound.Client, call Call) (string, error) {
 	if call.Window == nil || call.Window.Spec.Ticket == "" {
 		return "the window has no ticket; set it to the number of a change request", nil
 	}

@@ -1,4 +1,4 @@
-package action
+package gate
 
 import (
 	"cmp"
@@ -11,21 +11,21 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
-var alertmanagerGate = gateKind{
+var alertmanagerGate = kind{
 	field:   "alertmanager",
 	handles: func(g *maintenance.Gate) bool { return g.Alertmanager != nil },
 	check: func(g *maintenance.Gate) error {
 		_, err := alertFilters(g.Alertmanager.Matchers)
-		return cmp.Or(invalid("alertmanager.url", outbound.CheckURL(g.Alertmanager.URL)), err)
+		return cmp.Or(maintenance.BadField("alertmanager.url", outbound.CheckURL(g.Alertmanager.URL)), err)
 	},
 	read: readAlertmanager,
 }
 
-func readAlertmanager(ctx context.Context, client *outbound.Client, call GateCall) (string, error) {
+func readAlertmanager(ctx context.Context, client *outbound.Client, call Call) (string, error) {
 	gate := call.Gate.Alertmanager
 	filters, err := alertFilters(gate.Matchers)
 	if err != nil {

@@ -1,4 +1,4 @@
-package action
+package gate
 
 import (
 	"context"
@@ -13,8 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	"github.com/drydock-k8s/drydock/internal/sandbox/process"
 	"github.com/drydock-k8s/drydock/internal/sandbox/programs"
 )
@@ -61,13 +63,14 @@ func send(ctx context.Context, url string, body []byte) error {
 // wantGate takes an empty why to mean open.
 func wantGate(t *testing.T, gate *maintenance.Gate, why string) {
 	t.Helper()
-	must(t, CheckGate(gate))
-	call := GateCall{Gate: gate, Cluster: "east", Window: newCall(&maintenance.Action{}, "").Window}
-	open, got := newTestRunner().ReadGate(t.Context(), call)
+	must(t, Check(gate))
+	call := Call{Gate: gate, Cluster: "east", Window: &maintenance.Window{Meta: maintenance.Meta{ID: "kernel"}}}
+	call.Window.Spec = maintenance.WindowSpec{Ticket: "CHG1", ChangeType: "MAINTENANCE"}
+	open, got := NewClient("test").Read(t.Context(), call)
 	if open != (why == "") || !strings.Contains(got, why) {
 		t.Errorf("open = %v because %q, want %q", open, got, why)
 	}
-	if _, again := newTestRunner().ReadGate(t.Context(), call); again != got {
+	if _, again := NewClient("test").Read(t.Context(), call); again != got {
 		t.Errorf("the cause changed from %q to %q", got, again)
 	}
 }
@@ -196,21 +199,66 @@ func TestWebhookGate(t *testing.T) {
 		{409, `{"reason": "backup running"}`, "409 Conflict: backup running"},
 		{500, `{"open": true}`, "answered 500"},
 	} {
-		h := newHook(t, answer(tc.status, tc.body, "Location", "/elsewhere"))
-		wantGate(t, &maintenance.Gate{Meta: maintenance.Meta{ID: "ceph"}, Webhook: h.call.Action.Webhook, Secrets: h.call.Action.Secrets}, tc.why)
-		sent := h.received()
-		const want = `{"gate":"gates/ceph","cluster":"east","window":"windows/kernel","ticket":"CHG1","changeType":"MAINTENANCE"}`
-		if len(sent) != 2 || string(sent[0].body) != want || sent[0].header.Get("webhook-id") == sent[1].header.Get("webhook-id") {
-			t.Errorf("want two readings with their own IDs, got %+v", sent)
+		const want = `{"gate":"gates/ceph","cluster":"east","window":"windows/kernel","ticket":"CHG1",` +
+			`"changeType":"MAINTENANCE"}`
+		secret, ids := outbound.NewSecret(), make(chan string, 10)
+		verifier, err := standardwebhooks.NewWebhook(secret)
+		must(t, err)
+		url, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			if err := verifier.Verify(body, r.Header); err != nil || r.Method != http.MethodPost || string(body) != want {
+				t.Errorf("%s %s: signature: %v", r.Method, body, err)
+			}
+			ids <- r.Header.Get("webhook-id")
+			answer(tc.status, tc.body, "Location", "/elsewhere")(w, r)
+		})
+		wantGate(t, &maintenance.Gate{
+			Meta: maintenance.Meta{ID: "ceph"}, Webhook: &maintenance.Webhook{URL: url},
+			Secrets: maintenance.WebhookSecrets{Secret: secret},
+		}, tc.why)
+		if len(ids) != 2 || <-ids == <-ids { //nolint:staticcheck // Each receive gives the next ID.
+			t.Error("want two readings with their own IDs")
 		}
 	}
 }
 
 func TestGateThatNeverAnswersIsClosed(t *testing.T) {
 	t.Parallel()
-	h := newHook(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	open, why := newTestRunner().ReadGate(t.Context(), GateCall{Gate: &maintenance.Gate{Webhook: h.call.Action.Webhook, Secrets: h.call.Action.Secrets}})
-	if want := "it cannot be read: cannot reach " + h.host + ": no answer in time"; open || why != want {
+	url, host := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	})
+	open, why := NewClient("test").Read(t.Context(), Call{Gate: &maintenance.Gate{Webhook: &maintenance.Webhook{URL: url}}})
+	if want := "it cannot be read: cannot reach " + host + ": no answer in time"; open || why != want {
 		t.Errorf("open = %v because %q", open, why)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	const url = "https://monitoring.example"
+	hook := &maintenance.Webhook{URL: url}
+	matching := func(matchers ...string) *maintenance.Gate {
+		return &maintenance.Gate{Alertmanager: &maintenance.AlertmanagerGate{URL: url, Matchers: matchers}}
+	}
+	must(t, Check(&maintenance.Gate{Webhook: hook}))
+	must(t, Check(matching(`severity=critical`, ` team != "a, b" `, `node=~"n\d+"`, `env=""`)))
+	for _, tc := range []struct {
+		gate        *maintenance.Gate
+		field, text string
+	}{
+		{&maintenance.Gate{}, "gate", "exactly one of prometheus, alertmanager, webhook"},
+		{&maintenance.Gate{Webhook: hook, Prometheus: &maintenance.PrometheusGate{}}, "gate", "exactly one"},
+		{&maintenance.Gate{Webhook: hook, OpenFor: -1}, "openFor", "negative"},
+		{&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Secret: "x"}}, "webhook.secret", "whsec_"},
+		{&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Headers: map[string]string{"a b": ""}}}, "webhook.headers", "name"},
+		{&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: url, Query: " "}}, "prometheus.query", "empty"},
+		{&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: "prometheus:9090", Query: "up"}}, "prometheus.url", "http://"},
+		{matching("a=b", "critical"), "alertmanager.matchers[1]", `"critical"`},
+		{matching("a=b,c=d"), "alertmanager.matchers[0]", "one label"},
+		{matching("a==b"), "alertmanager.matchers[0]", "one label"},
+		{matching("a='b'"), "alertmanager.matchers[0]", "one label"},
+		{matching(`a=~"("`), "alertmanager.matchers[0]", "regular expression"},
+	} {
+		wantRefusal(t, Check(tc.gate), tc.field, tc.text)
 	}
 }

@@ -1,4 +1,4 @@
-package action
+package gate
 
 import (
 	"cmp"
@@ -13,12 +13,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action/outbound"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 )
 
 const (
-	// SilenceRenewal is how often [Runner.Silence] must be called while there are tasks.
+	// SilenceRenewal is how often [Client.Silence] must be called while there are tasks.
 	SilenceRenewal = 4 * time.Minute
 	// silenceLife is how long a silence outlasts a Drydock that has gone for good.
 	silenceLife   = 15 * time.Minute
@@ -56,12 +56,12 @@ type matcher struct {
 
 // Silence makes Alertmanager have these silences of the cluster's, and no others. It is safe to
 // repeat: Alertmanager would duplicate a second create, so ours are first found by their comments.
-func (r *Runner) Silence(ctx context.Context, want Silences) error {
-	existing, err := listSilences(ctx, r.client, want.Gate)
+func (c *Client) Silence(ctx context.Context, want Silences) error {
+	existing, err := listSilences(ctx, c.http, want.Gate)
 	if err != nil {
 		return err
 	}
-	now, ours := time.Now(), fmt.Sprintf("Drydock %s, cluster %s: ", r.config.Installation, want.Cluster)
+	now, ours := time.Now(), fmt.Sprintf("Drydock %s, cluster %s: ", c.installation, want.Cluster)
 	missing := map[string]silence{}
 	for node, task := range want.Tasks {
 		missing[ours+task] = silence{Matchers: matchersFor(&want.Rule, node), StartsAt: now, EndsAt: now.Add(silenceLife), CreatedBy: silenceAuthor, Comment: ours + task}
@@ -72,18 +72,18 @@ func (r *Runner) Silence(ctx context.Context, want Silences) error {
 		}
 		wanted, found := missing[have.Comment]
 		if !found || !sameMatchers(have.Matchers, wanted.Matchers) {
-			err = cmp.Or(r.sendSilence(ctx, want.Gate, http.MethodDelete, "silence/"+url.PathEscape(have.ID), nil), err)
+			err = cmp.Or(c.sendSilence(ctx, want.Gate, http.MethodDelete, "silence/"+url.PathEscape(have.ID), nil), err)
 			continue
 		}
 		delete(missing, have.Comment)
 		if have.EndsAt.Sub(now) < silenceLife-SilenceRenewal/2 {
 			// With its own start, the silence is extended in place.
 			wanted.ID, wanted.StartsAt = have.ID, have.StartsAt
-			err = cmp.Or(r.sendSilence(ctx, want.Gate, http.MethodPost, "silences", &wanted), err)
+			err = cmp.Or(c.sendSilence(ctx, want.Gate, http.MethodPost, "silences", &wanted), err)
 		}
 	}
 	for _, fresh := range missing {
-		err = cmp.Or(r.sendSilence(ctx, want.Gate, http.MethodPost, "silences", &fresh), err)
+		err = cmp.Or(c.sendSilence(ctx, want.Gate, http.MethodPost, "silences", &fresh), err)
 	}
 	return err
 }
@@ -120,7 +120,7 @@ func listSilences(ctx context.Context, client *outbound.Client, gate *maintenanc
 	return silences, nil
 }
 
-func (r *Runner) sendSilence(ctx context.Context, gate *maintenance.Gate, method, path string, body *silence) (err error) {
+func (c *Client) sendSilence(ctx context.Context, gate *maintenance.Gate, method, path string, body *silence) (err error) {
 	request := outbound.Request{Method: method, Headers: gate.Secrets.Headers}
 	if request.URL, err = alertmanagerAPI(gate, path); err != nil {
 		return err
@@ -130,12 +130,12 @@ func (r *Runner) sendSilence(ctx context.Context, gate *maintenance.Gate, method
 			return fmt.Errorf("encode a silence: %w", err)
 		}
 	}
-	answer, err := r.client.Do(ctx, request)
+	answer, err := c.http.Do(ctx, request)
 	if err != nil {
 		return err
 	}
 	if !answer.OK() {
-		return fmt.Errorf("%s: %s", answer.Summary(), answer.Excerpt(messageLimit))
+		return fmt.Errorf("%s: %s", answer.Summary(), answer.Excerpt(maintenance.MessageLimit))
 	}
 	return nil
 }
