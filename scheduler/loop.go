@@ -52,7 +52,6 @@ type loop struct {
 	// wakeAt is the earliest time that this turn has asked to be woken at.
 	wakeAt                         time.Time
 	nextTick, nextReport, nextBusy time.Time
-	burst                          burst
 }
 
 func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
@@ -162,9 +161,6 @@ func (l *loop) turn(ctx context.Context) error {
 	if !committed {
 		// On a huge cluster the watches could keep the planner busy without a break, and hold up the cache.
 		pause(ctx, took)
-		if !l.atWork.Load() && len(result.Effects) == 0 {
-			pause(ctx, l.burst.rest(time.Now(), l.workload))
-		}
 	}
 	return l.reportStatus(ctx, result, stale)
 }

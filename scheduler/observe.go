@@ -44,10 +44,7 @@ func (l *loop) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if found := len(l.workload) - known; found > 0 {
-		l.link.newWork = true
-		l.burst.note(time.Now(), found)
-	}
+	l.link.newWork = l.link.newWork || len(l.workload) > known
 	limited := slices.ContainsFunc(l.rules.Policies, func(policy *maintenance.Policy) bool { return policy.MaxClusters > 0 })
 	if limited && len(l.workload) > 0 && (news.everything || !time.Now().Before(l.nextBusy)) {
 		l.busy, err = l.Store.BusyClusters(query)

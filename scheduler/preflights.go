@@ -22,8 +22,6 @@ const (
 	preflightInterval = 3 * time.Second
 	preflightRest     = 50
 	longestRest       = time.Minute
-	// preflightPatience is how long preflights stand back for a burst of bookings.
-	preflightPatience = 5 * time.Second
 	// preflightBatch is how many are stored in one transaction.
 	preflightBatch   = 20
 	deprecationsLife = 5 * time.Minute
@@ -51,9 +49,6 @@ type preflight struct {
 func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, change *maintenance.Change) {
 	p := &l.preflights
 	if p.running || snapshot.Inventory == nil && snapshot.Unseen == "" {
-		return
-	}
-	if l.burst.on(time.Now()) && !l.due(l.burst.began.Add(preflightPatience)) && !l.due(l.burst.end()) {
 		return
 	}
 	var waiting, changed []*maintenance.Window

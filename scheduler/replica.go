@@ -15,9 +15,6 @@ import (
 const (
 	// pollInterval is how soon a change is noticed when its notification is lost or turned off.
 	pollInterval = 500 * time.Millisecond
-	// A burst of notifications is answered every burstInterval, and balances every balanceInterval.
-	burstInterval   = 20 * time.Millisecond
-	balanceInterval = 100 * time.Millisecond
 	// renewalsPerTTL leaves room for several renewals to fail before the term ends.
 	renewalsPerTTL = 6
 )
@@ -31,8 +28,6 @@ type replica struct {
 	hints   <-chan struct{}
 	term    term
 	loops   map[string]*loop
-	// balanced is when the leases were last shared out.
-	balanced time.Time
 	// start runs a loop for as long as the term lasts.
 	start func(store.Lease) *loop
 }
@@ -51,7 +46,6 @@ func (r *replica) serve(ctx context.Context) error {
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for ctx.Err() == nil {
-		polled := time.Now()
 		if err := r.inTerm(ctx, r.poll); errors.Is(err, store.ErrLeaseLost) {
 			cancel(err)
 		} else if err != nil && ctx.Err() == nil {
@@ -60,7 +54,6 @@ func (r *replica) serve(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 		case <-r.hints:
-			pause(ctx, time.Until(polled.Add(burstInterval)))
 		case <-poll.C:
 		}
 	}
@@ -111,10 +104,6 @@ func (r *replica) poll(ctx context.Context) error {
 			l.inbox.changed(wakeup.Window)
 		}
 	}
-	if len(wakeups) > 0 && time.Since(r.balanced) < balanceInterval {
-		return nil
-	}
-	r.balanced = time.Now()
 	return r.balance(ctx)
 }
 

@@ -1,16 +1,13 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
-	"google.golang.org/protobuf/proto"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
-	"github.com/drydock-k8s/drydock/store"
 )
 
 func TestEachBookingOfABurstGetsItsOwnAnswer(t *testing.T) {
@@ -63,22 +60,9 @@ func TestABookingRightAfterAnotherGoesByTheCurrentRules(t *testing.T) {
 	add("east")
 	got(book("one", prod))(f)
 	other.addCluster("west", map[string]string{"env": "prod"})
-	// It is prepared under the earlier rules, and again once the transaction has found them replaced.
 	f.equal(len(got(book("two", prod))(f).GetWarnings()), 2)
 	f.equal(tasks("two"), 2)
 
 	got(other.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "new", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
 	got(book("gated", `"clusters": ["east"], "gates": ["new"]`))(f)
-}
-
-func TestAChangeThatWasRolledBackAndLostToItsTwinGivesTheTwinsAnswer(t *testing.T) {
-	ctx := context.WithValue(t.Context(), requestKey{}, store.Request{ID: "r"})
-	own := func(*store.Writer) (*v1.Window, error) { return &v1.Window{Name: "windows/rolled-back"}, nil }
-	reply, err := commitThrough(ctx, own, func(_ store.Request, change encodedChange) ([]byte, error) {
-		_, _ = change(nil)
-		return proto.Marshal(&v1.Window{Name: "windows/twin"})
-	})
-	if reply.GetName() != "windows/twin" || err != nil {
-		t.Errorf("got %v, %v", reply, err)
-	}
 }

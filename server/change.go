@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -99,41 +98,23 @@ func decodeReply(method string, data []byte) (proto.Message, error) {
 // commit runs the transaction of a call that changes something. It honours the call's requestId and
 // validateOnly, and names its principal in the events.
 func commit[M proto.Message](ctx context.Context, s *Server, change func(*store.Writer) (M, error)) (M, error) {
-	return commitThrough(ctx, change, func(request store.Request, encoded encodedChange) ([]byte, error) {
-		return s.store.Write(ctx, request, encoded)
-	})
-}
-
-// commitGrouped is commit for a call that only creates windows. See [store.Creation].
-func commitGrouped[M proto.Message](ctx context.Context, s *Server, create func(*store.Writer) error, reply func(*store.Writer) (M, error)) (M, error) {
-	return commitThrough(ctx, reply, func(request store.Request, encoded encodedChange) ([]byte, error) {
-		return s.store.WriteGrouped(ctx, request, store.Creation{Create: create, Reply: encoded})
-	})
-}
-
-type encodedChange = func(*store.Writer) ([]byte, error)
-
-func commitThrough[M proto.Message](ctx context.Context, change func(*store.Writer) (M, error), write func(store.Request, encodedChange) ([]byte, error)) (M, error) {
 	var reply, none M
 	request, ok := ctx.Value(requestKey{}).(store.Request)
 	if !ok {
 		return none, fmt.Errorf("the request that gives a %T lacks request_id or validate_only", none)
 	}
-	var own []byte
 	ran := false
-	first, err := write(request, func(w *store.Writer) (_ []byte, err error) {
+	first, err := s.store.Write(ctx, request, func(w *store.Writer) (_ []byte, err error) {
 		ran = true
-		if reply, err = change(w); err == nil && request.ID != "" {
-			own, err = proto.Marshal(reply)
+		if reply, err = change(w); err != nil || request.ID == "" {
+			return nil, err
 		}
-		return own, err
+		return proto.Marshal(reply)
 	})
 	if err != nil {
-		// A group may still be running the change, so reply is not to be read.
 		return none, err
 	}
-	// A change that ran in a group that failed may since have lost to its twin.
-	if ran && bytes.Equal(first, own) {
+	if ran {
 		return reply, nil
 	}
 	reply, _ = none.ProtoReflect().New().Interface().(M)

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -18,34 +17,12 @@ type windowService struct {
 }
 
 func (s *windowService) CreateWindow(ctx context.Context, req *v1.CreateWindowRequest) (*v1.Window, error) {
-	window, err := s.create(ctx, req, !req.GetValidateOnly())
-	if errors.Is(err, booking.ErrRulesMoved) {
-		return s.create(ctx, req, false)
-	}
-	return window, err
-}
-
-func (s *windowService) create(ctx context.Context, req *v1.CreateWindowRequest, hasty bool) (*v1.Window, error) {
-	options := bookingOptions(ctx, req)
-	options.Hasty = hasty
-	prepared, err := s.desk.Prepare(ctx, maintenance.IDIn("windows", req.GetWindowId()), specFromProto(req.GetWindow()), options)
+	id := maintenance.IDIn("windows", req.GetWindowId())
+	prepared, err := s.desk.Prepare(ctx, id, specFromProto(req.GetWindow()), bookingOptions(ctx, req))
 	if err != nil {
 		return nil, err
 	}
-	if req.GetValidateOnly() || !prepared.Small() {
-		return s.book(ctx, prepared)
-	}
-	var draft *booking.Draft
-	return commitGrouped(ctx, s.Server, func(w *store.Writer) (err error) {
-		draft, err = prepared.Draft(ctx, w)
-		return err
-	}, func(*store.Writer) (*v1.Window, error) {
-		result, err := draft.Result(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return resultToProto(result), nil
-	})
+	return s.book(ctx, prepared)
 }
 
 func (s *windowService) UpdateWindow(ctx context.Context, req *v1.UpdateWindowRequest) (*v1.Window, error) {

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -20,7 +19,22 @@ func (t *tx) announce(ctx context.Context) error {
 		return fmt.Errorf("store wake-ups: %w", err)
 	}
 	t.askForApprovals()
-	if err := t.writeEvents(ctx); err != nil {
+	rows, err := t.eventRows(ctx)
+	if err != nil {
+		return fmt.Errorf("store events: %w", err)
+	}
+	if t.store.notifications && len(t.channels) > 0 {
+		if err := t.Notify(ctx, t.channels); err != nil {
+			return fmt.Errorf("notify the replicas: %w", err)
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	if err := t.Lock(ctx, eventsLock); err != nil {
+		return fmt.Errorf("lock the event log: %w", err)
+	}
+	if err := t.InsertEvents(ctx, *rows); err != nil {
 		return fmt.Errorf("store events: %w", err)
 	}
 	return nil
@@ -28,7 +42,7 @@ func (t *tx) announce(ctx context.Context) error {
 
 func (t *tx) writeWakeups(ctx context.Context) error {
 	if t.rulesChanged {
-		if err := t.later.WakeAllForRules(ctx); err != nil {
+		if err := t.WakeAllForRules(ctx); err != nil {
 			return err
 		}
 	}
@@ -37,7 +51,7 @@ func (t *tx) writeWakeups(ctx context.Context) error {
 		for i, wakeup := range t.wakeups {
 			clusters[i], windows[i] = wakeup.Cluster, wakeup.Window
 		}
-		if err := t.later.InsertWakeups(ctx, clusters, windows); err != nil {
+		if err := t.InsertWakeups(ctx, clusters, windows); err != nil {
 			return err
 		}
 	}
@@ -47,11 +61,12 @@ func (t *tx) writeWakeups(ctx context.Context) error {
 	return nil
 }
 
-func (t *tx) writeEvents(ctx context.Context) error {
+// eventRows returns the events with their deliveries, or nil if there are none.
+func (t *tx) eventRows(ctx context.Context) (rows *db.InsertEventsParams, err error) {
 	if len(t.events) == 0 {
-		return nil
+		return nil, nil
 	}
-	rows := db.InsertEventsParams{Time: t.now}
+	rows = &db.InsertEventsParams{Time: t.now}
 	for i := range t.events {
 		e := &t.events[i]
 		e.Time, e.Message = t.now, maintenance.Shorten(e.Message, maxEventMessage)
@@ -62,7 +77,7 @@ func (t *tx) writeEvents(ctx context.Context) error {
 			// These transactions have the rules' lock already.
 			rules, err := (&Writer{tx: t}).HoldRules(ctx)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			e.Clusters = rules.Covered(e.Scope)
 		}
@@ -82,11 +97,8 @@ func (t *tx) writeEvents(ctx context.Context) error {
 		}
 		rows.Details = append(rows.Details, string(details))
 	}
-	if err := t.addDeliveries(ctx, &rows); err != nil {
-		return err
-	}
 	t.notify(EventChannel)
-	return errors.Join(t.later.Lock(ctx, eventsLock), t.later.InsertEvents(ctx, rows))
+	return rows, t.addDeliveries(ctx, rows)
 }
 
-func (t *tx) notify(channel Channel) { t.channels = append(t.channels, channel) }
+func (t *tx) notify(channel Channel) { t.channels = append(t.channels, string(channel)) }

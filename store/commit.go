@@ -56,7 +56,7 @@ func (s *Store) Commit(ctx context.Context, lease Lease, change *maintenance.Cha
 		if err != nil {
 			return err
 		}
-		return t.later.SetDisruptions(ctx, lease.Cluster, data)
+		return t.SetDisruptions(ctx, lease.Cluster, data)
 	})
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (t *tx) dropHolds(ctx context.Context, windows []maintenance.WindowChange) 
 	for _, window := range windows {
 		for _, change := range window.Tasks {
 			if change.Before != nil && change.Before.Holds && !change.After.Holds && taken[change.Before.Node] {
-				if err := t.later.DropHold(ctx, change.Before.Window, change.Before.ID); err != nil {
+				if err := t.DropHold(ctx, change.Before.Window, change.Before.ID); err != nil {
 					return fmt.Errorf("free the node of %s: %w", change.Before.Name(), err)
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -16,18 +17,15 @@ import (
 )
 
 // save writes what the edit changed, settles the window, and wakes the clusters that must hear of it.
-func (e *Edit) save(ctx context.Context) (err error) {
-	defer func(before windowRows) {
-		if err != nil {
-			e.tx.rows = before
-		}
-	}(e.tx.rows)
+// An edit that is refused has written nothing.
+func (e *Edit) save(ctx context.Context) error {
 	affected := map[string]bool{}
-	dropped, err := e.saveTasks(affected)
+	tasks, dropped, err := e.changedTasks(affected)
 	if err != nil {
 		return fmt.Errorf("encode the tasks of %s: %w", e.Window.Name(), err)
 	}
-	if err := e.saveShares(affected); err != nil {
+	shares, err := e.changedShares(affected)
+	if err != nil {
 		return fmt.Errorf("encode the shares of %s: %w", e.Window.Name(), err)
 	}
 	rollout := e.Window.Status.Rollout
@@ -35,13 +33,18 @@ func (e *Edit) save(ctx context.Context) (err error) {
 		return err
 	}
 	e.tx.record(e.Window.Settle(e.Shares, e.tx.now)...)
-	if err := e.saveWindow(ctx, len(affected) > 0, !rollout.Equal(e.Window.Status.Rollout)); err != nil {
-		return fmt.Errorf("store %s: %w", e.Window.Name(), err)
+	err = e.saveWindow(ctx, len(affected) > 0, !rollout.Equal(e.Window.Status.Rollout))
+	if err == nil && len(dropped) > 0 {
+		err = e.tx.DropTasks(ctx, e.Window.ID, dropped)
 	}
-	if len(dropped) > 0 {
-		if err := e.tx.later.DropTasks(ctx, e.Window.ID, dropped); err != nil {
-			return fmt.Errorf("drop the tasks of %s: %w", e.Window.Name(), err)
-		}
+	if err == nil && len(tasks.Ids) > 0 {
+		err = e.tx.PutTasks(ctx, tasks)
+	}
+	if err == nil && len(shares.ClusterIds) > 0 {
+		err = e.tx.PutShares(ctx, shares)
+	}
+	if err != nil {
+		return fmt.Errorf("store %s: %w", e.Window.Name(), err)
 	}
 	for _, share := range e.Shares {
 		outdated := e.Window.Version != e.stored.Version && share.Open()
@@ -49,15 +52,13 @@ func (e *Edit) save(ctx context.Context) (err error) {
 			e.tx.wakeups = append(e.tx.wakeups, Wakeup{Cluster: share.Cluster, Window: e.Window.ID})
 		}
 	}
-	if e.tx.gathering {
-		return nil
-	}
-	return e.tx.putWindowRows(ctx)
+	return nil
 }
 
 func (e *Edit) nextRevision() int64 { return e.stored.Revision + 1 }
 
-func (e *Edit) saveTasks(affected map[string]bool) (dropped []string, err error) {
+func (e *Edit) changedTasks(affected map[string]bool) (put db.PutTasksParams, dropped []string, err error) {
+	put.WindowID, put.Revision = e.Window.ID, e.nextRevision()
 	for _, id := range slices.Sorted(maps.Keys(e.tasks)) {
 		before, after := e.tasks[id].Before, e.tasks[id].After
 		if reflect.DeepEqual(before, after) {
@@ -79,26 +80,36 @@ func (e *Edit) saveTasks(affected map[string]bool) (dropped []string, err error)
 		}
 		after.Waits = maintenance.NoteWaits(after.Waits, after.Blockers, e.tx.now)
 		e.Record(e.Window.PowerOffNotice(before, after)...)
-		if err := e.tx.rows.addTask(e.Window.ID, e.nextRevision(), after); err != nil {
-			return nil, err
+		data, err := json.Marshal(after)
+		if err != nil {
+			return put, nil, err
 		}
+		put.Ids = append(put.Ids, after.ID)
+		put.ClusterIds = append(put.ClusterIds, after.Cluster)
+		put.Nodes = append(put.Nodes, after.Node)
+		put.States = append(put.States, string(after.State))
+		put.Holds = append(put.Holds, after.Holds)
+		put.Data = append(put.Data, data)
 	}
-	return dropped, nil
+	return put, dropped, nil
 }
 
-func (e *Edit) saveShares(affected map[string]bool) error {
+func (e *Edit) changedShares(affected map[string]bool) (db.PutSharesParams, error) {
+	put := db.PutSharesParams{WindowID: e.Window.ID}
 	for _, share := range e.Shares {
 		share.Waits = maintenance.NoteWaits(share.Waits, share.Blockers, e.tx.now)
 		data, err := encodeIfChanged(share, e.storedShares[share.Cluster])
 		if err != nil {
-			return err
+			return put, err
 		}
 		if data != nil {
 			affected[share.Cluster] = true
-			e.tx.rows.addShare(e.Window.ID, share, data)
+			put.ClusterIds = append(put.ClusterIds, share.Cluster)
+			put.Opens = append(put.Opens, share.Open())
+			put.Data = append(put.Data, data)
 		}
 	}
-	return nil
+	return put, nil
 }
 
 func (e *Edit) saveWindow(ctx context.Context, partsChanged, rolledOn bool) error {
@@ -119,13 +130,9 @@ func (e *Edit) saveWindow(ctx context.Context, partsChanged, rolledOn bool) erro
 	}
 	e.revision = e.nextRevision()
 	if e.stored.State == "" {
-		if control == nil {
-			control = e.stored.Control
-		}
-		e.tx.rows.addWindow(w, spec, control, status)
-		return nil
+		return e.insertWindow(ctx, spec, control, status)
 	}
-	err := e.tx.later.UpdateWindow(ctx, db.UpdateWindowParams{
+	err := e.tx.UpdateWindow(ctx, db.UpdateWindowParams{
 		ID: w.ID, Version: w.Version, Revision: e.revision, UpdateTime: w.UpdateTime, State: string(w.State),
 		Ticket: w.Spec.Ticket, StartTime: w.Spec.StartTime, EndTime: optionalTime(w.Spec.EndTime),
 		FinishTime: optionalTime(w.Status.FinishTime), Spec: spec, Control: control, Status: status,
@@ -133,9 +140,48 @@ func (e *Edit) saveWindow(ctx context.Context, partsChanged, rolledOn bool) erro
 	if err != nil || spec == nil {
 		return err
 	}
-	e.tx.rows.addTitle(w)
-	e.tx.rows.addLabels(w)
-	return e.tx.later.DropLabels(ctx, w.ID)
+	if err := e.tx.DropLabels(ctx, w.ID); err != nil {
+		return err
+	}
+	return e.copyForFilters(ctx)
+}
+
+func (e *Edit) insertWindow(ctx context.Context, spec, control, status []byte) error {
+	w := e.Window
+	if control == nil {
+		control = e.stored.Control
+	}
+	inserted, err := e.tx.InsertWindow(ctx, db.InsertWindowParams{
+		ID: w.ID, Uid: w.UID, Now: e.tx.now, State: string(w.State),
+		Ticket: w.Spec.Ticket, StartTime: w.Spec.StartTime, EndTime: optionalTime(w.Spec.EndTime),
+		FinishTime: optionalTime(w.Status.FinishTime), Spec: spec, Control: control, Status: status,
+	})
+	if err != nil {
+		return err
+	}
+	if inserted == 0 {
+		return maintenance.Refuse(maintenance.AlreadyExists, "ALREADY_EXISTS",
+			"%s already exists; choose another windowId, or leave it out to have one generated", w.Name())
+	}
+	return e.copyForFilters(ctx)
+}
+
+// copyForFilters puts the title and the labels where indexes can find them.
+func (e *Edit) copyForFilters(ctx context.Context) error {
+	w := e.Window
+	if w.Spec.Title != "" || e.stored.State != "" {
+		if err := e.tx.PutTitle(ctx, w.ID, strings.ToLower(w.Spec.Title)); err != nil {
+			return err
+		}
+	}
+	if len(w.Spec.Labels) == 0 {
+		return nil
+	}
+	var keys, texts []string
+	for key, text := range w.Spec.Labels {
+		keys, texts = append(keys, key), append(texts, text)
+	}
+	return e.tx.PutLabels(ctx, w.ID, keys, texts)
 }
 
 // encodeIfChanged returns the JSON of a value, or nil if stored already says the same. Postgres

@@ -6,12 +6,10 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-func TestARefusedEditLeavesNoRowsForTheNext(t *testing.T) {
+func TestARefusedEditWritesNothingEvenIfItsTransactionGoesOn(t *testing.T) {
 	t.Parallel()
-	s := newGrouping(t)
-	old := &booker{window: "old"}
-	old.book(s)
-	s.check(old.err)
+	s := newSession(t, 0)
+	s.change(func(w *Writer) error { s.create(w, "old"); return nil })
 
 	ctx := WithReach(t.Context(), &Reach{Clusters: []string{"east"}})
 	filled := false
@@ -24,11 +22,23 @@ func TestARefusedEditLeavesNoRowsForTheNext(t *testing.T) {
 		if !filled || err == nil {
 			t.Errorf("the edit was made: %t, and saving it out of reach gave %v", filled, err)
 		}
-		// The next edit writes whatever is queued.
-		_, err = w.EditWindow(ctx, "old", func(*Edit) error { return nil })
-		return nil, err
+		return nil, nil
 	})
 	s.check(err)
 	s.want("SELECT id FROM tasks", "east.n1")
 	s.want("SELECT cluster_id FROM shares", "east")
+}
+
+func TestAFailedStatementStoresNothingEvenIfIgnored(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, 0)
+	_, err := s.Write(t.Context(), Request{}, func(w *Writer) ([]byte, error) {
+		s.create(w, "w")
+		_ = w.SetTicketDigest(t.Context(), "no-such-window", []byte("digest"))
+		return nil, nil
+	})
+	if err == nil {
+		t.Error("the transaction was acknowledged")
+	}
+	s.want("SELECT id FROM windows")
 }

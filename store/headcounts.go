@@ -26,5 +26,5 @@ func (t *tx) changeHeadcounts(ctx context.Context, cluster string, changed maint
 	if err != nil {
 		return err
 	}
-	return t.later.ChangeHeadcounts(ctx, cluster, data)
+	return t.ChangeHeadcounts(ctx, cluster, data)
 }

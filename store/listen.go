@@ -25,7 +25,7 @@ const relistenDelay = time.Second
 // lost, so the caller must also poll.
 func (s *Store) Listen(ctx context.Context, channel Channel) <-chan struct{} {
 	hints := make(chan struct{}, 1)
-	if s.notifier == nil {
+	if !s.notifications {
 		return hints
 	}
 	go func() {

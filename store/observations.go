@@ -75,7 +75,7 @@ func (s *Store) SavePreflights(ctx context.Context, lease Lease, preflights map[
 			if err != nil {
 				return fmt.Errorf("encode the preflight of window %s: %w", window, err)
 			}
-			if err := t.later.SetPreflight(ctx, data, window, lease.Cluster); err != nil {
+			if err := t.SetPreflight(ctx, data, window, lease.Cluster); err != nil {
 				return err
 			}
 		}

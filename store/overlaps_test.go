@@ -29,7 +29,7 @@ func TestOverlapsNameTheClustersAndCountTheNodesInCommon(t *testing.T) {
 				return nil
 			})
 			f.want(nil, err)
-			overlaps, err := w.SearchOverlaps(edit.Window, slices.Compact(clusters), most).Results(t.Context())
+			overlaps, err := w.Overlaps(t.Context(), edit.Window, slices.Compact(clusters), most)
 			for _, o := range overlaps {
 				found = append(found, fmt.Sprint(o.Window, " ", o.Clusters, o.SharedNodes))
 			}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -45,6 +46,16 @@ func (s session) check(err error) {
 	}
 }
 
+func (s session) want(sql string, want ...string) {
+	s.t.Helper()
+	rows, err := s.pool.Query(s.t.Context(), sql)
+	s.check(err)
+	got, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if s.check(err); !slices.Equal(got, want) {
+		s.t.Errorf("%s gives %q, want %q", sql, got, want)
+	}
+}
+
 func (s session) change(change func(*Writer) error) {
 	s.t.Helper()
 	_, err := s.Write(s.t.Context(), Request{}, func(w *Writer) ([]byte, error) { return nil, change(w) })
@@ -62,19 +73,12 @@ func (s session) create(w *Writer, id string) *maintenance.Window {
 	return edit.Window
 }
 
-func TestPostgresStopsPlanningTheStatementsOfABooking(t *testing.T) {
+func TestPostgresStopsPlanningTheStatementsThatReadChangedWindows(t *testing.T) {
 	t.Parallel()
 	// Tables this large make a plan for one window look cheaper than a plan for any number.
 	ctx, s := t.Context(), newSession(t, 5000)
 	for i := range 10 {
-		id, scope := fmt.Sprint("w", i), maintenance.Scope{Clusters: []string{"east"}}
-		_, err := s.Targets(ctx, &scope)
-		s.check(err)
-		s.change(func(w *Writer) error {
-			_, err := w.SearchOverlaps(s.create(w, id), scope.Clusters, 11).Results(ctx)
-			return err
-		})
-		s.check(s.Refresh(ctx, "east", Workload{}, []string{id}))
+		s.check(s.Refresh(ctx, "east", Workload{}, []string{fmt.Sprint(i + 1)}))
 	}
 	// Postgres plans the first five runs of a statement in any case.
 	rows, err := s.pool.Query(ctx, `SELECT split_part(statement, ' ', 3), custom_plans > 5 FROM pg_prepared_statements WHERE custom_plans + generic_plans > 5`)
@@ -83,7 +87,7 @@ func TestPostgresStopsPlanningTheStatementsOfABooking(t *testing.T) {
 	var replanned bool
 	seen, err := pgx.ForEachRow(rows, []any{&name, &replanned}, func() error {
 		if replanned {
-			t.Errorf("%s is planned for every booking", name)
+			t.Errorf("%s is planned every time", name)
 		}
 		return nil
 	})
@@ -98,12 +102,12 @@ func TestOverlapsUseIndexesEvenWhileTheTablesAreSmall(t *testing.T) {
 	ctx, s := t.Context(), newSession(t, 5)
 	s.change(func(w *Writer) error {
 		scans := func() (n int) {
-			s.check(w.tx.pipeline.QueryRow(ctx, "SELECT sum(seq_scan)::integer FROM pg_stat_xact_user_tables").Scan(&n))
+			s.check(w.tx.conn.QueryRow(ctx, "SELECT sum(seq_scan)::integer FROM pg_stat_xact_user_tables").Scan(&n))
 			return n
 		}
 		window := s.create(w, "w")
 		before := scans()
-		overlaps, err := w.SearchOverlaps(window, []string{"east"}, 11).Results(ctx)
+		overlaps, err := w.Overlaps(ctx, window, []string{"east"}, 11)
 		if scanned := scans() - before; len(overlaps) != 5 || scanned != 0 {
 			t.Errorf("it found %d windows, and scanned %d whole tables", len(overlaps), scanned)
 		}

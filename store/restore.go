@@ -28,7 +28,7 @@ func (t *tx) moveWatermark(ctx context.Context, cluster string, move maintenance
 	case !move.From.Equal(t.watermark):
 		return ErrStale
 	default:
-		return t.later.SetWatermark(ctx, cluster, move.To)
+		return t.SetWatermark(ctx, cluster, move.To)
 	}
 }
 
@@ -47,7 +47,7 @@ func (s *Store) NoteRestore(ctx context.Context, lease Lease, traces []maintenan
 			Message: fmt.Sprintf("The database has gone back in time, so all work is held. It lacks what happened in this cluster up to %s; `drydock restore show` lists that.",
 				maintenance.Stamp(watermark)),
 		})
-		return errors.Join(t.later.SetRestoreTime(ctx, &t.now), t.later.AddTraces(ctx, data, lease.Cluster), t.later.SetWatermark(ctx, lease.Cluster, watermark))
+		return errors.Join(t.SetRestoreTime(ctx, &t.now), t.AddTraces(ctx, data, lease.Cluster), t.SetWatermark(ctx, lease.Cluster, watermark))
 	})
 }
 

@@ -37,7 +37,7 @@ func (s *Store) migrateRiver(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("migrate the job queue: %w", err)
 	}
-	s.jobs, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{PollOnly: s.notifier == nil})
+	s.jobs, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{PollOnly: !s.notifications})
 	return err
 }
 
@@ -46,10 +46,7 @@ func (t *tx) queueSenders(ctx context.Context, subscriptions []string) error {
 	for i, id := range subscriptions {
 		jobs[i].Args = sendJob{Subscription: id}
 	}
-	lent, err := t.pipeline.lend(ctx)
-	if err == nil {
-		_, err = t.store.jobs.InsertManyTx(ctx, lent, jobs)
-	}
+	_, err := t.store.jobs.InsertManyTx(ctx, t.conn, jobs)
 	return err
 }
 
@@ -82,7 +79,7 @@ func (s *Store) StartSenders(ctx context.Context, log *slog.Logger, send Sender)
 	var client *river.Client[pgx.Tx]
 	client, err = river.NewClient(riverpgxv5.New(s.pool), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxSenders}},
-		PollOnly: s.notifier == nil, FetchPollInterval: senderPoll, FetchCooldown: senderCooldown,
+		PollOnly: !s.notifications, FetchPollInterval: senderPoll, FetchCooldown: senderCooldown,
 		JobTimeout: -1, CompletedJobRetentionPeriod: senderRetention, Logger: slog.New(warnings{log.Handler()}),
 	})
 	if err == nil {

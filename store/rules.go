@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -43,12 +44,6 @@ func (s *Store) Rules(ctx context.Context) (*maintenance.Rules, error) {
 	}
 	s.rules.Store(rules)
 	return rules, nil
-}
-
-// SeemsCurrent reports, without a query, whether this replica knows of no change since these rules.
-func (s *Store) SeemsCurrent(rules *maintenance.Rules) bool {
-	cached := s.rules.Load()
-	return cached != nil && cached.Revision == rules.Revision
 }
 
 func (s *Store) loadRules(ctx context.Context, q *db.Queries) (*maintenance.Rules, error) {
@@ -109,6 +104,16 @@ func byID[T interface{ Metadata() *maintenance.Meta }](resources []T) map[string
 // Cluster returns one cluster with its status and its decrypted kubeconfig.
 func (s *Store) Cluster(ctx context.Context, id string) (*maintenance.Cluster, error) {
 	return s.cluster(ctx, s.queries, id)
+}
+
+// ClustersIn is Cluster for several, sorted by ID. It leaves out one that is beyond reach or has just been deleted.
+func (s *Store) ClustersIn(ctx context.Context, ids []string) ([]*maintenance.Cluster, error) {
+	rows, err := s.queries.ClustersIn(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("read the clusters: %w", err)
+	}
+	rows = slices.DeleteFunc(rows, func(row db.Cluster) bool { return !ReachOf(ctx).Has(row.ID) })
+	return fromRows(rows, s.openCluster)
 }
 
 func (s *Store) cluster(ctx context.Context, q *db.Queries, id string) (*maintenance.Cluster, error) {

@@ -47,17 +47,14 @@ type Options struct {
 type Store struct {
 	pool *pgxpool.Pool
 	// spare is one more connection, for the few queries that must never queue behind callers.
-	spare        *pgxpool.Pool
-	queries      *db.Queries
-	installation string
-	vault        *vault
-	// notifier is nil when notifications are off.
-	notifier     *notifier
-	jobs         *river.Client[pgx.Tx]
-	rules        atomic.Pointer[maintenance.Rules]
-	readingRules chan struct{}
-	audience     atomic.Pointer[audience]
-	groups       *groups
+	spare         *pgxpool.Pool
+	queries       *db.Queries
+	installation  string
+	vault         *vault
+	notifications bool
+	jobs          *river.Client[pgx.Tx]
+	rules         atomic.Pointer[maintenance.Rules]
+	readingRules  chan struct{}
 }
 
 // Open connects, migrates the schema and checks the key.
@@ -86,10 +83,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 		pool.Close()
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &Store{pool: pool, spare: spare, queries: db.New(pool), readingRules: make(chan struct{}, 1), groups: newGroups()}
-	if !options.NoNotifications {
-		s.notifier = &notifier{queries: s.queries, due: map[string]bool{}}
-	}
+	s := &Store{pool: pool, spare: spare, queries: db.New(pool), readingRules: make(chan struct{}, 1), notifications: !options.NoNotifications}
 	if err := s.migrate(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -123,7 +117,6 @@ func (s *Store) Installation() string { return s.installation }
 
 // Close ends all connections.
 func (s *Store) Close() {
-	s.notifier.close()
 	s.pool.Close()
 	s.spare.Close()
 }

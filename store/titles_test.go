@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 )
 
@@ -50,7 +51,7 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 			s.want("SELECT count(*)::text FROM pg_indexes WHERE indexname = 'titles_by_trigram'", c.indexes)
 
 			for id, title := range map[string]string{"a": "Kernel 6.12, 100% of rack_7", "b": "ÜBERHOLUNG 内核升级"} {
-				(&booker{window: id, fill: func(e *Edit) error { e.Window.Spec.Title = title; return nil }}).book(s)
+				s.bookTitled(id, title)
 			}
 			for text, want := range map[string]string{
 				"ERNE": "a", "l 6.1": "a", "0% of": "a", "ack_7": "a", "überhol": "b", "内核升": "b", "r": "ab", "ker_el": "", "kernel%rack": "",
@@ -82,7 +83,7 @@ func TestAWholeTitleIsComparedToItsEnd(t *testing.T) {
 		long = append(long, 0x20000+i*37)
 	}
 	for id, title := range map[string]string{"a": string(long) + "a", "b": string(long) + "b", "c": ""} {
-		(&booker{window: id, fill: func(e *Edit) error { e.Window.Spec.Title = title; return nil }}).book(s)
+		s.bookTitled(id, title)
 	}
 	for filter, want := range map[string]string{
 		`title = "` + string(long) + `b"`: "b", `title != "` + string(long) + `b"`: "ac", `title = "` + string(long[:100]) + `"`: "", `title = ""`: "c",
@@ -91,4 +92,16 @@ func TestAWholeTitleIsComparedToItsEnd(t *testing.T) {
 			t.Errorf("%.12s finds %q, want %q", filter, found, want)
 		}
 	}
+}
+
+func (s session) bookTitled(id, title string) {
+	s.change(func(w *Writer) error {
+		_, err := w.CreateWindow(s.t.Context(), id, func(edit *Edit) error {
+			edit.Window.Spec.Normalize(edit.Now())
+			edit.Window.Spec.Title = title
+			edit.AddTask(maintenance.NewNodeTask(id, "east", "n1", "uid"))
+			return nil
+		})
+		return err
+	})
 }

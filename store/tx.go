@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
@@ -20,14 +22,14 @@ const (
 	subscriptionsLock
 )
 
+// A frozen or cut-off replica must not keep its locks, so Postgres ends a transaction that idles.
+const idleLimit = "SET LOCAL idle_in_transaction_session_timeout = '5s'"
+
 // tx is one transaction, with what it has to announce when it commits.
 type tx struct {
 	*db.Queries
-	// later takes the statements whose result is not needed. See [pipeline].
-	later    *db.Queries
-	pipeline *pipeline
-	store    *Store
-	// actor changes from member to member of a group.
+	conn  pgx.Tx
+	store *Store
 	actor string
 	// why is the actor's own reason, which every event of the transaction repeats.
 	why string
@@ -36,19 +38,12 @@ type tx struct {
 	events       []maintenance.Event
 	wakeups      []Wakeup
 	rulesChanged bool
-	// heldRevision is that of the rules, or zero if the transaction does not hold them.
-	heldRevision int64
 	// watermark is that of the lease which the transaction holds.
 	watermark time.Time
-	// channels are notified after the commit.
-	channels []Channel
+	// channels are notified at the commit.
+	channels []string
 	// edits are the windows that the transaction has locked, by ID.
 	edits map[string]*Edit
-	rows  windowRows
-	// gathering keeps rows back until several new windows can be stored with the same statements.
-	gathering bool
-	// searches have yet to be sent.
-	searches []*OverlapSearch
 }
 
 // Now is the time as Postgres keeps it, so that a value compares equal after a round trip.
@@ -57,8 +52,8 @@ func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 // write runs a transaction on behalf of an actor.
 func (s *Store) write(ctx context.Context, actor string, body func(*tx) error) error {
 	t := &tx{store: s, actor: actor, edits: map[string]*Edit{}}
-	err := transact(ctx, s.pool, "BEGIN", func(p *pipeline) error {
-		t.Queries, t.later, t.pipeline, t.now = db.New(p), db.New(postponing{p}), p, Now()
+	err := pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{BeginQuery: "BEGIN; " + idleLimit}, func(conn pgx.Tx) error {
+		t.Queries, t.conn, t.now = db.New(conn), conn, Now()
 		if err := body(t); err != nil {
 			return err
 		}
@@ -67,17 +62,13 @@ func (s *Store) write(ctx context.Context, actor string, body func(*tx) error) e
 	if t.rulesChanged {
 		s.rules.Store(nil)
 	}
-	if err == nil {
-		s.notifier.notify(ctx, t.channels...)
-	}
 	return err
 }
 
 // read runs queries that all see the same moment.
 func (s *Store) read(ctx context.Context, body func(*db.Queries) error) error {
-	return transact(ctx, s.pool, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", func(p *pipeline) error {
-		return body(db.New(p))
-	})
+	begin := pgx.TxOptions{BeginQuery: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + idleLimit}
+	return pgx.BeginTxFunc(ctx, s.pool, begin, func(conn pgx.Tx) error { return body(db.New(conn)) })
 }
 
 // record adds events to the transaction. Those that name no actor get the present one.
@@ -102,13 +93,9 @@ func (t *tx) changeRules(ctx context.Context) error {
 }
 
 // holdRules keeps the rules as they are until the transaction ends, and returns their revision.
-func (t *tx) holdRules(ctx context.Context) (_ int64, err error) {
-	if t.heldRevision != 0 && !t.rulesChanged {
-		return t.heldRevision, nil
-	}
-	if err := t.later.LockShared(ctx, rulesLock); err != nil {
+func (t *tx) holdRules(ctx context.Context) (int64, error) {
+	if err := t.LockShared(ctx, rulesLock); err != nil {
 		return 0, fmt.Errorf("lock the rules: %w", err)
 	}
-	t.heldRevision, err = t.GetRulesRevision(ctx)
-	return t.heldRevision, err
+	return t.GetRulesRevision(ctx)
 }

@@ -119,8 +119,7 @@ func sharesOf(ctx context.Context, q *db.Queries, window string) ([]*maintenance
 	})
 }
 
-// CreateWindow stores a new window, to which fill gives a spec, shares and tasks. An ID that
-// is taken fails the transaction at its next query.
+// CreateWindow stores a new window, to which fill gives a spec, shares and tasks.
 func (w *Writer) CreateWindow(ctx context.Context, id string, fill func(*Edit) error) (*Edit, error) {
 	edit, err := w.tx.createWindow(id)
 	if err != nil {

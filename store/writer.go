@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/hmac"
 	"errors"
@@ -61,9 +60,9 @@ func (s *Store) Write(ctx context.Context, request Request, change func(*Writer)
 		case err != nil:
 			return err
 		case request.DryRun:
-			return cmp.Or(t.pipeline.flush(ctx), errRollBack)
+			return errRollBack
 		case remember:
-			return t.keepReply(ctx, request, reply)
+			return t.SetReply(ctx, request.Actor, request.ID, s.vault.seal(request.name(), reply))
 		default:
 			return nil
 		}
@@ -72,10 +71,6 @@ func (s *Store) Write(ctx context.Context, request Request, change func(*Writer)
 		return nil, err
 	}
 	return reply, nil
-}
-
-func (t *tx) keepReply(ctx context.Context, request Request, reply []byte) error {
-	return t.later.SetReply(ctx, request.Actor, request.ID, t.store.vault.seal(request.name(), reply))
 }
 
 // Replay returns the first reply to a request, if there was one. It lets a repeat skip the checks

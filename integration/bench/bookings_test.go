@@ -12,10 +12,8 @@ import (
 )
 
 const (
-	bookers = 16
-	// A short burst ends before the scheduler starts on its preflights, and a long one does not.
-	shortBurst = 1000
-	longBurst  = 6000
+	bookers        = 16
+	bookingsPerRun = 1000
 )
 
 func measureBookings(tb testing.TB, c *column, server *harness.Server) {
@@ -26,9 +24,9 @@ func measureBookings(tb testing.TB, c *column, server *harness.Server) {
 	server.HTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: bookers}}
 	for run := range *runs {
 		before := cpuTime(tb, server)
-		c.add("Bookings a second, preflight aside", "%.0f",
-			book(tb, server, fmt.Sprint("short-", run), shortBurst), "500")
-		c.add("Drydock's CPU time a booking", "%.2f ms", (cpuTime(tb, server)-before).Seconds()*1000/shortBurst, "")
+		c.add("Bookings a second", "%.0f", book(tb, server, fmt.Sprint("run-", run), bookingsPerRun), "50")
+		spent := cpuTime(tb, server) - before
+		c.add("Drydock's CPU time a booking", "%.2f ms", spent.Seconds()*1000/bookingsPerRun, "")
 		harness.Eventually(tb, func() error {
 			var waiting int
 			harness.Must(tb, db.QueryRow(tb.Context(),
@@ -39,7 +37,6 @@ func measureBookings(tb testing.TB, c *column, server *harness.Server) {
 			return nil
 		})
 	}
-	c.add("Bookings a second, in a long burst with preflights", "%.0f", book(tb, server, "long", longBurst), "")
 }
 
 // book returns how many windows a second the server takes, while its scheduler takes them in too.

@@ -40,7 +40,7 @@ func BenchmarkHeld(b *testing.B) {
 			})
 			took = append(took,
 				server.Await("/v1/windows/"+id, "state", "SUCCEEDED").Get("finishTime").Time().Sub(began))
-			// Bookings that follow each other more closely would be gathered as a burst.
+			// Each emergency is to meet a loop at rest.
 			time.Sleep(time.Second)
 		}
 		slices.Sort(took)

@@ -15,8 +15,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 )
 
-// The rounds book too slowly for bookings to share a transaction. The IDs here are generated, so only
-// the requestId stands between a repeat and a second window.
+// The IDs here are generated, so only the requestId stands between a repeat and a second window.
 func TestEachBookingOfABurstIsStoredOnceThroughCrashes(t *testing.T) {
 	t.Parallel()
 	for name, route := range map[string]func(*testing.T, string) string{
@@ -41,17 +40,14 @@ func TestEachBookingOfABurstIsStoredOnceThroughCrashes(t *testing.T) {
 			harness.Must(t, err)
 			defer db.Close(t.Context())
 			var stored map[string]string
-			var created, transactions int
+			var created int
 			harness.Must(t, db.QueryRow(t.Context(),
 				`SELECT (SELECT jsonb_object_agg('windows/' || id, spec ->> 'title') FROM windows),
-				count(*), count(DISTINCT xmin::text) FROM events WHERE type = 'window.created'`).Scan(&stored,
-				&created, &transactions))
+				count(*) FROM events WHERE type = 'window.created'`).Scan(&stored,
+				&created))
 			if !maps.Equal(stored, acknowledged) || created != len(stored) {
 				t.Errorf("%d bookings were acknowledged, and %d are stored with %d events, or under other names",
 					len(acknowledged), len(stored), created)
-			}
-			if transactions == created {
-				t.Errorf("none of %d bookings shared a transaction", created)
 			}
 		})
 	}

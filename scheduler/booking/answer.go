@@ -21,15 +21,9 @@ const (
 	maxOverlaps = 10
 )
 
-// Draft is a window that has been written, and whose overlaps have yet to be read.
-type Draft struct {
-	result   Result
-	overlaps *store.OverlapSearch
-}
-
 // answer refuses a stored window that could never start, and adds what else stands in its way to the
 // warnings of placing it. A patient one is only warned of a lack of permitted time.
-func (s *survey) answer(w *store.Writer, placed Result, rules *maintenance.Rules, patient bool) (*Draft, error) {
+func (s *survey) answer(ctx context.Context, w *store.Writer, placed Result, rules *maintenance.Rules, patient bool) (*Result, error) {
 	window := placed.Window
 	var clusters []string
 	for _, id := range rules.Covered(&window.Spec.Scope) {
@@ -50,22 +44,17 @@ func (s *survey) answer(w *store.Writer, placed Result, rules *maintenance.Rules
 		warnings = append(warnings, "The last step will not wait for a new kubeconfig. If it revokes Drydock's own credential, set verify.credentialChanged.")
 	}
 	placed.Warnings = append(placed.Warnings, warnings...)
-	return &Draft{result: placed, overlaps: w.SearchOverlaps(window, clusters, maxOverlaps+1)}, nil
-}
-
-// Result must be called once, within the transaction that wrote the draft.
-func (d *Draft) Result(ctx context.Context) (*Result, error) {
-	overlaps, err := d.overlaps.Results(ctx)
+	overlaps, err := w.Overlaps(ctx, window, clusters, maxOverlaps+1)
 	if err != nil {
 		return nil, err
 	}
 	for _, overlap := range overlaps[:min(len(overlaps), maxOverlaps)] {
-		d.result.Warnings = append(d.result.Warnings, describeOverlap(overlap))
+		placed.Warnings = append(placed.Warnings, describeOverlap(overlap))
 	}
 	if len(overlaps) > maxOverlaps {
-		d.result.Warnings = append(d.result.Warnings, "More windows overlap; the calendar shows them.")
+		placed.Warnings = append(placed.Warnings, "More windows overlap; the calendar shows them.")
 	}
-	return &d.result, nil
+	return &placed, nil
 }
 
 func describeOverlap(o store.Overlap) string {

@@ -17,15 +17,11 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-// smallSurvey counts clusters and nodes together.
-const smallSurvey = 200
-
 // Desk books windows. It is safe for concurrent use.
 type Desk struct {
 	store   *store.Store
 	clients clients
 	reviews reviews
-	recent  recent
 }
 
 // NewDesk returns a Desk that keeps a client for each cluster it has asked.
@@ -43,8 +39,6 @@ type Options struct {
 	// Patient books a window that has no permitted time, since the rules may change before it is due, and
 	// one whose start is long past, as a long occurrence's can be.
 	Patient bool
-	// Hasty lets Prepare go by what another booking has just read. Storing may then fail with [ErrRulesMoved].
-	Hasty bool
 	// Allow, if set, may refuse a spec on account of who asks for it.
 	Allow func(*maintenance.WindowSpec, *maintenance.Rules) error
 }
@@ -62,8 +56,6 @@ type Booking struct {
 	control maintenance.Control
 	options Options
 	survey  *survey
-	// recalled means that the survey rests on rules that were not read for it.
-	recalled bool
 }
 
 // Prepare checks a spec and looks at its clusters. An empty ID is generated.
@@ -79,43 +71,22 @@ func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSp
 	if err := spec.CheckStart(now); err != nil && !options.Patient {
 		return nil, err
 	}
-	targets, recalled, err := d.targets(ctx, &spec, options)
+	rules, err := d.store.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	survey, err := d.survey(ctx, &spec, targets, options.Preflight)
-	return &Booking{id: id, spec: spec, options: options, survey: survey, recalled: recalled}, err
+	if err := options.check(&spec, rules, true); err != nil {
+		return nil, err
+	}
+	survey, err := d.survey(ctx, &spec, rules, options.Preflight)
+	return &Booking{id: id, spec: spec, options: options, survey: survey}, err
 }
 
 // Store writes the window with its shares, tasks and events.
 func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
-	draft, err := b.Draft(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	return draft.Result(ctx)
-}
-
-// Small reports whether the booking is quick enough to store that others may wait for it.
-func (b *Booking) Small() bool {
-	size := len(b.survey.sightings)
-	for _, seen := range b.survey.sightings {
-		if seen.inventory != nil {
-			size += len(seen.inventory.Nodes)
-		}
-	}
-	return size <= smallSurvey
-}
-
-// Draft is the half of Store that writes. It leaves the booking as it was, so it can be called again
-// after a rollback.
-func (b *Booking) Draft(ctx context.Context, w *store.Writer) (*Draft, error) {
 	rules, err := w.HoldRules(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if b.recalled && rules.Revision != b.survey.rules.Revision {
-		return nil, ErrRulesMoved
 	}
 	if err := b.options.check(&b.spec, rules, true); err != nil {
 		return nil, err
@@ -138,7 +109,7 @@ func (b *Booking) Draft(ctx context.Context, w *store.Writer) (*Draft, error) {
 	warnings = append(warnings, unfit...)
 	w.Record(edit.Window.Event(maintenance.WindowCreated, "The window was booked for "+maintenance.Stamp(b.spec.StartTime)+"."))
 	w.Record(edit.Window.NewOverrides(nil)...)
-	return b.survey.answer(w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Patient)
+	return b.survey.answer(ctx, w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Patient)
 }
 
 // Preflights says what the window would meet in each cluster, if Options asked for that. It can take

@@ -25,7 +25,7 @@ type tally struct {
 // before is its scope until now, or nil for a new window.
 func (s *survey) place(ctx context.Context, w *store.Writer, edit *store.Edit, rules *maintenance.Rules, before *maintenance.Scope) ([]string, error) {
 	spec := &edit.Window.Spec
-	duplicates, err := s.duplicates(ctx, w, rules.Covered(&spec.Scope))
+	duplicates, err := w.Duplicates(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -55,21 +55,6 @@ func (s *survey) place(ctx context.Context, w *store.Writer, edit *store.Edit, r
 
 func (t *tally) warn(format string, args ...any) {
 	t.warnings = append(t.warnings, fmt.Sprintf(format, args...))
-}
-
-// duplicates maps those of the clusters that are second entries to their originals.
-func (s *survey) duplicates(ctx context.Context, w *store.Writer, clusters []string) (map[string]string, error) {
-	duplicates := map[string]string{}
-	for _, id := range clusters {
-		seen := s.of(id).cluster
-		if seen == nil {
-			return w.Duplicates(ctx)
-		}
-		if seen.Status.DuplicateOf != "" {
-			duplicates[id] = seen.Status.DuplicateOf
-		}
-	}
-	return duplicates, nil
 }
 
 func (t *tally) targets(spec *maintenance.WindowSpec, rules *maintenance.Rules, duplicates map[string]string) ([]string, error) {

@@ -33,7 +33,7 @@ func (d *Desk) PrepareRevision(ctx context.Context, id string, change Change, op
 	r := &Revision{id: id, change: change, options: options, survey: &survey{}}
 	changed, _, err := r.apply(detail.Window, rules, "")
 	if err == nil && (moves(changed) || options.Preflight && !detail.Window.Begun()) {
-		r.survey, err = d.surveyUnder(ctx, &detail.Window.Spec, rules, options.Preflight)
+		r.survey, err = d.survey(ctx, &detail.Window.Spec, rules, options.Preflight)
 	}
 	return r, err
 }
@@ -67,11 +67,7 @@ func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) 
 	if result.Window = edit.Window; !moved {
 		return result, nil
 	}
-	draft, err := r.survey.answer(w, *result, rules, false)
-	if err != nil {
-		return nil, err
-	}
-	return draft.Result(ctx)
+	return r.survey.answer(ctx, w, *result, rules, false)
 }
 
 // moves reports whether a revision can change whether the window fits, or what it overlaps.

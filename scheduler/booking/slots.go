@@ -38,7 +38,7 @@ func (d *Desk) Slots(ctx context.Context, search Search) (recurrence.Set, error)
 	window := &maintenance.Window{Spec: maintenance.WindowSpec{Scope: search.Scope, AllNodes: search.NodeSelector == "", ChangeType: search.ChangeType}}
 	seen := &survey{}
 	if hasRulesForNodes(rules) {
-		if seen, err = d.surveyUnder(ctx, &window.Spec, rules, false); err != nil {
+		if seen, err = d.survey(ctx, &window.Spec, rules, false); err != nil {
 			return nil, err
 		}
 	}

@@ -40,9 +40,13 @@ type sighting struct {
 }
 
 // survey may pass over the nodes that the spec does not name.
-func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, targets store.Targets, full bool) (*survey, error) {
-	d.clients.keep(targets.Rules.Clusters)
-	s := &survey{installation: d.store.Installation(), rules: targets.Rules, full: full, sightings: make([]sighting, len(targets.Clusters))}
+func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool) (*survey, error) {
+	clusters, err := d.store.ClustersIn(ctx, rules.Covered(&spec.Scope))
+	if err != nil {
+		return nil, err
+	}
+	d.clients.keep(rules.Clusters)
+	s := &survey{installation: d.store.Installation(), rules: rules, full: full, sightings: make([]sighting, len(clusters))}
 	timeout := nodesTimeout
 	if full {
 		timeout = preflightTimeout
@@ -50,7 +54,7 @@ func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, targets
 	live, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	sight := func(i int) (err error) {
-		seen, cluster := &s.sightings[i], targets.Clusters[i]
+		seen, cluster := &s.sightings[i], clusters[i]
 		seen.cluster = cluster
 		if !down(cluster) && cluster.Status.DuplicateOf == "" && (full || spec.ChangeType.WorksOnNodes()) {
 			var names []string
@@ -69,24 +73,12 @@ func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, targets
 		}
 		return err
 	}
-	if len(s.sightings) == 1 {
-		return s, sight(0)
-	}
 	var group errgroup.Group
 	group.SetLimit(surveyWorkers)
 	for i := range s.sightings {
 		group.Go(func() error { return sight(i) })
 	}
 	return s, group.Wait()
-}
-
-// surveyUnder is survey for a caller that has read the rules.
-func (d *Desk) surveyUnder(ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool) (*survey, error) {
-	targets, err := d.store.TargetsUnder(ctx, rules, &spec.Scope)
-	if err != nil {
-		return nil, err
-	}
-	return d.survey(ctx, spec, targets, full)
 }
 
 func (d *Desk) openWork(ctx context.Context, cluster string) (work []*maintenance.Work, err error) {

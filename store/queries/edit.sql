@@ -1,21 +1,13 @@
--- name: InsertWindows :exec
--- Go's zero time stands for none.
+-- name: InsertWindow :execrows
 INSERT INTO windows (id, uid, create_time, update_time, state, ticket, start_time, end_time, finish_time, spec, control, status)
-SELECT id, uid, @now::timestamptz, @now::timestamptz, state, ticket, start_time,
-       nullif(end_time, '0001-01-01Z'), nullif(finish_time, '0001-01-01Z'), spec, control, status
-FROM (
-    SELECT unnest(@ids::text[]) AS id, unnest(@uids::text[]) AS uid, unnest(@states::text[]) AS state, unnest(@tickets::text[]) AS ticket,
-           unnest(@start_times::timestamptz[]) AS start_time, unnest(@end_times::timestamptz[]) AS end_time,
-           unnest(@finish_times::timestamptz[]) AS finish_time,
-           unnest(@specs::jsonb[]) AS spec, unnest(@controls::jsonb[]) AS control, unnest(@statuses::jsonb[]) AS status
-) fresh;
+VALUES (@id, @uid, @now, @now, @state, @ticket, @start_time, @end_time, @finish_time, @spec, @control, @status)
+ON CONFLICT (id) DO NOTHING;
 
--- name: PutTitles :exec
-INSERT INTO titles (window_id, folded) SELECT unnest(@window_ids::text[]), unnest(@texts::text[])
-ON CONFLICT (window_id) DO UPDATE SET folded = excluded.folded;
+-- name: PutTitle :exec
+INSERT INTO titles (window_id, folded) VALUES ($1, $2) ON CONFLICT (window_id) DO UPDATE SET folded = excluded.folded;
 
 -- name: PutLabels :exec
-INSERT INTO window_labels (window_id, key, value) SELECT unnest(@window_ids::text[]), unnest(@keys::text[]), unnest(@texts::text[]);
+INSERT INTO window_labels (window_id, key, value) SELECT @window_id::text, unnest(@keys::text[]), unnest(@texts::text[]);
 
 -- name: DropLabels :exec
 DELETE FROM window_labels WHERE window_id = $1;
@@ -35,7 +27,7 @@ SELECT cluster_id, data FROM shares WHERE window_id = $1 ORDER BY cluster_id;
 
 -- name: PutShares :exec
 INSERT INTO shares (window_id, cluster_id, open, data)
-SELECT unnest(@window_ids::text[]), unnest(@cluster_ids::text[]), unnest(@opens::boolean[]), unnest(@data::jsonb[])
+SELECT @window_id::text, unnest(@cluster_ids::text[]), unnest(@opens::boolean[]), unnest(@data::jsonb[])
 ON CONFLICT (window_id, cluster_id) DO UPDATE SET open = excluded.open, data = excluded.data;
 
 -- name: GetTask :one
@@ -49,7 +41,7 @@ SELECT * FROM tasks WHERE window_id = $1 AND data ? 'strike' ORDER BY id;
 
 -- name: PutTasks :exec
 INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds, data)
-SELECT unnest(@window_ids::text[]), unnest(@revisions::bigint[]), unnest(@ids::text[]), unnest(@cluster_ids::text[]),
+SELECT @window_id::text, @revision::bigint, unnest(@ids::text[]), unnest(@cluster_ids::text[]),
        unnest(@nodes::text[]), unnest(@states::text[]), unnest(@holds::boolean[]), unnest(@data::jsonb[])
 ON CONFLICT (window_id, id) DO UPDATE
 SET revision = excluded.revision, state = excluded.state, holds = excluded.holds, data = excluded.data;

@@ -1,9 +1,6 @@
 -- name: ClaimRequest :execrows
 INSERT INTO requests (actor, id, time, fingerprint) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING;
 
--- name: InsertRequest :exec
-INSERT INTO requests (actor, id, time, fingerprint) VALUES ($1, $2, $3, $4);
-
 -- name: GetRequest :one
 SELECT fingerprint, reply FROM requests WHERE actor = $1 AND id = $2;
 

@@ -48,48 +48,44 @@ func (q *Queries) GetTask(ctx context.Context, windowID string, iD string) (Task
 	return i, err
 }
 
-const insertWindows = `-- name: InsertWindows :exec
+const insertWindow = `-- name: InsertWindow :execrows
 INSERT INTO windows (id, uid, create_time, update_time, state, ticket, start_time, end_time, finish_time, spec, control, status)
-SELECT id, uid, $1::timestamptz, $1::timestamptz, state, ticket, start_time,
-       nullif(end_time, '0001-01-01Z'), nullif(finish_time, '0001-01-01Z'), spec, control, status
-FROM (
-    SELECT unnest($2::text[]) AS id, unnest($3::text[]) AS uid, unnest($4::text[]) AS state, unnest($5::text[]) AS ticket,
-           unnest($6::timestamptz[]) AS start_time, unnest($7::timestamptz[]) AS end_time,
-           unnest($8::timestamptz[]) AS finish_time,
-           unnest($9::jsonb[]) AS spec, unnest($10::jsonb[]) AS control, unnest($11::jsonb[]) AS status
-) fresh
+VALUES ($1, $2, $3, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+ON CONFLICT (id) DO NOTHING
 `
 
-type InsertWindowsParams struct {
-	Now         time.Time
-	Ids         []string
-	Uids        []string
-	States      []string
-	Tickets     []string
-	StartTimes  []time.Time
-	EndTimes    []time.Time
-	FinishTimes []time.Time
-	Specs       [][]byte
-	Controls    [][]byte
-	Statuses    [][]byte
+type InsertWindowParams struct {
+	ID         string
+	Uid        string
+	Now        time.Time
+	State      string
+	Ticket     string
+	StartTime  time.Time
+	EndTime    *time.Time
+	FinishTime *time.Time
+	Spec       []byte
+	Control    []byte
+	Status     []byte
 }
 
-// Go's zero time stands for none.
-func (q *Queries) InsertWindows(ctx context.Context, arg InsertWindowsParams) error {
-	_, err := q.db.Exec(ctx, insertWindows,
+func (q *Queries) InsertWindow(ctx context.Context, arg InsertWindowParams) (int64, error) {
+	result, err := q.db.Exec(ctx, insertWindow,
+		arg.ID,
+		arg.Uid,
 		arg.Now,
-		arg.Ids,
-		arg.Uids,
-		arg.States,
-		arg.Tickets,
-		arg.StartTimes,
-		arg.EndTimes,
-		arg.FinishTimes,
-		arg.Specs,
-		arg.Controls,
-		arg.Statuses,
+		arg.State,
+		arg.Ticket,
+		arg.StartTime,
+		arg.EndTime,
+		arg.FinishTime,
+		arg.Spec,
+		arg.Control,
+		arg.Status,
 	)
-	return err
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const lockWindow = `-- name: LockWindow :one
@@ -119,22 +115,22 @@ func (q *Queries) LockWindow(ctx context.Context, id string) (Window, error) {
 }
 
 const putLabels = `-- name: PutLabels :exec
-INSERT INTO window_labels (window_id, key, value) SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[])
+INSERT INTO window_labels (window_id, key, value) SELECT $1::text, unnest($2::text[]), unnest($3::text[])
 `
 
-func (q *Queries) PutLabels(ctx context.Context, windowIds []string, keys []string, texts []string) error {
-	_, err := q.db.Exec(ctx, putLabels, windowIds, keys, texts)
+func (q *Queries) PutLabels(ctx context.Context, windowID string, keys []string, texts []string) error {
+	_, err := q.db.Exec(ctx, putLabels, windowID, keys, texts)
 	return err
 }
 
 const putShares = `-- name: PutShares :exec
 INSERT INTO shares (window_id, cluster_id, open, data)
-SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::boolean[]), unnest($4::jsonb[])
+SELECT $1::text, unnest($2::text[]), unnest($3::boolean[]), unnest($4::jsonb[])
 ON CONFLICT (window_id, cluster_id) DO UPDATE SET open = excluded.open, data = excluded.data
 `
 
 type PutSharesParams struct {
-	WindowIds  []string
+	WindowID   string
 	ClusterIds []string
 	Opens      []bool
 	Data       [][]byte
@@ -142,7 +138,7 @@ type PutSharesParams struct {
 
 func (q *Queries) PutShares(ctx context.Context, arg PutSharesParams) error {
 	_, err := q.db.Exec(ctx, putShares,
-		arg.WindowIds,
+		arg.WindowID,
 		arg.ClusterIds,
 		arg.Opens,
 		arg.Data,
@@ -152,15 +148,15 @@ func (q *Queries) PutShares(ctx context.Context, arg PutSharesParams) error {
 
 const putTasks = `-- name: PutTasks :exec
 INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds, data)
-SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::text[]),
+SELECT $1::text, $2::bigint, unnest($3::text[]), unnest($4::text[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::boolean[]), unnest($8::jsonb[])
 ON CONFLICT (window_id, id) DO UPDATE
 SET revision = excluded.revision, state = excluded.state, holds = excluded.holds, data = excluded.data
 `
 
 type PutTasksParams struct {
-	WindowIds  []string
-	Revisions  []int64
+	WindowID   string
+	Revision   int64
 	Ids        []string
 	ClusterIds []string
 	Nodes      []string
@@ -171,8 +167,8 @@ type PutTasksParams struct {
 
 func (q *Queries) PutTasks(ctx context.Context, arg PutTasksParams) error {
 	_, err := q.db.Exec(ctx, putTasks,
-		arg.WindowIds,
-		arg.Revisions,
+		arg.WindowID,
+		arg.Revision,
 		arg.Ids,
 		arg.ClusterIds,
 		arg.Nodes,
@@ -183,13 +179,12 @@ func (q *Queries) PutTasks(ctx context.Context, arg PutTasksParams) error {
 	return err
 }
 
-const putTitles = `-- name: PutTitles :exec
-INSERT INTO titles (window_id, folded) SELECT unnest($1::text[]), unnest($2::text[])
-ON CONFLICT (window_id) DO UPDATE SET folded = excluded.folded
+const putTitle = `-- name: PutTitle :exec
+INSERT INTO titles (window_id, folded) VALUES ($1, $2) ON CONFLICT (window_id) DO UPDATE SET folded = excluded.folded
 `
 
-func (q *Queries) PutTitles(ctx context.Context, windowIds []string, texts []string) error {
-	_, err := q.db.Exec(ctx, putTitles, windowIds, texts)
+func (q *Queries) PutTitle(ctx context.Context, windowID string, folded string) error {
+	_, err := q.db.Exec(ctx, putTitle, windowID, folded)
 	return err
 }
 

@@ -11,48 +11,40 @@ import (
 )
 
 const overlappingWindows = `-- name: OverlappingWindows :many
-SELECT search.position::integer AS position, o.id, o.start_time, o.end_time,
-    CASE WHEN cardinality(search.clusters) = 1 THEN search.clusters
-    ELSE ARRAY(SELECT s.cluster_id FROM shares s WHERE s.window_id = o.id AND s.open AND s.cluster_id = ANY (search.clusters) ORDER BY 1)
-    END::text[] AS clusters,
+SELECT o.id, o.start_time, o.end_time,
+    ARRAY(SELECT s.cluster_id FROM shares s
+          WHERE s.window_id = o.id AND s.open AND s.cluster_id = ANY ($1::text[]) ORDER BY 1)::text[] AS clusters,
     -- Inside FILTER this is one hash table, whatever Postgres expects of the windows' sizes.
-    (SELECT count(*) FILTER (WHERE (search.id, t.id) IN (
-        SELECT mine.window_id, mine.id FROM tasks mine WHERE mine.window_id = ANY ((SELECT $1::text[])::text[]) AND mine.node <> ''))
+    (SELECT count(*) FILTER (WHERE t.id IN (SELECT mine.id FROM tasks mine WHERE mine.window_id = $2::text AND mine.node <> ''))
      FROM tasks t WHERE t.window_id = o.id)::integer AS shared_nodes
 FROM (
-    SELECT unnest((SELECT $2::integer[])) AS position, unnest((SELECT $1::text[])) COLLATE "C" AS id,
-           unnest((SELECT $3::text[])) AS schedule, unnest((SELECT $4::integer[])) AS most,
-           unnest((SELECT $5::timestamptz[])) AS start_time, unnest((SELECT $6::timestamptz[])) AS end_time,
-           string_to_array(unnest((SELECT $7::text[])), ',') AS clusters
-) search, LATERAL (
     SELECT DISTINCT found.start_time, found.id, found.end_time
-    FROM unnest(search.clusters) AS c (id), LATERAL (
+    FROM unnest($1::text[]) AS c (id), LATERAL (
         SELECT hit.id, hit.start_time, hit.end_time FROM shares s, LATERAL (
             SELECT w.id, w.start_time, w.end_time FROM windows w
-            WHERE w.id = s.window_id AND w.id <> search.id AND w.finish_time IS NULL
-              AND w.control #>> '{origin,schedule}' IS DISTINCT FROM search.schedule
-              AND (search.end_time = '0001-01-01Z' OR w.start_time < search.end_time)
-              AND coalesce(w.end_time, 'infinity') > search.start_time
+            WHERE w.id = s.window_id AND w.id <> $2::text AND w.finish_time IS NULL
+              AND w.control #>> '{origin,schedule}' IS DISTINCT FROM $3::text
+              AND w.start_time < coalesce($4::timestamptz, 'infinity')
+              AND coalesce(w.end_time, 'infinity') > $5::timestamptz
             LIMIT 1
         ) hit
-        WHERE s.open AND s.cluster_id = c.id LIMIT search.most
+        WHERE s.open AND s.cluster_id = c.id LIMIT $6::integer
     ) found
-    ORDER BY found.start_time, found.id LIMIT search.most
+    ORDER BY found.start_time, found.id LIMIT $6::integer
 ) o
+ORDER BY o.start_time, o.id
 `
 
 type OverlappingWindowsParams struct {
-	Ids        []string
-	Positions  []int32
-	Schedules  []string
-	Mosts      []int32
-	StartTimes []time.Time
-	EndTimes   []time.Time
-	Clusters   []string
+	Clusters  []string
+	ID        string
+	Schedule  string
+	EndTime   *time.Time
+	StartTime time.Time
+	Most      int32
 }
 
 type OverlappingWindowsRow struct {
-	Position    int32
 	ID          string
 	StartTime   time.Time
 	EndTime     *time.Time
@@ -60,19 +52,16 @@ type OverlappingWindowsRow struct {
 	SharedNodes int32
 }
 
-// It answers several searches at once. Each stops once it has enough, so with more than most
-// it returns any of them. Go's zero time stands for no end, and commas part a search's clusters.
-// Postgres plans a query anew for as long as the arguments promise a cheaper plan, and planning this
-// one costs more than running it. So subqueries hide the arguments, and fix the order of the joins.
+// The search stops once it has enough, so with more than most it returns any of them. Lateral subqueries
+// fix the order of the joins: from the open shares to their windows, so that the history is never read.
 func (q *Queries) OverlappingWindows(ctx context.Context, arg OverlappingWindowsParams) ([]OverlappingWindowsRow, error) {
 	rows, err := q.db.Query(ctx, overlappingWindows,
-		arg.Ids,
-		arg.Positions,
-		arg.Schedules,
-		arg.Mosts,
-		arg.StartTimes,
-		arg.EndTimes,
 		arg.Clusters,
+		arg.ID,
+		arg.Schedule,
+		arg.EndTime,
+		arg.StartTime,
+		arg.Most,
 	)
 	if err != nil {
 		return nil, err
@@ -82,7 +71,6 @@ func (q *Queries) OverlappingWindows(ctx context.Context, arg OverlappingWindows
 	for rows.Next() {
 		var i OverlappingWindowsRow
 		if err := rows.Scan(
-			&i.Position,
 			&i.ID,
 			&i.StartTime,
 			&i.EndTime,

@@ -68,27 +68,6 @@ func (q *Queries) GetRequest(ctx context.Context, actor string, iD string) (GetR
 	return i, err
 }
 
-const insertRequest = `-- name: InsertRequest :exec
-INSERT INTO requests (actor, id, time, fingerprint) VALUES ($1, $2, $3, $4)
-`
-
-type InsertRequestParams struct {
-	Actor       string
-	ID          string
-	Time        time.Time
-	Fingerprint []byte
-}
-
-func (q *Queries) InsertRequest(ctx context.Context, arg InsertRequestParams) error {
-	_, err := q.db.Exec(ctx, insertRequest,
-		arg.Actor,
-		arg.ID,
-		arg.Time,
-		arg.Fingerprint,
-	)
-	return err
-}
-
 const setReply = `-- name: SetReply :exec
 UPDATE requests SET reply = $3 WHERE actor = $1 AND id = $2
 `

@@ -48,15 +48,12 @@ func (q *Queries) ClusterSpecs(ctx context.Context) ([]ClusterSpecsRow, error) {
 	return items, nil
 }
 
-const clustersAt = `-- name: ClustersAt :many
-SELECT id, version, create_time, update_time, spec, kubeconfig, status, identity FROM clusters
-WHERE id = ANY ((SELECT $1::text[])::text[]) AND $2::bigint IN (0, (SELECT rules_revision FROM installation))
-ORDER BY id
+const clustersIn = `-- name: ClustersIn :many
+SELECT id, version, create_time, update_time, spec, kubeconfig, status, identity FROM clusters WHERE id = ANY ($1::text[]) ORDER BY id
 `
 
-// It finds none unless the rules are at the revision, or that is zero.
-func (q *Queries) ClustersAt(ctx context.Context, ids []string, revision int64) ([]Cluster, error) {
-	rows, err := q.db.Query(ctx, clustersAt, ids, revision)
+func (q *Queries) ClustersIn(ctx context.Context, ids []string) ([]Cluster, error) {
+	rows, err := q.db.Query(ctx, clustersIn, ids)
 	if err != nil {
 		return nil, err
 	}
