@@ -19,6 +19,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/action"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 )
 
 // rpc is a method of the API, as its descriptor has it.
@@ -88,9 +89,9 @@ func errorReason(err error) string {
 }
 
 // as makes a token, and returns a context that carries it.
-func (f *fixture) as(id string, role Role, selector string) context.Context {
+func (f *fixture) as(id string, role auth.Role, selector string) context.Context {
 	f.Helper()
-	request := &v1.CreateTokenRequest{TokenId: id, Token: &v1.Token{Role: roleToProto(role.String()), ClusterSelector: selector}}
+	request := &v1.CreateTokenRequest{TokenId: id, Token: &v1.Token{Role: v1.Token_Role(v1.Token_Role_value[strings.ToUpper(role.String())]), ClusterSelector: selector}}
 	return bearing(f.Context(), got(v1.NewTokenServiceClient(f.conn).CreateToken(f.ctx, request))(f).GetSecret())
 }
 
@@ -98,13 +99,13 @@ func (f *fixture) as(id string, role Role, selector string) context.Context {
 // apart from the rules so that a slip in one of the two shows.
 var floors = []struct {
 	pattern *regexp.Regexp
-	role    Role
+	role    auth.Role
 }{
-	{regexp.MustCompile(`Token$|Tokens$|Subscription|Deliver|^ResumeRestore$`), Admin},
-	{regexp.MustCompile(`^(Create|Update|Delete|Abandon)(Cluster|Action|Gate|Policy|Channel)$`), Admin},
-	{regexp.MustCompile(`^(Approve|StartNow|Resume|Delete)Window$|^(Complete|Retry|Skip|Release)Task$|^(Create|Promote|Withdraw)Release$`), Operator},
-	{regexp.MustCompile(`^(Create|Update|Pause|Cancel)Window$|^SyncTicket$|^(Create|Update|Delete)(Schedule|Exclusion)$`), Requester},
-	{regexp.MustCompile(``), Viewer},
+	{regexp.MustCompile(`Token$|Tokens$|Subscription|Deliver|^ResumeRestore$`), auth.Admin},
+	{regexp.MustCompile(`^(Create|Update|Delete|Abandon)(Cluster|Action|Gate|Policy|Channel)$`), auth.Admin},
+	{regexp.MustCompile(`^(Approve|StartNow|Resume|Delete)Window$|^(Complete|Retry|Skip|Release)Task$|^(Create|Promote|Withdraw)Release$`), auth.Operator},
+	{regexp.MustCompile(`^(Create|Update|Pause|Cancel)Window$|^SyncTicket$|^(Create|Update|Delete)(Schedule|Exclusion)$`), auth.Requester},
+	{regexp.MustCompile(``), auth.Viewer},
 }
 
 func TestEveryMethodAgainstEveryRole(t *testing.T) {
@@ -112,24 +113,24 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 	f := start(t)
 	callback := action.CallbackToken(f.server.store.SigningKey(action.CallbackPurpose), action.Callback{Window: "other", Task: "east.n", Run: 1})
 	type caller struct {
-		role    Role
+		role    auth.Role
 		ctx     context.Context
 		refusal string
 	}
 	callers := []caller{
-		{Anyone, t.Context(), "TOKEN_MISSING"},
-		{Anyone, bearing(t.Context(), "drydock_admin_wrong"), "TOKEN_INVALID"},
-		{Anyone, bearing(t.Context(), callback), "CALLBACK_ONLY"},
+		{auth.Anyone, t.Context(), "TOKEN_MISSING"},
+		{auth.Anyone, bearing(t.Context(), "drydock_admin_wrong"), "TOKEN_INVALID"},
+		{auth.Anyone, bearing(t.Context(), callback), "CALLBACK_ONLY"},
 	}
-	for role := Agent; role <= Admin; role++ {
+	for role := auth.Agent; role <= auth.Admin; role++ {
 		callers = append(callers, caller{role, f.as(role.String(), role, ""), "ROLE_REQUIRED"})
 	}
-	scoped := f.as("scoped", Admin, "env=dev")
+	scoped := f.as("scoped", auth.Admin, "env=dev")
 	kept := regexp.MustCompile(`Tokens?$|^(Update|Abandon)Cluster$`)
 	refusal := regexp.MustCompile(`^(TOKEN_|ROLE_REQUIRED|CALLBACK_ONLY|NO_ACCESS_RULE|UNIMPLEMENTED|UNKNOWN_PATH|METHOD_NOT_ALLOWED|INTERNAL)`)
 
 	for _, m := range allRPCs() {
-		least, listed := leastRole[m.full]
+		least, listed := auth.LeastRole(m.full)
 		if !listed {
 			t.Errorf("%s has no rule in leastRole", m.full)
 			continue
@@ -144,7 +145,7 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 				continue
 			}
 			for _, c := range callers {
-				if c.role == Agent && m.Name() == "ReportShutdown" {
+				if c.role == auth.Agent && m.Name() == "ReportShutdown" {
 					c.role = least
 				}
 				err := m.call(c.ctx, conn)
@@ -159,7 +160,7 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 					t.Errorf("%s over %s takes the role %s, and the role %s got %s (%v)", m.Name(), transport, least, c.role, reason, err)
 				}
 			}
-			if least == Admin && !kept.MatchString(string(m.Name())) && errorReason(m.call(scoped, conn)) != "CLUSTER_NOT_ALLOWED" {
+			if least == auth.Admin && !kept.MatchString(string(m.Name())) && errorReason(m.call(scoped, conn)) != "CLUSTER_NOT_ALLOWED" {
 				t.Errorf("%s over %s lets in an admin who has a cluster selector", m.Name(), transport)
 			}
 		}

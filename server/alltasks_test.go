@@ -6,6 +6,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -21,7 +22,7 @@ func TestTasksAreListedAcrossWindows(t *testing.T) {
 	names := func(request *v1.ListTasksRequest, selector string) string {
 		ctx, found := f.ctx, []string{}
 		if selector != "" {
-			ctx = f.as("scoped", Viewer, selector)
+			ctx = f.as("scoped", auth.Viewer, selector)
 		}
 		for request.Parent, request.PageSize = "windows/-", 1; ; {
 			page := got(f.tasks.ListTasks(ctx, request))(f)
@@ -37,7 +38,7 @@ func TestTasksAreListedAcrossWindows(t *testing.T) {
 	f.equal(names(&v1.ListTasksRequest{}, "env=dev"), "a:west b:west")
 
 	for i, task := range got(f.tasks.ListTasks(f.ctx, &v1.ListTasksRequest{Parent: "windows/b"}))(f).GetTasks() {
-		_, id, _ := splitTaskName(task.GetName())
+		_, id, _ := strings.Cut(task.GetName(), "/tasks/")
 		f.edit("b", func(e *store.Edit) {
 			got(e.Task(f.ctx, id))(f).Run = maintenance.Run{Number: 1, Step: maintenance.Step{Action: "manual"}, Closed: i == 0}
 		})

@@ -10,13 +10,13 @@ import (
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/util/cache"
 
+	"github.com/drydock-k8s/drydock/server/auth"
+	"github.com/drydock-k8s/drydock/server/limit"
 	"github.com/drydock-k8s/drydock/server/web"
+	"github.com/drydock-k8s/drydock/store"
 )
 
 const (
-	// stranger stands for everyone who has shown no credential that works.
-	stranger = ""
-
 	rememberedCallers = 10_000
 	callerMemory      = time.Minute
 	lookupTimeout     = 2 * time.Second
@@ -25,20 +25,21 @@ const (
 // callers says whose load a request is. It remembers, so that refusing a flood costs no query. That is
 // safe because it grants nothing: every request is authenticated afresh further in.
 type callers struct {
-	server  *Server
+	auth    *auth.Authenticator
+	store   *store.Store
 	site    *web.Site
 	known   *cache.LRUExpireCache
 	lookups singleflight.Group
 }
 
-func newCallers(server *Server, site *web.Site) *callers {
-	return &callers{server: server, site: site, known: cache.NewLRUExpireCache(rememberedCallers)}
+func newCallers(a *auth.Authenticator, db *store.Store, site *web.Site) *callers {
+	return &callers{auth: a, store: db, site: site, known: cache.NewLRUExpireCache(rememberedCallers)}
 }
 
 func (c *callers) of(r *http.Request) string {
 	credential, lookUp := c.credentialOf(r)
 	if credential == "" {
-		return stranger
+		return limit.Stranger
 	}
 	key := sha256.Sum256([]byte(credential))
 	name, known := c.known.Get(key)
@@ -48,7 +49,7 @@ func (c *callers) of(r *http.Request) string {
 			defer cancel()
 			name, err := lookUp(ctx)
 			if err != nil {
-				return stranger, err
+				return limit.Stranger, err
 			}
 			c.known.Add(key, name, callerMemory)
 			return name, nil
@@ -60,25 +61,25 @@ func (c *callers) of(r *http.Request) string {
 
 // credentialOf picks the credential that the request's handler will go by.
 func (c *callers) credentialOf(r *http.Request) (credential string, lookUp func(context.Context) (string, error)) {
-	s, header := c.server, withCallbackToken(r).Header.Get("Authorization")
+	header := auth.WithCallbackToken(r).Header.Get("Authorization")
 	byHeader := func(ctx context.Context) (string, error) {
-		principal, err := s.auth.authenticate(ctx, header)
+		principal, err := c.auth.Authenticate(ctx, header)
 		return principal.Name, err
 	}
-	if strings.HasPrefix(r.URL.Path, feedPath) {
+	if strings.HasPrefix(r.URL.Path, auth.FeedPath) {
 		// Whoever has got hold of a feed's URL must not use up its creator's own share.
 		return "feed " + r.URL.Path, func(ctx context.Context) (string, error) {
-			feed, err := s.feedAt(ctx, r.URL.Path)
+			feed, err := c.auth.FeedAt(ctx, r.URL.Path)
 			return "feeds of " + feed.Creator, err
 		}
 	}
-	if session := c.site.SessionSecret(r); session != "" && !isGRPC(r) && c.site.Serves(r) && !strings.HasPrefix(r.URL.Path, "/v1/") {
+	if session := c.site.SessionSecret(r); session != "" && !limit.IsGRPC(r) && c.site.Serves(r) && !strings.HasPrefix(r.URL.Path, "/v1/") {
 		return "session " + session + " " + header, func(ctx context.Context) (string, error) {
-			token, err := s.store.SessionCredential(ctx, session)
+			token, err := c.store.SessionCredential(ctx, session)
 			if token == "" || err != nil {
 				return byHeader(ctx)
 			}
-			principal, err := s.auth.identify(ctx, token)
+			principal, err := c.auth.Identify(ctx, token)
 			return principal.Name, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 )
 
 func TestChannelsAndReleasesRefuseWhatCouldNotWork(t *testing.T) {
@@ -44,7 +45,7 @@ func TestChannelsAndReleasesRefuseWhatCouldNotWork(t *testing.T) {
 	careful := release(`"version": "1.34.3", ` + blueGreen)
 	careful.Parent = "channels/careful"
 	f.refused(errOf(releases.CreateRelease(f.ctx, careful)), "INVALID_FIELD", "canary")
-	dev := f.as("dev", Operator, "env=dev")
+	dev := f.as("dev", auth.Operator, "env=dev")
 	f.refused(errOf(releases.CreateRelease(dev, release(good))), "CLUSTER_NOT_ALLOWED")
 	name := got(releases.CreateRelease(f.ctx, release(good)))(f).GetName()
 	f.refused(errOf(releases.PromoteRelease(dev, &v1.PromoteReleaseRequest{Name: name})), "CLUSTER_NOT_ALLOWED")

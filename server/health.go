@@ -4,14 +4,20 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/server/api"
+	"github.com/drydock-k8s/drydock/server/apierror"
+	"github.com/drydock-k8s/drydock/store"
 )
 
 const (
@@ -19,25 +25,34 @@ const (
 	healthWatchPeriod = 5 * time.Second
 )
 
-// readiness is shown to strangers, so the details go to the log.
-func (s *Server) readiness(ctx context.Context) error {
-	if !s.ready.Load() {
+// readiness says whether the replica can take calls.
+type readiness struct {
+	store   *store.Store
+	log     *slog.Logger
+	started atomic.Bool
+	// probes shares one look at the database among the checks of a moment.
+	probes singleflight.Group
+}
+
+// check is shown to strangers, so the details go to the log.
+func (r *readiness) check(ctx context.Context) error {
+	if !r.started.Load() {
 		return errors.New("starting")
 	}
-	_, err, _ := s.probes.Do("", func() (any, error) {
+	_, err, _ := r.probes.Do("", func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readinessTimeout)
 		defer cancel()
-		return nil, s.store.Ready(ctx)
+		return nil, r.store.Ready(ctx)
 	})
 	if err != nil {
-		s.log.WarnContext(ctx, "not ready", "error", err)
+		r.log.WarnContext(ctx, "not ready", "error", err)
 		return errors.New("the database does not answer, or has another schema")
 	}
 	return nil
 }
 
-func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
-	if err := s.readiness(r.Context()); err != nil {
+func (r *readiness) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	if err := r.check(req.Context()); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
@@ -47,7 +62,9 @@ func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 // healthService gives gRPC's health protocol the same answer as /readyz.
 type healthService struct {
 	health.UnimplementedHealthServer
-	*Server
+	ready    *readiness
+	services []api.Service
+	stopping <-chan struct{}
 }
 
 func (s *healthService) Check(ctx context.Context, req *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
@@ -69,7 +86,7 @@ func (s *healthService) Watch(req *health.HealthCheckRequest, stream grpc.Server
 		select {
 		case <-time.After(healthWatchPeriod):
 		case <-s.stopping:
-			return errStopping
+			return apierror.ErrStopping
 		case <-stream.Context().Done():
 			return stream.Context().Err()
 		}
@@ -77,10 +94,11 @@ func (s *healthService) Watch(req *health.HealthCheckRequest, stream grpc.Server
 }
 
 func (s *healthService) state(ctx context.Context, name string) health.HealthCheckResponse_ServingStatus {
+	named := func(known api.Service) bool { return known.Description.ServiceName == name }
 	switch {
-	case name != "" && !slices.ContainsFunc(s.services(), func(known service) bool { return known.description.ServiceName == name }):
+	case name != "" && !slices.ContainsFunc(s.services, named):
 		return health.HealthCheckResponse_SERVICE_UNKNOWN
-	case s.readiness(ctx) != nil:
+	case s.ready.check(ctx) != nil:
 		return health.HealthCheckResponse_NOT_SERVING
 	default:
 		return health.HealthCheckResponse_SERVING

@@ -6,14 +6,14 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	reflection "google.golang.org/grpc/reflection/grpc_reflection_v1"
 
-	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/postgres"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/api"
+	"github.com/drydock-k8s/drydock/server/auth"
 )
 
 // http sends a request such as "GET /healthz". Headers are a name, then its value.
@@ -77,16 +77,17 @@ func TestHTTPAnswers(t *testing.T) {
 
 func TestEveryMethodHasARule(t *testing.T) {
 	f := start(t)
-	for _, service := range f.server.services() {
+	for _, service := range api.Services(api.Config{}) {
 		var names []string
-		for _, method := range service.description.Methods {
+		for _, method := range service.Description.Methods {
 			names = append(names, method.MethodName)
 		}
-		for _, stream := range service.description.Streams {
+		for _, stream := range service.Description.Streams {
 			names = append(names, stream.StreamName)
 		}
 		for _, name := range names {
-			if method := "/" + service.description.ServiceName + "/" + name; leastRole[method] == Anyone {
+			method := "/" + service.Description.ServiceName + "/" + name
+			if least, _ := auth.LeastRole(method); least == auth.Anyone {
 				t.Errorf("%s needs a role in leastRole", method)
 			}
 		}
@@ -97,24 +98,6 @@ func TestEveryMethodHasARule(t *testing.T) {
 	stream := got(reflection.NewServerReflectionClient(f.conn).ServerReflectionInfo(f.ctx))(f)
 	f.must(stream.Send(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_ListServices{}}))
 	f.equal(strings.Contains(got(stream.Recv())(f).String(), "drydock.v1.WindowService"), true)
-}
-
-func TestOverridesTakeTheirRole(t *testing.T) {
-	rules := &maintenance.Rules{Clusters: map[string]*maintenance.Cluster{"east": {Meta: maintenance.Meta{ID: "east"}}}}
-	for least, specs := range map[Role][]maintenance.WindowSpec{
-		Admin:    {{ExtraSlots: 1}, {Drain: maintenance.DrainSpec{DeleteAfterTimeout: true}}},
-		Operator: {{ChangeType: maintenance.Repair}, {ChangeType: maintenance.Emergency}, {Deadline: time.Unix(1, 0)}},
-	} {
-		for _, spec := range specs {
-			if (Principal{Role: least}).mayBook(&spec, rules) != nil || (Principal{Role: least - 1}).mayBook(&spec, rules) == nil {
-				t.Errorf("%+v does not take exactly the %s role", spec, least)
-			}
-		}
-	}
-	east := &maintenance.WindowSpec{Scope: maintenance.Scope{Clusters: []string{"east"}}}
-	if (Principal{Role: Admin, ClusterSelector: "env=staging"}).mayBook(east, rules) == nil {
-		t.Error("a window reached beyond its principal's clusters")
-	}
 }
 
 func TestADatabaseThatIsDownIsUnavailable(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,11 +13,13 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/api"
+	"github.com/drydock-k8s/drydock/server/apierror"
+	"github.com/drydock-k8s/drydock/server/auth"
+	"github.com/drydock-k8s/drydock/server/limit"
 	"github.com/drydock-k8s/drydock/store"
 )
-
-// callTimeout bounds a call that is not a stream, so that a silent database cannot hold it for ever.
-const callTimeout = time.Minute
 
 var (
 	callCount = promauto.NewCounterVec(prometheus.CounterOpts{
@@ -27,50 +30,73 @@ var (
 	}, []string{"method"})
 )
 
-func (s *Server) interceptUnary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+// bookingMethods are those whose dry run is a preflight.
+var bookingMethods = []string{
+	v1.WindowService_CreateWindow_FullMethodName, v1.WindowService_UpdateWindow_FullMethodName,
+}
+
+// interceptor is what every gRPC call passes, whether it came as gRPC, as REST or from a page.
+type interceptor struct {
+	store   *store.Store
+	log     *slog.Logger
+	auth    *auth.Authenticator
+	limiter *limit.Limiter
+}
+
+func (i interceptor) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit.CallTimeout)
 	defer cancel()
 	c := call{method: info.FullMethod, start: time.Now()}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = panicError(cause)
+			err = apierror.Panic(cause)
 		}
 		callDuration.WithLabelValues(path.Base(c.method)).Observe(time.Since(c.start).Seconds())
-		err = s.finish(ctx, &c, err)
+		err = i.finish(ctx, &c, err)
 	}()
-	if c.principal, err = s.admit(ctx, c.method, req); err != nil {
+	if c.principal, err = i.auth.Admit(ctx, c.method, req); err != nil {
 		return nil, err
 	}
-	if ctx, err = s.As(ctx, c.principal); err != nil {
+	reach, err := c.principal.Reach(ctx, i.store)
+	if err != nil {
 		return nil, err
 	}
-	defer func() { narrowReply(store.ReachOf(ctx), reply) }()
+	ctx = store.WithReach(auth.WithPrincipal(ctx, c.principal), reach)
+	defer func() { auth.NarrowReply(reach, reply) }()
 	if message, ok := req.(proto.Message); ok {
-		if err := checkWire(message); err != nil {
+		if err := api.CheckRequest(message); err != nil {
 			return nil, err
 		}
 	}
-	change, ok := req.(changeRequest)
+	change, ok := req.(api.ChangeRequest)
 	if !ok {
 		return handle(ctx, req)
 	}
 	c.changes = true
-	return s.handleChange(ctx, c.method, change, s.flood.limitPreflights(info.FullMethod, change, handle))
+	// This comes after authentication, so that strangers take no slot.
+	if change.GetValidateOnly() && slices.Contains(bookingMethods, c.method) {
+		done, err := i.limiter.Preflight(c.principal.Name)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
+	return api.HandleChange(ctx, i.store, c.method, change, handle)
 }
 
-func (s *Server) interceptStream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+func (i interceptor) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
 	ctx := stream.Context()
 	c := call{method: info.FullMethod, start: time.Now()}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = panicError(cause)
+			err = apierror.Panic(cause)
 		}
-		err = s.finish(ctx, &c, err)
+		err = i.finish(ctx, &c, err)
 	}()
-	if c.principal, err = s.admit(ctx, c.method, nil); err != nil {
+	if c.principal, err = i.auth.Admit(ctx, c.method, nil); err != nil {
 		return err
 	}
-	valid, leave := s.auth.whileValid(withPrincipal(ctx, c.principal), c.principal)
+	valid, leave := i.auth.WhileValid(auth.WithPrincipal(ctx, c.principal), c.principal)
 	defer leave()
 	err = handle(service, &admittedStream{ServerStream: stream, ctx: valid})
 	if err != nil && valid.Err() != nil && ctx.Err() == nil {
@@ -90,28 +116,28 @@ func (s *admittedStream) Context() context.Context { return s.ctx }
 type call struct {
 	method    string
 	start     time.Time
-	principal Principal
+	principal auth.Principal
 	changes   bool
 }
 
 // finish logs and counts a call, and returns the error that the caller is to see.
-func (s *Server) finish(ctx context.Context, c *call, err error) error {
+func (i interceptor) finish(ctx context.Context, c *call, err error) error {
 	code, level, answer := codes.OK, slog.LevelDebug, error(nil)
 	if c.changes {
 		level = slog.LevelInfo
 	}
 	attributes := []any{"method", path.Base(c.method), "actor", c.principal.Name, "duration", time.Since(c.start)}
 	if err != nil {
-		st := statusOf(c.principal.discreet(err))
+		st := apierror.Status(c.principal.Redact(err))
 		code, answer = st.Code(), st.Err()
 		switch {
-		case code == codes.Internal, code == codes.Unavailable && err != errStopping: //nolint:errorlint // It is never wrapped.
+		case code == codes.Internal, code == codes.Unavailable && err != apierror.ErrStopping: //nolint:errorlint // It is never wrapped.
 			level, attributes = slog.LevelError, append(attributes, "error", err)
 		case code == codes.Unauthenticated, code == codes.PermissionDenied:
 			level = slog.LevelInfo
 		}
 	}
 	callCount.WithLabelValues(path.Base(c.method), code.String()).Inc()
-	s.log.Log(ctx, level, "request", append(attributes, "code", code.String())...)
+	i.log.Log(ctx, level, "request", append(attributes, "code", code.String())...)
 	return answer
 }

@@ -8,8 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/sandbox/controlplane"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/fleet"
 )
 
 func TestBookingAgainstARealAPIServer(t *testing.T) {
@@ -32,7 +34,7 @@ func TestBookingAgainstARealAPIServer(t *testing.T) {
 
 	path := filepath.Join(t.TempDir(), "config")
 	f.must(controlplane.WriteKubeconfig(path, named("west", admin), named("admin@prod", admin)))
-	file := f.server.ClusterFile(path, []string{"west", "admin@prod"})
+	file := fleet.NewFile(f.server.store, f.server.log, kube.Limits{}, path, []string{"west", "admin@prod"})
 	f.must(file.Import(f.ctx))
 	f.equal(cluster("west").GetReachable(), true)
 	f.equal(cluster("admin-prod").GetDisplayName()+" "+cluster("admin-prod").GetDuplicateOf(), "admin@prod west")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/identity"
 )
 
@@ -30,7 +31,7 @@ func TestOIDCGroupsBecomeRoles(t *testing.T) {
 		return func(c *Config) {
 			c.OIDC.Config = identity.Config{Issuer: url, ClientID: "drydock", UsernameClaim: "email"}
 			for _, text := range []string{"cn=all,dc=example=viewer", "shop=operator:team=shop", "sre=Operator"} {
-				grant, err := ParseGrant(text)
+				grant, err := auth.ParseGrant(text)
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -1,6 +1,8 @@
 package server
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestCancellingATicketSparesTheWindowsOfOthers(t *testing.T) {
 	t.Parallel()

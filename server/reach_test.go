@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 )
 
 func TestClusterSelectorNarrowsPolicies(t *testing.T) {
@@ -12,7 +13,7 @@ func TestClusterSelectorNarrowsPolicies(t *testing.T) {
 	f := start(t)
 	f.addCluster("east", map[string]string{"env": "prod"})
 	f.addCluster("west", map[string]string{"env": "dev"})
-	dev, policies := f.as("dev", Viewer, "env=dev"), v1.NewPolicyServiceClient(f.conn)
+	dev, policies := f.as("dev", auth.Viewer, "env=dev"), v1.NewPolicyServiceClient(f.conn)
 	for _, id := range []string{"east", "west"} {
 		got(policies.CreatePolicy(f.ctx, &v1.CreatePolicyRequest{PolicyId: id, Policy: &v1.Policy{Clusters: []string{id}, MaxUnavailable: "1"}}))(f)
 	}

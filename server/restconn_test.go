@@ -22,6 +22,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
+
+	"github.com/drydock-k8s/drydock/server/api"
 )
 
 // restConn lets the generated clients speak REST, by each method's own annotation.
@@ -128,7 +130,7 @@ func (s *restStream) SendMsg(req any) error {
 func (s *restStream) CloseSend() error { return nil }
 
 func (s *restStream) Header() (metadata.MD, error) {
-	return metadata.Pairs(cursorHeader, s.cursor), nil
+	return metadata.Pairs(api.CursorHeader, s.cursor), nil
 }
 
 func (s *restStream) RecvMsg(into any) error {

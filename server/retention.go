@@ -2,11 +2,10 @@ package server
 
 import (
 	"context"
-	"fmt"
+	"log/slog"
 	"time"
 
-	"google.golang.org/grpc/codes"
-
+	"github.com/drydock-k8s/drydock/server/limit"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -21,11 +20,14 @@ type Retention struct {
 	Events, Windows time.Duration
 }
 
-// retain drops old history until ctx ends. Every replica may run it.
-func (s *Server) retain(ctx context.Context) {
+// run drops old request IDs and old history until ctx ends. Every replica may run it.
+func (r Retention) run(ctx context.Context, db *store.Store, log *slog.Logger) {
 	for {
-		s.dropOld(ctx, "windows", s.retention.Windows, s.store.DropOldWindows)
-		s.dropOld(ctx, "events", s.retention.Events, s.store.DropOldEvents)
+		if err := db.ForgetRequests(ctx); err != nil && ctx.Err() == nil {
+			log.WarnContext(ctx, "old request IDs were not dropped", "error", err)
+		}
+		dropOld(ctx, log, "windows", r.Windows, db.DropOldWindows)
+		dropOld(ctx, log, "events", r.Events, db.DropOldEvents)
 		select {
 		case <-ctx.Done():
 			return
@@ -34,17 +36,17 @@ func (s *Server) retain(ctx context.Context) {
 	}
 }
 
-func (s *Server) dropOld(ctx context.Context, what string, keep time.Duration, dropBatch func(context.Context, time.Time) (int, error)) {
+func dropOld(ctx context.Context, log *slog.Logger, what string, keep time.Duration, dropBatch func(context.Context, time.Time) (int, error)) {
 	if keep <= 0 {
 		return
 	}
 	cutoff, total := store.Now().Add(-keep), 0
 	for {
-		batch, cancel := context.WithTimeout(ctx, callTimeout)
+		batch, cancel := context.WithTimeout(ctx, limit.CallTimeout)
 		dropped, err := dropBatch(batch, cutoff)
 		cancel()
 		if err != nil && ctx.Err() == nil {
-			s.log.WarnContext(ctx, "retention will try again", "error", err)
+			log.WarnContext(ctx, "retention will try again", "error", err)
 		}
 		if dropped == 0 {
 			break
@@ -53,16 +55,6 @@ func (s *Server) dropOld(ctx context.Context, what string, keep time.Duration, d
 		time.Sleep(batchPause)
 	}
 	if total > 0 {
-		s.log.InfoContext(ctx, "retention dropped old "+what, "count", total, "before", cutoff)
+		log.InfoContext(ctx, "retention dropped old "+what, "count", total, "before", cutoff)
 	}
-}
-
-// checkRetained refuses a cursor that retention has overtaken. To vouch for a read, it must follow it.
-func checkRetained(ctx context.Context, s *store.Store, cursor int64) error {
-	horizon, err := s.EventHorizon(ctx)
-	if err != nil || cursor >= horizon {
-		return err
-	}
-	message := fmt.Sprintf(`cursor: retention has dropped events after "%d"; read the resources afresh, or accept the gap and go on from "%d"`, cursor, horizon)
-	return newStatus(codes.OutOfRange, "CURSOR_EXPIRED", message, "cursor").Err()
 }

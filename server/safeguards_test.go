@@ -6,6 +6,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -14,7 +15,7 @@ func TestLeavingPodsUnderAnActionTakesAnAdmin(t *testing.T) {
 	f := start(t)
 	f.addCluster("east", nil)
 	const leave = allOfEast + `, "drain": {"leave": [{"selector": "!absent"}]}`
-	operator := f.as("operator", Operator, "")
+	operator := f.as("operator", auth.Operator, "")
 	book := func(fields string) error {
 		return errOf(f.windows.CreateWindow(operator, &v1.CreateWindowRequest{Window: parse(f, &v1.Window{}, fields)}))
 	}
@@ -29,7 +30,7 @@ func TestARollbackOutlivesItsTicket(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	f.addCluster("east", nil)
-	requester, tickets := f.as("desk", Requester, ""), v1.NewTicketServiceClient(f.conn)
+	requester, tickets := f.as("desk", auth.Requester, ""), v1.NewTicketServiceClient(f.conn)
 	sent := parse(f, &v1.Window{}, allOfEast+`, "ticket": "CHG1", "steps": [{"phase": "ROLLBACK", "action": "manual"}]`)
 	name := got(tickets.SyncTicket(requester, &v1.SyncTicketRequest{Window: sent}))(f).GetName()
 	f.edit(strings.TrimPrefix(name, "windows/"), func(e *store.Edit) { e.Share("east").BeginTime = e.Now() })
@@ -46,7 +47,7 @@ func TestALimitedTokenCannotReachPastItsClusters(t *testing.T) {
 	f := start(t)
 	f.addCluster("east", map[string]string{"env": "prod"})
 	f.addCluster("west", map[string]string{"env": "staging"})
-	staging := f.as("staging", Admin, "env=staging")
+	staging := f.as("staging", auth.Admin, "env=staging")
 	got(f.book("w", `"clusters": ["east", "west"], "changeType": "CONTROL_PLANE_PATCH", "waves": [{"clusters": ["west"]}]`))(f)
 	f.edit("w", func(e *store.Edit) {
 		task := got(e.Task(f.ctx, "west_cluster"))(f)

@@ -1,10 +1,7 @@
-// Package server is Drydock's API: the gRPC services, the REST gateway in front of them,
-// authentication and the mapping of errors. It shares nothing with the scheduler but Postgres.
+// Package server wires one replica's API together: the gRPC services, the REST gateway and the pages on one
+// port, behind authentication and limits. It shares nothing with the scheduler's loop but Postgres.
 //
 // It is part of the service's insides, and carries no compatibility promise.
-//
-// A new resource needs a proto file, a service (see gates.go for one that is stored as written), a
-// line in services and its methods in leastRole.
 package server
 
 import (
@@ -17,20 +14,22 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
-	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
 	"github.com/drydock-k8s/drydock/internal/kube"
-	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/server/api"
+	"github.com/drydock-k8s/drydock/server/auth"
+	"github.com/drydock-k8s/drydock/server/eventlog"
+	"github.com/drydock-k8s/drydock/server/gateway"
+	"github.com/drydock-k8s/drydock/server/limit"
 	"github.com/drydock-k8s/drydock/server/notify"
 	"github.com/drydock-k8s/drydock/server/restinput"
+	"github.com/drydock-k8s/drydock/server/web"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -49,7 +48,7 @@ type Config struct {
 	AdminToken string
 	// AdvanceNotice is how long before its start a window is announced. Zero announces none.
 	AdvanceNotice time.Duration
-	OIDC          OIDC
+	OIDC          auth.OIDC
 	// ExternalURL is where others reach the server, without a slash at the end.
 	ExternalURL string
 	// TLS is nil for plain HTTP/1 and HTTP/2.
@@ -57,139 +56,84 @@ type Config struct {
 	// Limits bound the requests that bookings and probes send to each cluster.
 	Limits kube.Limits
 	// Capacity bounds what callers may have under way.
-	Capacity  Capacity
+	Capacity  limit.Capacity
 	Retention Retention
 }
 
 // Server serves the API of one replica.
 type Server struct {
+	config Config
 	store  *store.Store
 	log    *slog.Logger
-	tls    *tls.Config
-	limits kube.Limits
-	auth   authenticator
-	desk   *booking.Desk
-	tail   *tail
-	ready  atomic.Bool
-
-	externalURL string
-
-	notifier  *notify.Notifier
-	flood     *floodgate
-	retention Retention
-	// probes shares one look at the database among the readiness checks of a moment.
-	probes singleflight.Group
-	// stopping is closed when shutdown begins, which ends the streams.
-	stopping chan struct{}
+	auth   *auth.Authenticator
+	ready  readiness
 }
 
 // New returns a Server that answers /readyz with 503 until SetReady is called.
 func New(config Config) *Server {
-	log := cmp.Or(config.Log, slog.Default())
+	db, log := config.Store, cmp.Or(config.Log, slog.Default())
 	return &Server{
-		store: config.Store, log: log, tls: config.TLS, limits: config.Limits, externalURL: config.ExternalURL,
-		auth:      newAuthenticator(config),
-		desk:      booking.NewDesk(config.Store, config.Limits),
-		tail:      newTail(config.Store, log),
-		notifier:  notify.New(config.Store, log, notify.Config{ExternalURL: config.ExternalURL, AdvanceNotice: config.AdvanceNotice}),
-		flood:     newFloodgate(config.Capacity),
-		retention: config.Retention,
-		stopping:  make(chan struct{}),
+		config: config, store: db, log: log,
+		auth: auth.New(db, log, config.AdminToken, config.OIDC), ready: readiness{store: db, log: log},
 	}
 }
 
 // SetReady says that start-up is complete.
-func (s *Server) SetReady() { s.ready.Store(true) }
-
-// service is one gRPC service, and the function that adds its REST routes.
-type service struct {
-	description *grpc.ServiceDesc
-	handler     any
-	routes      addRoutes
-}
-
-type addRoutes func(context.Context, *runtime.ServeMux, grpc.ClientConnInterface) error
-
-func routes[C any](register func(context.Context, *runtime.ServeMux, C) error, client func(grpc.ClientConnInterface) C) addRoutes {
-	return func(ctx context.Context, mux *runtime.ServeMux, conn grpc.ClientConnInterface) error {
-		return register(ctx, mux, client(conn))
-	}
-}
-
-func (s *Server) services() []service {
-	return []service{
-		{&v1.ActionService_ServiceDesc, newActionService(s), routes(v1.RegisterActionServiceHandlerClient, v1.NewActionServiceClient)},
-		{&v1.ChannelService_ServiceDesc, newChannelService(s), routes(v1.RegisterChannelServiceHandlerClient, v1.NewChannelServiceClient)},
-		{&v1.ReleaseService_ServiceDesc, &releaseService{Server: s}, routes(v1.RegisterReleaseServiceHandlerClient, v1.NewReleaseServiceClient)},
-		{&v1.ClusterService_ServiceDesc, &clusterService{Server: s}, routes(v1.RegisterClusterServiceHandlerClient, v1.NewClusterServiceClient)},
-		{&v1.EventService_ServiceDesc, &eventService{Server: s}, routes(v1.RegisterEventServiceHandlerClient, v1.NewEventServiceClient)},
-		{&v1.GateService_ServiceDesc, newGateService(s), routes(v1.RegisterGateServiceHandlerClient, v1.NewGateServiceClient)},
-		{&v1.NodeService_ServiceDesc, &nodeService{Server: s}, routes(v1.RegisterNodeServiceHandlerClient, v1.NewNodeServiceClient)},
-		{&v1.CalendarService_ServiceDesc, &calendarService{Server: s}, routes(v1.RegisterCalendarServiceHandlerClient, v1.NewCalendarServiceClient)},
-		{&v1.ExclusionService_ServiceDesc, &exclusionService{Server: s}, routes(v1.RegisterExclusionServiceHandlerClient, v1.NewExclusionServiceClient)},
-		{&v1.FeedService_ServiceDesc, &feedService{Server: s}, routes(v1.RegisterFeedServiceHandlerClient, v1.NewFeedServiceClient)},
-		{&v1.PolicyService_ServiceDesc, &policyService{Server: s}, routes(v1.RegisterPolicyServiceHandlerClient, v1.NewPolicyServiceClient)},
-		{&v1.ScheduleService_ServiceDesc, &scheduleService{Server: s}, routes(v1.RegisterScheduleServiceHandlerClient, v1.NewScheduleServiceClient)},
-		{&v1.RestoreService_ServiceDesc, &restoreService{Server: s}, routes(v1.RegisterRestoreServiceHandlerClient, v1.NewRestoreServiceClient)},
-		{&v1.TaskService_ServiceDesc, &taskService{Server: s}, routes(v1.RegisterTaskServiceHandlerClient, v1.NewTaskServiceClient)},
-		{&v1.SubscriptionService_ServiceDesc, newSubscriptionService(s), routes(v1.RegisterSubscriptionServiceHandlerClient, v1.NewSubscriptionServiceClient)},
-		{&v1.TicketService_ServiceDesc, &ticketService{Server: s}, routes(v1.RegisterTicketServiceHandlerClient, v1.NewTicketServiceClient)},
-		{&v1.TokenService_ServiceDesc, newTokenService(s), routes(v1.RegisterTokenServiceHandlerClient, v1.NewTokenServiceClient)},
-		{&v1.WindowService_ServiceDesc, &windowService{Server: s}, routes(v1.RegisterWindowServiceHandlerClient, v1.NewWindowServiceClient)},
-		// The gateway tries the latest route first, and GetWindow's would take ":report" for part of the ID.
-		{&v1.ReportService_ServiceDesc, &reportService{Server: s}, routes(v1.RegisterReportServiceHandlerClient, v1.NewReportServiceClient)},
-	}
-}
+func (s *Server) SetReady() { s.ready.started.Store(true) }
 
 // Serve answers gRPC and REST on the listener until ctx ends. Then it ends the streams, lets other
 // calls finish, and closes the listener. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	c, stopping := s.config, make(chan struct{})
+	desk, tail, limiter := booking.NewDesk(s.store, c.Limits), eventlog.NewTail(s.store, s.log), limit.New(c.Capacity)
+	notifier := notify.New(s.store, s.log, notify.Config{ExternalURL: c.ExternalURL, AdvanceNotice: c.AdvanceNotice})
+	services := api.Services(api.Config{
+		Store: s.store, Desk: desk, Notifier: notifier, Tail: tail,
+		Limits: c.Limits, ExternalURL: c.ExternalURL, Stopping: stopping,
+	})
+
+	intercept := interceptor{store: s.store, log: s.log, auth: s.auth, limiter: limiter}
 	rpc := grpc.NewServer(
-		grpc.UnaryInterceptor(s.interceptUnary), grpc.StreamInterceptor(s.interceptStream),
+		grpc.UnaryInterceptor(intercept.unary), grpc.StreamInterceptor(intercept.stream),
 		grpc.MaxRecvMsgSize(restinput.MaxBodyBytes),
-		// Workers keep their grown stacks. A call that finds none free gets a goroutine as usual.
-		grpc.NumStreamWorkers(16),
 	)
-	services := s.services()
 	for _, service := range services {
-		rpc.RegisterService(service.description, service.handler)
+		rpc.RegisterService(service.Description, service.Handler)
 	}
-	grpc_health_v1.RegisterHealthServer(rpc, &healthService{Server: s})
+	grpc_health_v1.RegisterHealthServer(rpc, &healthService{ready: &s.ready, services: services, stopping: stopping})
 	reflection.Register(rpc)
 
 	var background sync.WaitGroup
 	ctx, cancel := context.WithCancel(ctx)
-	defer s.desk.Close()
+	defer desk.Close()
 	defer background.Wait()
 	defer cancel()
 	// GracefulStop is not supported for calls that came through ServeHTTP, so net/http does the waiting.
 	defer rpc.Stop()
 
-	pipe, err := dialInMemory(rpc)
+	conn, err := gateway.Dial(rpc)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	defer pipe.Close()
-	conn := newShortcut(pipe, services, s.interceptUnary)
-	gateway, err := newGateway(ctx, conn, services)
+	defer conn.Close()
+	rest, err := gateway.New(ctx, conn, services)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	background.Go(func() { s.tail.run(ctx) })
-	background.Go(func() { s.forgetRequests(ctx) })
-	background.Go(func() { s.desk.RunSchedules(ctx, s.log) })
-	background.Go(func() { s.desk.RunChannels(ctx, s.log) })
-	background.Go(func() { s.retain(ctx) })
-	background.Go(func() { s.notifier.Run(ctx) })
+	background.Go(func() { tail.Run(ctx) })
+	background.Go(func() { desk.RunSchedules(ctx, s.log) })
+	background.Go(func() { desk.RunChannels(ctx, s.log) })
+	background.Go(func() { c.Retention.run(ctx, s.store, s.log) })
+	background.Go(func() { notifier.Run(ctx) })
 
-	site := s.newCalendar(conn)
-	web := s.newHTTPServer(s.flood.guard(s.route(rpc, gateway, site), newCallers(s, site).of))
+	site := s.newSite(conn)
+	server := s.newHTTPServer(limiter.Guard(s.route(rpc, rest, site), newCallers(s.auth, s.store, site).of))
 	failed := make(chan error, 1)
 	go func() {
-		if s.tls != nil {
-			failed <- web.ServeTLS(listener, "", "")
+		if c.TLS != nil {
+			failed <- server.ServeTLS(listener, "", "")
 		} else {
-			failed <- web.Serve(listener)
+			failed <- server.Serve(listener)
 		}
 	}()
 	select {
@@ -197,11 +141,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		err = fmt.Errorf("serve the API: %w", err)
 	case <-ctx.Done():
 	}
-	close(s.stopping)
+	close(stopping)
 	grace, endGrace := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer endGrace()
-	if web.Shutdown(grace) != nil {
-		_ = web.Close()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close()
 	}
 	return err
 }
@@ -212,9 +156,17 @@ func (s *Server) newHTTPServer(handler http.Handler) *http.Server {
 	protocols.SetHTTP2(true)
 	protocols.SetUnencryptedHTTP2(true)
 	return &http.Server{
-		Handler: handler, TLSConfig: s.tls, Protocols: &protocols,
+		Handler: handler, TLSConfig: s.config.TLS, Protocols: &protocols,
 		HTTP2:             &http.HTTP2Config{MaxConcurrentStreams: maxStreams, SendPingTimeout: time.Minute},
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 	}
+}
+
+// newSite gives the pages the gateway's way in, so that they pass the same interceptors.
+func (s *Server) newSite(conn grpc.ClientConnInterface) *web.Site {
+	return web.New(web.Config{
+		API: conn, Sessions: s.store, Provider: s.auth.Provider(), ExternalURL: s.config.ExternalURL, Log: s.log,
+		Permissions: api.Permissions(s.store, s.auth),
+	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/sandbox/issuer"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/identity"
 )
 
@@ -104,7 +105,7 @@ func TestSigningInWithOIDC(t *testing.T) {
 	}
 	defer provider.Close()
 	configure := func(c *Config) {
-		c.OIDC = OIDC{Config: identity.Config{Issuer: provider.URL, ClientID: issuer.ClientID, ClientSecret: "the-secret"}, Grants: []Grant{{Group: "sre", Role: Operator}}}
+		c.OIDC = auth.OIDC{Config: identity.Config{Issuer: provider.URL, ClientID: issuer.ClientID, ClientSecret: "the-secret"}, Grants: []auth.Grant{{Group: "sre", Role: auth.Operator}}}
 	}
 	f := startOn(t, pgtest.URL(t), configure)
 	// No cookie could hold the token of someone in so many groups.

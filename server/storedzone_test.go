@@ -1,6 +1,8 @@
 package server
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestAPatchReadsTimesInTheStoredZone(t *testing.T) {
 	t.Parallel()

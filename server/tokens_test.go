@@ -11,6 +11,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -79,7 +80,7 @@ func TestClusterSelectorNarrowsReadsAndWrites(t *testing.T) {
 	f := start(t)
 	f.addCluster("east", map[string]string{"env": "prod"})
 	f.addCluster("west", map[string]string{"env": "dev"})
-	dev, nobody := f.as("dev", Admin, "env=dev"), f.as("nobody", Admin, "env=none")
+	dev, nobody := f.as("dev", auth.Admin, "env=dev"), f.as("nobody", auth.Admin, "env=none")
 	live := f.watchAs(dev, "")
 	for id, clusters := range map[string]string{"theirs": `"east"`, "both": `"east", "west"`, "ours": `"west"`} {
 		got(f.book(id, `"changeType": "CONTROL_PLANE_PATCH", "startTime": "2100-01-01T00:00:00Z", "clusters": [`+clusters+`]`))(f)
@@ -104,7 +105,7 @@ func TestClusterSelectorNarrowsReadsAndWrites(t *testing.T) {
 	weekly := parse(f, &v1.Schedule{}, `"cron": "0 2 * * 6", "startTime": "2100-01-01T00:00:00Z", "timeZone": "UTC", "duration": "3600s", "window": {`+allOfEast+`}`)
 	got(schedules.CreateSchedule(f.ctx, &v1.CreateScheduleRequest{ScheduleId: "theirs", Schedule: weekly}))(f)
 	f.equal(len(got(schedules.ListSchedules(dev, &v1.ListSchedulesRequest{}))(f).GetSchedules()), 0)
-	f.refused(errOf(schedules.PauseSchedule(f.as("stranger", Requester, ""), &v1.PauseScheduleRequest{Name: "theirs"})), "NOT_OWNER")
+	f.refused(errOf(schedules.PauseSchedule(f.as("stranger", auth.Requester, ""), &v1.PauseScheduleRequest{Name: "theirs"})), "NOT_OWNER")
 
 	hidden := got(f.events.ListEvents(f.ctx, &v1.ListEventsRequest{Filter: `window = "theirs"`}))(f).GetEvents()[0].GetName()
 	for _, err := range []error{
@@ -163,7 +164,7 @@ func TestRequesterMayOnlyPauseTheWindowsOfOthers(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	f.addCluster("east", nil)
-	owner, other := f.as("owner", Requester, ""), f.as("other", Requester, "")
+	owner, other := f.as("owner", auth.Requester, ""), f.as("other", auth.Requester, "")
 	got(f.windows.CreateWindow(owner, &v1.CreateWindowRequest{WindowId: "w", Window: parse(f, &v1.Window{}, allOfEast+`, "ticket": "T-1"`)}))(f)
 	edit := &v1.UpdateWindowRequest{Window: &v1.Window{Name: "w", Title: "New"}}
 	f.refused(errOf(f.windows.UpdateWindow(other, edit)), "NOT_OWNER", "token:owner")

@@ -56,7 +56,7 @@ func BenchmarkThousandWatchers(b *testing.B) {
 	}
 	var delays []time.Duration
 	for b.Loop() {
-		must(errOf(db.Write(b.Context(), store.Request{Actor: adminName}, func(w *store.Writer) ([]byte, error) {
+		must(errOf(db.Write(b.Context(), store.Request{Actor: "admin"}, func(w *store.Writer) ([]byte, error) {
 			w.Record(maintenance.Event{Type: maintenance.WindowUpdated, Message: "The window was edited: title."})
 			return nil, nil
 		})))

@@ -50,7 +50,7 @@ func (v *visit) present(authorization string) (err error) {
 		return status.Error(codes.Unauthenticated, "the token has a character that no token has; copy it again")
 	}
 	v.ctx = metadata.NewOutgoingContext(v.r.Context(), metadata.Pairs("authorization", authorization))
-	if v.permits, err = v.config.Permits(v.ctx, authorization); err == nil {
+	if v.permissions, err = v.config.Permissions(v.ctx, authorization); err == nil {
 		v.caller, err = v.api.tokens.WhoAmI(v.ctx, &v1.WhoAmIRequest{})
 	}
 	return err

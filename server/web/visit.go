@@ -34,7 +34,7 @@ type visit struct {
 
 	// caller is nil until the viewer is known.
 	caller  *v1.Caller
-	permits Permits
+	permissions Permissions
 	// secret is what the viewer's browser has shown, and session says that it was a cookie.
 	secret  string
 	session bool
@@ -125,9 +125,9 @@ func (v *visit) theme() string {
 }
 
 // may reports whether the API would let the viewer call a method on a resource, or on a new one for "".
-func (v *visit) may(method, name string) bool { return v.permits.Allows(v.ctx, method, name) }
+func (v *visit) may(method, name string) bool { return v.permissions.Allows(v.ctx, method, name) }
 
-func (v *visit) seesAllOf(w *v1.Window) bool { return v.permits.Spans(v.ctx, w.GetName()) }
+func (v *visit) seesAllOf(w *v1.Window) bool { return v.permissions.Spans(v.ctx, w.GetName()) }
 
 // link is the address of a page in the viewer's zone. Its parameters come as pairs of name and value.
 func (v *visit) link(path string, pairs ...string) string {

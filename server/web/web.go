@@ -35,8 +35,8 @@ type Sessions interface {
 	CloseSession(ctx context.Context, secret string) error
 }
 
-// Permits answers for one viewer, during one request.
-type Permits interface {
+// Permissions answers for one viewer, during one request.
+type Permissions interface {
 	// Allows takes a method of the API, and the name of what it would act on, if that exists.
 	Allows(ctx context.Context, method, name string) bool
 	// Spans reports whether the viewer sees all of a window.
@@ -47,8 +47,8 @@ type Permits interface {
 type Config struct {
 	API      grpc.ClientConnInterface
 	Sessions Sessions
-	// Permits takes an Authorization header. With it, a page offers only what the API would allow.
-	Permits func(ctx context.Context, authorization string) (Permits, error)
+	// Permissions takes an Authorization header. With it, a page offers only what the API would allow.
+	Permissions func(ctx context.Context, authorization string) (Permissions, error)
 	// Provider is nil without OIDC.
 	Provider *identity.Provider
 	// ExternalURL says whether a proxy in front speaks https.

@@ -15,6 +15,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/sandbox/postgres"
 	"github.com/drydock-k8s/drydock/scheduler"
 	"github.com/drydock-k8s/drydock/server"
+	"github.com/drydock-k8s/drydock/server/fleet"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -82,7 +83,7 @@ func (o *ServeOptions) serve(ctx context.Context) (err error) {
 	group.Go(func() error {
 		// The scheduler starts after the import, or it could decide which of two entries is the duplicate.
 		if o.Kubeconfig != "" {
-			file := api.ClusterFile(o.Kubeconfig, o.Contexts)
+			file := fleet.NewFile(db, o.Log, o.Limits, o.Kubeconfig, o.Contexts)
 			if err := file.Import(ctx); err != nil {
 				return err
 			}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/drydock-k8s/drydock/internal/timetext"
-	"github.com/drydock-k8s/drydock/server"
+	"github.com/drydock-k8s/drydock/server/limit"
 )
 
 func (o *ServeOptions) addLimitFlags(flags *pflag.FlagSet) {
@@ -15,11 +15,11 @@ func (o *ServeOptions) addLimitFlags(flags *pflag.FlagSet) {
 		"drop events older than this `duration`, such as 365d (default: keep them)")
 	flags.Var((*retentionFlag)(&o.Retention.Windows), "window-retention",
 		"delete windows this `duration` after they finish, such as 90d (default: keep them)")
-	flags.IntVar(&o.Capacity.Requests, "max-requests", server.DefaultMaxRequests,
+	flags.IntVar(&o.Capacity.Requests, "max-requests", limit.DefaultMaxRequests,
 		"requests under way at once, streams and health checks aside")
-	flags.IntVar(&o.Capacity.Preflights, "max-preflights", server.DefaultMaxPreflights,
+	flags.IntVar(&o.Capacity.Preflights, "max-preflights", limit.DefaultMaxPreflights,
 		"dry runs of windows under way at once")
-	flags.DurationVar(&o.Capacity.ClientTimeout, "client-timeout", server.DefaultClientTimeout,
+	flags.DurationVar(&o.Capacity.ClientTimeout, "client-timeout", limit.DefaultClientTimeout,
 		"how long a caller may take to send a body, or to read on")
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/drydock-k8s/drydock/server"
+	"github.com/drydock-k8s/drydock/server/auth"
 )
 
 func (o *ServeOptions) addOIDCFlags(flags *pflag.FlagSet) {
@@ -23,7 +23,7 @@ func (o *ServeOptions) addOIDCFlags(flags *pflag.FlagSet) {
 	flags.Func("oidc-role", "give a group a role, as `GROUP=ROLE[:SELECTOR]`; may be repeated, or joined with ;",
 		func(text string) error {
 			for part := range strings.SplitSeq(text, ";") {
-				grant, err := server.ParseGrant(part)
+				grant, err := auth.ParseGrant(part)
 				if err != nil {
 					return err
 				}

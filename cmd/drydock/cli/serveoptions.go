@@ -17,6 +17,8 @@ import (
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/kubeconfig"
 	"github.com/drydock-k8s/drydock/server"
+	"github.com/drydock-k8s/drydock/server/auth"
+	"github.com/drydock-k8s/drydock/server/limit"
 )
 
 const (
@@ -39,11 +41,11 @@ type ServeOptions struct {
 	EncryptionKey string
 	LeaseDuration time.Duration
 	Limits        kube.Limits
-	Capacity      server.Capacity
+	Capacity      limit.Capacity
 	Retention     server.Retention
 	// AdvanceNotice is off if zero.
 	AdvanceNotice   time.Duration
-	OIDC            server.OIDC
+	OIDC            auth.OIDC
 	NoNotifications bool
 	Reboot          action.RebootConfig
 	Log             *slog.Logger

@@ -1,0 +1,77 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/auth"
+	"github.com/drydock-k8s/drydock/store"
+)
+
+type exclusionService struct {
+	v1.UnimplementedExclusionServiceServer
+	store *store.Store
+}
+
+// methods serves one call, whose answer carries the warnings that its check found.
+func (s *exclusionService) methods(ctx context.Context) *definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion] {
+	guard := &scopeGuard{principal: auth.PrincipalOf(ctx)}
+	var warnings []string
+	return &definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion]{
+		store: s.store, noun: "exclusion",
+		toProto: func(e *maintenance.Exclusion) *v1.Exclusion { return exclusionToProto(e, warnings) },
+		fromProto: func(sent *v1.Exclusion, stored *maintenance.Exclusion) (*maintenance.Exclusion, error) {
+			guard.before = stored.Scope
+			e := exclusionFromProto(sent)
+			e.Normalize(store.Now())
+			return e, e.Check()
+		},
+		check: func(rules *maintenance.Rules, e *maintenance.Exclusion) error {
+			warnings = append(e.Warnings(store.Now()), rules.ScopeWarnings(&e.Scope, store.Now())...)
+			return guard.check(rules, &e.Scope)
+		},
+		usedBy: func(ctx context.Context, w *store.Writer, e *maintenance.Exclusion) ([]string, error) {
+			return nil, guard.checkDeletion(ctx, w, &e.Scope)
+		},
+	}
+}
+
+func (s *exclusionService) CreateExclusion(ctx context.Context, req *v1.CreateExclusionRequest) (*v1.Exclusion, error) {
+	return s.methods(ctx).create(ctx, req.GetExclusionId(), req.GetExclusion())
+}
+
+func (s *exclusionService) GetExclusion(ctx context.Context, req *v1.GetExclusionRequest) (*v1.Exclusion, error) {
+	return s.methods(ctx).get(ctx, req.GetName())
+}
+
+func (s *exclusionService) ListExclusions(ctx context.Context, req *v1.ListExclusionsRequest) (*v1.ListExclusionsResponse, error) {
+	exclusions, next, err := s.methods(ctx).list(ctx, req)
+	return &v1.ListExclusionsResponse{Exclusions: exclusions, NextPageToken: next}, err
+}
+
+func (s *exclusionService) UpdateExclusion(ctx context.Context, req *v1.UpdateExclusionRequest) (*v1.Exclusion, error) {
+	return s.methods(ctx).update(ctx, req.GetExclusion(), req.GetUpdateMask())
+}
+
+func (s *exclusionService) DeleteExclusion(ctx context.Context, req *v1.DeleteExclusionRequest) (*emptypb.Empty, error) {
+	return s.methods(ctx).delete(ctx, req.GetName(), req.GetEtag())
+}
+
+func exclusionFromProto(m *v1.Exclusion) *maintenance.Exclusion {
+	return &maintenance.Exclusion{
+		Title: m.GetTitle(), Scope: scopeFromProto(m), Stops: enumFromProto[maintenance.ExclusionScope](m.GetScope()),
+		StartTime: timeFromProto(m.GetStartTime()), EndTime: timeFromProto(m.GetEndTime()), TimeZone: m.GetTimeZone(),
+	}
+}
+
+func exclusionToProto(e *maintenance.Exclusion, warnings []string) *v1.Exclusion {
+	return &v1.Exclusion{
+		Name: maintenance.NameOf(e), Title: e.Title, Clusters: e.Clusters, ClusterSelector: e.ClusterSelector, NodeSelector: e.NodeSelector,
+		StartTime: timeToProto(e.StartTime), EndTime: timeToProto(e.EndTime), TimeZone: e.TimeZone,
+		Scope: enumToProto[v1.Exclusion_Scope](e.Stops), Warnings: warnings,
+		CreateTime: timeToProto(e.CreateTime), UpdateTime: timeToProto(e.UpdateTime), Etag: e.Etag(),
+	}
+}

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/store"
+)
+
+func nodeSettingsToProto(s *maintenance.NodeSettings) *v1.NodeSettings {
+	m := &v1.NodeSettings{
+		ReportAllShutdowns: s.ReportAllShutdowns, HoldAnnotations: s.HoldAnnotations,
+		Notices: each(s.Notices, func(n maintenance.NoticeRule) *v1.NodeSettings_Notice {
+			return &v1.NodeSettings_Notice{Taint: n.Taint, Condition: n.Condition, Action: n.Action, Parameters: n.Parameters, Drain: drainToProto(&n.Drain)}
+		}),
+	}
+	if rule := s.Silence; rule != nil {
+		m.Silence = &v1.NodeSettings_Silence{Gate: rule.Gate, NodeLabel: rule.NodeLabel, Labels: rule.Labels}
+	}
+	return m
+}
+
+func nodeSettingsFromProto(m *v1.NodeSettings) maintenance.NodeSettings {
+	s := maintenance.NodeSettings{
+		ReportAllShutdowns: m.GetReportAllShutdowns(),
+		Notices: each(m.GetNotices(), func(n *v1.NodeSettings_Notice) maintenance.NoticeRule {
+			return maintenance.NoticeRule{
+				Taint: strings.TrimSpace(n.GetTaint()), Condition: strings.TrimSpace(n.GetCondition()),
+				Action:     cmp.Or(maintenance.IDIn("actions", n.GetAction()), maintenance.ActionManual),
+				Parameters: n.GetParameters(), Drain: drainFromProto(n.GetDrain()),
+			}
+		}),
+	}
+	if len(m.GetHoldAnnotations()) > 0 {
+		s.HoldAnnotations = m.GetHoldAnnotations()
+	}
+	if rule := m.GetSilence(); rule != nil {
+		s.Silence = &maintenance.SilenceRule{Gate: maintenance.IDIn("gates", rule.GetGate()), NodeLabel: cmp.Or(rule.GetNodeLabel(), "node"), Labels: rule.GetLabels()}
+	}
+	return s
+}
+
+func checkNoClusterUses(ctx context.Context, w *store.Writer, d maintenance.Definition) error {
+	rules, err := w.HoldRules(ctx)
+	if err != nil {
+		return err
+	}
+	if users := rules.ClustersUsing(d); len(users) > 0 {
+		return maintenance.Refuse(maintenance.WrongState, "IN_USE", "%s is used by the nodeSettings of %s; edit those first", maintenance.NameOf(d), maintenance.Some(users))
+	}
+	return nil
+}
+
+// checkGateChange keeps a gate that silences rely on pointing at an Alertmanager.
+func checkGateChange(ctx context.Context, w *store.Writer, _, after *maintenance.Gate) error {
+	if after.Alertmanager != nil {
+		return nil
+	}
+	return checkNoClusterUses(ctx, w, after)
+}
+
+// checkNodeSettings looks at settings that have changed, so that a fault in old ones never keeps an
+// admin from pausing the cluster.
+func checkNodeSettings(ctx context.Context, w *store.Writer, before, after *maintenance.NodeSettings) error {
+	if len(maintenance.ChangedFields(before, after)) == 0 {
+		return nil
+	}
+	rules, err := w.LockRules(ctx)
+	if err != nil {
+		return err
+	}
+	if err := rules.CheckNodeSettings(after); err != nil {
+		return err
+	}
+	for i, rule := range after.Notices {
+		if err := action.CheckParameters(rules.Actions[rule.Action], rule.Parameters); err != nil {
+			return inField(maintenance.Item("nodeSettings.notices", i), err)
+		}
+	}
+	return nil
+}

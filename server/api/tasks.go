@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"strings"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/store"
+)
+
+type taskService struct {
+	v1.UnimplementedTaskServiceServer
+	store *store.Store
+}
+
+func (s *taskService) GetTask(ctx context.Context, req *v1.GetTaskRequest) (*v1.Task, error) {
+	window, id, err := splitTaskName(req.GetName())
+	if err != nil {
+		return nil, err
+	}
+	task, share, err := s.store.Task(ctx, window, id)
+	if err != nil {
+		return nil, err
+	}
+	return fullTaskToProto(task, share), nil
+}
+
+func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (*v1.ListTasksResponse, error) {
+	window := maintenance.IDIn("windows", req.GetParent())
+	if window == "" {
+		return nil, maintenance.InvalidField("parent", req.GetParent(), "is required", "windows/kernel-612")
+	}
+	page, shares, err := s.tasksOf(ctx, window, queryOf(req))
+	if err != nil {
+		return nil, err
+	}
+	byPlace := map[[2]string]*maintenance.Share{}
+	for window, ofWindow := range shares {
+		for _, share := range ofWindow {
+			byPlace[[2]string{window, share.Cluster}] = share
+		}
+	}
+	tasks := each(page.Items, func(t store.TaskSummary) *v1.Task { return taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}]) })
+	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, nil
+}
+
+// tasksOf takes "-" for every window, as AIP-159 does.
+func (s *taskService) tasksOf(ctx context.Context, window string, query store.Query) (store.Page[store.TaskSummary], map[string][]*maintenance.Share, error) {
+	if window == "-" {
+		return s.store.ListAllTasks(ctx, query)
+	}
+	page, shares, err := s.store.ListTasks(ctx, window, query)
+	return page, map[string][]*maintenance.Share{window: shares}, err
+}
+
+func splitTaskName(name string) (window, task string, err error) {
+	window, task, _ = strings.Cut(maintenance.IDIn("windows", name), "/tasks/")
+	if window == "" || task == "" {
+		return "", "", maintenance.InvalidField("name", name, "is not the name of a task", "windows/kernel-612/tasks/east.node-01")
+	}
+	return window, task, nil
+}
+
+func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
+	blockers := t.Blockers
+	if t.Stage == maintenance.Waiting && len(blockers) == 0 && share != nil {
+		blockers = share.Blockers
+	}
+	m := &v1.Task{
+		Name: t.Name(), Kind: enumToProto[v1.Task_Kind](t.ShownKind()), Cluster: t.Cluster, Node: t.Node,
+		State: enumToProto[v1.Task_State](t.State), Blockers: each(blockers, blockerToProto),
+		Attempt: count(t.Attempt), HoldsNode: t.Holds, Message: t.Message, Output: t.Output, PodsMoved: count(t.PodsMoved),
+		StartTime: timeToProto(t.Times.Start), DrainedTime: timeToProto(t.Times.Drained), MaintainTime: timeToProto(t.Times.Maintain),
+		VerifyTime: timeToProto(t.Times.Verify), EndTime: timeToProto(t.Times.End),
+	}
+	if m.Successor = t.Successor.Node; t.Undoes() {
+		m.Undoes = "windows/" + t.Window + "/tasks/" + t.Undo.Of
+	}
+	if share != nil {
+		m.Wave = count(share.Wave + 1)
+	}
+	if t.Run.Pending() {
+		m.Action, m.Phase = t.Run.Action, enumToProto[v1.Step_Phase](t.Run.Phase)
+		m.Run, m.Step = count(t.Run.Number), t.StepName()
+	}
+	if t.Standing() == maintenance.TaskSkipped {
+		m.SkippedBy = t.SkippedBy
+	}
+	return m
+}
+
+func fullTaskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
+	m := taskToProto(store.TaskSummary{Task: t, PodsMoved: len(t.Drain.Moved)}, share)
+	m.MovedPods = each(t.Drain.Moved, func(p maintenance.MovedPod) *v1.Task_MovedPod {
+		return &v1.Task_MovedPod{Namespace: p.Namespace, Name: p.Name, Owner: p.Owner, Time: timeToProto(p.Time), Deleted: p.Deleted}
+	})
+	return m
+}

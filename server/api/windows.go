@@ -1,0 +1,111 @@
+package api
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/server/auth"
+	"github.com/drydock-k8s/drydock/store"
+)
+
+type windowService struct {
+	v1.UnimplementedWindowServiceServer
+	store *store.Store
+	desk  *booking.Desk
+}
+
+func (s *windowService) CreateWindow(ctx context.Context, req *v1.CreateWindowRequest) (*v1.Window, error) {
+	id := maintenance.IDIn("windows", req.GetWindowId())
+	prepared, err := s.desk.Prepare(ctx, id, specFromProto(req.GetWindow()), bookingOptions(ctx, req))
+	if err != nil {
+		return nil, err
+	}
+	return s.book(ctx, prepared)
+}
+
+func (s *windowService) UpdateWindow(ctx context.Context, req *v1.UpdateWindowRequest) (*v1.Window, error) {
+	sent := req.GetWindow()
+	id, err := idOf("windows", sent.GetName())
+	if err != nil {
+		return nil, err
+	}
+	change := func(stored *maintenance.Window) (maintenance.WindowSpec, error) {
+		merged := windowToProto(stored)
+		err := maintenance.FirstError(auth.PrincipalOf(ctx).MayChange(stored), applyMask(merged, sent, req.GetUpdateMask()), stored.CheckEtag(sent.GetEtag()))
+		return specFromProto(merged), err
+	}
+	prepared, err := s.desk.PrepareRevision(ctx, id, change, bookingOptions(ctx, req))
+	if err != nil {
+		return nil, err
+	}
+	return s.book(ctx, prepared)
+}
+
+func bookingOptions(ctx context.Context, req ChangeRequest) booking.Options {
+	return booking.Options{Preflight: req.GetValidateOnly(), Allow: auth.PrincipalOf(ctx).MayBook}
+}
+
+// preparedWindow is a booking or a revision.
+type preparedWindow interface {
+	Store(context.Context, *store.Writer) (*booking.Result, error)
+	Preflights(*maintenance.Window) []*maintenance.Preflight
+}
+
+func (s *windowService) book(ctx context.Context, prepared preparedWindow) (*v1.Window, error) {
+	var result *booking.Result
+	reply, err := commit(ctx, s.store, func(w *store.Writer) (_ *v1.Window, err error) {
+		if result, err = prepared.Store(ctx, w); err != nil {
+			return nil, err
+		}
+		return resultToProto(result), nil
+	})
+	if err == nil && result != nil {
+		reply.Preflight = each(prepared.Preflights(result.Window), preflightToProto)
+	}
+	return reply, err
+}
+
+func resultToProto(result *booking.Result) *v1.Window {
+	window := windowToProto(result.Window)
+	window.Warnings = result.Warnings
+	return window
+}
+
+func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest) (*v1.Window, error) {
+	id, err := idOf("windows", req.GetName())
+	if err != nil {
+		return nil, err
+	}
+	detail, err := s.store.Window(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	reply := windowToProto(detail.Window)
+	reply.Preflight, reply.LateNodes = each(detail.Preflights, preflightToProto), lateNodesToProto(detail.Shares)
+	return reply, nil
+}
+
+func (s *windowService) ListWindows(ctx context.Context, req *v1.ListWindowsRequest) (*v1.ListWindowsResponse, error) {
+	page, err := s.store.ListWindows(ctx, queryOf(req))
+	return &v1.ListWindowsResponse{Windows: each(page.Items, windowToProto), NextPageToken: page.Next}, err
+}
+
+func (s *windowService) DeleteWindow(ctx context.Context, req *v1.DeleteWindowRequest) (*emptypb.Empty, error) {
+	id, err := idOf("windows", req.GetName())
+	if err != nil {
+		return nil, err
+	}
+	return commit(ctx, s.store, func(w *store.Writer) (*emptypb.Empty, error) {
+		return &emptypb.Empty{}, w.DeleteWindow(ctx, id, func(window *maintenance.Window) error {
+			err := maintenance.FirstError(window.CheckEtag(req.GetEtag()), window.Deletable())
+			if err != nil || window.Status.BeginTime.IsZero() {
+				return err
+			}
+			return auth.PrincipalOf(ctx).Require(auth.Admin, "deleting the record of work that was done")
+		})
+	})
+}
