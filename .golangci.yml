@@ -124,7 +124,6 @@ linters:
             - {pkg: "os", desc: pure packages do no I/O}
             - {pkg: "syscall", desc: pure packages do no I/O}
             - {pkg: "github.com/jackc", desc: pure packages do no I/O}
-            - {pkg: "github.com/riverqueue", desc: pure packages do no I/O}
             - {pkg: "google.golang.org/grpc", desc: pure packages do no I/O}
             - {pkg: "k8s.io/client-go", desc: pure packages do no I/O}
         domain:

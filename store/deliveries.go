@@ -33,6 +33,11 @@ func (s *Store) ListDeliveries(ctx context.Context, subscription string, query Q
 	return list(ctx, s, &deliveryListing, query, equals("subscription", subscription), deliveryFromRow)
 }
 
+// DueSubscriptions lists the enabled subscriptions that have a delivery to claim.
+func (s *Store) DueSubscriptions(ctx context.Context) ([]string, error) {
+	return s.queries.DueSubscriptions(ctx)
+}
+
 // ClaimDelivery leases a subscription's oldest pending delivery. It returns nil if there is none, or
 // if that one is leased or waits for its retry; so there is one sender at a time, who goes in order.
 func (s *Store) ClaimDelivery(ctx context.Context, subscription string, lease time.Duration) (*maintenance.Delivery, error) {
@@ -85,11 +90,8 @@ func (w *Writer) ResendDelivery(ctx context.Context, subscription string, id int
 
 // HurryDeliveries ends a subscription's wait for its next attempt.
 func (w *Writer) HurryDeliveries(ctx context.Context, subscription string) error {
-	pending, err := w.tx.HurryDeliveries(ctx, subscription)
-	if err != nil || pending == 0 {
-		return err
-	}
-	return w.tx.queueSenders(ctx, []string{subscription})
+	w.tx.notify(DeliveryChannel)
+	return w.tx.HurryDeliveries(ctx, subscription)
 }
 
 // DropDeliveries deletes all of a subscription's.

@@ -22,11 +22,9 @@ func (t *tx) addDeliveries(ctx context.Context, rows *db.InsertEventsParams) err
 	if err != nil {
 		return err
 	}
-	var woken []string
 	for _, to := range subscriptions {
 		// A filter that no longer parses picks everything, which is better than losing events.
 		filter, _ := ParseEventFilter(to.Filter)
-		before := len(rows.Copies)
 		for i := range t.events {
 			if event := &t.events[i]; to.Takes(event) && filter.Matches(event) {
 				data, err := json.Marshal(event)
@@ -37,12 +35,9 @@ func (t *tx) addDeliveries(ctx context.Context, rows *db.InsertEventsParams) err
 				rows.Positions = append(rows.Positions, int32(i+1))
 			}
 		}
-		if len(rows.Copies) > before {
-			woken = append(woken, to.ID)
-		}
 	}
-	if len(woken) == 0 {
-		return nil
+	if len(rows.Copies) > 0 {
+		t.notify(DeliveryChannel)
 	}
-	return t.queueSenders(ctx, woken)
+	return nil
 }

@@ -17,6 +17,8 @@ const (
 	WorkChannel Channel = "drydock_work"
 	// EventChannel says that the event log has grown.
 	EventChannel Channel = "drydock_events"
+	// DeliveryChannel says that a delivery may have become due.
+	DeliveryChannel Channel = "drydock_deliveries"
 )
 
 const relistenDelay = time.Second

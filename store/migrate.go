@@ -26,10 +26,8 @@ func (s *Store) migrate(ctx context.Context) error {
 			if stored > known {
 				return schemaMismatch(stored, known)
 			}
-			if _, err = provider.Up(ctx); err != nil {
-				return err
-			}
-			return s.migrateRiver(ctx)
+			_, err = provider.Up(ctx)
+			return err
 		})
 		if err != nil {
 			return fmt.Errorf("prepare the database: %w", err)

@@ -16,9 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/riverqueue/river"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
@@ -52,7 +50,6 @@ type Store struct {
 	installation  string
 	vault         *vault
 	notifications bool
-	jobs          *river.Client[pgx.Tx]
 	rules         atomic.Pointer[maintenance.Rules]
 	readingRules  chan struct{}
 }

@@ -19,8 +19,6 @@ const (
 	// gathering comes before each message to people. It is also what keeps to Slack's rate limit.
 	gathering = time.Second
 	maxBatch  = 1000
-	// maxRounds ends a job now and then, so that River does not take it for stuck.
-	maxRounds = 100
 )
 
 // message is what one request carries.
@@ -39,30 +37,30 @@ var destinations = map[maintenance.Destination]destination{
 	maintenance.ToJira:       (*Notifier).sendJira,
 }
 
-func (n *Notifier) flush(ctx context.Context, id string) (again time.Duration, err error) {
-	for range maxRounds {
+// flush sends a subscription's deliveries until none is due.
+func (n *Notifier) flush(ctx context.Context, id string) error {
+	for {
 		to, err := store.GetDefinition[maintenance.Subscription](ctx, n.store, id)
 		if _, deleted := errors.AsType[*maintenance.Error](err); deleted || err == nil && to.Disabled {
-			return 0, nil
+			return nil
 		}
 		if err != nil {
-			return 0, err
+			return err
 		}
 		head, err := n.store.ClaimDelivery(ctx, id, lease)
 		if head == nil || err != nil {
-			return 0, err
+			return err
 		}
-		if again, err = n.attempt(ctx, to, head); again > 0 || err != nil {
-			return again, err
+		if err := n.attempt(ctx, to, head); err != nil {
+			return err
 		}
 	}
-	return time.Millisecond, nil
 }
 
-func (n *Notifier) attempt(ctx context.Context, to *maintenance.Subscription, head *maintenance.Delivery) (time.Duration, error) {
+func (n *Notifier) attempt(ctx context.Context, to *maintenance.Subscription, head *maintenance.Delivery) error {
 	batch, err := n.gather(ctx, to, head)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	m := message{to: to, id: n.messageID(&head.Event)}
 	for _, delivery := range batch {
@@ -78,10 +76,10 @@ func (n *Notifier) attempt(ctx context.Context, to *maintenance.Subscription, he
 	defer cancel()
 	if v.gone {
 		if err := n.disable(ctx, to, v.result); err != nil {
-			return 0, err
+			return err
 		}
 	}
-	return v.wait, n.store.SettleDeliveries(ctx, batch, v.state, v.result, v.wait)
+	return n.store.SettleDeliveries(ctx, batch, v.state, v.result, v.wait)
 }
 
 // gather adds to a message for people whatever else is pending, or whatever is for the same ticket.

@@ -1,15 +1,15 @@
 // Package notify delivers events to subscribers.
 //
-// The transaction of an event stores a delivery for each subscription that wants it, and a River job
-// for that subscription. The job leases the oldest pending delivery and works on from there. A
-// subscription therefore gets its events in order, and one that is down keeps a single job waiting.
+// The transaction of an event stores a delivery for each subscription that wants it. A sender, on any
+// replica, leases a subscription's oldest pending delivery and works on from there. A subscription
+// therefore gets its events in order, and one that is down holds up no other.
 // A delivery is marked only after it was sent, so a crash repeats it and never loses it.
 package notify
 
 import (
 	"context"
-	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/outbound"
@@ -17,6 +17,10 @@ import (
 )
 
 const (
+	// sendPoll is how soon a retry, or a delivery whose notification was lost, is found to be due.
+	sendPoll = 500 * time.Millisecond
+	// stopWithin is how long a replica that shuts down waits for its senders to record their attempts.
+	stopWithin   = 3 * time.Second
 	tickPeriod   = 2 * time.Second
 	tickTimeout  = 30 * time.Second
 	forgetPeriod = time.Hour
@@ -43,42 +47,75 @@ func New(s *store.Store, log *slog.Logger, config Config) *Notifier {
 	return &Notifier{config: config, store: s, log: log, client: outbound.NewClient()}
 }
 
-// Run sends deliveries and gives advance notice until ctx ends. The queue starts with the first
-// subscription, so that an installation without any does not pay for it.
+// Run sends deliveries and gives advance notice until ctx ends.
 func (n *Notifier) Run(ctx context.Context) {
-	var stopSenders func()
-	var forgotten time.Time
-	for failing := false; ; {
-		subscribed, err := n.tick(ctx, &forgotten)
-		if subscribed && stopSenders == nil {
-			var startErr error
-			stopSenders, startErr = n.store.StartSenders(ctx, n.log, n.flush)
-			err = errors.Join(err, startErr)
+	var workers sync.WaitGroup
+	workers.Go(func() { n.keepHouse(ctx) })
+	n.dispatch(ctx, &workers)
+	// An attempt that goes unrecorded is repeated once its lease has run out.
+	grace, stopped := context.WithTimeout(context.WithoutCancel(ctx), stopWithin)
+	go func() { workers.Wait(); stopped() }()
+	<-grace.Done()
+}
+
+// dispatch keeps one sender at work for each subscription that has a delivery due.
+func (n *Notifier) dispatch(ctx context.Context, senders *sync.WaitGroup) {
+	var busy sync.Map
+	var hints <-chan struct{}
+	for failing := false; ctx.Err() == nil; {
+		query, cancel := context.WithTimeout(ctx, tickTimeout)
+		due, err := n.store.DueSubscriptions(query)
+		cancel()
+		failing = n.warnOnce(ctx, failing, err)
+		if len(due) > 0 && hints == nil {
+			// Listening takes a connection, which an installation without subscriptions is spared.
+			hints = n.store.Listen(ctx, store.DeliveryChannel)
 		}
-		if err != nil && !failing && ctx.Err() == nil {
-			n.log.WarnContext(ctx, "notifications wait for the database", "error", err)
-		}
-		failing = err != nil
-		select {
-		case <-time.After(tickPeriod):
-		case <-ctx.Done():
-			if stopSenders != nil {
-				stopSenders()
+		for _, id := range due {
+			if _, taken := busy.LoadOrStore(id, true); taken {
+				continue
 			}
-			return
+			senders.Go(func() {
+				defer busy.Delete(id)
+				if err := n.flush(ctx, id); err != nil && ctx.Err() == nil {
+					n.log.WarnContext(ctx, "deliveries wait for the database", "subscription", id, "error", err)
+					pause(ctx, tickPeriod, nil)
+				}
+			})
 		}
+		pause(ctx, sendPoll, hints)
 	}
 }
 
-func (n *Notifier) tick(ctx context.Context, forgotten *time.Time) (subscribed bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, tickTimeout)
-	defer cancel()
-	subscribed, err = n.store.ReviveSenders(ctx)
-	if err == nil && n.config.AdvanceNotice > 0 {
-		err = n.store.AnnounceUpcoming(ctx, n.config.AdvanceNotice)
+// keepHouse gives advance notice, and forgets old deliveries.
+func (n *Notifier) keepHouse(ctx context.Context) {
+	var forgotten time.Time
+	for failing := false; ctx.Err() == nil; pause(ctx, tickPeriod, nil) {
+		var err error
+		query, cancel := context.WithTimeout(ctx, tickTimeout)
+		if n.config.AdvanceNotice > 0 {
+			err = n.store.AnnounceUpcoming(query, n.config.AdvanceNotice)
+		}
+		if err == nil && time.Since(forgotten) > forgetPeriod {
+			forgotten, err = time.Now(), n.store.ForgetDeliveries(query)
+		}
+		cancel()
+		failing = n.warnOnce(ctx, failing, err)
 	}
-	if err == nil && time.Since(*forgotten) > forgetPeriod {
-		*forgotten, err = time.Now(), n.store.ForgetDeliveries(ctx)
+}
+
+// warnOnce logs the first of a series of errors, and reports whether there is one.
+func (n *Notifier) warnOnce(ctx context.Context, failing bool, err error) bool {
+	if err != nil && !failing && ctx.Err() == nil {
+		n.log.WarnContext(ctx, "notifications wait for the database", "error", err)
 	}
-	return subscribed, err
+	return err != nil
+}
+
+func pause(ctx context.Context, d time.Duration, hints <-chan struct{}) {
+	select {
+	case <-ctx.Done():
+	case <-hints:
+	case <-time.After(d):
+	}
 }

@@ -16,16 +16,14 @@ WHERE id = ANY(sqlc.arg(ids)::bigint[]) AND state = 'PENDING';
 UPDATE deliveries SET state = 'PENDING', attempts = 0, queue_time = now(), due_time = now()
 WHERE subscription = $1 AND id = $2 RETURNING *;
 
--- name: HurryDeliveries :execrows
+-- name: HurryDeliveries :exec
 UPDATE deliveries SET due_time = least(due_time, now())
 WHERE id = (SELECT min(h.id) FROM deliveries h WHERE h.subscription = $1 AND h.state = 'PENDING');
 
--- name: SubscriptionBacklogs :many
-SELECT s.id, coalesce((
-    SELECT d.due_time < now() - interval '1 second' FROM deliveries d
-    WHERE d.subscription = s.id AND d.state = 'PENDING' ORDER BY d.id LIMIT 1
-), false)::boolean AS overdue
-FROM definitions s WHERE s.collection = 'subscriptions' AND s.spec -> 'disabled' IS NULL;
+-- name: DueSubscriptions :many
+SELECT s.id FROM definitions s
+WHERE s.collection = 'subscriptions' AND s.spec -> 'disabled' IS NULL
+  AND (SELECT d.due_time FROM deliveries d WHERE d.subscription = s.id AND d.state = 'PENDING' ORDER BY d.id LIMIT 1) <= now();
 
 -- name: DropDeliveriesOf :exec
 DELETE FROM deliveries WHERE subscription = $1;

@@ -121,17 +121,40 @@ func (q *Queries) DropOldDeliveries(ctx context.Context) error {
 	return err
 }
 
-const hurryDeliveries = `-- name: HurryDeliveries :execrows
+const dueSubscriptions = `-- name: DueSubscriptions :many
+SELECT s.id FROM definitions s
+WHERE s.collection = 'subscriptions' AND s.spec -> 'disabled' IS NULL
+  AND (SELECT d.due_time FROM deliveries d WHERE d.subscription = s.id AND d.state = 'PENDING' ORDER BY d.id LIMIT 1) <= now()
+`
+
+func (q *Queries) DueSubscriptions(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, dueSubscriptions)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const hurryDeliveries = `-- name: HurryDeliveries :exec
 UPDATE deliveries SET due_time = least(due_time, now())
 WHERE id = (SELECT min(h.id) FROM deliveries h WHERE h.subscription = $1 AND h.state = 'PENDING')
 `
 
-func (q *Queries) HurryDeliveries(ctx context.Context, subscription string) (int64, error) {
-	result, err := q.db.Exec(ctx, hurryDeliveries, subscription)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
+func (q *Queries) HurryDeliveries(ctx context.Context, subscription string) error {
+	_, err := q.db.Exec(ctx, hurryDeliveries, subscription)
+	return err
 }
 
 const resendDelivery = `-- name: ResendDelivery :one
@@ -177,39 +200,6 @@ func (q *Queries) SettleDeliveries(ctx context.Context, arg SettleDeliveriesPara
 		arg.Wait,
 	)
 	return err
-}
-
-const subscriptionBacklogs = `-- name: SubscriptionBacklogs :many
-SELECT s.id, coalesce((
-    SELECT d.due_time < now() - interval '1 second' FROM deliveries d
-    WHERE d.subscription = s.id AND d.state = 'PENDING' ORDER BY d.id LIMIT 1
-), false)::boolean AS overdue
-FROM definitions s WHERE s.collection = 'subscriptions' AND s.spec -> 'disabled' IS NULL
-`
-
-type SubscriptionBacklogsRow struct {
-	ID      string
-	Overdue bool
-}
-
-func (q *Queries) SubscriptionBacklogs(ctx context.Context) ([]SubscriptionBacklogsRow, error) {
-	rows, err := q.db.Query(ctx, subscriptionBacklogs)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []SubscriptionBacklogsRow
-	for rows.Next() {
-		var i SubscriptionBacklogsRow
-		if err := rows.Scan(&i.ID, &i.Overdue); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
 }
 
 const windowsWithClusters = `-- name: WindowsWithClusters :many
