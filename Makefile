@@ -90,7 +90,7 @@ vet:
 
 # Generating also writes the imported definitions that buf needs.
 lint-proto: check-generated
-	cd proto && "$(TOOLS)/buf" lint
+	bin/tools/buf lint
 
 check-breaking: check-generated
 	scripts/check-breaking.sh

@@ -5,10 +5,10 @@ set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 export PATH="$root/bin/tools:$PATH"
-cd "$root/proto"
+cd "$root"
 
 if [[ ${1:-} == --refresh ]]; then
-  exec buf build --path drydock --exclude-source-info --output baseline.binpb
+  exec buf build --path proto/drydock --exclude-source-info --output proto/baseline.binpb
 fi
-buf build --path drydock --output - |
-  buf breaking - --against baseline.binpb --exclude-imports --config '{"version": "v2", "breaking": {"use": ["FILE"]}}'
+buf build --path proto/drydock --output - |
+  buf breaking - --against proto/baseline.binpb --exclude-imports --config '{"version": "v2", "breaking": {"use": ["FILE"]}}'

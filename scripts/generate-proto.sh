@@ -5,16 +5,16 @@ set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 export PATH="$root/bin/tools:$PATH"
-cd "$root/proto"
+cd "$root"
 
-if [[ ! -d .deps || -n $(find ../tools/protodeps -newer .deps -type f) ]]; then
-  rm -rf .deps
-  go -C ../tools/protodeps run . "$PWD/.deps"
+if [[ ! -d proto/.deps || -n $(find tools/protodeps -newer proto/.deps -type f) ]]; then
+  rm -rf proto/.deps
+  go -C tools/protodeps run . "$PWD/proto/.deps"
 fi
 
-buf format --write --path drydock
+buf format --write --path proto/drydock
 buf lint
-rm -f drydock/v1/*.pb.go drydock/v1/*.pb.gw.go
-buf generate --path drydock
-mv openapi.swagger.json drydock/v1/openapi.json
-buf build --path drydock --as-file-descriptor-set --output - | go run ../scripts/reference >../docs/reference.md
+rm -f proto/drydock/v1/*.pb.go proto/drydock/v1/*.pb.gw.go
+buf generate --path proto/drydock
+mv proto/openapi.swagger.json proto/drydock/v1/openapi.json
+buf build --path proto/drydock --as-file-descriptor-set --output - | go run ./scripts/reference >docs/reference.md

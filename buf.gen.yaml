@@ -1,16 +1,16 @@
 version: v2
 plugins:
   - local: protoc-gen-go
-    out: .
+    out: proto
     opt: paths=source_relative
   - local: protoc-gen-go-grpc
-    out: .
+    out: proto
     opt: paths=source_relative
   - local: protoc-gen-grpc-gateway
-    out: .
+    out: proto
     opt: paths=source_relative
   - local: protoc-gen-openapiv2
-    out: .
+    out: proto
     strategy: all
     opt:
       - allow_merge=true
@@ -20,4 +20,4 @@ plugins:
       - disable_default_errors=true
       - omit_enum_default_value=true
       - openapi_naming_strategy=simple
-      - openapi_configuration=openapi.yaml
+      - openapi_configuration=proto/openapi.yaml

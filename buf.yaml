@@ -1,7 +1,7 @@
 version: v2
 modules:
-  - path: .
-    excludes: [.deps]
+  - path: proto
+    excludes: [proto/.deps]
     lint:
       use: [STANDARD, COMMENTS]
       except:
@@ -13,8 +13,8 @@ modules:
     breaking:
       use: [FILE]
   # Written by scripts/generate-proto.sh.
-  - path: .deps
+  - path: proto/.deps
     lint:
-      ignore: [.deps]
+      ignore: [proto/.deps]
     breaking:
-      ignore: [.deps]
+      ignore: [proto/.deps]
