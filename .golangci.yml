@@ -95,16 +95,47 @@ linters:
         - name: var-declaration
         - name: waitgroup-by-value
 
-    # cli -> server, scheduler -> store, kube, action, planner -> maintenance, inventory, recurrence
+    # cmd > server > scheduler > store, migrations > internal. In a lax rule, the longer prefix wins.
     depguard:
       rules:
+        server:
+          list-mode: lax
+          files: ["${base-path}/server/**", "!$test"]
+          allow:
+            - github.com/drydock-k8s/drydock/server
+            - github.com/drydock-k8s/drydock/scheduler/booking
+            - github.com/drydock-k8s/drydock/scheduler/planner
+            - github.com/drydock-k8s/drydock/store
+            - github.com/drydock-k8s/drydock/internal
+            - github.com/drydock-k8s/drydock/proto
+          deny: [{pkg: github.com/drydock-k8s/drydock, desc: "imports point down, and the loop is reached through Postgres"}]
+        scheduler:
+          list-mode: lax
+          files: ["${base-path}/scheduler/**", "!$test"]
+          allow:
+            - github.com/drydock-k8s/drydock/scheduler
+            - github.com/drydock-k8s/drydock/store
+            - github.com/drydock-k8s/drydock/internal
+          deny: [{pkg: github.com/drydock-k8s/drydock, desc: imports point down}]
+        store:
+          list-mode: lax
+          files: ["${base-path}/{store,migrations}/**", "!$test"]
+          allow:
+            - github.com/drydock-k8s/drydock/store
+            - github.com/drydock-k8s/drydock/migrations
+            - github.com/drydock-k8s/drydock/internal/filter
+            - github.com/drydock-k8s/drydock/internal/maintenance
+            - github.com/drydock-k8s/drydock/internal/recurrence
+          deny: [{pkg: github.com/drydock-k8s/drydock, desc: "imports point down, and the store only stores"}]
+        internal:
+          list-mode: lax
+          files: ["${base-path}/internal/**", "!$test"]
+          allow: [github.com/drydock-k8s/drydock/internal]
+          deny: [{pkg: github.com/drydock-k8s/drydock, desc: internal imports nothing above it}]
         pure:
           list-mode: lax
           files:
-            - "${base-path}/internal/maintenance/**"
-            - "${base-path}/internal/inventory/**"
-            - "${base-path}/internal/recurrence/**"
-            - "${base-path}/internal/timetext/**"
+            - "${base-path}/internal/{inventory,maintenance,recurrence,timetext}/**"
             - "${base-path}/scheduler/planner/**"
             - "!$test"
           allow:
@@ -114,139 +145,42 @@ linters:
             - github.com/drydock-k8s/drydock/internal/timetext
             - github.com/drydock-k8s/drydock/scheduler/planner
           deny:
-            - {pkg: "github.com/drydock-k8s/drydock", desc: pure packages import only each other}
-            - {pkg: "database/sql", desc: pure packages do no I/O}
-            - {pkg: "io/fs", desc: pure packages do no I/O}
-            - {pkg: "io/ioutil", desc: pure packages do no I/O}
-            - {pkg: "log", desc: pure packages do no I/O}
-            - {pkg: "net$", desc: pure packages do no I/O}
-            - {pkg: "net/http", desc: pure packages do no I/O}
-            - {pkg: "os", desc: pure packages do no I/O}
-            - {pkg: "syscall", desc: pure packages do no I/O}
-            - {pkg: "github.com/jackc", desc: pure packages do no I/O}
-            - {pkg: "google.golang.org/grpc", desc: pure packages do no I/O}
-            - {pkg: "k8s.io/client-go", desc: pure packages do no I/O}
-        domain:
-          files:
-            - "${base-path}/internal/maintenance/**"
-            - "${base-path}/internal/inventory/**"
-            - "${base-path}/internal/recurrence/**"
-            - "${base-path}/internal/timetext/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/scheduler", desc: imports point down}
-        store:
-          files:
-            - "${base-path}/store/**"
-            - "${base-path}/migrations/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/server", desc: imports point down}
-            - {pkg: "github.com/drydock-k8s/drydock/scheduler", desc: imports point down}
-            - {pkg: "github.com/drydock-k8s/drydock/internal/kube", desc: the store only stores}
-            - {pkg: "github.com/drydock-k8s/drydock/internal/action", desc: the store only stores}
-            - {pkg: "github.com/drydock-k8s/drydock/server/notify", desc: the store only stores}
-        effects:
-          files:
-            - "${base-path}/internal/kube/**"
-            - "${base-path}/internal/action/**"
-            - "${base-path}/internal/gate/**"
-            - "${base-path}/internal/outbound/**"
-            - "${base-path}/internal/provider/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/server", desc: imports point down}
-            - {pkg: "github.com/drydock-k8s/drydock/scheduler", desc: imports point down}
-            - {pkg: "github.com/drydock-k8s/drydock/store", desc: the scheduler decides what is stored}
-        notify:
-          files:
-            - "${base-path}/server/notify/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/server", desc: imports point down}
-            - {pkg: "github.com/drydock-k8s/drydock/scheduler", desc: imports point down}
-        scheduler:
-          files:
-            - "${base-path}/scheduler/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/server", desc: server and scheduler talk only through Postgres}
-        server:
-          list-mode: lax
-          files:
-            - "${base-path}/server/**"
-            - "!$test"
-          allow:
-            - github.com/drydock-k8s/drydock/scheduler/planner
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/scheduler", desc: server and scheduler talk only through Postgres}
+            - {pkg: github.com/drydock-k8s/drydock, desc: pure packages import only each other}
+            - {pkg: database/sql, desc: pure packages do no I/O}
+            - {pkg: io/fs, desc: pure packages do no I/O}
+            - {pkg: io/ioutil, desc: pure packages do no I/O}
+            - {pkg: log, desc: pure packages do no I/O}
+            - {pkg: net$, desc: pure packages do no I/O}
+            - {pkg: net/http, desc: pure packages do no I/O}
+            - {pkg: os, desc: pure packages do no I/O}
+            - {pkg: syscall, desc: pure packages do no I/O}
+            - {pkg: github.com/jackc, desc: pure packages do no I/O}
+            - {pkg: k8s.io/client-go, desc: pure packages do no I/O}
         protobuf:
-          files:
-            - "${base-path}/scheduler/**"
-            - "${base-path}/store/**"
-            - "${base-path}/internal/action/**"
-            - "${base-path}/internal/gate/**"
-            - "${base-path}/internal/outbound/**"
-            - "${base-path}/internal/provider/**"
-            - "${base-path}/internal/kube/**"
-            - "${base-path}/server/notify/**"
-            - "!$test"
+          files: ["${base-path}/{scheduler,store,internal,server/calendar,server/fleet,server/notify}/**", "!$test"]
           deny:
-            - {pkg: "github.com/drydock-k8s/drydock/proto", desc: protobuf types stop at the server and the clients}
-        commands:
-          files:
-            - "$all"
-            - "!${base-path}/cmd/**"
-            - "!${base-path}/cmd/drydock/cli/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/cmd/drydock/cli", desc: imports point down}
+            - {pkg: github.com/drydock-k8s/drydock/proto, desc: protobuf stops at the server and the clients}
+            - {pkg: google.golang.org, desc: protobuf and gRPC stop at the server and the clients}
         sandbox:
-          files:
-            - "${base-path}/server/**"
-            - "${base-path}/scheduler/**"
-            - "${base-path}/store/**"
-            - "${base-path}/internal/action/**"
-            - "${base-path}/internal/gate/**"
-            - "${base-path}/internal/outbound/**"
-            - "${base-path}/internal/provider/**"
-            - "${base-path}/internal/kube/**"
-            - "${base-path}/server/notify/**"
-            - "!$test"
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock/internal/sandbox", desc: only commands and tests start local programs}
+          files: ["${base-path}/{server,scheduler,internal}/**", "!${base-path}/internal/sandbox/**", "!$test"]
+          deny: [{pkg: github.com/drydock-k8s/drydock/internal/sandbox, desc: only commands and tests start programs}]
         private-database:
-          files:
-            - "${base-path}/internal/sandbox/postgres/**"
-            - "${base-path}/internal/sandbox/process/**"
-            - "${base-path}/internal/sandbox/programs/**"
-            - "!$test"
-          deny:
-            - {pkg: "k8s.io", desc: running Postgres needs no Kubernetes}
+          files: ["${base-path}/internal/sandbox/{postgres,process,programs}/**", "!$test"]
+          deny: [{pkg: k8s.io, desc: running Postgres needs no Kubernetes}]
         test-only:
-          files:
-            - "$all"
-            - "!${base-path}/integration/**"
-            - "!${base-path}/internal/sandbox/pgtest/**"
-            - "!$test"
+          files: ["$all", "!${base-path}/{integration,internal/sandbox/pgtest}/**", "!$test"]
           deny:
-            - {pkg: "github.com/testcontainers", desc: only tests may link this}
-            - {pkg: "github.com/drydock-k8s/drydock/internal/sandbox/pgtest", desc: only tests may link this}
-            - {pkg: "github.com/drydock-k8s/drydock/integration", desc: only tests may link this}
+            - {pkg: github.com/testcontainers, desc: only tests may link this}
+            - {pkg: github.com/drydock-k8s/drydock/internal/sandbox/pgtest, desc: only tests may link this}
+            - {pkg: github.com/drydock-k8s/drydock/integration, desc: only tests may link this}
         judges:
           list-mode: lax
-          files:
-            - "${base-path}/integration/harness/**"
-            - "${base-path}/integration/realnode/guest/**"
-            - "${base-path}/internal/sandbox/**"
+          files: ["${base-path}/{integration/harness,integration/realnode/guest,internal/sandbox}/**"]
           allow:
             - github.com/drydock-k8s/drydock/internal/sandbox
             - github.com/drydock-k8s/drydock/integration/harness
             - github.com/drydock-k8s/drydock/proto
-          deny:
-            - {pkg: "github.com/drydock-k8s/drydock", desc: the judge shares no code with the judged}
+          deny: [{pkg: github.com/drydock-k8s/drydock, desc: the judge shares no code with the judged}]
         no-fakes:
-          files:
-            - "${base-path}/integration/**"
-          deny:
-            - {pkg: "k8s.io/client-go/kubernetes/fake", desc: integration tests use a real control plane}
+          files: ["${base-path}/integration/**"]
+          deny: [{pkg: k8s.io/client-go/kubernetes/fake, desc: integration tests use a real control plane}]
