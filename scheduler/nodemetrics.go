@@ -81,7 +81,7 @@ func (c *nodeCollector) publish(lease store.Lease, snapshot *planner.Snapshot, s
 	}
 	for _, work := range snapshot.Work {
 		for _, task := range work.Tasks {
-			if task.Overran && task.Stage.InMaintenance() {
+			if task.HasReported(maintenance.TaskOverrun) && task.Stage.InMaintenance() {
 				add(nodeOverrun, 1, task.Node, task.Window)
 			}
 			if at := slices.IndexFunc(task.Blockers, holdsUpDrain); at >= 0 && (task.Stage == maintenance.Claiming || task.Stage == maintenance.Evicting) {

@@ -67,7 +67,7 @@ func wantedSilences(snapshot *planner.Snapshot) gate.Silences {
 	want := gate.Silences{Gate: alerts, Rule: *rule, Cluster: snapshot.Cluster.ID, Tasks: map[string]string{}}
 	for _, work := range snapshot.Work {
 		for _, task := range work.Tasks {
-			if task.Kind == maintenance.NodeTask && task.Holds && task.Stage != maintenance.Stuck && task.Stage != maintenance.Waiting {
+			if task.Kind == maintenance.NodeTask && task.Holds() && task.Stage != maintenance.Stuck && task.Stage != maintenance.Waiting {
 				want.Tasks[task.Node] = task.Name()
 			}
 		}

@@ -40,7 +40,10 @@ func TestTasksAreListedAcrossWindows(t *testing.T) {
 	for i, task := range got(f.tasks.ListTasks(f.ctx, &v1.ListTasksRequest{Parent: "windows/b"}))(f).GetTasks() {
 		_, id, _ := strings.Cut(task.GetName(), "/tasks/")
 		f.edit("b", func(e *store.Edit) {
-			got(e.Task(f.ctx, id))(f).Run = maintenance.Run{Number: 1, Step: maintenance.Step{Action: "manual"}, Closed: i == 0}
+			run := &got(e.Task(f.ctx, id))(f).Run
+			if run.Number, run.Action = 1, "manual"; i == 0 {
+				run.State = maintenance.RunClosed
+			}
 		})
 	}
 	f.equal(names(&v1.ListTasksRequest{Filter: `action = "manual"`}, ""), "b:west")

@@ -80,6 +80,6 @@ func (f *fixture) startRun(window string, run maintenance.Run) {
 	f.Helper()
 	f.edit(window, func(e *store.Edit) {
 		task := got(e.Task(f.ctx, "east_cluster"))(f)
-		task.State, task.Run = maintenance.TaskMaintaining, run
+		task.Times.Maintain, task.Run = e.Now(), run
 	})
 }

@@ -33,7 +33,7 @@ func TestPagesOfferNothingThatSpansOtherClusters(t *testing.T) {
 	for _, id := range []string{"own", "both"} {
 		f.edit(id, func(e *store.Edit) {
 			task := got(e.Task(f.ctx, "east_cluster"))(f)
-			task.State, task.Stage = maintenance.TaskFailed, maintenance.Done
+			task.Outcome, task.Stage = maintenance.TaskFailed, maintenance.Done
 		})
 	}
 	scoped.get("/windows/own").is(200, "!"+hidden, "east_cluster:skip")

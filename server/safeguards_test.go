@@ -51,7 +51,7 @@ func TestALimitedTokenCannotReachPastItsClusters(t *testing.T) {
 	got(f.book("w", `"clusters": ["east", "west"], "changeType": "CONTROL_PLANE_PATCH", "waves": [{"clusters": ["west"]}]`))(f)
 	f.edit("w", func(e *store.Edit) {
 		task := got(e.Task(f.ctx, "west_cluster"))(f)
-		task.State, task.Stage = maintenance.TaskFailed, maintenance.Done
+		task.Outcome, task.Stage = maintenance.TaskFailed, maintenance.Done
 	})
 	f.refused(errOf(f.tasks.SkipTask(staging, &v1.SkipTaskRequest{Name: "windows/w/tasks/west_cluster"})), "CLUSTER_NOT_ALLOWED")
 

@@ -17,7 +17,7 @@ func (f *fixture) begin() *v1.Window {
 	window := got(f.book("w", allOfEast))(f)
 	f.edit("w", func(e *store.Edit) {
 		task := maintenance.NewNodeTask("w", "east", "node-01", "uid")
-		task.Stage, task.State, task.Holds = maintenance.Acting, maintenance.TaskMaintaining, true
+		task.Stage, task.Times.Maintain, task.Hold.Since = maintenance.Acting, e.Now(), e.Now()
 		task.Run = maintenance.Run{Number: 2, Step: maintenance.Step{Phase: maintenance.PhaseMain, Action: "manual"}}
 		e.AddTask(task)
 		e.Share("east").BeginTime = e.Now()
@@ -39,7 +39,7 @@ func TestAFailedWindowIsExtendedAndRetried(t *testing.T) {
 		got(f.tasks.CompleteTask(f.ctx, &v1.CompleteTaskRequest{Name: taskName, Error: "no disk"}))(f)
 		f.edit("w", func(e *store.Edit) {
 			task := got(e.Task(f.ctx, "east.node-01"))(f)
-			task.Stage, task.State = maintenance.Stuck, maintenance.TaskFailed
+			task.Stage, task.Outcome = maintenance.Stuck, maintenance.TaskFailed
 			e.Share("east").Finished, e.Window.Spec.EndTime = true, e.Now()
 			e.Share("east").Blockers = []maintenance.Blocker{{Reason: maintenance.GateClosed}}
 		})

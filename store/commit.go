@@ -148,14 +148,14 @@ func (t *tx) dropHolds(ctx context.Context, windows []maintenance.WindowChange) 
 	taken := map[string]bool{}
 	for _, window := range windows {
 		for _, change := range window.Tasks {
-			if change.After != nil && change.After.Holds {
+			if change.After != nil && change.After.Holds() {
 				taken[change.After.Node] = true
 			}
 		}
 	}
 	for _, window := range windows {
 		for _, change := range window.Tasks {
-			if change.Before != nil && change.Before.Holds && !change.After.Holds && taken[change.Before.Node] {
+			if change.Before != nil && change.Before.Holds() && !change.After.Holds() && taken[change.Before.Node] {
 				if err := t.DropHold(ctx, change.Before.Window, change.Before.ID); err != nil {
 					return fmt.Errorf("free the node of %s: %w", change.Before.Name(), err)
 				}

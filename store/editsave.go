@@ -87,8 +87,8 @@ func (e *Edit) changedTasks(affected map[string]bool) (put db.PutTasksParams, dr
 		put.Ids = append(put.Ids, after.ID)
 		put.ClusterIds = append(put.ClusterIds, after.Cluster)
 		put.Nodes = append(put.Nodes, after.Node)
-		put.States = append(put.States, string(after.State))
-		put.Holds = append(put.Holds, after.Holds)
+		put.States = append(put.States, string(after.State()))
+		put.Holds = append(put.Holds, after.Holds())
 		put.Data = append(put.Data, data)
 	}
 	return put, dropped, nil

@@ -62,7 +62,7 @@ func TestCommitIsFenced(t *testing.T) {
 			c.meanwhile(f, leases)
 			f.want(c.want, commit())
 			task, _, err := f.Task(t.Context(), "w", leases[0].Cluster+".n1")
-			if f.want(nil, err); task.Holds != (c.want == nil) {
+			if f.want(nil, err); task.Holds() != (c.want == nil) {
 				t.Errorf("the task is stored as %+v", task)
 			}
 		})

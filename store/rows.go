@@ -28,7 +28,6 @@ func shareFromRow(cluster string, data []byte) (*maintenance.Share, error) {
 func taskFromRow(row *db.Task) (*maintenance.Task, error) {
 	t := &maintenance.Task{
 		Window: row.WindowID, ID: row.ID, Cluster: row.ClusterID, Node: row.Node,
-		State: maintenance.TaskState(row.State), Holds: row.Holds,
 	}
 	return t, undecodable(t.Name(), json.Unmarshal(row.Data, t))
 }

@@ -123,7 +123,7 @@ func (c testCluster) testDeletedJob(t *testing.T) {
 	}
 	c.finish(t, call)
 	watching := run.result()
-	call.Task.Run.Accepted = true
+	call.Task.Run.State = maintenance.RunAccepted
 	for _, result := range []maintenance.Result{watching, start(t, call).result()} {
 		if !result.Unknown || !strings.Contains(result.Error, "was deleted") {
 			t.Errorf("got %+v", result)

@@ -67,7 +67,7 @@ func (c testCluster) testRebootUnderWay(t *testing.T) {
 		run.waiting(awaitingBoot)
 		reports = append(reports, run.stop()...)
 		c.finish(t, call)
-		call.Task.Run.Accepted = true
+		call.Task.Run.State = maintenance.RunAccepted
 		run = start(t, call)
 		run.waiting(awaitingBoot)
 		reports = append(reports, run.stop()...)

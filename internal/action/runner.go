@@ -82,7 +82,7 @@ var kinds = []kind{webhookKind, jobKind, rebootKind}
 // Run blocks until there is a result, a webhook has accepted, or ctx ends. Whenever the Report
 // changes, it calls report with the whole of it, on the calling goroutine. It is safe to repeat.
 func (r *Runner) Run(ctx context.Context, call Call, report func(Report)) {
-	p := &progress{current: Report{Accepted: call.Task.Run.Accepted}, report: report}
+	p := &progress{current: Report{Accepted: call.Task.Run.Accepted()}, report: report}
 	if call.Action == nil {
 		p.fail("the action %q does not exist", call.Task.Run.Action)
 		return

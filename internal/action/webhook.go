@@ -49,7 +49,7 @@ func orderOf(task *maintenance.Task) *successorOrder {
 }
 
 func (r *Runner) runWebhook(ctx context.Context, call Call, p *progress) {
-	if call.Task.Run.Accepted {
+	if call.Task.Run.Accepted() {
 		return
 	}
 	task := call.Task

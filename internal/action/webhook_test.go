@@ -108,7 +108,7 @@ func TestWebhookAccepts(t *testing.T) {
 	}
 	wantText(t, string(h.received()[0].body), `"parameters":{}`)
 
-	h.call.Task.Run.Accepted = true
+	h.call.Task.Run.State = maintenance.RunAccepted
 	if reports := start(t, h.call).rest(); len(reports) != 0 || len(h.received()) != 2 {
 		t.Errorf("an accepted run was sent again: %+v", reports)
 	}

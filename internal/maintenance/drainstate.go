@@ -19,10 +19,6 @@ type DrainState struct {
 	WaitStart time.Time `json:"waitStart,omitzero"`
 	// EmptySince is when the last pod left, which starts the wait for volumes.
 	EmptySince time.Time `json:"emptySince,omitzero"`
-	// VolumesLeft means that the wait for volumes has run out.
-	VolumesLeft bool `json:"volumesLeft,omitzero"`
-	// Overdue means that people have been told what is still on a node which faces a deadline.
-	Overdue bool `json:"overdue,omitzero"`
 	// ForcedSince is when the timeout passed and deleting began.
 	ForcedSince time.Time `json:"forcedSince,omitzero"`
 }

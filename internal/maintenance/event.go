@@ -73,6 +73,6 @@ func (w *Window) Event(kind EventType, message string) Event {
 // TaskEvent starts an event about one of the window's tasks.
 func (w *Window) TaskEvent(t *Task, kind EventType, message string) Event {
 	event := w.Event(kind, message)
-	event.Subject, event.State, event.Cluster, event.Node = t.Name(), string(t.State), t.Cluster, t.Node
+	event.Subject, event.State, event.Cluster, event.Node = t.Name(), string(t.State()), t.Cluster, t.Node
 	return event
 }

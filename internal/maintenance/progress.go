@@ -31,15 +31,15 @@ type Progress struct {
 // Count adds a task with weight 1, or takes it away with weight -1. A nil task counts nothing, and the
 // steps around a cluster's nodes count only once they have failed.
 func (p *Progress) Count(t *Task, weight int) {
-	if t == nil || t.Kind == ClusterStepsTask && t.State != TaskFailed && !t.Strike {
+	if t == nil || t.Kind == ClusterStepsTask && t.State() != TaskFailed && !t.Strike {
 		return
 	}
 	p.Total += weight
-	*p.bucket(t.State) += weight
+	*p.bucket(t.State()) += weight
 	if t.Excused() {
 		p.Excused += weight
 	}
-	if t.Holds {
+	if t.Holds() {
 		p.Holding += weight
 	}
 	if t.Strike {
@@ -51,10 +51,10 @@ func (p *Progress) Count(t *Task, weight int) {
 	if t.Spare() {
 		p.Spare += weight
 	}
-	if t.Undoes() && (t.State == TaskFailed || t.State == TaskCancelled) {
+	if t.Undoes() && (t.State() == TaskFailed || t.State() == TaskCancelled) {
 		p.NotUndone += weight
 	}
-	if t.Strike && t.Attempt > 1 && t.Outcome == "" && (t.State == TaskPlanned || t.State == TaskDraining) {
+	if t.Strike && t.Attempt > 1 && t.Outcome == "" && (t.State() == TaskPlanned || t.State() == TaskDraining) {
 		p.Retrying += weight
 	}
 	if t.Expired {

@@ -23,7 +23,7 @@ func (w *Window) waive(now time.Time) {
 		return
 	}
 	w.Control.Waiver = Waiver{Time: now, Failures: w.Status.Failures}
-	if r := w.Status.Rollout; r.Hold != "" && !slices.Contains(w.Control.Passed, r.Wave) {
+	if r := w.Status.Rollout; r.Halt != "" && !slices.Contains(w.Control.Passed, r.Wave) {
 		w.Control.Passed = append(slices.Clone(w.Control.Passed), r.Wave)
 	}
 }

@@ -112,8 +112,8 @@ func (w *Window) standing(status *WindowStatus) (WindowState, string) {
 		return WindowHalted, fmt.Sprintf("%d failed, and maxFailures is %d.", p.Strikes, w.Spec.MaxFailures)
 	case w.Control.Rollback.Made():
 		return WindowRollingBack, ""
-	case status.Rollout.Hold != "":
-		return WindowHalted, status.Rollout.Hold
+	case status.Rollout.Halt != "":
+		return WindowHalted, status.Rollout.Halt
 	case status.NeedsApproval && !w.Control.Approval.Made() || status.Rollout.NeedsApproval:
 		return WindowPendingApproval, ""
 	case !status.BeginTime.IsZero():

@@ -4,27 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
-
-// TaskState is where a task stands, as the API reports it.
-type TaskState string
-
-// The task states.
-const (
-	TaskPlanned     TaskState = "PLANNED"
-	TaskDraining    TaskState = "DRAINING"
-	TaskMaintaining TaskState = "MAINTAINING"
-	TaskVerifying   TaskState = "VERIFYING"
-	TaskSucceeded   TaskState = "SUCCEEDED"
-	TaskFailed      TaskState = "FAILED"
-	TaskSkipped     TaskState = "SKIPPED"
-	TaskCancelled   TaskState = "CANCELLED"
-)
-
-// EventType is the type of the event that reports a task reaching this state.
-func (s TaskState) EventType() EventType { return EventType("task." + strings.ToLower(string(s))) }
 
 // Stage is where a task stands, in the detail that the scheduler needs to go on after a crash. A
 // task leaves a stage only when the node shows that stage's marks.
@@ -111,7 +92,7 @@ func (s Stage) InMaintenance() bool { return s == Acting || s == Checking || s =
 // Settled reports whether nothing more happens to the task unless a person asks.
 func (s Stage) Settled() bool { return s == Stuck || s == Done }
 
-// Move takes the task to another stage, and keeps its state, hold and times in step.
+// Move takes the task to another stage, and keeps its hold and its times in step.
 func (t *Task) Move(to Stage, now time.Time) error {
 	if !slices.Contains(transitions[t.Stage], to) {
 		return fmt.Errorf("%s cannot go from %s to %s", t.Name(), t.Stage, to)
@@ -120,36 +101,31 @@ func (t *Task) Move(to Stage, now time.Time) error {
 	t.Stage, t.StageTime, t.StepsDone, t.Blockers = to, now, 0, nil
 	switch to {
 	case Waiting:
-		t.State, t.Outcome, t.Times = TaskPlanned, "", TaskTimes{}
+		t.Outcome, t.Times = "", TaskTimes{}
 		if from == Releasing || from == Done {
-			t.Holds, t.Hold = false, Hold{}
+			t.Hold = Hold{}
 		}
 		if from != CleaningUp {
 			t.Drain.WaitStart = time.Time{}
 		}
 	case Parked, Claiming:
-		t.State, t.Holds, t.Times = TaskDraining, true, TaskTimes{Start: now}
-		t.Message, t.YieldedTo, t.Overran, t.HealthySince = "", "", false, time.Time{}
-		t.Drain, t.Hold.Keep = DrainState{Moved: t.Drain.Moved, WaitStart: t.Drain.WaitStart}, false
-		if t.Hold.Since.IsZero() {
-			t.Hold.Since = now
-		}
+		t.Times, t.Hold.Since = TaskTimes{Start: now}, cmp.Or(t.Hold.Since, now)
+		t.Message, t.YieldedTo, t.Reported, t.HealthySince = "", "", nil, time.Time{}
+		t.Drain = DrainState{Moved: t.Drain.Moved, WaitStart: t.Drain.WaitStart}
+		t.Hold.SetKeepCordoned(false)
 	case Acting:
-		t.State, t.Times.Maintain = TaskMaintaining, now
-		t.Hold.Touched, t.Hold.Unsure, t.Hold.EndingBoot, t.Alive = true, false, "", Alive{}
-		if t.ChangeTime.IsZero() {
-			t.ChangeTime = now
-		}
+		t.Times.Maintain, t.ChangeTime = now, cmp.Or(t.ChangeTime, now)
+		t.Hold.Keep, t.Hold.EndingBoot, t.Alive = KeepChanged, "", Alive{}
 	case SettingUp:
-		t.State, t.Outcome, t.Message, t.Times = TaskMaintaining, TaskSucceeded, "", TaskTimes{Start: now}
+		t.Outcome, t.Message, t.Times = TaskSucceeded, "", TaskTimes{Start: now}
 	case TearingDown:
-		t.State, t.Outcome = TaskMaintaining, cmp.Or(t.Outcome, TaskSucceeded)
+		t.Outcome = cmp.Or(t.Outcome, TaskSucceeded)
 	case Checking:
-		t.State, t.Times.Verify = TaskVerifying, now
+		t.Times.Verify = now
 	case Stuck:
-		t.State, t.Outcome, t.Times.End = TaskFailed, TaskFailed, now
+		t.Outcome, t.Times.End = TaskFailed, now
 	case Done:
-		t.State, t.Holds, t.Times.End = t.Outcome, false, now
+		t.Times.End = now
 		// Nothing is compared with these again, and a window keeps thousands of finished tasks.
 		t.Hold.DaemonSets, t.Hold.Allocatable, t.Hold.Devices, t.Hold.Labels = nil, nil, nil, nil
 		t.Strike = t.Strike && t.Outcome != TaskSucceeded

@@ -42,18 +42,31 @@ const SuccessorLabel = "drydock.dev/successor"
 type Successor struct {
 	// Token is the value of SuccessorLabel for it. It stays the same however often provisioning is
 	// tried, so that a hook can tell a repeat from a new order.
-	Token string `json:"token,omitzero"`
-	Zone  string `json:"zone,omitzero"`
-	// Ordered means that the provision action has succeeded.
-	Ordered bool   `json:"ordered,omitzero"`
-	Node    string `json:"node,omitzero"`
+	Token string         `json:"token,omitzero"`
+	Zone  string         `json:"zone,omitzero"`
+	State SuccessorState `json:"state,omitzero"`
+	Node  string         `json:"node,omitzero"`
 	// UID is set once the node has registered.
-	UID      string `json:"uid,omitzero"`
-	Verified bool   `json:"verified,omitzero"`
+	UID string `json:"uid,omitzero"`
 	// Refusal is what the provision action last answered, and RefusalTime when.
 	Refusal     string    `json:"refusal,omitzero"`
 	RefusalTime time.Time `json:"refusalTime,omitzero"`
 }
+
+// SuccessorState is how far a successor has got. It is empty until the provision action has succeeded.
+type SuccessorState string
+
+// The states of a successor, in order.
+const (
+	SuccessorOrdered  SuccessorState = "Ordered"
+	SuccessorVerified SuccessorState = "Verified"
+)
+
+// Ordered reports whether the successor exists, or is on its way.
+func (s *Successor) Ordered() bool { return s.State != "" }
+
+// Verified reports whether the successor has passed the window's checks.
+func (s *Successor) Verified() bool { return s.State == SuccessorVerified }
 
 // Undo makes a task part of a rollback.
 type Undo struct {
@@ -83,7 +96,7 @@ func (t *Task) ShownKind() TaskKind {
 
 // Spare reports whether the task has ended with both its node and a successor in service.
 func (t *Task) Spare() bool {
-	return t.Stage.Settled() && !t.Undoes() && t.Successor.Ordered && t.ChangeTime.IsZero() && t.State != TaskSucceeded
+	return t.Stage.Settled() && !t.Undoes() && t.Successor.Ordered() && t.ChangeTime.IsZero() && t.State() != TaskSucceeded
 }
 
 // NewUndoTask plans the rollback of a task, on the given node.

@@ -87,7 +87,7 @@ type Delivery struct {
 // drained is not enough: until its action starts, and under any action but manual, the node can be
 // given back without a person's word.
 func (w *Window) PowerOffNotice(before, after *Task) []Event {
-	if before == nil || before.State == TaskMaintaining || after.State != TaskMaintaining ||
+	if before == nil || before.State() == TaskMaintaining || after.State() != TaskMaintaining ||
 		after.Node == "" || after.Times.Drained.IsZero() || after.Run.Action != ActionManual {
 		return nil
 	}

@@ -26,13 +26,11 @@ type Task struct {
 	ID      string `json:"-"`
 	Cluster string `json:"-"`
 	// Node is empty unless Kind is NodeTask.
-	Node  string    `json:"-"`
-	State TaskState `json:"-"`
-	// Holds means that the task has the node, and a slot in every budget. At most one task holds a node.
-	Holds bool `json:"-"`
+	Node    string   `json:"-"`
+	NodeUID string   `json:"nodeUid,omitzero"`
+	Kind    TaskKind `json:"kind"`
 
-	Kind      TaskKind  `json:"kind"`
-	NodeUID   string    `json:"nodeUid,omitzero"`
+	// Stage is the task's position. Its State, and whether it Holds its node, follow from that.
 	Stage     Stage     `json:"stage"`
 	StageTime time.Time `json:"stageTime,omitzero"`
 	// Attempt counts from 1 and grows with each :retry.
@@ -65,100 +63,17 @@ type Task struct {
 	Strike bool `json:"strike,omitzero"`
 	// Expired means that the window ended before the task could run.
 	Expired bool `json:"expired,omitzero"`
-	// Overran means that an action went on past the permitted time, which has been reported.
-	Overran bool `json:"overran,omitzero"`
 	// SkippedBy has asked for the task to be skipped.
 	SkippedBy string `json:"skippedBy,omitzero"`
 	// YieldedTo names the node whose drain must end before this one is tried again.
 	YieldedTo string `json:"yieldedTo,omitzero"`
+	// Reported lists the events that are recorded only once each time that the task starts.
+	Reported []EventType `json:"reported,omitempty"`
 
 	// Waits are the blockers met so far. The store keeps them, and only ever replaces the list whole.
 	Waits    []Wait    `json:"waits,omitempty"`
 	Blockers []Blocker `json:"blockers,omitempty"`
 	Times    TaskTimes `json:"times,omitzero"`
-}
-
-// Hold is what a task knows of the node that it has, or last had.
-type Hold struct {
-	// Since is when the node was reserved. The claim on the node repeats it, which ties the two together.
-	Since time.Time `json:"since,omitzero"`
-	// Claimed means that the claim has been seen on the node, and WasCordoned is what it recorded.
-	Claimed     bool `json:"claimed,omitzero"`
-	WasCordoned bool `json:"wasCordoned,omitzero"`
-	// Touched means that the main action has started, so only verification or a person frees the node.
-	Touched bool `json:"touched,omitzero"`
-	// Keep means that the window asked for the node to stay cordoned when time ran out.
-	Keep bool `json:"keep,omitzero"`
-	// Unsure means that nobody knows whether the action is still at work.
-	Unsure bool `json:"unsure,omitzero"`
-	// ReleasedBy has asked for the failed node to be given back.
-	ReleasedBy string `json:"releasedBy,omitzero"`
-	// Witnessed means that another node has a note of an action that leaves no mark of its own.
-	Witnessed bool `json:"witnessed,omitzero"`
-	// EndingBoot is the boot that an action which always restarts its node was to end.
-	EndingBoot string `json:"endingBoot,omitzero"`
-	// The rest is how the node was before the work.
-	ControlPlane bool             `json:"controlPlane,omitzero"`
-	DaemonSets   []DaemonSet      `json:"daemonSets,omitempty"`
-	BootID       string           `json:"bootId,omitzero"`
-	Allocatable  map[string]int64 `json:"allocatable,omitempty"`
-	// Devices counts DRA devices by driver, and Pressure names the conditions of that kind that were True.
-	Devices  map[string]int64 `json:"devices,omitempty"`
-	Pressure []string         `json:"pressure,omitempty"`
-	// Labels say which rules bind the node while it cannot be seen.
-	Labels map[string]string `json:"labels,omitempty"`
-	// Topology has the node's values of the labels that zone budgets count.
-	Topology map[string]string `json:"topology,omitempty"`
-}
-
-// DaemonSet is one that had a pod on the node. Name is "{namespace}/{name}".
-type DaemonSet struct {
-	Name string `json:"name"`
-	UID  string `json:"uid"`
-	// Custom marks one of another API group than apps.
-	Custom bool `json:"custom,omitzero"`
-	// Sound means that its pod was ready, and that another could take its place.
-	Sound bool `json:"sound,omitzero"`
-	// Containers stands for the pod's latest containers, and BootID is the boot on which they were first seen.
-	Containers string `json:"containers,omitzero"`
-	BootID     string `json:"bootId,omitzero"`
-}
-
-// Alive is the boot on which a node was seen to have outlived its actions, and when that was.
-type Alive struct {
-	BootID string    `json:"bootId,omitzero"`
-	Since  time.Time `json:"since,omitzero"`
-}
-
-// Run is one call of one action.
-type Run struct {
-	// Number counts a task's runs from 1, over all steps and attempts.
-	Number int `json:"number"`
-	Step
-	StartTime time.Time `json:"startTime"`
-	// Deadline is zero for a manual action.
-	Deadline time.Time `json:"deadline,omitzero"`
-	// BootID is the node's when the run began.
-	BootID string `json:"bootId,omitzero"`
-	// Accepted means that a webhook has promised to call back, or that a Job has been created.
-	Accepted bool    `json:"accepted,omitzero"`
-	Result   *Result `json:"result,omitempty"`
-	// Closed means that the planner has acted on the result.
-	Closed bool `json:"closed,omitzero"`
-}
-
-// Pending reports whether the action has started and has no result yet.
-func (r *Run) Pending() bool { return r.Number > 0 && !r.Closed && r.Result == nil }
-
-// Result is how a run ended.
-type Result struct {
-	// Error is empty on success.
-	Error string `json:"error,omitzero"`
-	// Node names the node that a provision action made.
-	Node string `json:"node,omitzero"`
-	// Unknown means that the action never answered.
-	Unknown bool   `json:"unknown,omitzero"`
-	Output  string `json:"output,omitzero"`
 }
 
 // TaskTimes records when the latest attempt reached each state.
@@ -174,7 +89,7 @@ type TaskTimes struct {
 func NewNodeTask(window, cluster, node, nodeUID string) *Task {
 	return &Task{
 		Window: window, ID: cluster + "." + node, Cluster: cluster, Node: node, NodeUID: nodeUID,
-		Kind: NodeTask, State: TaskPlanned, Stage: Waiting, Attempt: 1,
+		Kind: NodeTask, Stage: Waiting, Attempt: 1,
 	}
 }
 
@@ -189,18 +104,8 @@ func NewClusterTask(window, cluster string, kind TaskKind) *Task {
 // Name is the task's resource name.
 func (t *Task) Name() string { return "windows/" + t.Window + "/tasks/" + t.ID }
 
-// Excused reports whether someone has skipped the task after it failed. It stays a failure, but holds nothing up.
-func (t *Task) Excused() bool {
-	return t.State == TaskFailed && t.Stage == Done && t.Outcome == TaskSkipped
-}
-
-// Standing is the task's state as other work is to take it.
-func (t *Task) Standing() TaskState {
-	if t.Excused() {
-		return TaskSkipped
-	}
-	return t.State
-}
+// HasReported reports whether an event that is recorded only once has been.
+func (t *Task) HasReported(kind EventType) bool { return slices.Contains(t.Reported, kind) }
 
 // StepName tells a person which of the task's actions is under way.
 func (t *Task) StepName() string {
@@ -222,6 +127,7 @@ func (t *Task) StepName() string {
 func (t *Task) Clone() *Task {
 	clone := *t
 	clone.Blockers = slices.Clone(t.Blockers)
+	clone.Reported = slices.Clip(t.Reported)
 	clone.Drain.Moved = slices.Clone(t.Drain.Moved)
 	clone.Drain.Replacements = slices.Clone(t.Drain.Replacements)
 	return &clone

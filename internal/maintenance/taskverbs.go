@@ -46,7 +46,7 @@ func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 // RetryTask queues a failed task again, from the drain on. A node that it still holds stays held.
 func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 	switch {
-	case t.State != TaskFailed || !t.Stage.Settled():
+	case t.State() != TaskFailed || !t.Stage.Settled():
 		return nil, t.wrongState("has not failed, or is still being released")
 	case t.Excused():
 		return nil, t.wrongState("has been skipped since; book a new window for it")
@@ -65,7 +65,9 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 	}
 	t.Attempt++
 	// A successor that never registered is ordered again, under the same token.
-	t.Successor.Ordered = t.Successor.UID != ""
+	if t.Successor.UID == "" {
+		t.Successor.State = ""
+	}
 	t.Expired, t.SkippedBy, t.Message = false, "", ""
 	return []Event{w.TaskEvent(t, TaskRetried, "The task is queued again.")}, nil
 }
@@ -73,15 +75,15 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 // SkipTask asks for a task to end without its action. A drain that is under way is given back.
 func (w *Window) SkipTask(t *Task, actor string) ([]Event, error) {
 	switch {
-	case t.State == TaskSkipped && t.SkippedBy == "" && w.Spec.Together:
+	case t.State() == TaskSkipped && t.SkippedBy == "" && w.Spec.Together:
 		t.SkippedBy = actor
 		return []Event{w.TaskEvent(t, TaskSkipRequested, "The group may go on without this node.")}, nil
-	case t.Standing() == TaskSkipped || t.SkippedBy != "" && t.State != TaskFailed:
+	case t.Standing() == TaskSkipped || t.SkippedBy != "" && t.State() != TaskFailed:
 		return nil, nil
-	case t.Holds && t.Hold.Touched:
+	case t.Holds() && t.Hold.Changed():
 		return nil, t.wrongState("has started its action; complete it, or release the node once it has failed")
-	case t.State == TaskFailed && t.Stage == Done:
-		t.Outcome, t.Strike, t.SkippedBy = TaskSkipped, false, actor
+	case t.State() == TaskFailed && t.Stage == Done:
+		t.Outcome, t.Strike, t.SkippedBy = taskExcused, false, actor
 		t.Message = "Skipped by " + actor + " after it failed: " + t.Message
 		return []Event{w.TaskEvent(t, TaskSkipped.EventType(), t.Message)}, nil
 	case t.Stage != Waiting && t.Stage != Provisioning && t.Stage != Joining && !t.Stage.BeforeAction():
@@ -96,13 +98,13 @@ func (w *Window) ReleaseTask(t *Task, actor string, now time.Time) ([]Event, err
 	if t.Hold.ReleasedBy != "" {
 		return nil, nil
 	}
-	if !t.Holds || t.Stage != Stuck && t.Stage != Waiting {
+	if !t.Holds() || t.Stage != Stuck && t.Stage != Waiting {
 		return nil, t.wrongState("is not holding a node after a failure; a task under way can be completed with an error first")
 	}
 	if err := t.Move(Releasing, now); err != nil {
 		return nil, err
 	}
-	t.State, t.Outcome, t.Hold.ReleasedBy = TaskFailed, TaskFailed, actor
+	t.Outcome, t.Hold.ReleasedBy = TaskFailed, actor
 	return []Event{w.TaskEvent(t, TaskReleased, "The node is to be given back without verification.")}, nil
 }
 
@@ -111,14 +113,14 @@ func (w *Window) AbandonTask(t *Task, now time.Time) []Event {
 	if t.Stage == Done {
 		return nil
 	}
-	if t.State != TaskFailed {
-		t.State = TaskCancelled
+	if t.State() != TaskFailed {
+		t.Outcome = TaskCancelled
 	}
-	t.Stage, t.StageTime, t.Times.End, t.Outcome = Done, now, now, t.State
-	t.Holds, t.Run.Closed, t.Blockers, t.Message = false, true, nil, "Abandoned with its cluster."
-	return []Event{w.TaskEvent(t, t.State.EventType(), t.Message)}
+	t.Stage, t.StageTime, t.Times.End = Done, now, now
+	t.Run.State, t.Blockers, t.Message = RunClosed, nil, "Abandoned with its cluster."
+	return []Event{w.TaskEvent(t, t.State().EventType(), t.Message)}
 }
 
 func (t *Task) wrongState(problem string) *Error {
-	return Refuse(WrongState, "WRONG_TASK_STATE", "%s is %s, and %s", t.Name(), t.State, problem)
+	return Refuse(WrongState, "WRONG_TASK_STATE", "%s is %s, and %s", t.Name(), t.State(), problem)
 }

@@ -51,14 +51,14 @@ type Rollout struct {
 	Wave int `json:"wave,omitzero"`
 	// SoakSince is when the wave's soak began, or zero.
 	SoakSince time.Time `json:"soakSince,omitzero"`
-	// Hold says why the rollout has stopped for a person, or is empty.
-	Hold          string `json:"hold,omitzero"`
+	// Halt says why the rollout has stopped for a person, or is empty.
+	Halt          string `json:"halt,omitzero"`
 	NeedsApproval bool   `json:"needsApproval,omitzero"`
 }
 
 // Equal reports whether two rollouts stand at the same point.
 func (r Rollout) Equal(other Rollout) bool {
-	return r.Wave == other.Wave && r.SoakSince.Equal(other.SoakSince) && r.Hold == other.Hold && r.NeedsApproval == other.NeedsApproval
+	return r.Wave == other.Wave && r.SoakSince.Equal(other.SoakSince) && r.Halt == other.Halt && r.NeedsApproval == other.NeedsApproval
 }
 
 // Waiver is a person's word that the rollout may go on in spite of what had gone wrong by then.
@@ -131,7 +131,7 @@ func (w *Window) rollout(shares []*Share, failures int, now time.Time) Rollout {
 		if sum.cutShort() && index < last && w.Spec.Ended(now) {
 			return r
 		}
-		if r.Hold = w.hold(index, &sum, failures, index < last); r.Hold != "" {
+		if r.Halt = w.whyHalted(index, &sum, failures, index < last); r.Halt != "" {
 			return r
 		}
 		// There is nothing to soak in a wave that changed nothing, or in a last one that failed.
@@ -145,7 +145,7 @@ func (w *Window) rollout(shares []*Share, failures int, now time.Time) Rollout {
 	return Rollout{Wave: last + 1}
 }
 
-func (w *Window) hold(index int, sum *waveSum, failures int, more bool) string {
+func (w *Window) whyHalted(index int, sum *waveSum, failures int, more bool) string {
 	waiver := w.Control.Waiver
 	switch {
 	case sum.gate.Time.After(waiver.Time):

@@ -83,7 +83,7 @@ func TestOnlyAManualRunIsSafeToPowerOff(t *testing.T) {
 	t.Parallel()
 	w := &Window{Spec: WindowSpec{Action: ActionManual}}
 	for action, want := range map[string]int{ActionManual: 1, "unpatch": 0} {
-		after := &Task{Node: "n", State: TaskMaintaining, Times: TaskTimes{Drained: time.Unix(1, 0)}, Run: Run{Step: Step{Action: action}}}
+		after := &Task{Node: "n", Times: TaskTimes{Drained: time.Unix(1, 0), Maintain: time.Unix(2, 0)}, Run: Run{Step: Step{Action: action}}}
 		if got := w.PowerOffNotice(&Task{}, after); len(got) != want {
 			t.Errorf("%s gives %d notices, want %d", action, len(got), want)
 		}

@@ -148,6 +148,6 @@ func (p *pass) atWork(l *lane) bool {
 	}
 	// The lane may have nothing out for a moment, between one node and the next.
 	return !l.halted() && l.has(func(it *item) bool {
-		return it.inFlight() || it.next || it.surging() || it.State == maintenance.TaskSucceeded && !p.reached(it.Times.End.Add(readingLife))
+		return it.inFlight() || it.next || it.surging() || it.State() == maintenance.TaskSucceeded && !p.reached(it.Times.End.Add(readingLife))
 	})
 }

@@ -116,7 +116,7 @@ func (p *pass) announce(u unit) {
 	switch {
 	case maintenance.Newer(server, target) || target != "" && maintenance.VersionFits(server, target) && u[0].ChangeTime.IsZero():
 		// Whatever an earlier attempt left undone, the cluster has got past it.
-		u[0].edit().Hold.Touched = false
+		u[0].edit().Hold.Keep = ""
 		p.end(u[0], &ending{outcome: maintenance.TaskSkipped, message: "The control plane has come to " + server + " by other means."})
 	case returned:
 		p.moveAll(u, maintenance.Evicting)
@@ -137,7 +137,7 @@ func (p *pass) moveAll(u unit, to maintenance.Stage) {
 
 // move is the only way in which the planner changes a stage.
 func (p *pass) move(it *item, to maintenance.Stage) {
-	from, was, held, struck := it.Stage, it.State, it.Holds, it.Strike
+	from, was, held, struck := it.Stage, it.State(), it.Holds(), it.Strike
 	if err := it.edit().Move(to, p.now); err != nil {
 		p.result.Faults = append(p.result.Faults, err)
 		return
@@ -146,7 +146,7 @@ func (p *pass) move(it *item, to maintenance.Stage) {
 	if struck && !it.Strike {
 		it.lane.strikes--
 	}
-	if it.Holds {
+	if it.Holds() {
 		p.hold(it)
 	} else if held {
 		delete(p.holders, it.Node)
@@ -170,9 +170,9 @@ func (p *pass) move(it *item, to maintenance.Stage) {
 		it.Times.Drained = p.now
 		p.report(it, maintenance.TaskDrained, "Drained", "The node is drained.")
 	}
-	if it.State != was {
+	if it.State() != was {
 		reason, message := describeState(it)
-		p.report(it, it.State.EventType(), reason, message)
+		p.report(it, it.State().EventType(), reason, message)
 	}
 }
 
@@ -182,7 +182,7 @@ func describeState(it *item) (reason, message string) {
 	if it.Kind == maintenance.ClusterStepsTask {
 		done = "The cluster's own steps are done."
 	}
-	switch it.State {
+	switch it.State() {
 	case maintenance.TaskDraining:
 		if it.Stage == maintenance.Parked {
 			return "MaintenanceReserved", "The node is being cordoned, and is drained with its batch."
@@ -199,13 +199,13 @@ func describeState(it *item) (reason, message string) {
 	case maintenance.TaskVerifying:
 		return "VerificationStarted", "The action is done, and the result is being verified."
 	default:
-		return endReason(it.State), cmp.Or(it.Message, done)
+		return endReason(it.State()), cmp.Or(it.Message, done)
 	}
 }
 
 // noteOverrun reports, once, that an action has gone on past the time in which it could have started.
 func (p *pass) noteOverrun(it *item) {
-	if it.Overran {
+	if it.HasReported(maintenance.TaskOverrun) {
 		return
 	}
 	cause := ""
@@ -215,7 +215,7 @@ func (p *pass) noteOverrun(it *item) {
 		cause = "Permitted time ended under " + blocker.Subject + "."
 	}
 	if cause != "" {
-		it.edit().Overran = true
+		it.edit().Reported = append(it.Reported, maintenance.TaskOverrun)
 		p.report(it, maintenance.TaskOverrun, "MaintenanceOverrun", cause+" The work under way goes on to its end.")
 	}
 }

@@ -35,7 +35,7 @@ func (p *pass) arrange(q *queue, items []*item, effort int) ([]*item, time.Durat
 	}
 	class := func(it *item) int {
 		switch {
-		case it.Holds:
+		case it.Holds():
 			return 0
 		case first[it.ID]:
 			return 1
@@ -102,7 +102,7 @@ func (p *pass) model(q *queue, items []*item) *order.Problem {
 		m.problem.Busy = append(m.problem.Busy, busy)
 	}
 	m.problem.Free = max(min(p.openSlots(q, items[0]), len(items)), 1)
-	m.problem.Refilling = !q.has(func(it *item) bool { return it.State == maintenance.TaskSucceeded })
+	m.problem.Refilling = !q.has(func(it *item) bool { return it.State() == maintenance.TaskSucceeded })
 	return &m.problem
 }
 
@@ -125,7 +125,7 @@ func (p *pass) openSlots(q *queue, it *item) int {
 func (l *lane) history() (stop, work time.Duration) {
 	var stops, works []time.Duration
 	for _, it := range l.items {
-		if it.State != maintenance.TaskSucceeded || it.Kind != maintenance.NodeTask {
+		if it.State() != maintenance.TaskSucceeded || it.Kind != maintenance.NodeTask {
 			continue
 		}
 		drained := recurrence.Later(it.Times.Start, it.Times.Drained)

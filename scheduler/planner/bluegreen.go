@@ -34,12 +34,12 @@ func (p *pass) poolTaken(l *lane) *maintenance.Blocker {
 func (p *pass) awaitGreen(q *queue) {
 	var behind []string
 	for _, it := range q.items {
-		if !it.Stage.Settled() && !it.Holds && !slices.Contains(q.ready, it) || it.Standing() == maintenance.TaskFailed && !it.Successor.Verified {
+		if !it.Stage.Settled() && !it.Holds() && !slices.Contains(q.ready, it) || it.Standing() == maintenance.TaskFailed && !it.Successor.Verified() {
 			behind = append(behind, it.Node)
 		}
 	}
 	if len(behind) > 0 && len(q.ready) > 0 {
-		q.ready = slices.DeleteFunc(q.ready, func(it *item) bool { return !it.Holds })
+		q.ready = slices.DeleteFunc(q.ready, func(it *item) bool { return !it.Holds() })
 		q.block(p.blocker(maintenance.WaitingForGroup, q.window.Name(), "The blue nodes are cordoned once each has a verified successor and can be drained. These are not that far: %s. A task that has failed needs :retry or :skip.", maintenance.Some(behind)))
 	}
 }
@@ -71,7 +71,7 @@ func (l *lane) bluePool() bluePool {
 			pool.lastDrained = recurrence.Later(pool.lastDrained, it.Times.Drained)
 		default:
 			pool.behind = append(pool.behind, it.Node)
-			pool.draining = pool.draining || it.State != maintenance.TaskFailed
+			pool.draining = pool.draining || it.State() != maintenance.TaskFailed
 		}
 	}
 	return pool

@@ -89,7 +89,7 @@ func zoneOf(rule *policy, node *inventory.Node) string {
 
 // take counts a task that is starting against every budget.
 func (p *pass) take(q *queue, it *item) {
-	if !it.Holds && !p.inherits(it) {
+	if !it.Holds() && !p.inherits(it) {
 		q.slots--
 	}
 	q.busy++
@@ -115,7 +115,7 @@ func (p *pass) take(q *queue, it *item) {
 
 // overCapacity names a budget that starting the unit would exceed, or is nil.
 func (p *pass) overCapacity(q *queue, u unit) *maintenance.Blocker {
-	if lead := u[0]; lead.Kind == maintenance.NodeTask && !lead.Holds && !p.inherits(lead) && q.slots <= 0 {
+	if lead := u[0]; lead.Kind == maintenance.NodeTask && !lead.Holds() && !p.inherits(lead) && q.slots <= 0 {
 		return q.full(p)
 	}
 	if blocker := p.controlPlaneBusy(u); blocker != nil {
@@ -212,7 +212,7 @@ func (it *item) disrupts() bool {
 	if it.blue() {
 		return it.Stage == maintenance.Parked
 	}
-	return !it.Holds
+	return !it.Holds()
 }
 
 func (p *pass) tooSoon(rule *policy, u unit) *maintenance.Blocker {

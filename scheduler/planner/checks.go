@@ -128,7 +128,7 @@ func (p *pass) baseline(it *item) {
 		return
 	}
 	hold := &it.edit().Hold
-	if hold.Labels = it.node.Labels; hold.Touched {
+	if hold.Labels = it.node.Labels; hold.Changed() {
 		return
 	}
 	hold.BootID, hold.ControlPlane, hold.Topology = it.node.BootID, it.node.ControlPlane(), p.topology(it.node)

@@ -46,7 +46,7 @@ func (p *pass) cleanUp(u unit) {
 
 // keepsNode reports whether a task that is cleaning up will go on holding its node.
 func (it *item) keepsNode() bool {
-	return it.Outcome != maintenance.TaskSucceeded && (it.Hold.Touched || it.Hold.Keep)
+	return it.Outcome != maintenance.TaskSucceeded && it.Hold.Keep != ""
 }
 
 // strand fails a task and leaves it holding its node.
@@ -61,10 +61,10 @@ func (p *pass) strand(it *item) {
 func (p *pass) release(it *item) {
 	switch {
 	case it.Kind != maintenance.NodeTask:
-	case p.Inventory == nil && it.Holds:
+	case p.Inventory == nil && it.Holds():
 		return
 	case it.node == nil || p.untouchable(it.node):
-	case !p.shows(it) && (it.Holds || !p.writeFailing(it.node)):
+	case !p.shows(it) && (it.Holds() || !p.writeFailing(it.node)):
 		// A task that never had the node need not outwait a failing write: the sweep finishes it.
 		return
 	}

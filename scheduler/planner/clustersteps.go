@@ -23,7 +23,7 @@ func (p *pass) setUp(l *lane) bool {
 	switch other := p.sameClusterSteps(l, maintenance.TearingDown); {
 	case it != nil && it.Standing() == maintenance.TaskSkipped:
 		return true
-	case it != nil && it.State == maintenance.TaskFailed:
+	case it != nil && it.State() == maintenance.TaskFailed:
 		l.block(p.blocker(maintenance.TaskHasFailed, it.Name(), "%s No node starts until :retry, or :skip to go on without the cluster's steps.", it.Message))
 		return false
 	case it != nil && it.Stage != maintenance.Done:
@@ -88,9 +88,9 @@ func (p *pass) runClusterSteps(l *lane) {
 
 func (p *pass) runSetUp(it *item) {
 	// A step that is running finishes first, unless it waits for a person.
-	stepping := it.Run.Number > 0 && !it.Run.Closed
+	stepping := it.Run.Open()
 	if (!stepping || it.Run.Action == maintenance.ActionManual && it.Run.Result == nil) && !p.mayGoOn(it.lane) {
-		it.edit().Run.Closed = true
+		it.edit().Run.State = maintenance.RunClosed
 		p.tearDown(it)
 		return
 	}

@@ -183,7 +183,7 @@ func (it *item) progressWishes() (draining, drained, maintaining wish) {
 func (it *item) stoppedWishes() (draining, drained, maintaining wish) {
 	draining, maintaining = it.over(), it.over()
 	switch {
-	case it.Hold.Unsure:
+	case it.Hold.Keep == maintenance.KeepUnknown:
 		maintaining.status, maintaining.reason = corev1.ConditionUnknown, reasonUnknown
 	case it.Outcome == maintenance.TaskSucceeded:
 		maintaining = wish{}

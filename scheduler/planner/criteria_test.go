@@ -22,7 +22,7 @@ type draining struct {
 func drainOf(t *testing.T, window, policy m.DrainSpec, apps ...string) *draining {
 	now := time.Date(2027, 1, 8, 12, 0, 0, 0, time.UTC)
 	s, node, task := oneTask(m.WindowSpec{Drain: window}, m.Evicting, now)
-	node.Unschedulable, task.State, task.Times.Start = true, m.TaskDraining, now
+	node.Unschedulable, task.Times.Start = true, now
 	s.Work[0].Share.BeginTime = now.Add(-time.Hour)
 	s.Rules.Policies = []*m.Policy{{Meta: m.Meta{ID: "p"}, Scope: m.Scope{Clusters: []string{"east"}}, Drain: policy}}
 	s.Rules.Clusters = map[string]*m.Cluster{"east": s.Cluster}

@@ -32,7 +32,7 @@ func (p *pass) warnOfDeadline(it *item, timeout time.Time) {
 	if soonest := it.Times.Start.Add(time.Minute); near.Before(soonest) {
 		near = soonest
 	}
-	if it.Drain.Overdue || it.node == nil || it.Stage != maintenance.Evicting || !p.reached(timeout) && !p.reached(near) && !p.reached(deadline) {
+	if it.HasReported(maintenance.WindowBlocked) || it.node == nil || it.Stage != maintenance.Evicting || !p.reached(timeout) && !p.reached(near) && !p.reached(deadline) {
 		return
 	}
 	spec := p.drainSpec(it)
@@ -43,7 +43,7 @@ func (p *pass) warnOfDeadline(it *item, timeout time.Time) {
 		}
 	}
 	if len(left) > 0 && len(it.Blockers) > 0 {
-		it.edit().Drain.Overdue = true
+		it.edit().Reported = append(it.Reported, maintenance.WindowBlocked)
 		p.report(it, maintenance.WindowBlocked, "DeadlineAtRisk", "Node "+it.Node+" has its deadline at "+maintenance.Stamp(deadline)+", and still has these pods: "+
 			maintenance.Some(left)+". The group stays cordoned and goes on draining. "+summarize(it.Blockers))
 	}

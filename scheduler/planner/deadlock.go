@@ -42,7 +42,7 @@ func (p *pass) breakDeadlock() {
 	})
 	for i, d := range slices.Backward(starved) {
 		// Giving back a node that stays cordoned would make no room.
-		if d.lane.spec.Together || d.blue() || d.Hold.Touched || d.Hold.WasCordoned {
+		if d.lane.spec.Together || d.blue() || d.Hold.Changed() || d.Hold.WasCordoned {
 			continue
 		}
 		at := slices.IndexFunc(starved[:i], func(older *drain) bool { return p.relieves(d.node, older) })

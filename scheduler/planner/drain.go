@@ -113,7 +113,7 @@ func (p *pass) terminating(it *item, pod *inventory.Pod) maintenance.Blocker {
 
 // volumesDetached waits, for a bounded time, for the volumes of the pods that left.
 func (p *pass) volumesDetached(d *drain) bool {
-	if d.spec.WaitForVolumes == 0 || d.Drain.VolumesLeft {
+	if d.spec.WaitForVolumes == 0 || d.HasReported(maintenance.TaskVolumesLeft) {
 		return true
 	}
 	attached := slices.Clone(d.node.Volumes)
@@ -134,7 +134,7 @@ func (p *pass) volumesDetached(d *drain) bool {
 			maintenance.Stamp(until), maintenance.Some(attached)))
 		return false
 	}
-	d.edit().Drain.VolumesLeft = true
+	d.edit().Reported = append(d.Reported, maintenance.TaskVolumesLeft)
 	p.report(d.item, maintenance.TaskVolumesLeft, "VolumesStillAttached", "The wait for these volumes to detach has run out: "+maintenance.Some(attached)+".")
 	return true
 }

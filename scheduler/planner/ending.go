@@ -40,7 +40,7 @@ func (p *pass) callOff(it *item) *ending {
 		return &ending{outcome: maintenance.TaskCancelled, message: "The window is being rolled back."}
 	case !l.spec.EndTime.IsZero() && p.reached(l.spec.EndTime):
 		return &ending{outcome: maintenance.TaskCancelled, expired: true, outOfTime: true, message: "The window ended at " + maintenance.Stamp(l.spec.EndTime) + "."}
-	case p.gone(it) && l.resolved && !it.Hold.Touched:
+	case p.gone(it) && l.resolved && !it.Hold.Changed():
 		message := "The node was deleted."
 		if it.NodeUID == "" {
 			message = "The cluster has no node of this name."
@@ -63,7 +63,7 @@ func (p *pass) callOff(it *item) *ending {
 // action has been tried is left out only if its kubelet has got further since, which a retry would undo.
 func (it *item) current() bool {
 	spec := it.lane.spec
-	if !spec.SkipCurrent || it.Stage != maintenance.Waiting || it.Holds || it.Successor.Ordered || it.Undoes() || it.node == nil {
+	if !spec.SkipCurrent || it.Stage != maintenance.Waiting || it.Holds() || it.Successor.Ordered() || it.Undoes() || it.node == nil {
 		return false
 	}
 	return it.ChangeTime.IsZero() && spec.Verify.Current(Versions(it.node)) || maintenance.Newer(it.node.KubeletVersion, spec.Verify.KubeletVersion)
@@ -72,10 +72,10 @@ func (it *item) current() bool {
 // overruled reports whether someone has taken our cordon off. A task that is tried again puts its
 // cordon back first, and can be overruled only after that.
 func (p *pass) overruled(it *item) bool {
-	if it.node == nil || !it.Holds || !it.drains() || !it.Hold.Claimed || it.node.Unschedulable {
+	if it.node == nil || !it.Holds() || !it.drains() || !it.Hold.Claimed || it.node.Unschedulable {
 		return false
 	}
-	return !it.Hold.Touched || it.Stage != maintenance.Waiting && it.Stage != maintenance.Claiming
+	return !it.Hold.Changed() || it.Stage != maintenance.Waiting && it.Stage != maintenance.Claiming
 }
 
 // setAside finds a reason to give a started node back for now.
@@ -120,7 +120,7 @@ func (p *pass) setAside(it *item) *ending {
 // that the clean-up comes after it. A manual one has no deadline, and is not waited for.
 func (p *pass) interrupt(u unit) {
 	lead := u[0]
-	stepping := lead.Run.Number > 0 && !lead.Run.Closed
+	stepping := lead.Run.Open()
 	if stepping && (lead.Run.Action != maintenance.ActionManual || slices.ContainsFunc(u, func(it *item) bool { return it.Run.Result != nil })) {
 		return
 	}
@@ -146,7 +146,7 @@ func (p *pass) interrupt(u unit) {
 			endings[i] = shared
 		}
 		if stepping {
-			it.edit().Run.Closed = true
+			it.edit().Run.State = maintenance.RunClosed
 		}
 		p.end(it, endings[i])
 	}
@@ -156,14 +156,15 @@ func (p *pass) interrupt(u unit) {
 func (p *pass) end(it *item, e *ending) {
 	p.setOutcome(it, e)
 	if it.Hold.Claimed && it.drains() {
-		it.Hold.Keep = p.keepsCordon(it, e)
+		it.Hold.SetKeepCordoned(p.keepsCordon(it, e))
 	}
 	p.move(it, maintenance.CleaningUp)
 }
 
 func (p *pass) setOutcome(it *item, e *ending) {
 	task := it.edit()
-	task.Outcome, task.Message, task.Expired, task.Hold.Keep = e.outcome, maintenance.Shorten(e.message, 2500), e.expired, false
+	task.Outcome, task.Message, task.Expired = e.outcome, maintenance.Shorten(e.message, 2500), e.expired
+	task.Hold.SetKeepCordoned(false)
 	if e.strike && !task.Strike {
 		it.lane.strikes++
 	}
@@ -179,7 +180,7 @@ func (l *lane) brokenGroup() *ending {
 		return nil
 	}
 	for _, it := range l.items {
-		if it.Kind == maintenance.NodeTask && it.Undoes() == l.undoing && (it.State == maintenance.TaskSucceeded || it.State == maintenance.TaskCancelled) {
+		if it.Kind == maintenance.NodeTask && it.Undoes() == l.undoing && (it.State() == maintenance.TaskSucceeded || it.State() == maintenance.TaskCancelled) {
 			return failure("Node %s of the group is back at work, so the action cannot run again. Use :release on a node that is still held, or book a REPAIR window for it.", it.Node)
 		}
 	}
@@ -201,9 +202,9 @@ func (p *pass) endWaiting(l *lane) {
 			p.resumeReplacing(it)
 			continue
 		}
-		kept := it.Hold.Keep && e.expired && p.keepsCordon(it, e)
+		kept := it.Hold.Keep == maintenance.KeepCordoned && e.expired && p.keepsCordon(it, e)
 		p.setOutcome(it, e)
-		if it.Holds && (it.Hold.Touched || kept) {
+		if it.Holds() && (it.Hold.Changed() || kept) {
 			p.strand(it)
 		} else {
 			p.move(it, maintenance.Releasing)

@@ -22,7 +22,7 @@ func (p *pass) inTurn(it *item) bool {
 		if other.Kind != earlier && other.Kind != maintenance.RotationStartTask {
 			continue
 		}
-		if other.State != maintenance.TaskSucceeded && other.Standing() != maintenance.TaskSkipped {
+		if other.State() != maintenance.TaskSucceeded && other.Standing() != maintenance.TaskSkipped {
 			if other.Stage.Settled() || other.Kind == maintenance.RotationStartTask {
 				l.block(p.blocker(maintenance.WaitingForTurn, other.Name(), "The rotation goes on once %s has succeeded or been skipped.", other.Name()))
 			}
@@ -50,7 +50,7 @@ func (p *pass) unhindered(q *queue, it *item) bool {
 			"A node has been taking %s, which no longer fits before the end at %s. Extend endTime to go on.", q.typical.Round(timeGrain), maintenance.Stamp(end)))
 		return false
 	}
-	if q.slots <= 0 && !it.Holds && !p.inherits(it) && len(it.Blockers) == 0 {
+	if q.slots <= 0 && !it.Holds() && !p.inherits(it) && len(it.Blockers) == 0 {
 		return true
 	}
 	// A group needs all its nodes, and a replacement orders a successor before its node's turn comes.

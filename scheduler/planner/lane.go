@@ -82,7 +82,7 @@ func (p *pass) add(l *lane, it *item) {
 		return
 	}
 	l.items = append(l.items, it)
-	if it.Holds {
+	if it.Holds() {
 		p.hold(it)
 		p.held = true
 	}
@@ -93,7 +93,7 @@ func (p *pass) add(l *lane, it *item) {
 
 func (p *pass) hold(it *item) {
 	p.holders[it.Node] = it
-	if it.Successor.Verified {
+	if it.Successor.Verified() {
 		p.replacedBy[it.Successor.Node] = it
 	}
 }
@@ -135,7 +135,7 @@ func (it *item) started() bool {
 
 // inFlight reports whether the task holds something and will give it up without a person's help.
 func (it *item) inFlight() bool {
-	return it.Holds && it.Stage != maintenance.Waiting && it.Stage != maintenance.Stuck
+	return it.Holds() && it.Stage != maintenance.Waiting && it.Stage != maintenance.Stuck
 }
 
 // drains reports whether the task cordons and empties a node.
@@ -155,7 +155,7 @@ func (l *lane) units() []unit {
 	var group unit
 	for _, it := range l.items {
 		switch {
-		case it.Stage == maintenance.Done || it.Stage == maintenance.Waiting && !it.Holds:
+		case it.Stage == maintenance.Done || it.Stage == maintenance.Waiting && !it.Holds():
 		case l.spec.Together && it.Kind == maintenance.NodeTask && it.inFlight() && it.Stage != maintenance.Releasing:
 			group = append(group, it)
 		default:

@@ -58,7 +58,7 @@ func (p *pass) shows(it *item) bool {
 // is at work.
 func (p *pass) steers(it *item) bool {
 	waiting := it.Stage == maintenance.Waiting || it.Stage == maintenance.Provisioning || it.Stage == maintenance.Joining
-	return waiting && !it.Holds && it.node != nil && it.lane.steering && !p.drainSpec(it).DisableSteering
+	return waiting && !it.Holds() && it.node != nil && it.lane.steering && !p.drainSpec(it).DisableSteering
 }
 
 func (p *pass) writeFailing(node *inventory.Node) bool { return p.Outcomes[nodeKey(node)].Error != "" }
@@ -86,7 +86,7 @@ func (p *pass) markNodes() {
 			p.result.UnexplainedClaims = append(p.result.UnexplainedClaims, n.name)
 			continue
 		}
-		background := !slices.ContainsFunc(n.items, func(it *item) bool { return it.Holds || it.next })
+		background := !slices.ContainsFunc(n.items, func(it *item) bool { return it.Holds() || it.next })
 		// The end of any of the writes under way brings another pass, so thousands of nodes need no look now.
 		if background && room <= 0 && !slices.ContainsFunc(n.items, (*item).started) {
 			continue

@@ -21,7 +21,7 @@ func NodeStatuses(s *Snapshot, now time.Time) []maintenance.NodeStatus {
 			if node == nil || node.UID != task.NodeUID || task.Stage == maintenance.Done {
 				continue
 			}
-			if other := work[task.Node]; other.task == nil || task.Holds || !other.task.Holds && w.Window.Spec.StartTime.Before(other.window.Spec.StartTime) {
+			if other := work[task.Node]; other.task == nil || task.Holds() || !other.task.Holds() && w.Window.Spec.StartTime.Before(other.window.Spec.StartTime) {
 				work[task.Node] = nodeWork{w.Window, task}
 			}
 		}
@@ -103,7 +103,7 @@ func classify(node *inventory.Node, work nodeWork, reported bool) verdict {
 
 func ourWork(node *inventory.Node, work nodeWork) verdict {
 	task := work.task
-	if task == nil || !task.Holds {
+	if task == nil || !task.Holds() {
 		return verdict{}
 	}
 	v := verdict{state: maintenance.NodeInMaintenance, owner: work.window.Name()}
@@ -116,10 +116,10 @@ func ourWork(node *inventory.Node, work nodeWork) verdict {
 		v.message = "The action is done, and the node is being verified."
 	case task.Stage == maintenance.CleaningUp || task.Stage == maintenance.Releasing:
 		v.message = "The task is cleaning up."
-		if !task.Hold.Touched && work.window.Spec.Drains() {
+		if !task.Hold.Changed() && work.window.Spec.Drains() {
 			v.state = maintenance.NodeDraining
 		}
-	case task.Hold.Touched || !work.window.Spec.Drains():
+	case task.Hold.Changed() || !work.window.Spec.Drains():
 		v.message = "The node is being worked on, by the action " + work.window.Spec.Action + "."
 	case node.Condition(inventory.Drained).True():
 		v.state, v.message = maintenance.NodeDrained, "The node is empty, and waits for its action."

@@ -16,7 +16,7 @@ const clusterAutoscalerAnnotation = "cluster-autoscaler.kubernetes.io/scale-down
 // claims reports whether the node carries the claim of this very hold.
 func (p *pass) claims(it *item) bool {
 	claim := it.node.Claim
-	return it.Holds && claim != nil && claim.Installation == p.Installation && claim.Since.Equal(it.Hold.Since)
+	return it.Holds() && claim != nil && claim.Installation == p.Installation && claim.Since.Equal(it.Hold.Since)
 }
 
 // untouchable reports whether the node carries a claim of ours that no task explains, as after a
@@ -64,7 +64,7 @@ func (p *pass) noteClaim(it *item) {
 // adopt follows a node that has registered again under its name since its action began.
 func (p *pass) adopt(it *item) {
 	node := p.nodeNamed(it.Node)
-	if it.node != nil || node == nil || !it.Holds || !it.Hold.Touched || it.retires() {
+	if it.node != nil || node == nil || !it.Holds() || !it.Hold.Changed() || it.retires() {
 		return
 	}
 	// A person's release can overtake an adoption that has cordoned the newcomer and was never stored.
@@ -93,7 +93,7 @@ func (p *pass) claimPatch(it *item) inventory.NodePatch {
 	}
 	// Once a task has stopped, a person who changes the node by hand is not fought.
 	working := it.Stage.BeforeAction() || it.Stage.InMaintenance()
-	if !working && (it.Hold.Claimed || !it.Hold.Touched) {
+	if !working && (it.Hold.Claimed || !it.Hold.Changed()) {
 		return inventory.NodePatch{}
 	}
 	claim := inventory.Claim{Installation: p.Installation, Since: it.Hold.Since, WasCordoned: it.Hold.WasCordoned}

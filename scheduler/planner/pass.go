@@ -119,7 +119,7 @@ func (p *pass) record(event maintenance.Event) { p.change.Events = append(p.chan
 // report records an event about a task, and leaves it on the task's node as well.
 func (p *pass) report(it *item, kind maintenance.EventType, reason, message string) {
 	p.record(it.lane.window.TaskEvent(it.Task, kind, message))
-	p.noteOnNode(it, reason, message, it.State == maintenance.TaskFailed || kind == maintenance.PodDeleted)
+	p.noteOnNode(it, reason, message, it.State() == maintenance.TaskFailed || kind == maintenance.PodDeleted)
 }
 
 func (p *pass) noteOnNode(it *item, reason, message string, warning bool) {

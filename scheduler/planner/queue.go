@@ -30,7 +30,7 @@ type queue struct {
 // start is held already, or some nodes rest until the others have been taken. A window that reserves
 // its turn waits for those nodes, so it must not hold such a queue back.
 func (q *queue) owesNodes() bool {
-	return !slices.ContainsFunc(q.ready, func(it *item) bool { return !it.Holds }) || q.has((*item).resting)
+	return !slices.ContainsFunc(q.ready, func(it *item) bool { return !it.Holds() }) || q.has((*item).resting)
 }
 
 // compareQueues puts emergencies first, then the window with the fewest nodes at work, then the one
@@ -107,13 +107,13 @@ func (p *pass) measure(l *lane) *queue {
 		if !it.Undoes() {
 			nodes++
 		}
-		if it.Holds {
+		if it.Holds() {
 			held++
 		}
 		if it.inFlight() {
 			q.busy++
 		}
-		if it.State == maintenance.TaskSucceeded {
+		if it.State() == maintenance.TaskSucceeded {
 			took = append(took, it.Times.End.Sub(it.Times.Start))
 		}
 		q.served, q.ended = recurrence.Later(q.served, it.Times.Start), recurrence.Later(q.ended, it.Times.End)

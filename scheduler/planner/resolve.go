@@ -156,7 +156,7 @@ func (p *pass) noteLateNodes(l *lane) {
 		return
 	}
 	for _, it := range l.items {
-		if node := late[it.Node]; node != nil && (node.UID == it.NodeUID || it.Hold.Touched) {
+		if node := late[it.Node]; node != nil && (node.UID == it.NodeUID || it.Hold.Changed()) {
 			delete(late, it.Node)
 		}
 	}

@@ -36,7 +36,7 @@ func (p *pass) turnBack(l *lane) {
 	if l.share.Reversed || l.window.Control.Cancelled {
 		return
 	}
-	if p.Inventory == nil && l.has(func(it *item) bool { return it.Successor.Ordered }) {
+	if p.Inventory == nil && l.has(func(it *item) bool { return it.Successor.Ordered() }) {
 		l.resolved = false
 		return
 	}
@@ -54,7 +54,7 @@ func (p *pass) turnBack(l *lane) {
 
 // undo returns the task that takes back what a task did, or nil if there is nothing to take back.
 func (p *pass) undo(it *item) *maintenance.Task {
-	undo := maintenance.Undo{Of: it.ID, Time: it.ChangeTime, Verified: it.State == maintenance.TaskSucceeded}
+	undo := maintenance.Undo{Of: it.ID, Time: it.ChangeTime, Verified: it.State() == maintenance.TaskSucceeded}
 	if it.Stage == maintenance.Done {
 		undo.Left = it.Left
 	}
@@ -80,14 +80,14 @@ func (p *pass) undo(it *item) *maintenance.Task {
 		return nil
 	}
 	task.Undo.Retire, task.Undo.Time = true, it.lane.window.Control.Rollback.Time
-	task.Successor = maintenance.Successor{Node: it.Node, UID: it.NodeUID, Verified: true}
+	task.Successor = maintenance.Successor{Node: it.Node, UID: it.NodeUID, State: maintenance.SuccessorVerified}
 	return task
 }
 
 // movedOn reports whether later work has changed the version of a node that is to be rolled back. The
 // rollback would undo that work, and not the window's own.
 func (it *item) movedOn() bool {
-	if !it.Undoes() || it.Undo.Retire || it.Holds || it.node == nil || !it.ChangeTime.IsZero() {
+	if !it.Undoes() || it.Undo.Retire || it.Holds() || it.node == nil || !it.ChangeTime.IsZero() {
 		return false
 	}
 	want, left, have := &it.lane.window.Spec.Verify, it.Undo.Left, Versions(it.node)
@@ -118,7 +118,7 @@ func (p *pass) inherits(it *item) bool {
 
 func (p *pass) newestFirst(items []*item) {
 	rank := func(it *item) int {
-		if it.Holds || p.inherits(it) {
+		if it.Holds() || p.inherits(it) {
 			return 0
 		}
 		return 1

@@ -16,7 +16,7 @@ import (
 func (y *yard) rolledBack(spec m.WindowSpec) *m.Work {
 	work := y.book("w", spec)
 	for _, task := range work.Tasks {
-		task.Stage, task.State, task.ChangeTime = m.Done, m.TaskSucceeded, y.now
+		task.Stage, task.Outcome, task.ChangeTime = m.Done, m.TaskSucceeded, y.now
 	}
 	work.Share.BeginTime, work.Window.Control.Rollback = y.now, m.Decision{By: "operator", Time: y.now}
 	return work
@@ -35,7 +35,7 @@ func TestAControlPlaneThatHasMovedOnIsNotTakenBack(t *testing.T) {
 		answer := planner.Answer{Look: &inventory.Look{ServerVersion: server}}
 		y.Outcomes = map[planner.Key]planner.Outcome{look.Key(): planner.Outcome{}.Started(look, y.now).Ended(answer, y.now)}
 		y.plan()
-		if got, want := work.Tasks[0].State, map[bool]m.TaskState{true: m.TaskMaintaining, false: m.TaskSkipped}[acts]; got != want {
+		if got, want := work.Tasks[0].State(), map[bool]m.TaskState{true: m.TaskMaintaining, false: m.TaskSkipped}[acts]; got != want {
 			t.Errorf("with the API server at %s the task is %s, want %s", server, got, want)
 		}
 	}
@@ -49,11 +49,11 @@ func TestARollbackLeavesANodeThatLaterWorkHasChanged(t *testing.T) {
 	for i, version := range []string{"v1.34.2", "v1.34.4", "v1.34.5"} {
 		work.Tasks[i].Left.Kubelet, y.Inventory.Nodes[work.Tasks[i].Node].KubeletVersion = "v1.34.2", version
 	}
-	work.Tasks[2].Stage, work.Tasks[2].State, work.Tasks[2].Holds = m.Stuck, m.TaskFailed, true
+	work.Tasks[2].Stage, work.Tasks[2].Hold.Since = m.Stuck, y.now
 	y.plan()
 	y.plan()
 	y.holds("w:a1 w:b1")
-	if work.Tasks[2].Holds || work.Tasks[2].Left.Kubelet != "v1.34.5" {
+	if work.Tasks[2].Holds() || work.Tasks[2].Left.Kubelet != "v1.34.5" {
 		t.Errorf("the failed task was not taken over: %+v", work.Tasks[2])
 	}
 }
@@ -62,7 +62,7 @@ func TestARollbackPassesOverAPoolThatHasBeenRetired(t *testing.T) {
 	t.Parallel()
 	y := newYard(t)
 	work := y.rolledBack(m.WindowSpec{Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.BlueGreen, Provision: m.ActionManual, Retire: m.ActionManual}})
-	work.Tasks[0].Successor = m.Successor{Node: "b1", UID: "b1", Ordered: true, Verified: true}
+	work.Tasks[0].Successor = m.Successor{Node: "b1", UID: "b1", State: m.SuccessorVerified}
 	y.plan()
 	if y.holds(""); len(work.Tasks) != 1 || !work.Share.Finished {
 		t.Errorf("the share is %+v with %d tasks, want it finished with none added", work.Share, len(work.Tasks))
@@ -89,13 +89,13 @@ func TestASuccessorThatRepelsThePodsIsNotVerified(t *testing.T) {
 	y.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web", Node: "a1", Owner: inventory.Owner{Kind: "ReplicaSet"}})
 	work := y.book("w", m.WindowSpec{Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.Surge, Provision: m.ActionManual, Retire: m.ActionManual}})
 	work.Share.BeginTime = y.now
-	work.Tasks[0].Stage, work.Tasks[0].StageTime, work.Tasks[0].Successor = m.Joining, y.now, m.Successor{Node: "b1", UID: "b1", Ordered: true}
+	work.Tasks[0].Stage, work.Tasks[0].StageTime, work.Tasks[0].Successor = m.Joining, y.now, m.Successor{Node: "b1", UID: "b1", State: m.SuccessorOrdered}
 	y.holds("")
 	if b := work.Tasks[0].Blockers; len(b) != 1 || !strings.Contains(b[0].Message, "the taint uninitialized") {
 		t.Errorf("the blockers are %+v", b)
 	}
 	y.Inventory.Nodes["b1"].Taints = []corev1.Taint{dedicated}
-	if y.plan(); !work.Tasks[0].Successor.Verified {
+	if y.plan(); !work.Tasks[0].Successor.Verified() {
 		t.Errorf("without the taint, the task is %+v", work.Tasks[0])
 	}
 }

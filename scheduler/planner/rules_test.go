@@ -94,7 +94,7 @@ func (y *yard) plan() (holding []string) {
 	}
 	for _, work := range y.Work {
 		for _, task := range work.Tasks {
-			if task.Holds {
+			if task.Holds() {
 				holding = append(holding, work.Window.ID+":"+task.Node)
 			}
 		}
@@ -169,7 +169,7 @@ func TestHoursWakeThePlanAndGiveNodesBack(t *testing.T) {
 	y.holds("w:a1")
 	y.now = y.now.Add(8 * time.Hour)
 	y.plan()
-	if task := work.Tasks[0]; task.Outcome != m.TaskPlanned && task.Holds {
+	if task := work.Tasks[0]; task.Outcome != m.TaskPlanned && task.Holds() {
 		t.Errorf("at closing time the task is %s with the outcome %q", task.Stage, task.Outcome)
 	}
 }
@@ -278,7 +278,7 @@ func TestRotationEndsOnlyWithANewAndProvenCredential(t *testing.T) {
 	finish := slices.IndexFunc(work.Tasks, func(task *m.Task) bool { return task.Kind == m.RotationFinishTask })
 	for i, task := range work.Tasks {
 		if i != finish {
-			task.Stage, task.State, task.Holds = m.Done, m.TaskSucceeded, false
+			task.Stage, task.Outcome = m.Done, m.TaskSucceeded
 		}
 	}
 	y.holds("")
@@ -313,14 +313,14 @@ func TestControlPlaneWorkGoesOnWithoutTheAPIServer(t *testing.T) {
 	work := y.book("w", m.WindowSpec{ChangeType: m.ControlPlanePatch, Action: "hook"})
 	y.holds("w:")
 	task := work.Tasks[0]
-	task.Stage, task.State = m.Acting, m.TaskMaintaining
+	task.Stage, task.Times.Maintain = m.Acting, y.now
 	y.Inventory, y.Unseen = nil, "connection refused"
 	y.plan()
 	if y.plan(); !slices.ContainsFunc(y.last.Effects, func(e planner.Effect) bool { _, runs := e.(planner.RunAction); return runs }) {
 		t.Fatalf("the hook is not called: %v", y.last.Effects)
 	}
 	work.Tasks[0].Run.Result = &m.Result{}
-	if y.plan(); work.Tasks[0].State != m.TaskVerifying {
-		t.Errorf("the task is %s, want it to wait for the API server", work.Tasks[0].State)
+	if y.plan(); work.Tasks[0].State() != m.TaskVerifying {
+		t.Errorf("the task is %s, want it to wait for the API server", work.Tasks[0].State())
 	}
 }

@@ -68,7 +68,7 @@ func (p *pass) skewOf(l *lane) *skew {
 func (l *lane) masterAhead() *item {
 	at := slices.IndexFunc(l.items, func(it *item) bool {
 		master := it.Hold.ControlPlane || it.node != nil && it.node.ControlPlane()
-		return master && !it.blue() && it.State != maintenance.TaskSucceeded && it.Standing() != maintenance.TaskSkipped
+		return master && !it.blue() && it.State() != maintenance.TaskSucceeded && it.Standing() != maintenance.TaskSkipped
 	})
 	if at < 0 {
 		return nil

@@ -65,7 +65,7 @@ func TestWorkersWaitForTheAPIServerAfterTheControlPlaneNodes(t *testing.T) {
 	y.Cluster.Status.Version = "v1.34.3"
 	work := y.book("w", m.WindowSpec{Nodes: []string{"a1", "b2"}, Verify: m.VerifySpec{KubeletVersion: "1.35.0"}})
 	master := work.Tasks[1]
-	master.Stage, master.State, master.Hold.ControlPlane, work.Share.BeginTime = m.Done, m.TaskSucceeded, true, y.now
+	master.Stage, master.Outcome, master.Hold.ControlPlane, work.Share.BeginTime = m.Done, m.TaskSucceeded, true, y.now
 	y.holds("")
 	y.waits(work, m.VersionSkew, "no kubelet may be newer")
 	y.Cluster.Status.Version = "v1.35.0"
@@ -90,7 +90,7 @@ func TestWorkersGoOnOnceAFailedControlPlaneNodeIsSkipped(t *testing.T) {
 	y.Cluster.Status.Version = "v1.34.3"
 	work := y.book("w", m.WindowSpec{Nodes: []string{"a1", "b2"}, Verify: m.VerifySpec{KubeletVersion: "1.34.3"}})
 	master := work.Tasks[1]
-	master.Stage, master.State, master.Hold.ControlPlane, work.Share.BeginTime = m.Done, m.TaskFailed, true, y.now
+	master.Stage, master.Outcome, master.Hold.ControlPlane, work.Share.BeginTime = m.Done, m.TaskFailed, true, y.now
 	y.holds("")
 	y.waits(work, m.WaitingForTurn, "before workers")
 	if _, err := work.Window.SkipTask(master, "operator"); err != nil {

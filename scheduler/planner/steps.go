@@ -28,7 +28,7 @@ func (p *pass) runSteps(u unit, phases ...maintenance.Phase) (done bool, failed 
 	lead := u[0]
 	steps := lead.steps(phases...)
 	for lead.StepsDone < len(steps) {
-		if lead.Run.Number == 0 || lead.Run.Closed {
+		if !lead.Run.Open() {
 			if lead.Stage == maintenance.Preparing && !p.mayStartStep(u) {
 				return false, nil
 			}
@@ -79,10 +79,12 @@ func (p *pass) closeRun(u unit, result *maintenance.Result) {
 		if it.restarts(action) {
 			task.Hold.EndingBoot = task.Run.BootID
 		}
-		task.Run.Result, task.Run.Closed = result, true
+		task.Run.Result, task.Run.State = result, maintenance.RunClosed
 		task.StepsDone++
 		task.Output = cmp.Or(result.Output, task.Output)
-		task.Hold.Unsure = task.Hold.Unsure || result.Unknown && task.Hold.Touched
+		if result.Unknown && task.Hold.Changed() {
+			task.Hold.Keep = maintenance.KeepUnknown
+		}
 	}
 	if action != nil && runsOnNode(action) {
 		p.result.Afterwards = append(p.result.Afterwards, FinishRun{runEffect(u, action)})
@@ -149,14 +151,14 @@ func (p *pass) followCall(u unit, action *maintenance.Action) *maintenance.Resul
 	if outcome.Result != nil {
 		return outcome.Result
 	}
-	if outcome.Accepted && !lead.Run.Accepted {
+	if outcome.Accepted && !lead.Run.Accepted() {
 		for _, it := range u {
-			it.edit().Run.Accepted = true
+			it.edit().Run.State = maintenance.RunAccepted
 		}
 	}
 	waiting := outcome.Error
 	switch {
-	case lead.Run.Accepted && action.Webhook != nil:
+	case lead.Run.Accepted() && action.Webhook != nil:
 		return p.await(u, "Its hook has accepted the work, and has yet to call :complete.")
 	case action.ID == maintenance.ActionReboot:
 		waiting = cmp.Or(waiting, "The node's boot ID has not changed yet.")

@@ -22,8 +22,8 @@ func (p *pass) provision(it *item) {
 		task := it.edit()
 		task.Successor.Token, task.Successor.Zone = hex.EncodeToString(sum[:10]), zoneOfNode(it)
 	}
-	idle := it.Run.Number == 0 || it.Run.Closed
-	if made := idle && (it.Successor.Ordered || p.labelled(it) != nil); !made {
+	idle := !it.Run.Open()
+	if made := idle && (it.Successor.Ordered() || p.labelled(it) != nil); !made {
 		if idle && !p.mayOrder(it) {
 			return
 		}
@@ -40,13 +40,13 @@ func (p *pass) provision(it *item) {
 		it.Successor.Node = namedNode(it.Run.Result)
 	}
 	task := it.edit()
-	task.Successor.Ordered, task.Successor.Refusal, task.HealthySince = true, "", time.Time{}
+	task.Successor.State, task.Successor.Refusal, task.HealthySince = maintenance.SuccessorOrdered, "", time.Time{}
 	p.move(it, maintenance.Joining)
 }
 
 // mayOrder checks, before each try, that the order is still wanted and that the last refusal has rested.
 func (p *pass) mayOrder(it *item) bool {
-	if !it.Holds && (p.callOff(it) != nil || p.heldUp(it) != nil || it.lane.spec.StartTime.After(p.now)) {
+	if !it.Holds() && (p.callOff(it) != nil || p.heldUp(it) != nil || it.lane.spec.StartTime.After(p.now)) {
 		p.move(it, maintenance.Waiting)
 		p.endWaiting(it.lane)
 		return false
@@ -83,7 +83,7 @@ func (p *pass) refused(it *item, failed *ending) {
 
 // giveUp ends a task that may not have taken its node.
 func (p *pass) giveUp(it *item, e *ending) {
-	if it.Holds {
+	if it.Holds() {
 		p.end(it, e)
 		return
 	}
@@ -121,16 +121,16 @@ func (p *pass) labelled(it *item) *inventory.Node {
 // join waits for the successor to register and to pass the window's checks.
 func (p *pass) join(it *item) {
 	p.findSuccessor(it)
-	if !it.Holds && it.Successor.UID != "" && p.callOff(it) != nil {
+	if !it.Holds() && it.Successor.UID != "" && p.callOff(it) != nil {
 		p.move(it, maintenance.Waiting)
 		p.endWaiting(it.lane)
 		return
 	}
 	spec := &it.lane.spec.Verify
 	if p.joined(it) {
-		it.Successor.Verified = true
+		it.Successor.State = maintenance.SuccessorVerified
 		p.report(it, maintenance.TaskSuccessorReady, "SuccessorReady", "Node "+it.Successor.Node+" is verified, and takes the place of "+it.Node+".")
-		if it.Holds {
+		if it.Holds() {
 			p.move(it, maintenance.Finishing)
 		} else {
 			p.move(it, maintenance.Waiting)
@@ -210,7 +210,7 @@ func (p *pass) retired(it *item) bool {
 
 // afterChecking is the stage that follows verification.
 func (it *item) afterChecking() maintenance.Stage {
-	if it.retires() && !it.Successor.Verified {
+	if it.retires() && !it.Successor.Verified() {
 		return maintenance.Provisioning
 	}
 	return maintenance.Finishing

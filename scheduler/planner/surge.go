@@ -15,11 +15,11 @@ func (it *item) retires() bool {
 
 // surging reports whether the task has an extra node, or is getting one.
 func (it *item) surging() bool {
-	return !it.Undoes() && !it.Stage.Settled() && !it.replacesAfter() && (it.Successor.Ordered || it.Stage == maintenance.Provisioning)
+	return !it.Undoes() && !it.Stage.Settled() && !it.replacesAfter() && (it.Successor.Ordered() || it.Stage == maintenance.Provisioning)
 }
 
 // replacesAfter reports whether the task took its node out before ordering the successor.
-func (it *item) replacesAfter() bool { return it.Holds && !it.Successor.Verified }
+func (it *item) replacesAfter() bool { return it.Holds() && !it.Successor.Verified() }
 
 // successor returns the node that is to take the place of the task's, once it has registered.
 func (p *pass) successor(it *item) *inventory.Node {
@@ -31,7 +31,7 @@ func (p *pass) successor(it *item) *inventory.Node {
 
 // offset reports whether a verified successor stands in for the task's node, which then costs no budget.
 func (p *pass) offset(it *item) bool {
-	if !it.Successor.Verified {
+	if !it.Successor.Verified() {
 		return false
 	}
 	node := p.successor(it)
@@ -55,7 +55,7 @@ func (p *pass) standsIn(it *item) *maintenance.Blocker {
 
 // unreplaced says that the successor which a task relies on is out of service, or is nil.
 func (p *pass) unreplaced(it *item) *maintenance.Blocker {
-	if !it.Successor.Verified || p.Inventory == nil || p.offset(it) {
+	if !it.Successor.Verified() || p.Inventory == nil || p.offset(it) {
 		return nil
 	}
 	return new(p.blocker(maintenance.SuccessorNotReady, nodeSubject(it.Successor.Node),
@@ -68,7 +68,7 @@ func (p *pass) resumeReplacing(it *item) {
 	if it.Successor.UID != "" && !it.Undoes() && p.Inventory != nil && p.successor(it) == nil {
 		it.edit().Successor = maintenance.Successor{}
 	}
-	if it.retires() && it.Hold.Touched && p.gone(it) {
+	if it.retires() && it.Hold.Changed() && p.gone(it) {
 		p.move(it, it.afterChecking())
 	}
 }
@@ -87,7 +87,7 @@ func (p *pass) surge(q *queue, limit int) {
 	}
 	var replaced, fresh []*item
 	for _, it := range q.ready {
-		if it.Successor.Verified || it.Holds {
+		if it.Successor.Verified() || it.Holds() {
 			replaced = append(replaced, it)
 		} else {
 			fresh = append(fresh, it)
@@ -106,17 +106,17 @@ func (p *pass) surge(q *queue, limit int) {
 	if limit >= 0 {
 		// A task that has its successor already counts against the limit as it is.
 		fresh = slices.DeleteFunc(fresh, func(it *item) bool {
-			if !it.Successor.Ordered {
+			if !it.Successor.Ordered() {
 				limit--
 			}
-			return !it.Successor.Ordered && limit < 0
+			return !it.Successor.Ordered() && limit < 0
 		})
 	}
 	q.ready = replaced
 	for _, it := range fresh {
 		switch {
-		case it.Successor.Ordered || room > 0:
-			if !it.Successor.Ordered {
+		case it.Successor.Ordered() || room > 0:
+			if !it.Successor.Ordered() {
 				room--
 			}
 			p.order(q, it)

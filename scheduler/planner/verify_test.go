@@ -18,10 +18,16 @@ func oneTask(spec maintenance.WindowSpec, stage maintenance.Stage, now time.Time
 		Allocatable: map[string]int64{"memory": 98, "nvidia.com/gpu": 4},
 	}
 	task := maintenance.NewNodeTask("w", "east", "n", "uid")
-	task.Stage, task.StageTime, task.Holds = stage, now, stage != maintenance.Waiting
+	task.Stage, task.StageTime = stage, now
 	task.Hold = maintenance.Hold{
-		Since: now, Touched: stage.InMaintenance() || stage == maintenance.Stuck, BootID: "old",
+		BootID: "old",
 		Allocatable: map[string]int64{"memory": 100, "nvidia.com/gpu": 4}, DaemonSets: []maintenance.DaemonSet{{Name: "sys/cni", UID: "cni"}},
+	}
+	if stage != maintenance.Waiting {
+		task.Hold.Since = now
+	}
+	if stage.InMaintenance() || stage == maintenance.Stuck {
+		task.Hold.Keep = maintenance.KeepChanged
 	}
 	inv := inventory.New()
 	inv.PutNode(node)
@@ -100,7 +106,7 @@ func TestEachVerificationCheck(t *testing.T) {
 			t.Errorf("the task is %s and waits with %q, want %q", task.Stage, got, want)
 		}
 		task = Plan(s, now.Add(time.Hour)).Change.Windows[0].Tasks[0].After
-		if task.Outcome != maintenance.TaskFailed || !task.Holds || !task.Strike || !strings.Contains(task.Message, want) {
+		if task.Outcome != maintenance.TaskFailed || !task.Holds() || !task.Strike || !strings.Contains(task.Message, want) {
 			t.Errorf("at the timeout, want a failure that keeps the node and says %q, got %+v", want, task)
 		}
 	}

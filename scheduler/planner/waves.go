@@ -45,8 +45,8 @@ func (l *lane) awaitsWave() *maintenance.Blocker {
 			return nil
 		}
 		return new(windowBlocker(maintenance.WaitingForWave, name, "The rollback goes newest first, so this wave waits for wave %d.", r.Wave+1))
-	case l.share.Wave > r.Wave && r.Hold != "":
-		return new(windowBlocker(maintenance.WindowIsHalted, name, "%s", r.Hold))
+	case l.share.Wave > r.Wave && r.Halt != "":
+		return new(windowBlocker(maintenance.WindowIsHalted, name, "%s", r.Halt))
 	case l.share.Wave > r.Wave:
 		return new(windowBlocker(maintenance.WaitingForWave, name, "Later waves wait until wave %d is done and has soaked.", r.Wave+1))
 	case l.share.Wave == r.Wave && r.NeedsApproval:
@@ -74,8 +74,8 @@ func (p *pass) waveOver(l *lane) bool {
 	}
 	l.share.DoneTime = cmp.Or(l.share.DoneTime, p.now)
 	r := l.window.Status.Rollout
-	if r.Wave == l.share.Wave && r.Hold != "" {
-		l.block(windowBlocker(maintenance.WindowIsHalted, l.window.Name(), "%s", r.Hold))
+	if r.Wave == l.share.Wave && r.Halt != "" {
+		l.block(windowBlocker(maintenance.WindowIsHalted, l.window.Name(), "%s", r.Halt))
 	}
 	if r.Wave != l.share.Wave || r.SoakSince.IsZero() {
 		return r.Wave > l.share.Wave
@@ -128,9 +128,9 @@ func (p *pass) canaryRoom(l *lane) (int, *maintenance.Blocker) {
 	for _, it := range l.items {
 		switch {
 		case it.Kind != maintenance.NodeTask:
-		case it.State == maintenance.TaskSucceeded:
+		case it.State() == maintenance.TaskSucceeded:
 			ends = append(ends, it.Times.End)
-		case it.Holds || it.surging():
+		case it.Holds() || it.surging():
 			out++
 		}
 	}

@@ -69,8 +69,8 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 	}
 	m := &v1.Task{
 		Name: t.Name(), Kind: enumToProto[v1.Task_Kind](t.ShownKind()), Cluster: t.Cluster, Node: t.Node,
-		State: enumToProto[v1.Task_State](t.State), Blockers: each(blockers, blockerToProto),
-		Attempt: count(t.Attempt), HoldsNode: t.Holds, Message: t.Message, Output: t.Output, PodsMoved: count(t.PodsMoved),
+		State: enumToProto[v1.Task_State](t.State()), Blockers: each(blockers, blockerToProto),
+		Attempt: count(t.Attempt), HoldsNode: t.Holds(), Message: t.Message, Output: t.Output, PodsMoved: count(t.PodsMoved),
 		StartTime: timeToProto(t.Times.Start), DrainedTime: timeToProto(t.Times.Drained), MaintainTime: timeToProto(t.Times.Maintain),
 		VerifyTime: timeToProto(t.Times.Verify), EndTime: timeToProto(t.Times.End),
 	}

@@ -81,7 +81,7 @@ func (s *taskService) SkipTask(ctx context.Context, req *v1.SkipTaskRequest) (*v
 
 // skipSteersWindow holds for a failure whose skipping lets later waves start, as :resume does.
 func skipSteersWindow(window *maintenance.Window, task *maintenance.Task) bool {
-	return len(window.Spec.Waves) > 0 && task.State == maintenance.TaskFailed
+	return len(window.Spec.Waves) > 0 && task.State() == maintenance.TaskFailed
 }
 
 func (s *taskService) ReleaseTask(ctx context.Context, req *v1.ReleaseTaskRequest) (*v1.Task, error) {

@@ -36,7 +36,7 @@ var changeTypes = feature{
 			inTheWay := slices.ContainsFunc(r.window.Status.Blockers, func(b maintenance.Blocker) bool {
 				return b.Reason == maintenance.WaitingForGroup || b.Reason == maintenance.WaitingForTurn && b.Subject == task.Name()
 			})
-			if inTheWay && (task.State == maintenance.TaskFailed || task.State == maintenance.TaskSkipped) && task.Stage == maintenance.Done {
+			if inTheWay && (task.State() == maintenance.TaskFailed || task.State() == maintenance.TaskSkipped) && task.Stage == maintenance.Done {
 				w.skip(task)
 			}
 		}

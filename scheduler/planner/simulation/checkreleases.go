@@ -31,7 +31,7 @@ func releasesKeepOrder(k *checker, m moment) error {
 			case (drains || acts) && r.State == maintenance.ReleaseWithdrawn && after.Attempt == 1:
 				return errors.New("it starts after its release was withdrawn")
 			case r.Spec.Component != maintenance.Kubernetes:
-			case drains && after.Node != "" && !before.Holds && !after.Successor.Ordered && after.ChangeTime.IsZero():
+			case drains && after.Node != "" && !before.Holds() && !after.Successor.Ordered() && after.ChangeTime.IsZero():
 				return outdated(m.c, m.c.machine(after.Node), r.Spec.Version)
 			case acts && !k.retried[m.c.id]:
 				return withinSkew(m.c, after, w.CreateTime, r.Spec.Version)
@@ -94,9 +94,9 @@ func (k *checker) proved(r *maintenance.Release) error {
 		record := k.w.store.find(booked.ID)
 		for _, task := range record.allTasks() {
 			switch {
-			case task.State != maintenance.TaskSucceeded && task.Standing() != maintenance.TaskSkipped:
-				return fmt.Errorf("%s is %s", task.Name(), task.State)
-			case task.State == maintenance.TaskSucceeded && task.Node != "":
+			case task.State() != maintenance.TaskSucceeded && task.Standing() != maintenance.TaskSkipped:
+				return fmt.Errorf("%s is %s", task.Name(), task.State())
+			case task.State() == maintenance.TaskSucceeded && task.Node != "":
 				last = recurrence.Later(last, task.Times.End)
 			}
 		}

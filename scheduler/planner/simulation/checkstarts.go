@@ -19,7 +19,7 @@ func startsArePermitted(k *checker, m moment) error {
 			s := start{k: k, committing: m, window: w, task: after}
 			switch {
 			case startsDrain(before, after):
-				return errors.Join(s.inTime(), s.pastGates(), s.approved(), s.inBudget(before.Holds))
+				return errors.Join(s.inTime(), s.pastGates(), s.approved(), s.inBudget(before.Holds()))
 			case startsAction(before, after):
 				return errors.Join(s.inTime(), s.pastGates())
 			default:
@@ -118,8 +118,10 @@ func (s start) inBudget(held bool) error {
 		return nil
 	}
 	holders := holdersAfter(s.committing)
-	if !spec.Together && node != "" && !s.task.Successor.Verified {
-		ours := slices.DeleteFunc(slices.Clone(holders), func(t *maintenance.Task) bool { return t.Window != s.window.ID || t.Node == "" || t.Successor.Verified })
+	if !spec.Together && node != "" && !s.task.Successor.Verified() {
+		ours := slices.DeleteFunc(slices.Clone(holders), func(t *maintenance.Task) bool {
+			return t.Window != s.window.ID || t.Node == "" || t.Successor.Verified()
+		})
 		nodes := slices.DeleteFunc(slices.Clone(s.c.store.find(s.window.ID).tasks[s.c.id]), func(t *maintenance.Task) bool { return t.Node == "" })
 		if len(ours) > spec.MaxUnavailable.Of(len(nodes)) {
 			return fmt.Errorf("its window holds %d nodes", len(ours))
@@ -140,7 +142,7 @@ func (s start) inBudget(held bool) error {
 // inDefaultBudget judges the clusters of under ten nodes, of which 20% is one.
 func (s start) inDefaultBudget(holders []*maintenance.Task) error {
 	counts := func(t *maintenance.Task) bool {
-		return t.Node != "" && !t.Successor.Verified && !slices.ContainsFunc(s.c.store.rules.Policies, func(p *maintenance.Policy) bool {
+		return t.Node != "" && !t.Successor.Verified() && !slices.ContainsFunc(s.c.store.rules.Policies, func(p *maintenance.Policy) bool {
 			return p.MaxUnavailable != "" && s.covers(&p.Scope, t.Node)
 		})
 	}
@@ -172,14 +174,14 @@ func (s start) underPolicy(policy *maintenance.Policy, holders []*maintenance.Ta
 	if s.k.lastStart[key] = s.at; s.at.Sub(last) < policy.MinInterval && (!s.window.Spec.Together || !s.at.Equal(last)) {
 		return fmt.Errorf("the last start was only %s before", s.at.Sub(last).Round(time.Millisecond))
 	}
-	if s.task.Node == "" || s.task.Successor.Verified || policy.MaxUnavailable == "" && policy.MaxZones == 0 {
+	if s.task.Node == "" || s.task.Successor.Verified() || policy.MaxUnavailable == "" && policy.MaxZones == 0 {
 		return nil
 	}
 	zone := func(node string) string { return s.c.machine(node).labels[maintenance.DefaultTopologyKey] }
 	out, zones, extra := map[string]bool{}, map[string]bool{}, 0
 	offset := map[string]bool{}
 	for _, task := range holders {
-		if offset[task.Node] = task.Successor.Verified; task.Node != "" && !offset[task.Node] && s.covers(&policy.Scope, task.Node) {
+		if offset[task.Node] = task.Successor.Verified(); task.Node != "" && !offset[task.Node] && s.covers(&policy.Scope, task.Node) {
 			out[task.Node] = true
 			if task.Times.Start.Equal(s.at) {
 				extra = max(extra, s.c.store.find(task.Window).window.Spec.ExtraSlots)
@@ -210,7 +212,7 @@ func holdersAfter(m committing) []*maintenance.Task {
 	for _, part := range m.result.Change.Windows {
 		for _, change := range part.Tasks {
 			holders = slices.DeleteFunc(holders, func(t *maintenance.Task) bool { return t == change.Before })
-			if change.After != nil && change.After.Holds {
+			if change.After != nil && change.After.Holds() {
 				holders = append(holders, change.After)
 			}
 		}

@@ -101,11 +101,11 @@ func verifiedBeforeUncordon(k *checker, m moment) error {
 			k.unverified[at] = k.unverified[at] || startsAction(before, after)
 			passes := after.Stage == maintenance.Finishing || after.Outcome == maintenance.TaskSucceeded
 			switch {
-			case before.Hold.ReleasedBy != "" && before.Holds:
+			case before.Hold.ReleasedBy != "" && before.Holds():
 				k.unverified[at] = false
 			case after.Undo.Retire || w.Spec.Strategy.Replaces() && !after.Undoes():
 				// A retirement passes once that very node is gone. Whatever takes its name is a newcomer.
-				judged := before.Stage == maintenance.Checking || before.Stage == maintenance.Acting || before.Stage == maintenance.Waiting && before.Hold.Touched
+				judged := before.Stage == maintenance.Checking || before.Stage == maintenance.Acting || before.Stage == maintenance.Waiting && before.Hold.Changed()
 				if judged && (passes || after.Stage == maintenance.Provisioning || after.Stage == maintenance.Joining) {
 					k.unverified[at] = false
 					if node := m.c.truth.Nodes[after.Node]; node != nil && node.UID == after.NodeUID {

@@ -16,7 +16,7 @@ var clusterSteps = feature{
 	},
 	attend: func(w *world, r *record) {
 		for _, task := range r.allTasks() {
-			if task.Kind == maintenance.ClusterStepsTask && task.State == maintenance.TaskFailed {
+			if task.Kind == maintenance.ClusterStepsTask && task.State() == maintenance.TaskFailed {
 				pick(w, w.retry, w.retry, w.skip)(task)
 			}
 		}

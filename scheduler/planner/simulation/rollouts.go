@@ -105,9 +105,9 @@ func rolloutsKeepOrder(k *checker, m moment) error {
 				return nil
 			case w.Control.Rollback.Made() != after.Undoes():
 				return errors.New("it starts against the direction of its window")
-			case drains && w.Spec.Strategy.Replaces() && !after.Undoes() && !before.Holds && !after.Successor.Verified && (w.Spec.MaxUnavailable == "0" || w.Spec.Strategy.Kind == maintenance.BlueGreen):
+			case drains && w.Spec.Strategy.Replaces() && !after.Undoes() && !before.Holds() && !after.Successor.Verified() && (w.Spec.MaxUnavailable == "0" || w.Spec.Strategy.Kind == maintenance.BlueGreen):
 				return errors.New("it is cordoned without a verified successor")
-			case drains && after.Successor.Verified && successorTaken(m, after):
+			case drains && after.Successor.Verified() && successorTaken(m, after):
 				return errors.New("it is drained while its successor is")
 			default:
 				return waveMayStart(k.w.store.find(w.ID), m.c.id)

@@ -191,7 +191,7 @@ func (r *record) work(cluster string) *maintenance.Work {
 func (s *store) holders(cluster string) (tasks []*maintenance.Task) {
 	for _, r := range s.records {
 		for _, task := range r.tasks[cluster] {
-			if task.Holds {
+			if task.Holds() {
 				tasks = append(tasks, task)
 			}
 		}

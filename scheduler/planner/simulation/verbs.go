@@ -22,7 +22,7 @@ var verbs = feature{
 		}
 		for _, task := range r.allTasks() {
 			switch {
-			case task.State == maintenance.TaskFailed && w.chance(0.7):
+			case task.State() == maintenance.TaskFailed && w.chance(0.7):
 				pick(w, w.retry, w.retry, w.release)(task)
 			case task.Run.Pending() && task.Run.Action == maintenance.ActionManual:
 				w.complete(task, maintenance.Completion{Error: pick(w, "", "", "the disk is dead")})
