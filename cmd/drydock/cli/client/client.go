@@ -117,8 +117,9 @@ func (c Context) transport() (string, credentials.TransportCredentials, error) {
 		return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")), insecure.NewCredentials(), nil
 	}
 	config := &tls.Config{
-		MinVersion: tls.VersionTLS12, ServerName: c.TLSServerName, InsecureSkipVerify: c.SkipTLSVerify,
-	} //nolint:gosec // Only on request.
+		MinVersion: tls.VersionTLS12, ServerName: c.TLSServerName,
+		InsecureSkipVerify: c.SkipTLSVerify, //nolint:gosec // Only on request.
+	}
 	if c.CAFile != "" {
 		data, err := os.ReadFile(c.CAFile)
 		if err != nil {
