@@ -38,7 +38,7 @@ func CSV(r *v1.Report) ([]byte, error) {
 		row := []string{
 			w.GetName(), w.GetTitle(), w.GetTicket(), w.GetState().String(), t.GetCluster(), t.GetNode(), kind, state, strconv.Itoa(int(t.GetAttempt())),
 			stamp(t.GetStartTime()), stamp(t.GetDrainedTime()), stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()), stamp(t.GetEndTime()),
-			strconv.Itoa(int(t.GetPodsMoved())), pods(t), waitsOf(r, entry), decisions(r.GetApprovals(), t), decisions(r.GetOverrides(), t), t.GetMessage(),
+			strconv.Itoa(int(t.GetPodsMoved())), pods(t), blockersOf(r, entry), decisions(r.GetApprovals(), t), decisions(r.GetOverrides(), t), t.GetMessage(),
 			decisions(r.GetFailures(), t),
 		}
 		for i := range row {
@@ -70,10 +70,10 @@ func pods(t *v1.Task) string {
 	return strings.Join(names, ", ")
 }
 
-// waitsOf lists a task's own blockers, after those of its cluster that came before it started.
-func waitsOf(r *v1.Report, entry *v1.Report_Entry) string {
-	var causes []string
-	add := func(b *v1.Blocker) { causes = append(causes, strings.TrimSpace(b.GetReason()+" "+b.GetSubject())) }
+// blockersOf lists a task's own blockers, after those of its cluster that came before it started.
+func blockersOf(r *v1.Report, entry *v1.Report_Entry) string {
+	var blockers []string
+	add := func(b *v1.Blocker) { blockers = append(blockers, strings.TrimSpace(b.GetReason()+" "+b.GetSubject())) }
 	start := entry.GetTask().GetStartTime()
 	for _, wait := range r.GetWaits() {
 		if b := wait.GetBlocker(); b.GetCluster() == entry.GetTask().GetCluster() && (start == nil || b.GetSince().AsTime().Before(start.AsTime())) {
@@ -83,7 +83,7 @@ func waitsOf(r *v1.Report, entry *v1.Report_Entry) string {
 	for _, wait := range entry.GetWaits() {
 		add(wait.GetBlocker())
 	}
-	return strings.Join(causes, ", ")
+	return strings.Join(blockers, ", ")
 }
 
 // decisions lists the events that concern the task or the whole window.

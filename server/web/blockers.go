@@ -9,7 +9,7 @@ import (
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
-// patience is how long a routine wait may last before it is shown in full.
+// patience is how long a routine blocker may last before it is shown in full.
 const patience = 5 * time.Minute
 
 // headlines put the reasons into plain words. One that is missing here is spelled out from its code.
@@ -46,53 +46,53 @@ var headlines = map[maintenance.Reason]string{
 	maintenance.PodTerminating:      "Pods are shutting down",
 }
 
-// routine are the waits of a window that is going well.
+// routine are the blockers of a window that is going well.
 var routine = []maintenance.Reason{
 	maintenance.WindowBudgetFull, maintenance.WaitingForWave, maintenance.WaitingForCanary, maintenance.Soaking, maintenance.ActionPending,
 	maintenance.PodTerminating, maintenance.CheckNotMet, maintenance.WaitingForGroup, maintenance.ReplacementPending,
 }
 
-// wait is the blockers of one reason.
-type wait struct {
+// blockerGroup is the blockers of one reason.
+type blockerGroup struct {
 	reason   maintenance.Reason
 	blockers []*v1.Blocker
 }
 
-func (w wait) headline() string { return cmp.Or(headlines[w.reason], words(w.reason)) }
+func (g blockerGroup) headline() string { return cmp.Or(headlines[g.reason], words(g.reason)) }
 
 // urgency is highest for what has gone wrong, and 0 for routine.
-func (w wait) urgency() int {
+func (g blockerGroup) urgency() int {
 	switch {
-	case w.reason == maintenance.TaskHasFailed || w.reason == maintenance.WindowIsHalted || w.reason == maintenance.ClusterUnreachable:
+	case g.reason == maintenance.TaskHasFailed || g.reason == maintenance.WindowIsHalted || g.reason == maintenance.ClusterUnreachable:
 		return 2
-	case slices.Contains(routine, w.reason):
+	case slices.Contains(routine, g.reason):
 		return 0
 	default:
 		return 1
 	}
 }
 
-func (w wait) look() look {
-	return []look{{tone: "plain", icon: "hourglass"}, {tone: "amber", icon: "warning"}, {tone: "red", icon: "warning"}}[w.urgency()]
+func (g blockerGroup) look() look {
+	return []look{{tone: "plain", icon: "hourglass"}, {tone: "amber", icon: "warning"}, {tone: "red", icon: "warning"}}[g.urgency()]
 }
 
-// waitsOf groups a window's blockers, the most urgent first.
-func waitsOf(w *v1.Window) (waits []wait) {
+// groupBlockers groups a window's blockers, the most urgent first.
+func groupBlockers(w *v1.Window) (groups []blockerGroup) {
 	for _, b := range w.GetBlockers() {
-		at := slices.IndexFunc(waits, func(known wait) bool { return string(known.reason) == b.GetReason() })
+		at := slices.IndexFunc(groups, func(known blockerGroup) bool { return string(known.reason) == b.GetReason() })
 		if at < 0 {
-			at, waits = len(waits), append(waits, wait{reason: maintenance.Reason(b.GetReason())})
+			at, groups = len(groups), append(groups, blockerGroup{reason: maintenance.Reason(b.GetReason())})
 		}
-		waits[at].blockers = append(waits[at].blockers, b)
+		groups[at].blockers = append(groups[at].blockers, b)
 	}
-	slices.SortStableFunc(waits, func(a, b wait) int { return b.urgency() - a.urgency() })
-	return waits
+	slices.SortStableFunc(groups, func(a, b blockerGroup) int { return b.urgency() - a.urgency() })
+	return groups
 }
 
-// mainWait is "" for a window that is going well.
-func mainWait(w *v1.Window) string {
-	if waits := waitsOf(w); len(waits) > 0 && waits[0].urgency() > 0 {
-		return waits[0].headline()
+// mainBlocker is "" for a window that is going well.
+func mainBlocker(w *v1.Window) string {
+	if groups := groupBlockers(w); len(groups) > 0 && groups[0].urgency() > 0 {
+		return groups[0].headline()
 	}
 	return ""
 }
@@ -107,55 +107,55 @@ func placeOf(b interface {
 	return b.GetCluster() + "/" + b.GetNode()
 }
 
-// splitWaits sets apart the routine waits that have not yet lasted long enough to wonder about.
-func splitWaits(waits []wait, now time.Time) (standing, passing []wait) {
-	for _, w := range waits {
-		if w.passing(now) {
-			passing = append(passing, w)
+// splitRoutine sets apart the routine blockers that have not yet lasted long enough to wonder about.
+func splitRoutine(groups []blockerGroup, now time.Time) (standing, passing []blockerGroup) {
+	for _, g := range groups {
+		if g.passing(now) {
+			passing = append(passing, g)
 		} else {
-			standing = append(standing, w)
+			standing = append(standing, g)
 		}
 	}
 	return standing, passing
 }
 
-func (w wait) passing(now time.Time) bool {
+func (g blockerGroup) passing(now time.Time) bool {
 	lingers := func(b *v1.Blocker) bool { return now.Sub(timeOf(b.GetSince())) > patience }
-	return w.urgency() == 0 && (w.reason == maintenance.WindowBudgetFull || !slices.ContainsFunc(w.blockers, lingers))
+	return g.urgency() == 0 && (g.reason == maintenance.WindowBudgetFull || !slices.ContainsFunc(g.blockers, lingers))
 }
 
-func summaryOfWaits(passing []wait, alone bool) string {
+func summaryOfRoutine(passing []blockerGroup, alone bool) string {
 	parts := make([]string, len(passing)+1)
 	if alone {
 		parts[0] = "Going as planned"
 	}
-	for i, w := range passing {
-		parts[i+1] = w.headline()
+	for i, g := range passing {
+		parts[i+1] = g.headline()
 	}
 	return joined(parts...)
 }
 
-// noteOn says why a task failed, was skipped or is held up.
+// noteOn says why a task failed, was skipped or waits.
 func (c clock) noteOn(t *v1.Task) string {
 	switch t.GetState() {
 	case v1.Task_FAILED, v1.Task_SKIPPED:
 		return c.prose(t.GetMessage())
 	case v1.Task_PLANNED:
-		// What holds back a whole cluster is at the top of the page.
+		// The blockers of a whole cluster are at the top of the page.
 		if len(t.GetBlockers()) == 0 || t.GetBlockers()[0].GetNode() == "" {
 			return ""
 		}
 	default:
 	}
 	for _, b := range t.GetBlockers() {
-		if !(wait{maintenance.Reason(b.GetReason()), []*v1.Blocker{b}}).passing(c.now) {
+		if !(blockerGroup{maintenance.Reason(b.GetReason()), []*v1.Blocker{b}}).passing(c.now) {
 			return c.prose(b.GetMessage())
 		}
 	}
 	return ""
 }
 
-// onTheClock reports whether starting now would lift the wait.
-func (w wait) onTheClock() bool {
-	return w.reason == maintenance.OutsideHours || w.reason == maintenance.Excluded || w.reason == maintenance.NotEnoughTime
+// onTheClock reports whether starting now would lift the blockers.
+func (g blockerGroup) onTheClock() bool {
+	return g.reason == maintenance.OutsideHours || g.reason == maintenance.Excluded || g.reason == maintenance.NotEnoughTime
 }

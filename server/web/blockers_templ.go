@@ -15,7 +15,7 @@ import (
 
 const blockersShown = 3
 
-// blockers folds the passing waits into one line, or the page would jump with every node.
+// blockers folds the passing blockers into one line, or the page would jump with every node.
 func blockers(v *visit, window *v1.Window) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -33,14 +33,14 @@ func blockers(v *visit, window *v1.Window) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		standing, passing := splitWaits(waitsOf(window), v.now)
+		standing, passing := splitRoutine(groupBlockers(window), v.now)
 		if len(standing)+len(passing) > 0 || window.GetState() == v1.Window_RUNNING {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<section id=\"blockers\" class=\"blockers\" aria-label=\"What the window waits for\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, w := range standing {
-				templ_7745c5c3_Err = waitView(v, w).Render(ctx, templ_7745c5c3_Buffer)
+			for _, g := range standing {
+				templ_7745c5c3_Err = blockerGroupView(v, g).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -51,9 +51,9 @@ func blockers(v *visit, window *v1.Window) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var2 string
-				templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(summaryOfWaits(passing, len(standing) == 0))
+				templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(summaryOfRoutine(passing, len(standing) == 0))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `blockers.templ`, Line: 21, Col: 59}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `blockers.templ`, Line: 21, Col: 61}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 				if templ_7745c5c3_Err != nil {
@@ -63,8 +63,8 @@ func blockers(v *visit, window *v1.Window) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, w := range passing {
-					templ_7745c5c3_Err = waitView(v, w).Render(ctx, templ_7745c5c3_Buffer)
+				for _, g := range passing {
+					templ_7745c5c3_Err = blockerGroupView(v, g).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -83,7 +83,7 @@ func blockers(v *visit, window *v1.Window) templ.Component {
 	})
 }
 
-func waitView(v *visit, w wait) templ.Component {
+func blockerGroupView(v *visit, g blockerGroup) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -117,7 +117,7 @@ func waitView(v *visit, w wait) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(w.headline())
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(g.headline())
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `blockers.templ`, Line: 33, Col: 20}
 			}
@@ -129,7 +129,7 @@ func waitView(v *visit, w wait) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, b := range w.blockers[:min(len(w.blockers), blockersShown)] {
+			for _, b := range g.blockers[:min(len(g.blockers), blockersShown)] {
 				templ_7745c5c3_Err = blocker(v, b).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -139,13 +139,13 @@ func waitView(v *visit, w wait) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if rest := w.blockers[min(len(w.blockers), blockersShown):]; len(rest) > 0 {
+			if rest := g.blockers[min(len(g.blockers), blockersShown):]; len(rest) > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<details id=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var6 string
-				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression("more-" + string(w.reason)).Resolve(ctx)
+				templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression("more-" + string(g.reason)).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `blockers.templ`, Line: 38, Col: 43}
 				}
@@ -183,7 +183,7 @@ func waitView(v *visit, w wait) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = notice(w.look().tone, w.look().icon).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = notice(g.look().tone, g.look().icon).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -396,11 +396,11 @@ func inboxTasks(v *visit, id, heading string, tasks []ownedTask, total int) temp
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if waits := t.GetBlockers(); len(waits) > 0 {
+					if blockers := t.GetBlockers(); len(blockers) > 0 {
 						var templ_7745c5c3_Var19 string
-						templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs("· began to wait " + v.relative(timeOf(waits[0].GetSince())))
+						templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs("· began to wait " + v.relative(timeOf(blockers[0].GetSince())))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `inbox.templ`, Line: 83, Col: 72}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `inbox.templ`, Line: 83, Col: 75}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 						if templ_7745c5c3_Err != nil {

@@ -112,7 +112,7 @@ func (s *wave) rules() string {
 	return joined(parts...)
 }
 
-// forecast estimates when a window's work ends if nothing holds it back, and is zero until a task has
+// forecast estimates when a window's work ends if it meets no blocker, and is zero until a task has
 // been timed. Tasks take as long as those so far, clusters work side by side, and waves take turns.
 func forecast(w *v1.Window, tasks []*v1.Task, now time.Time) time.Time {
 	var spent time.Duration

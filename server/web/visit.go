@@ -33,7 +33,7 @@ type visit struct {
 	ctx context.Context
 
 	// caller is nil until the viewer is known.
-	caller  *v1.Caller
+	caller      *v1.Caller
 	permissions Permissions
 	// secret is what the viewer's browser has shown, and session says that it was a cookie.
 	secret  string

@@ -66,7 +66,7 @@ func (d *windowDetail) finish(c clock) (heading, value, note string) {
 		return estimated, length(at.Sub(c.now)) + " of work left", "Counted from when it goes on"
 	case d.GetEndTime() != nil && at.After(timeOf(d.GetEndTime())):
 		return estimated, c.moment(at), "After the window's end, so nodes may be left"
-	case mainWait(d.Window) != "":
+	case mainBlocker(d.Window) != "":
 		return estimated, c.moment(at), "If the wait ended now"
 	default:
 		return estimated, c.moment(at), words(c.relative(at)) + ", at the pace so far"

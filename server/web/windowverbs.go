@@ -41,7 +41,7 @@ var windowVerbs = []verb[*v1.Window]{
 		name: "start", label: "Start now", icon: "play", method: v1.WindowService_StartNowWindow_FullMethodName,
 		effect: "Work starts regardless of the start time, permitted hours and freezes, and that is recorded. Budgets and approvals still hold.",
 		fits: func(_ *visit, w *v1.Window) bool {
-			return open(w) && w.GetStartNow() == nil && (w.GetBeginTime() == nil || slices.ContainsFunc(waitsOf(w), wait.onTheClock))
+			return open(w) && w.GetStartNow() == nil && (w.GetBeginTime() == nil || slices.ContainsFunc(groupBlockers(w), blockerGroup.onTheClock))
 		},
 		request: plain[*v1.Window](&v1.StartNowWindowRequest{}), fields: reasonField,
 	},
