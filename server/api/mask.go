@@ -14,6 +14,9 @@ import (
 
 // applyMask copies the masked fields of sent into current. Lists, maps and pod templates are
 // replaced whole. Output-only fields are copied like the rest, and no converter reads them.
+//
+// go.einride.tech/aip/fieldmask does not serve: it merges into durations and times, so that 1.5s updated
+// to 2s becomes 2.5s, and it makes the absent messages along a path.
 func applyMask(current, sent proto.Message, mask *fieldmaskpb.FieldMask) error {
 	paths := mask.GetPaths()
 	sent = proto.Clone(sent)
