@@ -73,13 +73,8 @@ func (i interceptor) unary(ctx context.Context, req any, info *grpc.UnaryServerI
 		return handle(ctx, req)
 	}
 	c.changes = true
-	// This comes after authentication, so that strangers take no slot.
 	if change.GetValidateOnly() && slices.Contains(bookingMethods, c.method) {
-		done, err := i.limiter.Preflight(c.principal.Name)
-		if err != nil {
-			return nil, err
-		}
-		defer done()
+		handle = i.limiter.Preflight(c.principal.Name, handle)
 	}
 	return api.HandleChange(ctx, i.store, c.method, change, handle)
 }

@@ -2,14 +2,12 @@ package api
 
 import (
 	"context"
-	"slices"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -68,31 +66,16 @@ func (d *definitions[T, P, M]) create(ctx context.Context, id string, sent M) (r
 }
 
 func (d *definitions[T, P, M]) get(ctx context.Context, name string) (reply M, err error) {
-	id, err := idOf(d.collection(), name)
+	stored, err := getVisible[T, P](ctx, d.store, name)
 	if err != nil {
 		return reply, err
-	}
-	stored, err := store.GetDefinition[T, P](ctx, d.store, id)
-	if err != nil {
-		return reply, err
-	}
-	shown, err := visible(ctx, d.store, []P{stored})
-	if err != nil {
-		return reply, err
-	}
-	if len(shown) == 0 {
-		return reply, maintenance.Missing(maintenance.NameOf(stored))
 	}
 	return d.toProto(stored), nil
 }
 
 func (d *definitions[T, P, M]) list(ctx context.Context, req listRequest) (items []M, next string, err error) {
-	page, err := store.ListDefinitions[T, P](ctx, d.store, queryOf(req))
-	if err != nil {
-		return nil, "", err
-	}
-	shown, err := visible(ctx, d.store, page.Items)
-	return each(shown, d.toProto), page.Next, err
+	shown, next, err := listVisible[T, P](ctx, d.store, req)
+	return each(shown, d.toProto), next, err
 }
 
 func (d *definitions[T, P, M]) update(ctx context.Context, sent M, mask *fieldmaskpb.FieldMask) (M, error) {
@@ -210,26 +193,4 @@ func secretsDiffer(stored, fresh any) bool {
 
 func windowNames(ids []string) []string {
 	return each(ids, func(id string) string { return "windows/" + id })
-}
-
-// visible drops the policies and exclusions that bind no cluster within the caller's reach.
-func visible[D maintenance.Definition](ctx context.Context, db *store.Store, all []D) ([]D, error) {
-	principal := auth.PrincipalOf(ctx)
-	if principal.ClusterSelector == "" {
-		return all, nil
-	}
-	rules, err := db.Rules(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(all, func(d D) bool {
-		switch rule := any(d).(type) {
-		case *maintenance.Policy:
-			return !principal.Sees(ctx, rules, &rule.Scope)
-		case *maintenance.Exclusion:
-			return !principal.Sees(ctx, rules, &rule.Scope)
-		default:
-			return false
-		}
-	}), nil
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -52,24 +51,12 @@ func (s *feedService) CreateFeed(ctx context.Context, req *v1.CreateFeedRequest)
 }
 
 func (s *feedService) GetFeed(ctx context.Context, req *v1.GetFeedRequest) (*v1.Feed, error) {
-	id, err := idOf("feeds", req.GetName())
-	if err != nil {
-		return nil, err
-	}
-	feed, err := store.GetDefinition[maintenance.Feed](ctx, s.store, id)
-	if err != nil {
-		return nil, err
-	}
-	if !auth.PrincipalOf(ctx).Contains(feed.Within) {
-		return nil, maintenance.Missing(maintenance.NameOf(feed))
-	}
-	return feedToProto(feed), nil
+	return s.methods(ctx).get(ctx, req.GetName())
 }
 
 func (s *feedService) ListFeeds(ctx context.Context, req *v1.ListFeedsRequest) (*v1.ListFeedsResponse, error) {
-	page, err := store.ListDefinitions[maintenance.Feed](ctx, s.store, queryOf(req))
-	feeds := slices.DeleteFunc(page.Items, func(feed *maintenance.Feed) bool { return !auth.PrincipalOf(ctx).Contains(feed.Within) })
-	return &v1.ListFeedsResponse{Feeds: each(feeds, feedToProto), NextPageToken: page.Next}, err
+	feeds, next, err := s.methods(ctx).list(ctx, req)
+	return &v1.ListFeedsResponse{Feeds: feeds, NextPageToken: next}, err
 }
 
 func (s *feedService) DeleteFeed(ctx context.Context, req *v1.DeleteFeedRequest) (*emptypb.Empty, error) {

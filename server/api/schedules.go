@@ -45,7 +45,7 @@ func (s *scheduleService) CreateSchedule(ctx context.Context, req *v1.CreateSche
 }
 
 func (s *scheduleService) GetSchedule(ctx context.Context, req *v1.GetScheduleRequest) (*v1.Schedule, error) {
-	schedule, err := s.stored(ctx, req.GetName())
+	schedule, err := getVisible[maintenance.Schedule](ctx, s.store, req.GetName())
 	if err != nil {
 		return nil, err
 	}
@@ -56,42 +56,19 @@ func (s *scheduleService) GetSchedule(ctx context.Context, req *v1.GetScheduleRe
 	return scheduleToProto(schedule, series[schedule.ID]), nil
 }
 
-func (s *scheduleService) stored(ctx context.Context, name string) (*maintenance.Schedule, error) {
-	id, err := idOf("schedules", name)
-	if err != nil {
-		return nil, err
-	}
-	schedule, err := store.GetDefinition[maintenance.Schedule](ctx, s.store, id)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := s.store.Rules(ctx)
-	if err == nil && !auth.PrincipalOf(ctx).Sees(ctx, rules, &schedule.Window.Scope) {
-		return nil, maintenance.Missing(maintenance.NameOf(schedule))
-	}
-	return schedule, err
-}
-
 func (s *scheduleService) ListSchedules(ctx context.Context, req *v1.ListSchedulesRequest) (*v1.ListSchedulesResponse, error) {
-	page, err := store.ListDefinitions[maintenance.Schedule](ctx, s.store, queryOf(req))
+	shown, next, err := listVisible[maintenance.Schedule](ctx, s.store, req)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := s.store.Rules(ctx)
+	series, err := s.store.Series(ctx, each(shown, func(one *maintenance.Schedule) string { return one.ID })...)
 	if err != nil {
 		return nil, err
 	}
-	page.Items = slices.DeleteFunc(page.Items, func(schedule *maintenance.Schedule) bool {
-		return !auth.PrincipalOf(ctx).Sees(ctx, rules, &schedule.Window.Scope)
+	schedules := each(shown, func(one *maintenance.Schedule) *v1.Schedule {
+		return scheduleToProto(one, series[one.ID])
 	})
-	series, err := s.store.Series(ctx, each(page.Items, func(schedule *maintenance.Schedule) string { return schedule.ID })...)
-	if err != nil {
-		return nil, err
-	}
-	schedules := each(page.Items, func(schedule *maintenance.Schedule) *v1.Schedule {
-		return scheduleToProto(schedule, series[schedule.ID])
-	})
-	return &v1.ListSchedulesResponse{Schedules: schedules, NextPageToken: page.Next}, nil
+	return &v1.ListSchedulesResponse{Schedules: schedules, NextPageToken: next}, nil
 }
 
 // UpdateSchedule merges twice: first to ask the clusters, and then on the locked schedule.
@@ -103,7 +80,7 @@ func (s *scheduleService) UpdateSchedule(ctx context.Context, req *v1.UpdateSche
 		fresh = scheduleFromProto(merged, stored)
 		return fresh, maintenance.ChangedFields(stored, fresh), maintenance.FirstError(err, fresh.Check())
 	}
-	stored, err := s.stored(ctx, sent.GetName())
+	stored, err := getVisible[maintenance.Schedule](ctx, s.store, sent.GetName())
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (s *subscriptionService) DeleteSubscription(ctx context.Context, req *v1.De
 }
 
 func (s *subscriptionService) TestSubscription(ctx context.Context, req *v1.TestSubscriptionRequest) (*v1.TestSubscriptionResponse, error) {
-	to, err := s.read(ctx, req.GetName())
+	to, err := getVisible[maintenance.Subscription](ctx, s.store, req.GetName())
 	if err := maintenance.FirstError(err, maintenance.CheckText("ticket", req.GetTicket(), 250)); err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (s *subscriptionService) TestSubscription(ctx context.Context, req *v1.Test
 }
 
 func (s *subscriptionService) ListDeliveries(ctx context.Context, req *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {
-	to, err := s.read(ctx, req.GetParent())
+	to, err := getVisible[maintenance.Subscription](ctx, s.store, req.GetParent())
 	if err != nil {
 		return nil, err
 	}
@@ -107,12 +107,4 @@ func (s *subscriptionService) ResendDelivery(ctx context.Context, req *v1.Resend
 		w.Record(maintenance.Event{Type: maintenance.DeliveryResent, Subject: reply.GetName(), Message: "The delivery of " + reply.GetEvent().GetName() + " was queued again."})
 		return reply, nil
 	})
-}
-
-func (s *subscriptionService) read(ctx context.Context, name string) (*maintenance.Subscription, error) {
-	id, err := idOf("subscriptions", name)
-	if err != nil {
-		return nil, err
-	}
-	return store.GetDefinition[maintenance.Subscription](ctx, s.store, id)
 }

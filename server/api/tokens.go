@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -46,16 +45,11 @@ func (s *tokenService) CreateToken(ctx context.Context, req *v1.CreateTokenReque
 }
 
 func (s *tokenService) GetToken(ctx context.Context, req *v1.GetTokenRequest) (*v1.Token, error) {
-	token, err := s.get(ctx, req.GetName())
-	if err == nil && !auth.PrincipalOf(ctx).Contains(token.GetClusterSelector()) {
-		return nil, maintenance.Missing(token.GetName())
-	}
-	return token, err
+	return s.get(ctx, req.GetName())
 }
 
 func (s *tokenService) ListTokens(ctx context.Context, req *v1.ListTokensRequest) (*v1.ListTokensResponse, error) {
 	tokens, next, err := s.list(ctx, req)
-	tokens = slices.DeleteFunc(tokens, func(t *v1.Token) bool { return !auth.PrincipalOf(ctx).Contains(t.GetClusterSelector()) })
 	return &v1.ListTokensResponse{Tokens: tokens, NextPageToken: next}, err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"google.golang.org/grpc"
 	health "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -167,10 +168,13 @@ func writeRefusal(w http.ResponseWriter, r *http.Request, refusal *status.Status
 	w.WriteHeader(http.StatusOK)
 }
 
-// Preflight takes a slot for the dry run of a window. Unless it refuses, the caller must call done.
-func (l *Limiter) Preflight(caller string) (done func(), err error) {
-	if refusal := l.preflights.enter(caller); refusal != nil {
-		return nil, refusal.Err()
+// Preflight has the dry run of a window take a slot. It comes after authentication, so that strangers take none.
+func (l *Limiter) Preflight(caller string, handle grpc.UnaryHandler) grpc.UnaryHandler {
+	return func(ctx context.Context, req any) (any, error) {
+		if refusal := l.preflights.enter(caller); refusal != nil {
+			return nil, refusal.Err()
+		}
+		defer l.preflights.leave(caller)
+		return handle(ctx, req)
 	}
-	return func() { l.preflights.leave(caller) }, nil
 }
