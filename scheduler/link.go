@@ -108,7 +108,7 @@ func (l *loop) reportStatus(ctx context.Context, result *planner.Result, stale e
 	}
 	query, cancel := l.term.bound(ctx)
 	defer cancel()
-	stored, err := l.Store.SaveClusterStatus(query, l.lease, status)
+	stored, err := l.owner.SaveStatus(query, status)
 	if err != nil {
 		return err
 	}

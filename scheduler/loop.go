@@ -28,6 +28,7 @@ const (
 type loop struct {
 	*replica
 	lease  store.Lease
+	owner  store.Owner
 	log    *slog.Logger
 	inbox  *inbox
 	atWork atomic.Bool
@@ -56,7 +57,7 @@ type loop struct {
 
 func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 	ctx, cancel := context.WithCancel(ctx)
-	l := &loop{replica: r, lease: lease, log: r.Log.With("cluster", lease.Cluster), inbox: newInbox(), cancel: cancel, workload: store.Workload{}}
+	l := &loop{replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster), inbox: newInbox(), cancel: cancel, workload: store.Workload{}}
 	l.effects = effects{outcomes: map[planner.Key]planner.Outcome{}, running: map[planner.Key]context.CancelFunc{}}
 	l.log.InfoContext(ctx, "this replica now owns the cluster", "epoch", lease.Epoch)
 	l.tasks.Go(func() { l.run(ctx) })
@@ -173,7 +174,7 @@ func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error)
 	defer cancel()
 	began := time.Now()
 	l.advanceWatermark(result.Change)
-	if err := l.Store.Commit(query, l.lease, result.Change, l.workload); err != nil {
+	if err := l.owner.Commit(query, result.Change, l.workload); err != nil {
 		return false, err
 	}
 	commitSeconds.Observe(time.Since(began).Seconds())

@@ -81,7 +81,7 @@ func (l *loop) saveNodes(ctx context.Context, statuses []maintenance.NodeStatus,
 	s := &l.surveys
 	before, first := s.stored, s.stored == nil
 	if first {
-		rows, err := l.Store.Nodes(ctx, l.lease.Cluster)
+		rows, err := l.Store.Nodes.All(ctx, l.lease.Cluster)
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (l *loop) saveNodes(ctx context.Context, statuses []maintenance.NodeStatus,
 	if first || stale != s.stale || len(changed)+len(gone) > 0 {
 		// A write whose answer is lost may have gone through, so the next survey reads the rows again.
 		s.stored = nil
-		if err := l.Store.SaveNodes(ctx, l.lease, changed, gone, stale); err != nil {
+		if err := l.owner.SaveNodes(ctx, changed, gone, stale); err != nil {
 			return err
 		}
 	}

@@ -35,14 +35,14 @@ func (l *loop) answerNotices(ctx context.Context, snapshot *planner.Snapshot) (t
 	book.seen, book.settled, book.next = seen, false, time.Time{}
 	query, cancel := l.term.bound(ctx)
 	defer cancel()
-	due, more, err := l.Store.SiftNotices(query, l.lease, seen)
+	due, more, err := l.owner.SiftNotices(query, seen)
 	if err != nil {
 		return 0, err
 	}
 	book.refused = slices.DeleteFunc(book.refused, func(n maintenance.Notice) bool { return !slices.Contains(due, n) })
 	for _, notice := range due {
 		rule := &rules[slices.IndexFunc(rules, func(rule maintenance.NoticeRule) bool { return rule.Mark() == notice.Mark })]
-		err := l.Store.AnswerNotice(query, l.lease, notice, func(w *store.Writer) (*maintenance.Window, error) {
+		err := l.owner.AnswerNotice(query, notice, func(w *store.Writer) (*maintenance.Window, error) {
 			return booking.Repair(query, w, snapshot.Cluster, rule, snapshot.Inventory.Nodes[notice.Node])
 		})
 		if refusal, refused := errors.AsType[*maintenance.Error](err); refused {
@@ -65,7 +65,7 @@ func (l *loop) recordRefusal(ctx context.Context, notice maintenance.Notice, ref
 		return nil
 	}
 	message := "The " + notice.Mark + " cannot book its repair until the cluster's nodeSettings or the action are corrected: " + refusal.Error()
-	err := l.Store.RecordObservation(ctx, l.lease, maintenance.NodeEvent(maintenance.NodeNoticeRefused, l.lease.Cluster, notice.Node, message))
+	err := l.owner.Record(ctx, maintenance.NodeEvent(maintenance.NodeNoticeRefused, l.lease.Cluster, notice.Node, message))
 	if err == nil {
 		book.refused = append(book.refused, notice)
 	}

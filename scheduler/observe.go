@@ -39,7 +39,7 @@ func (l *loop) observe(ctx context.Context) error {
 			err = l.readAllWork(query)
 		}
 	} else if len(news.windows) > 0 {
-		err = l.Store.Refresh(query, l.lease.Cluster, l.workload, slices.Collect(maps.Keys(news.windows)))
+		err = l.Store.Windows.Refresh(query, l.lease.Cluster, l.workload, slices.Collect(maps.Keys(news.windows)))
 	}
 	if err != nil {
 		return err
@@ -47,20 +47,20 @@ func (l *loop) observe(ctx context.Context) error {
 	l.link.newWork = l.link.newWork || len(l.workload) > known
 	limited := slices.ContainsFunc(l.rules.Policies, func(policy *maintenance.Policy) bool { return policy.MaxClusters > 0 })
 	if limited && len(l.workload) > 0 && (news.everything || !time.Now().Before(l.nextBusy)) {
-		l.busy, err = l.Store.BusyClusters(query)
+		l.busy, err = l.Store.Clusters.Busy(query)
 		l.nextBusy = time.Now().Add(fleetInterval)
 	}
 	return err
 }
 
 func (l *loop) readAllWork(query context.Context) (err error) {
-	if l.disruptions, err = l.Store.Disruptions(query, l.lease.Cluster); err != nil {
+	if l.disruptions, err = l.owner.Disruptions(query); err != nil {
 		return err
 	}
-	if l.headcounts, err = l.Store.Headcounts(query, l.lease.Cluster); err != nil {
+	if l.headcounts, err = l.owner.Headcounts(query); err != nil {
 		return err
 	}
-	return l.Store.Refresh(query, l.lease.Cluster, l.workload, nil)
+	return l.Store.Windows.Refresh(query, l.lease.Cluster, l.workload, nil)
 }
 
 func (l *loop) readRules(ctx, query context.Context) error {
@@ -70,7 +70,7 @@ func (l *loop) readRules(ctx, query context.Context) error {
 	}
 	entry := rules.Clusters[l.lease.Cluster]
 	if l.cluster == nil || entry == nil || entry.Version != l.cluster.Version {
-		cluster, err := l.Store.Cluster(query, l.lease.Cluster)
+		cluster, err := l.Store.Clusters.Get(query, l.lease.Cluster)
 		if err != nil {
 			return err
 		}
@@ -82,7 +82,7 @@ func (l *loop) readRules(ctx, query context.Context) error {
 	// The entry that this one duplicates may have been deleted.
 	l.link.unreported = l.link.unreported || l.cluster.Status.DuplicateOf != ""
 	l.rules = rules
-	l.shutdowns, err = l.Store.ShutdownReports(query, l.lease.Cluster)
+	l.shutdowns, err = l.Store.Nodes.ShutdownReports(query, l.lease.Cluster)
 	return err
 }
 

@@ -120,7 +120,7 @@ func (l *loop) runPreflights(ctx context.Context, snapshot *planner.Snapshot, wi
 				changed[w.ID] = report
 			}
 		}
-		if len(changed) > 0 && l.inTerm(ctx, func(ctx context.Context) error { return l.Store.SavePreflights(ctx, l.lease, changed) }) != nil {
+		if len(changed) > 0 && l.inTerm(ctx, func(ctx context.Context) error { return l.owner.SavePreflights(ctx, changed) }) != nil {
 			pause(ctx, retryDelay)
 			break
 		}

@@ -38,7 +38,7 @@ func (r *replica) serve(ctx context.Context) error {
 	r.term.ttl, r.term.cancel = r.LeaseTTL, cancel
 	r.term.extend(time.Now())
 	r.start = func(lease store.Lease) *loop { return r.startLoop(ctx, lease) }
-	if err := r.inTerm(ctx, func(ctx context.Context) error { return r.Store.Join(ctx, r.id, r.LeaseTTL) }); err != nil {
+	if err := r.inTerm(ctx, func(ctx context.Context) error { return r.Store.Replicas.Join(ctx, r.id, r.LeaseTTL) }); err != nil {
 		return err
 	}
 	var renewing sync.WaitGroup
@@ -80,7 +80,7 @@ func (r *replica) renew(ctx context.Context) {
 		}
 		sent := time.Now()
 		attempt, cancel := context.WithTimeout(ctx, min(r.LeaseTTL/2, time.Until(r.term.end())))
-		err := r.Store.Renew(attempt, r.id, r.LeaseTTL)
+		err := r.Store.Replicas.Renew(attempt, r.id, r.LeaseTTL)
 		cancel()
 		if err == nil {
 			r.term.extend(sent)
@@ -92,7 +92,7 @@ func (r *replica) renew(ctx context.Context) {
 
 func (r *replica) poll(ctx context.Context) error {
 	// Wake-ups go first, since work waits for them. A loop that starts afterwards reads everything.
-	wakeups, err := r.Store.TakeWakeups(ctx, r.id)
+	wakeups, err := r.Store.Replicas.TakeWakeups(ctx, r.id)
 	if err != nil {
 		for _, l := range r.loops {
 			l.inbox.everythingChanged()
@@ -109,7 +109,7 @@ func (r *replica) poll(ctx context.Context) error {
 
 // balance runs a loop for each lease, and gives up the leases beyond the replica's even share.
 func (r *replica) balance(ctx context.Context) error {
-	leases, share, err := r.Store.Balance(ctx, r.id)
+	leases, share, err := r.Store.Replicas.Balance(ctx, r.id)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (r *replica) balance(ctx context.Context) error {
 				l.stop()
 				delete(r.loops, lease.Cluster)
 			}
-			err = errors.Join(err, r.Store.ReleaseLease(ctx, lease))
+			err = errors.Join(err, r.Store.Owner(lease).Release(ctx))
 		}
 	}
 	clustersOwned.Set(float64(len(r.loops)))

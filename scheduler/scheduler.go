@@ -50,7 +50,7 @@ func Run(ctx context.Context, config Config) error {
 	actions := action.NewRunner(action.Config{
 		Installation: config.Store.Installation(),
 		ExternalURL:  config.ExternalURL,
-		CallbackKey:  config.Store.SigningKey(action.CallbackPurpose),
+		CallbackKey:  config.Store.Keys.SigningKey(action.CallbackPurpose),
 		Reboot:       config.Reboot,
 	})
 	gates := gate.NewClient(config.Store.Installation())
@@ -59,7 +59,7 @@ func Run(ctx context.Context, config Config) error {
 		r := &replica{Config: config, id: rand.Text(), actions: actions, gates: gates, hints: hints, loops: map[string]*loop{}}
 		err := r.serve(ctx)
 		leaveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
-		err = errors.Join(err, config.Store.Leave(leaveCtx, r.id))
+		err = errors.Join(err, config.Store.Replicas.Leave(leaveCtx, r.id))
 		cancel()
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // Leases that could not be handed over expire by themselves.

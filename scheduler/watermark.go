@@ -24,7 +24,7 @@ type watermark struct {
 
 // readWatermark needs no node to tell of a database that has gone back under this very loop.
 func (l *loop) readWatermark(ctx context.Context) error {
-	stored, err := l.Store.Watermark(ctx, l.lease.Cluster)
+	stored, err := l.owner.Watermark(ctx)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (l *loop) compareWatermark(inv *inventory.Inventory) (traces []maintenance.
 func (l *loop) noteRestore(ctx context.Context, traces []maintenance.Trace, latest time.Time) error {
 	query, cancel := l.term.bound(ctx)
 	defer cancel()
-	if err := l.Store.NoteRestore(query, l.lease, traces, latest); err != nil {
+	if err := l.owner.NoteRestore(query, traces, latest); err != nil {
 		return err
 	}
 	l.log.ErrorContext(ctx, "the database has gone back in time, and all work is held until `drydock restore resume`", "nodes", len(traces))

@@ -111,7 +111,7 @@ var floors = []struct {
 func TestEveryMethodAgainstEveryRole(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	callback := action.CallbackToken(f.server.store.SigningKey(action.CallbackPurpose), action.Callback{Window: "other", Task: "east.n", Run: 1})
+	callback := action.CallbackToken(f.server.store.Keys.SigningKey(action.CallbackPurpose), action.Callback{Window: "other", Task: "east.n", Run: 1})
 	type caller struct {
 		role    auth.Role
 		ctx     context.Context

@@ -15,7 +15,7 @@ func TestEveryWayOfShowingATokenIsOneCaller(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	a := (&timeAPI{TB: t, url: f.url, token: testToken}).as("desk", `"role": "requester"`)
-	session := got(f.server.store.OpenSession(f.ctx, a.token, time.Now().Add(time.Hour)))(f)
+	session := got(f.server.store.Sessions.Open(f.ctx, a.token, time.Now().Add(time.Hour)))(f)
 	feed := strings.TrimPrefix(a.feed("f"), "GET ")
 	callers := newCallers(f.server.auth, f.server.store, f.server.newSite(f.conn))
 	for _, c := range []struct{ path, header, value, want string }{

@@ -96,7 +96,7 @@ func TestGoExampleRuns(t *testing.T) {
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
-	id := got(f.server.store.TicketWindows(f.ctx, "CHG1"))(f)[0].ID
+	id := got(f.server.store.Tickets.Windows(f.ctx, "CHG1"))(f)[0].ID
 	f.edit(id, func(e *store.Edit) { e.Share("east").Finished = true })
 	f.must(<-ended)
 	f.equal(strings.Contains(output.String(), "| State | SUCCEEDED |"), true)

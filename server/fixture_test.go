@@ -127,7 +127,15 @@ const allOfEast = `"clusters": ["east"], "allNodes": true`
 // edit stands in for the scheduler.
 func (f *fixture) edit(window string, change func(*store.Edit)) {
 	f.Helper()
-	got(f.server.store.EditWindow(f.ctx, maintenance.SchedulerActor, window, func(e *store.Edit) error { change(e); return nil }))(f)
+	f.must(editWindow(f.ctx, f.server.store, window, func(e *store.Edit) error { change(e); return nil }))
+}
+
+func editWindow(ctx context.Context, db *store.Store, window string, change func(*store.Edit) error) error {
+	_, err := db.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) ([]byte, error) {
+		_, err := w.Windows.Edit(ctx, window, change)
+		return nil, err
+	})
+	return err
 }
 
 // dump is all that callers can have stored, as text.

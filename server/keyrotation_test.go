@@ -12,6 +12,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 func (f *fixture) decrypt(key []byte, name string, sealed []byte) ([]byte, error) {
@@ -45,7 +46,7 @@ func TestRotationLeavesTheOldDataKeyWorthless(t *testing.T) {
 	made := a.text("POST /v1/gates?gateId=before&requestId=once", gate)
 	browser := f.signedIn(testToken)
 
-	oldCallbackKey := f.server.store.SigningKey(action.CallbackPurpose)
+	oldCallbackKey := f.server.store.Keys.SigningKey(action.CallbackPurpose)
 	startRun := func(id string, minutes int) string {
 		uid := got(f.book(id, `"clusters": ["east"], "changeType": "CONTROL_PLANE_PATCH"`))(f).GetUid()
 		f.startRun(id, maintenance.Run{Number: 1, StartTime: store.Now().Add(time.Duration(minutes) * time.Minute)})
@@ -63,7 +64,7 @@ func TestRotationLeavesTheOldDataKeyWorthless(t *testing.T) {
 	}
 	leaked := dataKey(oldKey)
 	f.equal(f.openedBy(db, leaked), 4)
-	f.equal(got(store.RotateKey(f.ctx, f.database, oldKey, newKey))(f), true)
+	f.equal(got(vault.RotateKey(f.ctx, f.database, oldKey, newKey))(f), true)
 
 	// One replica first meets the new key in a write, and the other in a read.
 	a.ok("POST /v1/gates?gateId=after", gate)

@@ -16,7 +16,7 @@ func TestAPostponedOccurrenceGoesBehindTheNext(t *testing.T) {
 	awaitQueue := func(ahead, behind string) {
 		t.Helper()
 		after := func(id string) string {
-			detail, err := a.db.Window(t.Context(), id)
+			detail, err := a.db.Windows.Get(t.Context(), id)
 			a.must(err)
 			return detail.Window.Control.Origin.After
 		}
@@ -34,11 +34,11 @@ func TestAPostponedOccurrenceGoesBehindTheNext(t *testing.T) {
 	a.ok("PATCH /v1/windows/"+one, `{"startTime": "`+maintenance.Stamp(moved)+`", "endTime": "`+maintenance.Stamp(moved.Add(time.Hour))+`"}`)
 	// This stands in for the start of the second, at which the series looks again.
 	_, err := a.db.Write(t.Context(), store.Request{Actor: "admin"}, func(w *store.Writer) ([]byte, error) {
-		_, series, err := w.LockSeries(t.Context(), "s")
+		_, series, err := w.Schedules.LockSeries(t.Context(), "s")
 		if err != nil {
 			return nil, err
 		}
-		return nil, w.SaveSeries(t.Context(), "s", series, w.Now())
+		return nil, w.Schedules.SaveSeries(t.Context(), "s", series, w.Now())
 	})
 	a.must(err)
 	awaitQueue(two, one)

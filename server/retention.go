@@ -23,11 +23,11 @@ type Retention struct {
 // run drops old request IDs and old history until ctx ends. Every replica may run it.
 func (r Retention) run(ctx context.Context, db *store.Store, log *slog.Logger) {
 	for {
-		if err := db.ForgetRequests(ctx); err != nil && ctx.Err() == nil {
+		if err := db.Requests.DropOld(ctx); err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "old request IDs were not dropped", "error", err)
 		}
-		dropOld(ctx, log, "windows", r.Windows, db.DropOldWindows)
-		dropOld(ctx, log, "events", r.Events, db.DropOldEvents)
+		dropOld(ctx, log, "windows", r.Windows, db.Windows.DropOld)
+		dropOld(ctx, log, "events", r.Events, db.Events.DropOld)
 		select {
 		case <-ctx.Done():
 			return

@@ -61,7 +61,7 @@ func TestAnOutageGivesOneWindowOrAMiss(t *testing.T) {
 		schedule.RRule, schedule.Anchor = "FREQ=DAILY", latest.AddDate(0, 0, -10)
 		schedule.Window.Clusters, schedule.Window.AllNodes = []string{"east"}, true
 		_, err := a.db.Write(t.Context(), store.Request{Actor: "admin"}, func(w *store.Writer) ([]byte, error) {
-			return nil, maintenance.FirstError(w.CreateDefinition(t.Context(), schedule), w.SaveSeries(t.Context(), id, &maintenance.Series{Cursor: schedule.Anchor}, now))
+			return nil, maintenance.FirstError(w.Definitions.Create(t.Context(), schedule), w.Schedules.SaveSeries(t.Context(), id, &maintenance.Series{Cursor: schedule.Anchor}, now))
 		})
 		a.must(err)
 	}

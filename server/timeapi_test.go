@@ -11,7 +11,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/controlplane"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	"github.com/drydock-k8s/drydock/store"
@@ -136,7 +135,7 @@ func (a *timeAPI) await(request, field, want string) {
 // finish stands in for the scheduler.
 func (a *timeAPI) finish(window string) {
 	a.Helper()
-	_, err := a.db.EditWindow(a.Context(), maintenance.SchedulerActor, window, func(e *store.Edit) error {
+	err := editWindow(a.Context(), a.db, window, func(e *store.Edit) error {
 		e.Share("east").Finished = true
 		return nil
 	})

@@ -93,7 +93,7 @@ func TestCallbackTokenCompletesItsOwnRunOnly(t *testing.T) {
 	overBoth(t, func(f *fixture) {
 		uid := f.begin().GetUid()
 		token := func(uid, task string, run int) string {
-			return action.CallbackToken(f.server.store.SigningKey(action.CallbackPurpose), action.Callback{Window: "w", WindowUID: uid, Task: task, Run: run})
+			return action.CallbackToken(f.server.store.Keys.SigningKey(action.CallbackPurpose), action.Callback{Window: "w", WindowUID: uid, Task: task, Run: run})
 		}
 		complete := func(token string) error {
 			return errOf(f.tasks.CompleteTask(bearing(f.ctx, token), &v1.CompleteTaskRequest{Name: taskName}))

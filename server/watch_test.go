@@ -58,7 +58,7 @@ func TestWatchersMissNothingUnderConcurrentCommits(t *testing.T) {
 			cancel()
 		}
 		group.Wait()
-		stored := got(f.server.store.EventsAfter(f.ctx, 0, got(store.ParseEventFilter(filter))(f), 2*total))(f)
+		stored := got(f.server.store.Events.After(f.ctx, 0, got(store.ParseEventFilter(filter))(f), 2*total))(f)
 		want := fmt.Sprint(each(stored, func(e *maintenance.Event) int64 { return e.ID }))
 		for name, seen := range map[string][]string{"resumed": resumed, "steady": read(steady, total), "stalled": read(stalled, total), "late": read(f.watch(f.ctx, filter, "0"), total)} {
 			if fmt.Sprint(seen) != want {

@@ -18,10 +18,10 @@ type CalendarWindows struct {
 	Crowded map[string]int64
 }
 
-// WindowEntries keeps to a limit in all, and to one for each schedule. With nil for clusters it takes
+// Entries keeps to a limit in all, and to one for each schedule. With nil for clusters it takes
 // all, also those that are gone.
-func (s *Store) WindowEntries(ctx context.Context, within recurrence.Interval, clusters []string, most, mostOfSchedule int) (*CalendarWindows, error) {
-	rows, err := s.queries.WindowsBetween(ctx, db.WindowsBetweenParams{
+func (s Windows) Entries(ctx context.Context, within recurrence.Interval, clusters []string, most, mostOfSchedule int) (*CalendarWindows, error) {
+	rows, err := s.q.WindowsBetween(ctx, db.WindowsBetweenParams{
 		StartTime: within.Start, EndTime: within.End, EveryCluster: clusters == nil, Clusters: clusters,
 		Most: int64(most) + 1, MostOfSchedule: int64(mostOfSchedule),
 	})

@@ -13,7 +13,7 @@ func TestOnlyClustersThatExistWithinReachAreRead(t *testing.T) {
 	f := newFleet(t, 2)
 	expect := func(ctx context.Context, want ...string) {
 		t.Helper()
-		clusters, err := f.ClustersIn(ctx, []string{"late", "c0"})
+		clusters, err := f.Clusters.GetMany(ctx, []string{"late", "c0"})
 		f.want(nil, err)
 		var got []string
 		for _, cluster := range clusters {

@@ -7,62 +7,72 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/store/internal/postgres"
 )
 
 // ErrStale means that something which a change was planned from has changed since. Nothing was
 // stored; read again and plan again.
 var ErrStale = errors.New("the plan is out of date")
 
+// commit is the transaction of one planning pass.
+type commit struct {
+	*Writer
+	cluster string
+}
+
 // Commit stores one planning pass: its state changes, the budget that they take, and their events.
 // On success it updates the workload to match.
-func (s *Store) Commit(ctx context.Context, lease Lease, change *maintenance.Change, workload Workload) error {
+func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload Workload) error {
 	windows := slices.SortedFunc(slices.Values(change.Windows), func(a, b maintenance.WindowChange) int {
 		return strings.Compare(a.From.Window.ID, b.From.Window.ID)
 	})
 	edits := make([]*Edit, len(windows))
-	err := s.write(ctx, maintenance.SchedulerActor, func(t *tx) (err error) {
-		if err := t.checkRules(ctx, change.RulesRevision); err != nil {
+	err := o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+		c := commit{w, o.lease.Cluster}
+		if err := c.checkRules(ctx, change.RulesRevision); err != nil {
 			return err
 		}
-		if err := t.holdLease(ctx, lease); err != nil {
+		watermark, err := o.holdLease(ctx, w)
+		if err != nil {
 			return err
 		}
-		if err := t.moveWatermark(ctx, lease.Cluster, change.Watermark); err != nil {
+		if err := c.moveWatermark(ctx, watermark, change.Watermark); err != nil {
 			return err
 		}
 		for i := range windows {
-			if edits[i], err = t.stage(ctx, lease.Cluster, &windows[i]); err != nil {
+			if edits[i], err = c.stage(ctx, &windows[i]); err != nil {
 				return err
 			}
 		}
-		if err := t.checkFleet(ctx, lease.Cluster, change.FleetLimits); err != nil {
+		if err := c.checkFleet(ctx, change.FleetLimits); err != nil {
 			return err
 		}
-		if err := t.dropHolds(ctx, windows); err != nil {
+		if err := c.dropHolds(ctx, windows); err != nil {
 			return err
 		}
-		t.record(change.Events...)
+		w.Record(change.Events...)
 		for _, edit := range edits {
 			if err := edit.save(ctx); err != nil {
 				return err
 			}
 		}
-		if err := t.changeHeadcounts(ctx, lease.Cluster, change.Headcounts); err != nil || change.Disruptions == nil {
+		if err := c.changeHeadcounts(ctx, change.Headcounts); err != nil || change.Disruptions == nil {
 			return err
 		}
 		data, err := json.Marshal(change.Disruptions)
 		if err != nil {
 			return err
 		}
-		return t.SetDisruptions(ctx, lease.Cluster, data)
+		return w.q.SetDisruptions(ctx, o.lease.Cluster, data)
 	})
 	if err != nil {
 		return err
 	}
 	for i, edit := range edits {
-		if share := edit.Share(lease.Cluster); share.Open() {
+		if share := edit.Share(o.lease.Cluster); share.Open() {
 			tasks := applyChanges(windows[i].From.Tasks, windows[i].Tasks)
 			workload[edit.Window.ID] = &maintenance.Work{Window: edit.Window, Share: share, Tasks: tasks, Revision: edit.revision}
 		} else {
@@ -72,11 +82,11 @@ func (s *Store) Commit(ctx context.Context, lease Lease, change *maintenance.Cha
 	return nil
 }
 
-func (t *tx) checkRules(ctx context.Context, planned int64) error {
+func (c commit) checkRules(ctx context.Context, planned int64) error {
 	if planned == 0 {
 		return nil
 	}
-	current, err := t.holdRules(ctx)
+	current, err := c.holdRules(ctx)
 	if err == nil && current != planned {
 		return ErrStale
 	}
@@ -85,9 +95,9 @@ func (t *tx) checkRules(ctx context.Context, planned int64) error {
 
 // stage locks a window and puts the change into its edit. Progress in other clusters does not
 // outdate a plan; a new version of the window does, and so does any write to this cluster's tasks.
-func (t *tx) stage(ctx context.Context, cluster string, change *maintenance.WindowChange) (*Edit, error) {
+func (c commit) stage(ctx context.Context, change *maintenance.WindowChange) (*Edit, error) {
 	from := change.From
-	edit, err := t.editWindow(ctx, from.Window.ID)
+	edit, err := c.Windows.lock(ctx, from.Window.ID)
 	if refusal := (*maintenance.Error)(nil); errors.As(err, &refusal) {
 		return nil, ErrStale
 	}
@@ -98,7 +108,7 @@ func (t *tx) stage(ctx context.Context, cluster string, change *maintenance.Wind
 		return nil, ErrStale
 	}
 	if edit.stored.Revision != from.Revision {
-		unseen, err := t.TasksOfShare(ctx, from.Window.ID, cluster, from.Revision)
+		unseen, err := c.q.TasksOfShare(ctx, from.Window.ID, c.cluster, from.Revision)
 		if err != nil {
 			return nil, fmt.Errorf("read tasks: %w", err)
 		}
@@ -106,8 +116,8 @@ func (t *tx) stage(ctx context.Context, cluster string, change *maintenance.Wind
 			return nil, ErrStale
 		}
 	}
-	edit.author = cluster
-	share := edit.Share(cluster)
+	edit.author = c.cluster
+	share := edit.Share(c.cluster)
 	progress := share.Progress
 	*share = *change.Share
 	share.Progress = progress
@@ -123,19 +133,19 @@ func (t *tx) stage(ctx context.Context, cluster string, change *maintenance.Wind
 }
 
 // checkFleet is the one budget that a cluster's lease does not cover, since it spans clusters.
-func (t *tx) checkFleet(ctx context.Context, cluster string, limits []maintenance.FleetLimit) error {
+func (c commit) checkFleet(ctx context.Context, limits []maintenance.FleetLimit) error {
 	if len(limits) == 0 {
 		return nil
 	}
-	if err := t.Lock(ctx, fleetLock); err != nil {
+	if err := c.q.Lock(ctx, postgres.FleetLock); err != nil {
 		return fmt.Errorf("lock the fleet: %w", err)
 	}
-	busy, err := t.BusyClusters(ctx)
+	busy, err := c.q.BusyClusters(ctx)
 	if err != nil {
 		return fmt.Errorf("list busy clusters: %w", err)
 	}
 	for _, limit := range limits {
-		if !limit.Admits(cluster, busy) {
+		if !limit.Admits(c.cluster, busy) {
 			return ErrStale
 		}
 	}
@@ -144,7 +154,7 @@ func (t *tx) checkFleet(ctx context.Context, cluster string, limits []maintenanc
 
 // dropHolds frees the nodes that pass from one task to another in this change, since the index
 // that allows one holder is checked row by row.
-func (t *tx) dropHolds(ctx context.Context, windows []maintenance.WindowChange) error {
+func (c commit) dropHolds(ctx context.Context, windows []maintenance.WindowChange) error {
 	taken := map[string]bool{}
 	for _, window := range windows {
 		for _, change := range window.Tasks {
@@ -156,11 +166,33 @@ func (t *tx) dropHolds(ctx context.Context, windows []maintenance.WindowChange) 
 	for _, window := range windows {
 		for _, change := range window.Tasks {
 			if change.Before != nil && change.Before.Holds() && !change.After.Holds() && taken[change.Before.Node] {
-				if err := t.DropHold(ctx, change.Before.Window, change.Before.ID); err != nil {
+				if err := c.q.DropHold(ctx, change.Before.Window, change.Before.ID); err != nil {
 					return fmt.Errorf("free the node of %s: %w", change.Before.Name(), err)
 				}
 			}
 		}
 	}
 	return nil
+}
+
+func (c commit) changeHeadcounts(ctx context.Context, changed maintenance.Headcounts) error {
+	if len(changed) == 0 {
+		return nil
+	}
+	data, err := json.Marshal(changed)
+	if err != nil {
+		return err
+	}
+	return c.q.ChangeHeadcounts(ctx, c.cluster, data)
+}
+
+func (c commit) moveWatermark(ctx context.Context, stored time.Time, move maintenance.Watermark) error {
+	switch {
+	case move.To.IsZero():
+		return nil
+	case !move.From.Equal(stored):
+		return ErrStale
+	default:
+		return c.q.SetWatermark(ctx, c.cluster, move.To)
+	}
 }

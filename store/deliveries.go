@@ -11,37 +11,41 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
-var deliveryListing = listing[db.Delivery]{
-	table: "deliveries",
-	columns: columns{
-		"state":  enumColumn("state", []maintenance.DeliveryState{maintenance.DeliveryPending, maintenance.DeliveryDelivered, maintenance.DeliveryFailed}),
-		"type":   {sql: "event ->> 'Type'"},
-		"window": idColumn("event ->> 'Window'", "windows"),
-		"ticket": {sql: "event ->> 'Ticket'"},
+// Deliveries is each subscription's queue of events to send.
+type Deliveries struct{ source }
+
+var deliveryListing = listing.Table[db.Delivery]{
+	Name: "deliveries",
+	Columns: listing.Columns{
+		"state":  listing.EnumColumn("state", []maintenance.DeliveryState{maintenance.DeliveryPending, maintenance.DeliveryDelivered, maintenance.DeliveryFailed}),
+		"type":   {SQL: "event ->> 'Type'"},
+		"window": listing.IDColumn("event ->> 'Window'", "windows"),
+		"ticket": {SQL: "event ->> 'Ticket'"},
 	},
-	example:      `state = FAILED`,
-	defaultOrder: "time",
-	orders:       map[string]order[db.Delivery]{"time": {}},
-	id:           func(row *db.Delivery) any { return row.ID },
-	size:         func(row *db.Delivery) int { return len(row.Event) + len(row.Result) },
+	Example:      `state = FAILED`,
+	DefaultOrder: "time",
+	Orders:       map[string]listing.Order[db.Delivery]{"time": {}},
+	ID:           func(row *db.Delivery) any { return row.ID },
+	Size:         func(row *db.Delivery) int { return len(row.Event) + len(row.Result) },
 }
 
-// ListDeliveries returns one page of a subscription's deliveries.
-func (s *Store) ListDeliveries(ctx context.Context, subscription string, query Query) (Page[*maintenance.Delivery], error) {
-	return list(ctx, s, &deliveryListing, query, equals("subscription", subscription), deliveryFromRow)
+// List returns one page of a subscription's deliveries.
+func (s Deliveries) List(ctx context.Context, subscription string, query listing.Query) (listing.Page[*maintenance.Delivery], error) {
+	return list(ctx, s.source, &deliveryListing, query, listing.Equals("subscription", subscription), deliveryFromRow)
 }
 
 // DueSubscriptions lists the enabled subscriptions that have a delivery to claim.
-func (s *Store) DueSubscriptions(ctx context.Context) ([]string, error) {
-	return s.queries.DueSubscriptions(ctx)
+func (s Deliveries) DueSubscriptions(ctx context.Context) ([]string, error) {
+	return s.q.DueSubscriptions(ctx)
 }
 
-// ClaimDelivery leases a subscription's oldest pending delivery. It returns nil if there is none, or
+// Claim leases a subscription's oldest pending delivery. It returns nil if there is none, or
 // if that one is leased or waits for its retry; so there is one sender at a time, who goes in order.
-func (s *Store) ClaimDelivery(ctx context.Context, subscription string, lease time.Duration) (*maintenance.Delivery, error) {
-	row, err := s.queries.ClaimDelivery(ctx, lease.Seconds(), subscription)
+func (s Deliveries) Claim(ctx context.Context, subscription string, lease time.Duration) (*maintenance.Delivery, error) {
+	row, err := s.q.ClaimDelivery(ctx, lease.Seconds(), subscription)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil //nolint:nilnil // Nothing to do is not a failure.
 	}
@@ -51,36 +55,42 @@ func (s *Store) ClaimDelivery(ctx context.Context, subscription string, lease ti
 	return deliveryFromRow(&row)
 }
 
-// DeliveriesAfter returns the pending deliveries that follow a claimed one.
-func (s *Store) DeliveriesAfter(ctx context.Context, claimed *maintenance.Delivery, limit int32) ([]*maintenance.Delivery, error) {
-	rows, err := s.queries.DeliveriesAfter(ctx, claimed.Subscription, claimed.ID, limit)
+// After returns the pending deliveries that follow a claimed one.
+func (s Deliveries) After(ctx context.Context, claimed *maintenance.Delivery, limit int32) ([]*maintenance.Delivery, error) {
+	rows, err := s.q.DeliveriesAfter(ctx, claimed.Subscription, claimed.ID, limit)
 	if err != nil {
 		return nil, fmt.Errorf("read deliveries: %w", err)
 	}
 	return fromRows(rows, deliveryFromRow)
 }
 
-// SettleDeliveries records one attempt, and ends the lease on the first. If they stay pending, the
+// Settle records one attempt, and ends the lease on the first. If they stay pending, the
 // next attempt comes after wait.
-func (s *Store) SettleDeliveries(ctx context.Context, batch []*maintenance.Delivery, state maintenance.DeliveryState, result string, wait time.Duration) error {
+func (s Deliveries) Settle(ctx context.Context, batch []*maintenance.Delivery, state maintenance.DeliveryState, result string, wait time.Duration) error {
 	settle := db.SettleDeliveriesParams{State: string(state), Result: maintenance.Shorten(result, 1000), Wait: wait.Seconds()}
 	for _, delivery := range batch {
 		settle.Ids = append(settle.Ids, delivery.ID)
 	}
-	return s.queries.SettleDeliveries(ctx, settle)
+	return s.q.SettleDeliveries(ctx, settle)
 }
 
-// ForgetDeliveries drops those that ended over a week ago.
-func (s *Store) ForgetDeliveries(ctx context.Context) error { return s.queries.DropOldDeliveries(ctx) }
+// DropOld drops those that ended over a week ago.
+func (s Deliveries) DropOld(ctx context.Context) error { return s.q.DropOldDeliveries(ctx) }
 
-// ResendDelivery makes a delivery pending and due.
-func (w *Writer) ResendDelivery(ctx context.Context, subscription string, id int64) (*maintenance.Delivery, error) {
-	row, err := w.tx.ResendDelivery(ctx, subscription, id)
+// DeliveryWriter changes a subscription's queue on a caller's behalf.
+type DeliveryWriter struct {
+	source
+	tx *Writer
+}
+
+// Resend makes a delivery pending and due.
+func (w DeliveryWriter) Resend(ctx context.Context, subscription string, id int64) (*maintenance.Delivery, error) {
+	row, err := w.q.ResendDelivery(ctx, subscription, id)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, maintenance.Missing(fmt.Sprintf("subscriptions/%s/deliveries/%d", subscription, id))
 	}
 	if err == nil {
-		err = w.HurryDeliveries(ctx, subscription)
+		err = w.Hurry(ctx, subscription)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("queue the delivery again: %w", err)
@@ -88,15 +98,15 @@ func (w *Writer) ResendDelivery(ctx context.Context, subscription string, id int
 	return deliveryFromRow(&row)
 }
 
-// HurryDeliveries ends a subscription's wait for its next attempt.
-func (w *Writer) HurryDeliveries(ctx context.Context, subscription string) error {
+// Hurry ends a subscription's wait for its next attempt.
+func (w DeliveryWriter) Hurry(ctx context.Context, subscription string) error {
 	w.tx.notify(DeliveryChannel)
-	return w.tx.HurryDeliveries(ctx, subscription)
+	return w.q.HurryDeliveries(ctx, subscription)
 }
 
-// DropDeliveries deletes all of a subscription's.
-func (w *Writer) DropDeliveries(ctx context.Context, subscription string) error {
-	return w.tx.DropDeliveriesOf(ctx, subscription)
+// DropAll deletes all of a subscription's.
+func (w DeliveryWriter) DropAll(ctx context.Context, subscription string) error {
+	return w.q.DropDeliveriesOf(ctx, subscription)
 }
 
 func deliveryFromRow(row *db.Delivery) (*maintenance.Delivery, error) {

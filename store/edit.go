@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,7 +21,7 @@ type Edit struct {
 	// Shares are sorted by cluster.
 	Shares []*maintenance.Share
 
-	tx           *tx
+	tx           *Writer
 	stored       db.Window
 	storedShares map[string][]byte
 	tasks        map[string]*maintenance.TaskChange
@@ -30,79 +29,15 @@ type Edit struct {
 	revision int64
 	// born means that this transaction has created the window.
 	born bool
-	// actor is who began the edit.
-	actor string
 	// author is the cluster whose scheduler is writing, and so needs no wake-up.
 	author string
-}
-
-// EditWindow changes a window in one transaction, and returns it as it was stored.
-func (s *Store) EditWindow(ctx context.Context, actor, id string, change func(*Edit) error) (*maintenance.Window, error) {
-	var window *maintenance.Window
-	err := s.write(ctx, actor, func(t *tx) error {
-		edit, err := t.editWindow(ctx, id)
-		if err != nil {
-			return err
-		}
-		if err := change(edit); err != nil {
-			return err
-		}
-		window = edit.Window
-		return edit.save(ctx)
-	})
-	return window, err
-}
-
-// editWindow locks a window. The caller ends with save.
-func (t *tx) editWindow(ctx context.Context, id string) (*Edit, error) {
-	row, err := t.LockWindow(ctx, id)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, maintenance.Missing("windows/" + id)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("lock window %s: %w", id, err)
-	}
-	edit, err := t.newEdit(&row)
-	if err != nil {
-		return nil, err
-	}
-	shares, err := t.SharesOfWindow(ctx, id)
-	if err != nil {
-		return nil, fmt.Errorf("read the shares of window %s: %w", id, err)
-	}
-	edit.Shares, err = fromRows(shares, func(row *db.SharesOfWindowRow) (*maintenance.Share, error) {
-		edit.storedShares[row.ClusterID] = row.Data
-		return shareFromRow(row.ClusterID, row.Data)
-	})
-	if err == nil && !ReachOf(ctx).touches(edit.Shares) {
-		return nil, maintenance.Missing("windows/" + id)
-	}
-	return edit, err
-}
-
-// createWindow starts a window with no spec and no shares. The caller adds them and ends with save.
-func (t *tx) createWindow(id string) (*Edit, error) {
-	empty := []byte("{}")
-	row := db.Window{ID: id, Uid: strings.ToLower(rand.Text()), CreateTime: t.now, UpdateTime: t.now, Spec: empty, Control: empty, Status: empty}
-	return t.newEdit(&row)
-}
-
-func (t *tx) newEdit(row *db.Window) (*Edit, error) {
-	window, err := windowFromRow(row)
-	earlier := t.edits[row.ID]
-	born := row.State == "" || earlier != nil && earlier.born
-	t.edits[row.ID] = &Edit{
-		born: born, actor: t.actor, Window: window, tx: t, stored: *row, revision: row.Revision,
-		storedShares: map[string][]byte{}, tasks: map[string]*maintenance.TaskChange{},
-	}
-	return t.edits[row.ID], err
 }
 
 // Now is the time of the transaction.
 func (e *Edit) Now() time.Time { return e.tx.now }
 
 // Record adds events to the transaction.
-func (e *Edit) Record(events ...maintenance.Event) { e.tx.record(events...) }
+func (e *Edit) Record(events ...maintenance.Event) { e.tx.Record(events...) }
 
 // Share returns the cluster's share, and creates it if there is none.
 func (e *Edit) Share(cluster string) *maintenance.Share {
@@ -115,7 +50,7 @@ func (e *Edit) Share(cluster string) *maintenance.Share {
 
 // Task returns one of the window's tasks.
 func (e *Edit) Task(ctx context.Context, id string) (*maintenance.Task, error) {
-	row, err := e.tx.GetTask(ctx, e.Window.ID, id)
+	row, err := e.tx.q.GetTask(ctx, e.Window.ID, id)
 	if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Has(row.ClusterID) {
 		return nil, maintenance.Missing(e.Window.Name() + "/tasks/" + id)
 	}
@@ -127,7 +62,7 @@ func (e *Edit) Task(ctx context.Context, id string) (*maintenance.Task, error) {
 
 // TasksIn returns the window's tasks in one cluster.
 func (e *Edit) TasksIn(ctx context.Context, cluster string) ([]*maintenance.Task, error) {
-	rows, err := e.tx.TasksOfShare(ctx, e.Window.ID, cluster, 0)
+	rows, err := e.tx.q.TasksOfShare(ctx, e.Window.ID, cluster, 0)
 	if err != nil {
 		return nil, fmt.Errorf("read tasks: %w", err)
 	}
@@ -136,7 +71,7 @@ func (e *Edit) TasksIn(ctx context.Context, cluster string) ([]*maintenance.Task
 
 // StruckTasks returns the tasks that count against maxFailures.
 func (e *Edit) StruckTasks(ctx context.Context) ([]*maintenance.Task, error) {
-	rows, err := e.tx.StruckTasks(ctx, e.Window.ID)
+	rows, err := e.tx.q.StruckTasks(ctx, e.Window.ID)
 	if err != nil {
 		return nil, fmt.Errorf("read tasks: %w", err)
 	}

@@ -32,16 +32,16 @@ func (e *Edit) save(ctx context.Context) error {
 	if err := e.checkAffected(ctx, affected); err != nil {
 		return err
 	}
-	e.tx.record(e.Window.Settle(e.Shares, e.tx.now)...)
+	e.tx.Record(e.Window.Settle(e.Shares, e.tx.now)...)
 	err = e.saveWindow(ctx, len(affected) > 0, !rollout.Equal(e.Window.Status.Rollout))
 	if err == nil && len(dropped) > 0 {
-		err = e.tx.DropTasks(ctx, e.Window.ID, dropped)
+		err = e.tx.q.DropTasks(ctx, e.Window.ID, dropped)
 	}
 	if err == nil && len(tasks.Ids) > 0 {
-		err = e.tx.PutTasks(ctx, tasks)
+		err = e.tx.q.PutTasks(ctx, tasks)
 	}
 	if err == nil && len(shares.ClusterIds) > 0 {
-		err = e.tx.PutShares(ctx, shares)
+		err = e.tx.q.PutShares(ctx, shares)
 	}
 	if err != nil {
 		return fmt.Errorf("store %s: %w", e.Window.Name(), err)
@@ -132,7 +132,7 @@ func (e *Edit) saveWindow(ctx context.Context, partsChanged, rolledOn bool) erro
 	if e.stored.State == "" {
 		return e.insertWindow(ctx, spec, control, status)
 	}
-	err := e.tx.UpdateWindow(ctx, db.UpdateWindowParams{
+	err := e.tx.q.UpdateWindow(ctx, db.UpdateWindowParams{
 		ID: w.ID, Version: w.Version, Revision: e.revision, UpdateTime: w.UpdateTime, State: string(w.State),
 		Ticket: w.Spec.Ticket, StartTime: w.Spec.StartTime, EndTime: optionalTime(w.Spec.EndTime),
 		FinishTime: optionalTime(w.Status.FinishTime), Spec: spec, Control: control, Status: status,
@@ -140,7 +140,7 @@ func (e *Edit) saveWindow(ctx context.Context, partsChanged, rolledOn bool) erro
 	if err != nil || spec == nil {
 		return err
 	}
-	if err := e.tx.DropLabels(ctx, w.ID); err != nil {
+	if err := e.tx.q.DropLabels(ctx, w.ID); err != nil {
 		return err
 	}
 	return e.copyForFilters(ctx)
@@ -151,7 +151,7 @@ func (e *Edit) insertWindow(ctx context.Context, spec, control, status []byte) e
 	if control == nil {
 		control = e.stored.Control
 	}
-	inserted, err := e.tx.InsertWindow(ctx, db.InsertWindowParams{
+	inserted, err := e.tx.q.InsertWindow(ctx, db.InsertWindowParams{
 		ID: w.ID, Uid: w.UID, Now: e.tx.now, State: string(w.State),
 		Ticket: w.Spec.Ticket, StartTime: w.Spec.StartTime, EndTime: optionalTime(w.Spec.EndTime),
 		FinishTime: optionalTime(w.Status.FinishTime), Spec: spec, Control: control, Status: status,
@@ -170,7 +170,7 @@ func (e *Edit) insertWindow(ctx context.Context, spec, control, status []byte) e
 func (e *Edit) copyForFilters(ctx context.Context) error {
 	w := e.Window
 	if w.Spec.Title != "" || e.stored.State != "" {
-		if err := e.tx.PutTitle(ctx, w.ID, strings.ToLower(w.Spec.Title)); err != nil {
+		if err := e.tx.q.PutTitle(ctx, w.ID, strings.ToLower(w.Spec.Title)); err != nil {
 			return err
 		}
 	}
@@ -181,7 +181,7 @@ func (e *Edit) copyForFilters(ctx context.Context) error {
 	for key, text := range w.Spec.Labels {
 		keys, texts = append(keys, key), append(texts, text)
 	}
-	return e.tx.PutLabels(ctx, w.ID, keys, texts)
+	return e.tx.q.PutLabels(ctx, w.ID, keys, texts)
 }
 
 // encodeIfChanged returns the JSON of a value, or nil if stored already says the same. Postgres

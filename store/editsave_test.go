@@ -14,7 +14,7 @@ func TestARefusedEditWritesNothingEvenIfItsTransactionGoesOn(t *testing.T) {
 	ctx := WithReach(t.Context(), &Reach{Clusters: []string{"east"}})
 	filled := false
 	_, err := s.Write(ctx, Request{}, func(w *Writer) ([]byte, error) {
-		_, err := w.EditWindow(ctx, "old", func(e *Edit) error {
+		_, err := w.Windows.Edit(ctx, "old", func(e *Edit) error {
 			e.Window.Spec.Title, filled = "Refused", true
 			e.AddTask(maintenance.NewNodeTask("old", "west", "n1", "uid"))
 			return nil
@@ -34,7 +34,7 @@ func TestAFailedStatementStoresNothingEvenIfIgnored(t *testing.T) {
 	s := newSession(t, 0)
 	_, err := s.Write(t.Context(), Request{}, func(w *Writer) ([]byte, error) {
 		s.create(w, "w")
-		_ = w.SetTicketDigest(t.Context(), "no-such-window", []byte("digest"))
+		_ = w.Tickets.SetDigest(t.Context(), "no-such-window", []byte("digest"))
 		return nil, nil
 	})
 	if err == nil {

@@ -11,26 +11,31 @@ import (
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
-var eventListing = listing[db.Event]{
-	table: "events",
-	columns: columns{
-		"type":    {sql: "type"},
-		"actor":   {sql: "actor"},
-		"subject": {sql: "subject"},
-		"state":   enumColumn("state", maintenance.AllStates()),
-		"window":  idColumn("window_id", "windows"),
-		"ticket":  {sql: "ticket"},
-		"cluster": idColumn("cluster_id", "clusters"),
-		"node":    {sql: "node"},
-		"time":    {Kind: filter.Time, sql: "time", bound: eventIDsAround},
+// Events is the event log. [Writer.Record] adds to it.
+type Events struct{ source }
+
+var eventListing = listing.Table[db.Event]{
+	Name: "events",
+	Columns: listing.Columns{
+		"type":    {SQL: "type"},
+		"actor":   {SQL: "actor"},
+		"subject": {SQL: "subject"},
+		"state":   listing.EnumColumn("state", maintenance.AllStates()),
+		"window":  listing.IDColumn("window_id", "windows"),
+		"ticket":  {SQL: "ticket"},
+		"cluster": listing.IDColumn("cluster_id", "clusters"),
+		"node":    {SQL: "node"},
+		"time":    {Kind: filter.Time, SQL: "time", Bound: eventIDsAround},
 	},
-	example:      `window = "kernel-612" AND type = "task.*"`,
-	defaultOrder: "time",
-	orders:       map[string]order[db.Event]{"time": {}},
-	id:           func(row *db.Event) any { return row.ID },
-	size: func(row *db.Event) int {
+	InClusters:   "clusters && %s",
+	Example:      `window = "kernel-612" AND type = "task.*"`,
+	DefaultOrder: "time",
+	Orders:       map[string]listing.Order[db.Event]{"time": {}},
+	ID:           func(row *db.Event) any { return row.ID },
+	Size: func(row *db.Event) int {
 		return len(row.Message) + len(row.Subject) + len(row.Ticket) + len(row.Node) + len(row.Details)
 	},
 }
@@ -52,9 +57,9 @@ func eventIDsAround(op filter.Op, value string) string {
 // EventFilter picks events, in the database and in memory alike. The zero value picks all.
 type EventFilter struct{ expr *filter.Expr }
 
-// ParseEventFilter reads a filter as ListEvents does.
+// ParseEventFilter reads a filter as [Events.List] does.
 func ParseEventFilter(text string) (EventFilter, error) {
-	expr, err := eventListing.parse(text)
+	expr, err := eventListing.Parse(text)
 	return EventFilter{expr}, err
 }
 
@@ -84,19 +89,19 @@ func (f EventFilter) Matches(e *maintenance.Event) bool {
 	})
 }
 
-// ListEvents returns one page of events.
-func (s *Store) ListEvents(ctx context.Context, query Query) (Page[*maintenance.Event], error) {
-	return list(ctx, s, &eventListing, query, nil, eventFromRow)
+// List returns one page of events.
+func (s Events) List(ctx context.Context, query listing.Query) (listing.Page[*maintenance.Event], error) {
+	return list(ctx, s.source, &eventListing, query, nil, eventFromRow)
 }
 
-// EventsAfter returns, in order, up to limit events that follow a cursor. IDs appear in commit
+// After returns, in order, up to limit events that follow a cursor. IDs appear in commit
 // order, so no event can turn up later between the cursor and the last one returned.
-func (s *Store) EventsAfter(ctx context.Context, cursor int64, f EventFilter, limit int) ([]*maintenance.Event, error) {
-	var where conditions
-	where.add("id > " + where.bind(cursor))
-	where.addFilter(f.expr, eventListing.columns)
-	sql := "SELECT * FROM events" + where.String() + " ORDER BY id LIMIT " + where.bind(limit)
-	rows, err := s.queryAfresh(ctx, sql, where.args)
+func (s Events) After(ctx context.Context, cursor int64, f EventFilter, limit int) ([]*maintenance.Event, error) {
+	var where listing.Where
+	where.Add("id > " + where.Bind(cursor))
+	where.AddFilter(f.expr, eventListing.Columns)
+	sql := "SELECT * FROM events" + where.String() + " ORDER BY id LIMIT " + where.Bind(limit)
+	rows, err := where.Query(ctx, s.conn, sql)
 	if err != nil {
 		return nil, fmt.Errorf("read events: %w", err)
 	}
@@ -107,14 +112,14 @@ func (s *Store) EventsAfter(ctx context.Context, cursor int64, f EventFilter, li
 	return fromRows(stored, eventFromRow)
 }
 
-// LastEventID is the cursor after which only future events come.
-func (s *Store) LastEventID(ctx context.Context) (int64, error) {
-	return s.queries.LastEventID(ctx)
+// LastID is the cursor after which only future events come.
+func (s Events) LastID(ctx context.Context) (int64, error) {
+	return s.q.LastEventID(ctx)
 }
 
-// Event returns one event.
-func (s *Store) Event(ctx context.Context, id int64) (*maintenance.Event, error) {
-	row, err := s.queries.GetEvent(ctx, id)
+// Get returns one event.
+func (s Events) Get(ctx context.Context, id int64) (*maintenance.Event, error) {
+	row, err := s.q.GetEvent(ctx, id)
 	if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Sees(&maintenance.Event{Clusters: row.Clusters}) {
 		return nil, maintenance.Missing(fmt.Sprint("events/", id))
 	}

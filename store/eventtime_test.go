@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
-	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 func TestTimeFiltersFindEventsThatWereDatedOutOfOrder(t *testing.T) {
@@ -37,7 +37,7 @@ func TestTimeFiltersFindEventsThatWereDatedOutOfOrder(t *testing.T) {
 		"time =":     {"0"},
 		"NOT time >": {"-100", "-50", "-1", "0"},
 	} {
-		page, err := s.ListEvents(t.Context(), store.Query{Filter: fmt.Sprintf(`%s "2027-01-10T00:00:00Z"`, comparison)})
+		page, err := s.Events.List(t.Context(), listing.Query{Filter: fmt.Sprintf(`%s "2027-01-10T00:00:00Z"`, comparison)})
 		var got []string
 		for _, event := range page.Items {
 			got = append(got, event.Message)

@@ -7,6 +7,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 func TestDeliveriesFollowASubscriptionThatAnotherReplicaChanges(t *testing.T) {
@@ -40,13 +41,13 @@ func TestDeliveriesFollowASubscriptionThatAnotherReplicaChanges(t *testing.T) {
 						return err
 					}
 					edit(stored)
-					return w.UpdateDefinition(ctx, stored)
+					return w.Definitions.Update(ctx, stored)
 				})
 			}
 
 			record("early")
 			admin.write(func(w *store.Writer) error {
-				return w.CreateDefinition(ctx, &maintenance.Subscription{Meta: maintenance.Meta{ID: "audit"}, Destination: maintenance.ToWebhook})
+				return w.Definitions.Create(ctx, &maintenance.Subscription{Meta: maintenance.Meta{ID: "audit"}, Destination: maintenance.ToWebhook})
 			})
 			record("first", "second")
 			change(func(s *maintenance.Subscription) { s.Filter = `subject = "picked"` })
@@ -54,7 +55,7 @@ func TestDeliveriesFollowASubscriptionThatAnotherReplicaChanges(t *testing.T) {
 			change(func(s *maintenance.Subscription) { s.Disabled = true })
 			record("picked")
 
-			page, err := admin.ListDeliveries(ctx, "audit", store.Query{})
+			page, err := admin.Deliveries.List(ctx, "audit", listing.Query{})
 			var got []string
 			for _, delivery := range page.Items {
 				got = append(got, delivery.Event.Subject)

@@ -10,7 +10,7 @@ import (
 // planStart plans the start of a window's task in the lease's cluster, and returns its commit.
 func (f *fleet) planStart(lease store.Lease, window string, limits ...maintenance.FleetLimit) func() error {
 	ctx, workload := f.t.Context(), store.Workload{}
-	f.want(nil, f.Refresh(ctx, lease.Cluster, workload, nil))
+	f.want(nil, f.Windows.Refresh(ctx, lease.Cluster, workload, nil))
 	rules, err := f.Rules(ctx)
 	f.want(nil, err)
 	work := workload[window]
@@ -19,12 +19,14 @@ func (f *fleet) planStart(lease store.Lease, window string, limits ...maintenanc
 	change := &maintenance.Change{RulesRevision: rules.Revision, FleetLimits: limits, Windows: []maintenance.WindowChange{
 		{From: work, Share: work.Share, Tasks: []maintenance.TaskChange{{Before: work.Tasks[0], After: task}}},
 	}}
-	return func() error { return f.Commit(ctx, lease, change, workload) }
+	return func() error { return f.Owner(lease).Commit(ctx, change, workload) }
 }
 
 func (f *fleet) edit(change func(*store.Edit) error) {
-	_, err := f.EditWindow(f.t.Context(), "test", "w", change)
-	f.want(nil, err)
+	f.write(func(w *store.Writer) error {
+		_, err := w.Windows.Edit(f.t.Context(), "w", change)
+		return err
+	})
 }
 
 func TestCommitIsFenced(t *testing.T) {
@@ -35,9 +37,9 @@ func TestCommitIsFenced(t *testing.T) {
 	}{
 		"another cluster makes progress": {func(f *fleet, leases []store.Lease) { f.want(nil, f.planStart(leases[1], "w")()) }, nil},
 		"the registration lapses":        {func(f *fleet, _ []store.Lease) { f.lapse("a") }, store.ErrLeaseLost},
-		"the replica leaves":             {func(f *fleet, _ []store.Lease) { f.want(nil, f.Leave(f.t.Context(), "a")) }, store.ErrLeaseLost},
+		"the replica leaves":             {func(f *fleet, _ []store.Lease) { f.want(nil, f.Replicas.Leave(f.t.Context(), "a")) }, store.ErrLeaseLost},
 		"the lease goes and comes back": {func(f *fleet, leases []store.Lease) {
-			f.want(nil, f.ReleaseLease(f.t.Context(), leases[0]))
+			f.want(nil, f.Owner(leases[0]).Release(f.t.Context()))
 			f.balance("a")
 		}, store.ErrLeaseLost},
 		"the rules change": {func(f *fleet, _ []store.Lease) { f.addCluster("new") }, store.ErrStale},
@@ -61,7 +63,7 @@ func TestCommitIsFenced(t *testing.T) {
 			commit := f.planStart(leases[0], "w")
 			c.meanwhile(f, leases)
 			f.want(c.want, commit())
-			task, _, err := f.Task(t.Context(), "w", leases[0].Cluster+".n1")
+			task, _, err := f.Tasks.Get(t.Context(), "w", leases[0].Cluster+".n1")
 			if f.want(nil, err); task.Holds() != (c.want == nil) {
 				t.Errorf("the task is stored as %+v", task)
 			}

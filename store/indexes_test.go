@@ -7,22 +7,23 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 // These tables grow without bound, and a value that few rows have must not be found by reading them all.
 func TestEveryFilterForAWholeValueHasAnIndex(t *testing.T) {
 	t.Parallel()
 	s := newSession(t, 0)
-	_, err := s.pool.Exec(t.Context(), "SET enable_seqscan = off")
+	_, err := s.db.Exec(t.Context(), "SET enable_seqscan = off")
 	s.check(err)
-	for table, columns := range map[string]columns{"windows": windowListing.columns, "tasks": taskListing.columns, "events": eventListing.columns} {
+	for table, columns := range map[string]listing.Columns{"windows": windowListing.Columns, "tasks": taskListing.Columns, "events": eventListing.Columns} {
 		for field, column := range columns {
-			if column.Kind == filter.Time || column.Kind == filter.Bool || column.within != "" {
+			if column.Kind == filter.Time || column.Kind == filter.Bool || column.Within != "" {
 				continue
 			}
-			where := &conditions{}
-			where.addFilter(&filter.Expr{Op: filter.Equal, Field: field, Value: "rare"}, columns)
-			rows, err := s.queryAfresh(t.Context(), "EXPLAIN SELECT * FROM "+table+where.String(), where.args)
+			where := &listing.Where{}
+			where.AddFilter(&filter.Expr{Op: filter.Equal, Field: field, Value: "rare"}, columns)
+			rows, err := where.Query(t.Context(), s.db, "EXPLAIN SELECT * FROM "+table+where.String())
 			s.check(err)
 			lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
 			s.check(err)

@@ -46,13 +46,13 @@ func (f *fleet) write(change func(*store.Writer) error) {
 
 func (f *fleet) addCluster(id string) {
 	f.write(func(w *store.Writer) error {
-		return w.CreateCluster(f.t.Context(), &maintenance.Cluster{Meta: maintenance.Meta{ID: id}}, maintenance.ClusterStatus{})
+		return w.Clusters.Create(f.t.Context(), &maintenance.Cluster{Meta: maintenance.Meta{ID: id}}, maintenance.ClusterStatus{})
 	})
 }
 
 func (f *fleet) book(id string, clusters ...string) {
 	f.write(func(w *store.Writer) error {
-		_, err := w.CreateWindow(f.t.Context(), id, func(edit *store.Edit) error {
+		_, err := w.Windows.Create(f.t.Context(), id, func(edit *store.Edit) error {
 			edit.Window.Spec.Normalize(edit.Now())
 			for _, cluster := range clusters {
 				edit.AddTask(maintenance.NewNodeTask(id, cluster, "n1", "uid"))
@@ -64,18 +64,20 @@ func (f *fleet) book(id string, clusters ...string) {
 }
 
 func (f *fleet) join(replica string) []store.Lease {
-	f.want(nil, f.Join(f.t.Context(), replica, time.Hour))
+	f.want(nil, f.Replicas.Join(f.t.Context(), replica, time.Hour))
 	return f.balance(replica)
 }
 
 func (f *fleet) balance(replica string) []store.Lease {
-	leases, _, err := f.Balance(f.t.Context(), replica)
+	leases, _, err := f.Replicas.Balance(f.t.Context(), replica)
 	f.want(nil, err)
 	return leases
 }
 
 // lapse ends a registration by the database's clock, without a wait.
-func (f *fleet) lapse(replica string) { f.want(nil, f.Renew(f.t.Context(), replica, -time.Second)) }
+func (f *fleet) lapse(replica string) {
+	f.want(nil, f.Replicas.Renew(f.t.Context(), replica, -time.Second))
+}
 
 func TestALeaseMovesOnlyOnceItsOwnerHasLapsed(t *testing.T) {
 	t.Parallel()
@@ -85,7 +87,7 @@ func TestALeaseMovesOnlyOnceItsOwnerHasLapsed(t *testing.T) {
 		t.Fatalf("the first replica has %v, and the second %v", first, taken)
 	}
 	f.lapse("b")
-	f.want(store.ErrLeaseLost, f.Renew(t.Context(), "b", time.Hour))
+	f.want(store.ErrLeaseLost, f.Replicas.Renew(t.Context(), "b", time.Hour))
 	if taken := f.balance("a"); len(taken) != 1 || taken[0].Epoch <= first[0].Epoch {
 		t.Errorf("%v was followed by %v", first, taken)
 	}
@@ -95,12 +97,12 @@ func TestReplicasThatBalanceAtOnceTakeEachClusterOnce(t *testing.T) {
 	t.Parallel()
 	f, replicas := newFleet(t, 10), []string{"a", "b", "c"}
 	for _, replica := range replicas {
-		f.want(nil, f.Join(t.Context(), replica, time.Hour))
+		f.want(nil, f.Replicas.Join(t.Context(), replica, time.Hour))
 	}
 	var group sync.WaitGroup
 	for _, replica := range replicas {
 		group.Go(func() {
-			if _, _, err := f.Balance(t.Context(), replica); err != nil {
+			if _, _, err := f.Replicas.Balance(t.Context(), replica); err != nil {
 				t.Error(err)
 			}
 		})

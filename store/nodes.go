@@ -11,22 +11,26 @@ import (
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
-var nodeListing = listing[db.Node]{
-	table: "nodes",
-	columns: columns{
-		"node":          {sql: "id"},
-		"state":         enumColumn("data ->> 'state'", maintenance.NodeStates),
-		"owner":         {sql: "coalesce(data ->> 'owner', '')"},
-		"zone":          {sql: "coalesce(data ->> 'zone', '')"},
-		"ready":         {Kind: filter.Bool, sql: "data ? 'ready'"},
-		"unschedulable": {Kind: filter.Bool, sql: "data ? 'unschedulable'"},
+// Nodes reads what each cluster's owner has stored of its nodes.
+type Nodes struct{ source }
+
+var nodeListing = listing.Table[db.Node]{
+	Name: "nodes",
+	Columns: listing.Columns{
+		"node":          {SQL: "id"},
+		"state":         listing.EnumColumn("data ->> 'state'", maintenance.NodeStates),
+		"owner":         {SQL: "coalesce(data ->> 'owner', '')"},
+		"zone":          {SQL: "coalesce(data ->> 'zone', '')"},
+		"ready":         {Kind: filter.Bool, SQL: "data ? 'ready'"},
+		"unschedulable": {Kind: filter.Bool, SQL: "data ? 'unschedulable'"},
 	},
-	example: `state != HEALTHY AND zone = "eu-west-1a"`,
-	orders:  map[string]order[db.Node]{"name": {}},
-	id:      func(row *db.Node) any { return row.ID },
-	size:    func(row *db.Node) int { return len(row.Data) },
+	Example: `state != HEALTHY AND zone = "eu-west-1a"`,
+	Orders:  map[string]listing.Order[db.Node]{"name": {}},
+	ID:      func(row *db.Node) any { return row.ID },
+	Size:    func(row *db.Node) int { return len(row.Data) },
 }
 
 func nodeFromRow(row *db.Node) (*maintenance.NodeStatus, error) {
@@ -34,23 +38,23 @@ func nodeFromRow(row *db.Node) (*maintenance.NodeStatus, error) {
 	return node, undecodable(node.Name(), json.Unmarshal(row.Data, node))
 }
 
-// ListNodes returns one page of a cluster's nodes, as its owner last stored them.
-func (s *Store) ListNodes(ctx context.Context, cluster string, query Query) (Page[*maintenance.NodeStatus], error) {
-	return list(ctx, s, &nodeListing, query, equals("cluster_id", cluster), nodeFromRow)
+// List returns one page of a cluster's nodes, as its owner last stored them.
+func (s Nodes) List(ctx context.Context, cluster string, query listing.Query) (listing.Page[*maintenance.NodeStatus], error) {
+	return list(ctx, s.source, &nodeListing, query, listing.Equals("cluster_id", cluster), nodeFromRow)
 }
 
-// Nodes returns all of a cluster's nodes, in no fixed order.
-func (s *Store) Nodes(ctx context.Context, cluster string) ([]*maintenance.NodeStatus, error) {
-	rows, err := s.queries.NodesOf(ctx, cluster)
+// All returns all of a cluster's nodes, in no fixed order.
+func (s Nodes) All(ctx context.Context, cluster string) ([]*maintenance.NodeStatus, error) {
+	rows, err := s.q.NodesOf(ctx, cluster)
 	if err != nil {
 		return nil, fmt.Errorf("read the nodes of cluster %s: %w", cluster, err)
 	}
 	return fromRows(rows, nodeFromRow)
 }
 
-// Node returns one node.
-func (s *Store) Node(ctx context.Context, cluster, name string) (*maintenance.NodeStatus, error) {
-	row, err := s.queries.GetNode(ctx, cluster, name)
+// Get returns one node.
+func (s Nodes) Get(ctx context.Context, cluster, name string) (*maintenance.NodeStatus, error) {
+	row, err := s.q.GetNode(ctx, cluster, name)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, maintenance.Missing(maintenance.NodeName(cluster, name))
 	}
@@ -60,10 +64,10 @@ func (s *Store) Node(ctx context.Context, cluster, name string) (*maintenance.No
 	return nodeFromRow(&row)
 }
 
-// NodeSurvey says whether an owner has yet tried to read the cluster, and whether the stored nodes
+// Survey says whether an owner has yet tried to read the cluster, and whether the stored nodes
 // may be out of date.
-func (s *Store) NodeSurvey(ctx context.Context, cluster string) (surveyed, stale bool, err error) {
-	row, err := s.queries.GetNodeSurvey(ctx, cluster)
+func (s Nodes) Survey(ctx context.Context, cluster string) (surveyed, stale bool, err error) {
+	row, err := s.q.GetNodeSurvey(ctx, cluster)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return false, false, maintenance.Missing(clusterName(cluster))
 	}
@@ -73,28 +77,40 @@ func (s *Store) NodeSurvey(ctx context.Context, cluster string) (surveyed, stale
 	return row.Surveyed, row.Stale, nil
 }
 
-// SaveNodes stores the nodes that have changed, and drops those that have gone.
-func (s *Store) SaveNodes(ctx context.Context, lease Lease, changed []*maintenance.NodeStatus, gone []string, stale bool) error {
-	rows := db.PutNodesParams{ClusterID: lease.Cluster, Now: Now()}
-	for _, node := range changed {
-		data, err := json.Marshal(node)
-		if err != nil {
-			return fmt.Errorf("encode %s: %w", node.Name(), err)
-		}
-		rows.Ids, rows.Data = append(rows.Ids, node.Node), append(rows.Data, data)
+// ShutdownReports returns a cluster's recent reports, by node.
+func (s Nodes) ShutdownReports(ctx context.Context, cluster string) (map[string]*maintenance.ShutdownReport, error) {
+	rows, err := s.q.ShutdownReportsOf(ctx, cluster, Now().Add(-maintenance.ShutdownReportLife))
+	if err != nil {
+		return nil, fmt.Errorf("read the shutdown reports of cluster %s: %w", cluster, err)
 	}
-	return s.write(ctx, maintenance.SchedulerActor, func(t *tx) error {
-		if err := t.holdLease(ctx, lease); err != nil {
-			return err
-		}
-		if err := t.PutNodes(ctx, rows); err != nil {
-			return fmt.Errorf("store nodes: %w", err)
-		}
-		if len(gone) > 0 {
-			if err := t.DropNodes(ctx, lease.Cluster, gone); err != nil {
-				return fmt.Errorf("delete nodes: %w", err)
-			}
-		}
-		return t.PutNodeSurvey(ctx, lease.Cluster, stale)
-	})
+	reports := make(map[string]*maintenance.ShutdownReport, len(rows))
+	for _, row := range rows {
+		reports[row.Node] = &maintenance.ShutdownReport{BootID: row.BootID, Reporter: row.Reporter, Time: row.Time.UTC()}
+	}
+	return reports, nil
+}
+
+// NodeWriter stores what nodes' agents report.
+type NodeWriter struct {
+	source
+	tx *Writer
+}
+
+// HasTask reports whether a task that has not ended names the node.
+func (w NodeWriter) HasTask(ctx context.Context, node *maintenance.NodeStatus) (bool, error) {
+	return w.q.NodeHasTask(ctx, node.Node, node.Cluster)
+}
+
+// ReportShutdown stores the actor's word that the node's present boot is ending.
+func (w NodeWriter) ReportShutdown(ctx context.Context, node *maintenance.NodeStatus) error {
+	w.tx.Record(maintenance.NodeEvent(maintenance.NodeShutdownReported, node.Cluster, node.Node, "The node was reported to be shutting down."))
+	w.tx.wakeups = append(w.tx.wakeups, Wakeup{Cluster: node.Cluster})
+	return w.q.PutShutdownReport(ctx, db.PutShutdownReportParams{ClusterID: node.Cluster, Node: node.Node, BootID: node.BootID, Reporter: w.tx.Actor(), Time: w.tx.now})
+}
+
+// CancelShutdown takes a report back.
+func (w NodeWriter) CancelShutdown(ctx context.Context, node *maintenance.NodeStatus) error {
+	w.tx.Record(maintenance.NodeEvent(maintenance.NodeShutdownCancelled, node.Cluster, node.Node, "The node's shutdown was reported to be called off."))
+	w.tx.wakeups = append(w.tx.wakeups, Wakeup{Cluster: node.Cluster})
+	return w.q.DropShutdownReport(ctx, node.Cluster, node.Node)
 }

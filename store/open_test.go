@@ -12,6 +12,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -44,7 +45,7 @@ func TestReplicasThatStartTogetherShareOneInstallation(t *testing.T) {
 			t.Fatalf("the installations are %q", installations)
 		}
 	}
-	if _, err := open(t, url, 2); !errors.Is(err, store.ErrWrongKey) {
+	if _, err := open(t, url, 2); !errors.Is(err, vault.ErrWrongKey) {
 		t.Errorf("another key gave %v", err)
 	}
 }

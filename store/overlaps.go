@@ -21,18 +21,18 @@ type Overlap struct {
 
 // Overlaps returns the first few windows that overlap a stored one in these clusters, in the order of
 // their start. Those of its own schedule do not count, since they take turns.
-func (w *Writer) Overlaps(ctx context.Context, window *maintenance.Window, clusters []string, most int32) ([]Overlap, error) {
+func (w WindowWriter) Overlaps(ctx context.Context, window *maintenance.Window, clusters []string, most int32) ([]Overlap, error) {
 	// A plan that was made while there were few windows would otherwise scan them all for each share,
 	// and one that was made among many would look costly enough to compile on every run.
-	if _, err := w.tx.conn.Exec(ctx, "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"); err != nil {
+	if _, err := w.conn.Exec(ctx, "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"); err != nil {
 		return nil, fmt.Errorf("look for overlapping windows: %w", err)
 	}
-	rows, err := w.tx.OverlappingWindows(ctx, db.OverlappingWindowsParams{
+	rows, err := w.q.OverlappingWindows(ctx, db.OverlappingWindowsParams{
 		ID: window.ID, Schedule: window.Control.Origin.Schedule, Clusters: clusters, Most: most,
 		StartTime: window.Spec.StartTime, EndTime: optionalTime(window.Spec.EndTime),
 	})
 	if err == nil {
-		_, err = w.tx.conn.Exec(ctx, "SET LOCAL enable_seqscan TO DEFAULT")
+		_, err = w.conn.Exec(ctx, "SET LOCAL enable_seqscan TO DEFAULT")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("look for overlapping windows: %w", err)

@@ -19,7 +19,7 @@ func TestOverlapsNameTheClustersAndCountTheNodesInCommon(t *testing.T) {
 	book := func(id string, start, end time.Time, most int32, nodes ...string) (found []string) {
 		f.write(func(w *store.Writer) error {
 			var clusters []string
-			edit, err := w.CreateWindow(t.Context(), id, func(edit *store.Edit) error {
+			edit, err := w.Windows.Create(t.Context(), id, func(edit *store.Edit) error {
 				edit.Window.Spec.StartTime, edit.Window.Spec.EndTime = start, end
 				for _, name := range nodes {
 					cluster, node, _ := strings.Cut(name, "/")
@@ -29,7 +29,7 @@ func TestOverlapsNameTheClustersAndCountTheNodesInCommon(t *testing.T) {
 				return nil
 			})
 			f.want(nil, err)
-			overlaps, err := w.Overlaps(t.Context(), edit.Window, slices.Compact(clusters), most)
+			overlaps, err := w.Windows.Overlaps(t.Context(), edit.Window, slices.Compact(clusters), most)
 			for _, o := range overlaps {
 				found = append(found, fmt.Sprint(o.Window, " ", o.Clusters, o.SharedNodes))
 			}

@@ -20,17 +20,17 @@ type session struct {
 // newSession has the cluster east with so many open windows, which Postgres has analysed.
 func newSession(t *testing.T, windows int) session {
 	ctx := t.Context()
-	opened, err := Open(ctx, Options{URL: pgtest.URL(t) + "&pool_max_conns=2", Key: make([]byte, keySize)})
+	opened, err := Open(ctx, Options{URL: pgtest.URL(t) + "&pool_max_conns=2", Key: make([]byte, 32)})
 	s := session{opened, t}
 	s.check(err)
 	t.Cleanup(s.Close)
-	spare, err := s.pool.Acquire(ctx)
+	spare, err := s.db.Acquire(ctx)
 	s.check(err)
 	t.Cleanup(spare.Release)
 	s.change(func(w *Writer) error {
-		return w.CreateCluster(ctx, &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}}, maintenance.ClusterStatus{})
+		return w.Clusters.Create(ctx, &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}}, maintenance.ClusterStatus{})
 	})
-	_, err = s.pool.Exec(ctx, fmt.Sprintf(`
+	_, err = s.db.Exec(ctx, fmt.Sprintf(`
 		INSERT INTO windows SELECT n, n, 1, 1, now(), now(), 'PLANNED', '', now(), NULL, NULL, '{}', '{}', '{}' FROM generate_series(1, %d) n;
 		INSERT INTO shares SELECT id, 'east', true, '{}' FROM windows;
 		INSERT INTO tasks SELECT id, 't', 'east', 'n1', 'PLANNED', false, 1, '{}' FROM windows;
@@ -48,7 +48,7 @@ func (s session) check(err error) {
 
 func (s session) want(sql string, want ...string) {
 	s.t.Helper()
-	rows, err := s.pool.Query(s.t.Context(), sql)
+	rows, err := s.db.Query(s.t.Context(), sql)
 	s.check(err)
 	got, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	if s.check(err); !slices.Equal(got, want) {
@@ -63,7 +63,7 @@ func (s session) change(change func(*Writer) error) {
 }
 
 func (s session) create(w *Writer, id string) *maintenance.Window {
-	edit, err := w.CreateWindow(s.t.Context(), id, func(edit *Edit) error {
+	edit, err := w.Windows.Create(s.t.Context(), id, func(edit *Edit) error {
 		edit.Window.Spec.Normalize(edit.Now())
 		edit.AddTask(maintenance.NewNodeTask(id, "east", "n1", "uid"))
 		return nil
@@ -78,10 +78,10 @@ func TestPostgresStopsPlanningTheStatementsThatReadChangedWindows(t *testing.T) 
 	// Tables this large make a plan for one window look cheaper than a plan for any number.
 	ctx, s := t.Context(), newSession(t, 5000)
 	for i := range 10 {
-		s.check(s.Refresh(ctx, "east", Workload{}, []string{fmt.Sprint(i + 1)}))
+		s.check(s.Windows.Refresh(ctx, "east", Workload{}, []string{fmt.Sprint(i + 1)}))
 	}
 	// Postgres plans the first five runs of a statement in any case.
-	rows, err := s.pool.Query(ctx, `SELECT split_part(statement, ' ', 3), custom_plans > 5 FROM pg_prepared_statements WHERE custom_plans + generic_plans > 5`)
+	rows, err := s.db.Query(ctx, `SELECT split_part(statement, ' ', 3), custom_plans > 5 FROM pg_prepared_statements WHERE custom_plans + generic_plans > 5`)
 	s.check(err)
 	var name string
 	var replanned bool
@@ -102,12 +102,12 @@ func TestOverlapsUseIndexesEvenWhileTheTablesAreSmall(t *testing.T) {
 	ctx, s := t.Context(), newSession(t, 5)
 	s.change(func(w *Writer) error {
 		scans := func() (n int) {
-			s.check(w.tx.conn.QueryRow(ctx, "SELECT sum(seq_scan)::integer FROM pg_stat_xact_user_tables").Scan(&n))
+			s.check(w.conn.QueryRow(ctx, "SELECT sum(seq_scan)::integer FROM pg_stat_xact_user_tables").Scan(&n))
 			return n
 		}
 		window := s.create(w, "w")
 		before := scans()
-		overlaps, err := w.Overlaps(ctx, window, []string{"east"}, 11)
+		overlaps, err := w.Windows.Overlaps(ctx, window, []string{"east"}, 11)
 		if scanned := scans() - before; len(overlaps) != 5 || scanned != 0 {
 			t.Errorf("it found %d windows, and scanned %d whole tables", len(overlaps), scanned)
 		}

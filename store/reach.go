@@ -45,22 +45,12 @@ func (r *Reach) Spans(shares []*maintenance.Share) bool {
 	return !slices.ContainsFunc(shares, func(s *maintenance.Share) bool { return !r.Has(s.Cluster) })
 }
 
-// narrow adds the limit to a query of the table.
-func (r *Reach) narrow(table string, where *conditions) {
+// list is nil only if there is no limit.
+func (r *Reach) list() []string {
 	if r == nil {
-		return
+		return nil
 	}
-	clusters := func() string { return where.bind(append([]string{}, r.Clusters...)) + "::text[]" }
-	switch table {
-	case "clusters":
-		where.add("id = ANY(" + clusters() + ")")
-	case "tasks":
-		where.add("cluster_id = ANY(" + clusters() + ")")
-	case "events":
-		where.add("clusters && " + clusters())
-	case "windows":
-		where.add("EXISTS (SELECT FROM shares r WHERE r.window_id = windows.id AND r.cluster_id = ANY(" + clusters() + "))")
-	}
+	return append([]string{}, r.Clusters...)
 }
 
 // CheckReach refuses a change to the window as a whole, unless all of it is within reach.
@@ -80,20 +70,4 @@ func (e *Edit) checkAffected(ctx context.Context, affected map[string]bool) erro
 		}
 	}
 	return nil
-}
-
-// clustersOf lists the clusters that an event of this transaction concerns.
-func (t *tx) clustersOf(e *maintenance.Event) []string {
-	if e.Cluster != "" {
-		return []string{e.Cluster}
-	}
-	edit := t.edits[e.Window]
-	if edit == nil {
-		return e.Clusters
-	}
-	var clusters []string
-	for _, share := range edit.Shares {
-		clusters = append(clusters, share.Cluster)
-	}
-	return clusters
 }

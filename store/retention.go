@@ -15,21 +15,21 @@ const (
 	windowsPerBatch = 10
 )
 
-// EventHorizon is the newest event that retention has dropped, or 0. A cursor below it has missed some.
-func (s *Store) EventHorizon(ctx context.Context) (int64, error) {
-	return s.queries.GetEventHorizon(ctx)
+// Horizon is the newest event that retention has dropped, or 0. A cursor below it has missed some.
+func (s Events) Horizon(ctx context.Context) (int64, error) {
+	return s.q.GetEventHorizon(ctx)
 }
 
-// DropOldEvents drops one batch of events from before the cutoff, and returns how many. It cuts only
+// DropOld drops one batch of events from before the cutoff, and returns how many. It cuts only
 // from the start of the log, so that one number says what is gone, and it leaves the newest event,
 // which is the head of the log.
-func (s *Store) DropOldEvents(ctx context.Context, cutoff time.Time) (dropped int, err error) {
-	err = s.write(ctx, maintenance.SchedulerActor, func(t *tx) error {
-		horizon, err := t.LockEventHorizon(ctx)
+func (s Events) DropOld(ctx context.Context, cutoff time.Time) (dropped int, err error) {
+	err = s.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+		horizon, err := w.q.LockEventHorizon(ctx)
 		if err != nil {
 			return err
 		}
-		oldest, err := t.OldestEvents(ctx, horizon, eventsPerBatch+1)
+		oldest, err := w.q.OldestEvents(ctx, horizon, eventsPerBatch+1)
 		if err != nil {
 			return err
 		}
@@ -40,10 +40,10 @@ func (s *Store) DropOldEvents(ctx context.Context, cutoff time.Time) (dropped in
 			return nil
 		}
 		through := oldest[dropped-1].ID
-		if err := t.DropEventsBetween(ctx, horizon, through); err != nil {
+		if err := w.q.DropEventsBetween(ctx, horizon, through); err != nil {
 			return err
 		}
-		return t.SetEventHorizon(ctx, through)
+		return w.q.SetEventHorizon(ctx, through)
 	})
 	if err != nil {
 		return 0, fmt.Errorf("drop old events: %w", err)
@@ -51,16 +51,16 @@ func (s *Store) DropOldEvents(ctx context.Context, cutoff time.Time) (dropped in
 	return dropped, nil
 }
 
-// DropOldWindows deletes one batch of windows that finished before the cutoff and hold no node, and
+// DropOld deletes one batch of windows that finished before the cutoff and hold no node, and
 // returns how many. It never waits for a window's lock, so it needs no order among them.
-func (s *Store) DropOldWindows(ctx context.Context, cutoff time.Time) (dropped int, err error) {
-	err = s.write(ctx, maintenance.SchedulerActor, func(t *tx) error {
-		ids, err := t.LockOldWindows(ctx, cutoff, windowsPerBatch)
+func (s Windows) DropOld(ctx context.Context, cutoff time.Time) (dropped int, err error) {
+	err = s.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+		ids, err := w.q.LockOldWindows(ctx, cutoff, windowsPerBatch)
 		if err != nil {
 			return err
 		}
 		for _, id := range ids {
-			err := (&Writer{tx: t}).DeleteWindow(ctx, id, (*maintenance.Window).Deletable)
+			err := w.Windows.Delete(ctx, id, (*maintenance.Window).Deletable)
 			if refusal := (*maintenance.Error)(nil); errors.As(err, &refusal) {
 				continue
 			}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/listing"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 func windowFromRow(row *db.Window) (*maintenance.Window, error) {
@@ -47,7 +50,7 @@ type definition[T any] interface {
 	maintenance.Definition
 }
 
-func definitionFromRow[T any, P definition[T]](v *vault, row *db.Definition) (P, error) {
+func definitionFromRow[T any, P definition[T]](v *vault.Vault, row *db.Definition) (P, error) {
 	d := P(new(T))
 	name := row.Collection + "/" + row.ID
 	*d.Metadata() = meta(row.ID, row.Version, row.CreateTime, row.UpdateTime)
@@ -58,7 +61,7 @@ func definitionFromRow[T any, P definition[T]](v *vault, row *db.Definition) (P,
 	if !ok || row.Sealed == nil {
 		return d, nil
 	}
-	plain, err := v.open(name, row.Sealed)
+	plain, err := v.Open(name, row.Sealed)
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +81,17 @@ func fromRows[R, T any](rows []R, decode func(*R) (T, error)) ([]T, error) {
 	return values, nil
 }
 
+// list reads and decodes one page of what is within the caller's reach.
+func list[R, T any](ctx context.Context, s source, table *listing.Table[R], query listing.Query, scope *listing.Where, decode func(*R) (T, error)) (listing.Page[T], error) {
+	reader := listing.Reader{Conn: s.conn, Keys: s.store.Keys, Clusters: ReachOf(ctx).list()}
+	rows, err := table.Read(ctx, reader, query, scope)
+	if err != nil {
+		return listing.Page[T]{}, err
+	}
+	items, err := fromRows(rows.Items, decode)
+	return listing.Page[T]{Items: items, Next: rows.Next}, err
+}
+
 func meta(id string, version int64, created, updated time.Time) maintenance.Meta {
 	return maintenance.Meta{ID: id, Version: version, CreateTime: created.UTC(), UpdateTime: updated.UTC()}
 }
@@ -94,4 +108,8 @@ func optionalTime(t time.Time) *time.Time {
 		return nil
 	}
 	return &t
+}
+
+func taken(name string) error {
+	return maintenance.Refuse(maintenance.AlreadyExists, "ALREADY_EXISTS", "%s already exists", name)
 }

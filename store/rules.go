@@ -5,19 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/internal/postgres"
 )
 
 // Rules returns the current rules. While they do not change that costs one small query, and every
 // caller gets the same value, which none may alter.
 func (s *Store) Rules(ctx context.Context) (*maintenance.Rules, error) {
-	revision, err := s.queries.GetRulesRevision(ctx)
+	revision, err := s.q.GetRulesRevision(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the rules: %w", err)
 	}
@@ -35,8 +33,8 @@ func (s *Store) Rules(ctx context.Context) (*maintenance.Rules, error) {
 		return cached, nil
 	}
 	var rules *maintenance.Rules
-	err = s.read(ctx, func(q *db.Queries) (err error) {
-		rules, err = s.loadRules(ctx, q)
+	err = s.db.Read(ctx, func(q *db.Queries) (err error) {
+		rules, err = loadRules(ctx, source{store: s, q: q})
 		return err
 	})
 	if err != nil {
@@ -46,12 +44,12 @@ func (s *Store) Rules(ctx context.Context) (*maintenance.Rules, error) {
 	return rules, nil
 }
 
-func (s *Store) loadRules(ctx context.Context, q *db.Queries) (*maintenance.Rules, error) {
-	revision, err := q.GetRulesRevision(ctx)
+func loadRules(ctx context.Context, s source) (*maintenance.Rules, error) {
+	revision, err := s.q.GetRulesRevision(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := q.ClusterSpecs(ctx)
+	rows, err := s.q.ClusterSpecs(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +59,15 @@ func (s *Store) loadRules(ctx context.Context, q *db.Queries) (*maintenance.Rule
 			Spec: row.Spec, Status: []byte("{}"),
 		})
 	})
-	actions, actionsErr := allDefinitions[maintenance.Action](ctx, q, s.vault)
-	gates, gatesErr := allDefinitions[maintenance.Gate](ctx, q, s.vault)
-	policies, policiesErr := allDefinitions[maintenance.Policy](ctx, q, s.vault)
-	exclusions, exclusionsErr := allDefinitions[maintenance.Exclusion](ctx, q, s.vault)
-	channels, channelsErr := allDefinitions[maintenance.Channel](ctx, q, s.vault)
+	actions, actionsErr := allDefinitions[maintenance.Action](ctx, s)
+	gates, gatesErr := allDefinitions[maintenance.Gate](ctx, s)
+	policies, policiesErr := allDefinitions[maintenance.Policy](ctx, s)
+	exclusions, exclusionsErr := allDefinitions[maintenance.Exclusion](ctx, s)
+	channels, channelsErr := allDefinitions[maintenance.Channel](ctx, s)
 	if err := errors.Join(clustersErr, channelsErr, actionsErr, gatesErr, policiesErr, exclusionsErr); err != nil {
 		return nil, err
 	}
-	restored, err := q.GetRestoreTime(ctx)
+	restored, err := s.q.GetRestoreTime(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -85,14 +83,6 @@ func (s *Store) loadRules(ctx context.Context, q *db.Queries) (*maintenance.Rule
 	}, nil
 }
 
-func allDefinitions[T any, P definition[T]](ctx context.Context, q *db.Queries, v *vault) ([]P, error) {
-	rows, err := q.DefinitionsIn(ctx, P(new(T)).Collection())
-	if err != nil {
-		return nil, err
-	}
-	return fromRows(rows, func(row *db.Definition) (P, error) { return definitionFromRow[T, P](v, row) })
-}
-
 func byID[T interface{ Metadata() *maintenance.Meta }](resources []T) map[string]T {
 	index := make(map[string]T, len(resources))
 	for _, resource := range resources {
@@ -101,38 +91,55 @@ func byID[T interface{ Metadata() *maintenance.Meta }](resources []T) map[string
 	return index
 }
 
-// Cluster returns one cluster with its status and its decrypted kubeconfig.
-func (s *Store) Cluster(ctx context.Context, id string) (*maintenance.Cluster, error) {
-	return s.cluster(ctx, s.queries, id)
-}
-
-// ClustersIn is Cluster for several, sorted by ID. It leaves out one that is beyond reach or has just been deleted.
-func (s *Store) ClustersIn(ctx context.Context, ids []string) ([]*maintenance.Cluster, error) {
-	rows, err := s.queries.ClustersIn(ctx, ids)
-	if err != nil {
-		return nil, fmt.Errorf("read the clusters: %w", err)
-	}
-	rows = slices.DeleteFunc(rows, func(row db.Cluster) bool { return !ReachOf(ctx).Has(row.ID) })
-	return fromRows(rows, s.openCluster)
-}
-
-func (s *Store) cluster(ctx context.Context, q *db.Queries, id string) (*maintenance.Cluster, error) {
-	row, err := q.GetCluster(ctx, id)
-	if errors.Is(err, pgx.ErrNoRows) || !ReachOf(ctx).Has(id) {
-		return nil, maintenance.Missing(clusterName(id))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", clusterName(id), err)
-	}
-	return s.openCluster(&row)
-}
-
-func (s *Store) openCluster(row *db.Cluster) (*maintenance.Cluster, error) {
-	cluster, err := clusterFromRow(row)
+// HoldRules returns the rules, and keeps others from changing them until the transaction ends. It
+// must come before any window is locked.
+func (w *Writer) HoldRules(ctx context.Context) (*maintenance.Rules, error) {
+	revision, err := w.holdRules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := s.vault.open(clusterName(row.ID), row.Kubeconfig)
-	cluster.Kubeconfig = string(kubeconfig)
-	return cluster, err
+	if cached := w.store.rules.Load(); cached != nil && cached.Revision == revision {
+		return cached, nil
+	}
+	rules, err := loadRules(ctx, w.source)
+	if err != nil {
+		return nil, fmt.Errorf("read the rules: %w", err)
+	}
+	if !w.rulesChanged {
+		w.store.rules.Store(rules)
+	}
+	return rules, nil
+}
+
+// LockRules returns the rules to a transaction that is going to change them. Holding them first
+// would deadlock with another that does the same.
+func (w *Writer) LockRules(ctx context.Context) (*maintenance.Rules, error) {
+	if err := w.changeRules(ctx); err != nil {
+		return nil, err
+	}
+	return w.HoldRules(ctx)
+}
+
+// changeRules must come first in a transaction that changes a cluster or a definition.
+func (w *Writer) changeRules(ctx context.Context) error {
+	if w.rulesChanged {
+		return nil
+	}
+	if err := w.q.Lock(ctx, postgres.RulesLock); err != nil {
+		return fmt.Errorf("lock the rules: %w", err)
+	}
+	// Secrets are about to be stored, and a rotation may just have ended.
+	if err := w.store.Keys.RefreshIn(ctx, w.q); err != nil {
+		return err
+	}
+	w.rulesChanged = true
+	return w.q.BumpRulesRevision(ctx)
+}
+
+// holdRules keeps the rules as they are until the transaction ends, and returns their revision.
+func (w *Writer) holdRules(ctx context.Context) (int64, error) {
+	if err := w.q.LockShared(ctx, postgres.RulesLock); err != nil {
+		return 0, fmt.Errorf("lock the rules: %w", err)
+	}
+	return w.q.GetRulesRevision(ctx)
 }

@@ -2,35 +2,24 @@
 //
 // It is part of the service's insides, and carries no compatibility promise.
 //
-// Transactions take their locks in one order: a ticket, the rules, a lease, windows by ID, the fleet, the
-// subscriptions, and last the event log. Every lock ends with its transaction, and behind a pooler no statement is prepared by
-// name, so the store works through PgBouncer in transaction mode.
+// A [Store] has a field for each resource, which reads it. [Store.Write] opens a transaction, whose
+// [Writer] has a field for each resource that it can change. A cluster's scheduler writes as its [Owner].
+//
+// Transactions take their locks in one order: a ticket, the rules, a lease, windows by ID, the fleet,
+// the subscriptions, and last the event log.
 package store
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/internal/postgres"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
-
-const (
-	defaultConnections = 16
-	// fewestConnections is what [Store.migrate] uses at once.
-	fewestConnections = 2
-	connectTimeout    = 5 * time.Second
-)
-
-// ErrWrongKey means that the database's secrets were encrypted with another key.
-var ErrWrongKey = errors.New("the encryption key is not the one that this database's secrets were stored with; set DRYDOCK_ENCRYPTION_KEY to the key that the other replicas use")
 
 // Options says how to reach the database.
 type Options struct {
@@ -41,79 +30,99 @@ type Options struct {
 	NoNotifications bool
 }
 
+// Channel names one kind of notification.
+type Channel string
+
+// The notification channels.
+const (
+	// WorkChannel says that there are wake-ups to take, or leases to share out.
+	WorkChannel Channel = "drydock_work"
+	// EventChannel says that the event log has grown.
+	EventChannel Channel = "drydock_events"
+	// DeliveryChannel says that a delivery may have become due.
+	DeliveryChannel Channel = "drydock_deliveries"
+)
+
 // Store is a connection to one installation's database.
 type Store struct {
-	pool *pgxpool.Pool
-	// spare is one more connection, for the few queries that must never queue behind callers.
-	spare         *pgxpool.Pool
-	queries       *db.Queries
+	Clusters   Clusters
+	Deliveries Deliveries
+	Events     Events
+	Nodes      Nodes
+	Releases   Releases
+	Replicas   Replicas
+	Requests   Requests
+	Schedules  Schedules
+	Sessions   Sessions
+	Tasks      Tasks
+	Tickets    Tickets
+	Windows    Windows
+	Keys       *vault.Vault
+
+	source
+	db            *postgres.DB
 	installation  string
-	vault         *vault
 	notifications bool
 	rules         atomic.Pointer[maintenance.Rules]
 	readingRules  chan struct{}
 }
 
+// source is where queries run: on the pool, or in a transaction.
+type source struct {
+	store *Store
+	conn  db.DBTX
+	q     *db.Queries
+}
+
 // Open connects, migrates the schema and checks the key.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	config, err := pgxpool.ParseConfig(options.URL)
+	database, err := postgres.Open(ctx, options.URL)
 	if err != nil {
-		return nil, fmt.Errorf("the database URL is not valid; for example postgres://drydock:password@db.example/drydock: %w", err)
-	}
-	if !strings.Contains(options.URL, "pool_max_conns") {
-		config.MaxConns = defaultConnections
-	}
-	if config.MaxConns < fewestConnections {
-		return nil, fmt.Errorf("pool_max_conns in the database URL is %d, and must be at least %d", config.MaxConns, fewestConnections)
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	pool, err := connect(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("connect to the database: %w", err)
-	}
-	single := pool.Config()
-	single.MaxConns, single.MinConns, single.MinIdleConns = 1, 0, 0
-	spare, err := pgxpool.NewWithConfig(ctx, single)
-	if err != nil {
-		pool.Close()
-		return nil, fmt.Errorf("connect to the database: %w", err)
-	}
-	s := &Store{pool: pool, spare: spare, queries: db.New(pool), readingRules: make(chan struct{}, 1), notifications: !options.NoNotifications}
-	if err := s.migrate(ctx); err != nil {
-		s.Close()
 		return nil, err
 	}
-	if err := s.unlock(ctx, options.Key); err != nil {
+	s := &Store{db: database, notifications: !options.NoNotifications, readingRules: make(chan struct{}, 1)}
+	pool := source{s, database, db.New(database)}
+	s.source = pool
+	s.Clusters, s.Deliveries, s.Events, s.Nodes = Clusters{pool}, Deliveries{pool}, Events{pool}, Nodes{pool}
+	s.Releases, s.Replicas, s.Requests, s.Schedules = Releases{pool}, Replicas{pool}, Requests{pool}, Schedules{pool}
+	s.Sessions, s.Tasks, s.Tickets, s.Windows = Sessions{pool}, Tasks{pool}, Tickets{pool}, Windows{pool}
+	if err := s.prepare(ctx, options.Key); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-// unlock reads the installation, creating it on first use, and decrypts its data key.
-func (s *Store) unlock(ctx context.Context, key []byte) error {
-	outer, err := newCipherKey(key)
-	if err != nil {
+func (s *Store) prepare(ctx context.Context, key []byte) (err error) {
+	if err := s.db.Migrate(ctx); err != nil {
 		return err
 	}
-	wrapped := outer.seal(dataKeyName, randomKey())
-	if err := s.queries.CreateInstallation(ctx, strings.ToLower(rand.Text()[:10]), wrapped); err != nil {
-		return fmt.Errorf("create the installation: %w", err)
+	if s.Keys, err = vault.Open(ctx, s.db, key); err != nil {
+		return err
 	}
-	if s.installation, err = s.queries.GetInstallation(ctx); err != nil {
+	if s.installation, err = s.q.GetInstallation(ctx); err != nil {
 		return fmt.Errorf("read the installation: %w", err)
 	}
-	s.vault, err = openVault(ctx, s.queries, db.New(s.spare), outer)
-	return err
+	return nil
 }
 
 // Installation is the ID that all replicas on this database put in their marks on nodes.
 func (s *Store) Installation() string { return s.installation }
 
-// Close ends all connections.
-func (s *Store) Close() {
-	s.pool.Close()
-	s.spare.Close()
+// Ready reports whether the database answers and has the schema that this program was built for.
+func (s *Store) Ready(ctx context.Context) error { return s.db.Ready(ctx) }
+
+// Listen delivers a hint soon after each notification, until ctx ends. Hints are merged and can be
+// lost or turned off, so the caller must also poll.
+func (s *Store) Listen(ctx context.Context, channel Channel) <-chan struct{} {
+	if !s.notifications {
+		return nil
+	}
+	return s.db.Listen(ctx, string(channel))
 }
+
+// Close ends all connections.
+func (s *Store) Close() { s.db.Close() }
+
+// Now is the time as Postgres keeps it, so that a value compares equal after a round trip.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }

@@ -11,7 +11,11 @@ import (
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
+
+// Tasks reads the tasks. They are changed through an [Edit] of their window.
+type Tasks struct{ source }
 
 // pendingAction is Run.Action while Run.Pending, and otherwise empty.
 const pendingAction = `CASE WHEN data -> 'run' ?| '{closed,result}' THEN '' ELSE coalesce(data #>> '{run,action}', '') END`
@@ -32,31 +36,32 @@ func taskSummaryFromRow(row *taskSummaryRow) (TaskSummary, error) {
 	return TaskSummary{task, row.PodsMoved}, err
 }
 
-var taskListing = listing[taskSummaryRow]{
-	table: "tasks",
-	selects: `window_id, id, cluster_id, node, state, holds, revision, data #- '{drain,moved}' AS data,
+var taskListing = listing.Table[taskSummaryRow]{
+	Name: "tasks",
+	Selects: `window_id, id, cluster_id, node, state, holds, revision, data #- '{drain,moved}' AS data,
 		coalesce(jsonb_array_length(data #> '{drain,moved}'), 0) AS pods_moved`,
-	columns: columns{
-		"state":     enumColumn("state", maintenance.TaskStates),
-		"kind":      enumColumn("CASE WHEN data -> 'undo' IS NULL THEN data ->> 'kind' ELSE 'ROLLBACK' END", maintenance.TaskKinds),
-		"cluster":   idColumn("cluster_id", "clusters"),
-		"node":      {sql: "node"},
-		"holdsNode": {Kind: filter.Bool, sql: "holds"},
-		"action":    idColumn(pendingAction, "actions"),
+	Columns: listing.Columns{
+		"state":     listing.EnumColumn("state", maintenance.TaskStates),
+		"kind":      listing.EnumColumn("CASE WHEN data -> 'undo' IS NULL THEN data ->> 'kind' ELSE 'ROLLBACK' END", maintenance.TaskKinds),
+		"cluster":   listing.IDColumn("cluster_id", "clusters"),
+		"node":      {SQL: "node"},
+		"holdsNode": {Kind: filter.Bool, SQL: "holds"},
+		"action":    listing.IDColumn(pendingAction, "actions"),
 	},
-	example: `state = FAILED AND cluster = "east"`,
-	orders:  map[string]order[taskSummaryRow]{"name": {}},
-	id:      func(row *taskSummaryRow) any { return row.ID },
-	size:    func(row *taskSummaryRow) int { return len(row.Data) },
+	InClusters: "cluster_id = ANY(%s)",
+	Example:    `state = FAILED AND cluster = "east"`,
+	Orders:     map[string]listing.Order[taskSummaryRow]{"name": {}},
+	ID:         func(row *taskSummaryRow) any { return row.ID },
+	Size:       func(row *taskSummaryRow) int { return len(row.Data) },
 }
 
-// ListTasks returns one page of a window's tasks, and the window's shares.
-func (s *Store) ListTasks(ctx context.Context, window string, query Query) (Page[TaskSummary], []*maintenance.Share, error) {
-	page, err := list(ctx, s, &taskListing, query, equals("window_id", window), taskSummaryFromRow)
+// List returns one page of a window's tasks, and the window's shares.
+func (s Tasks) List(ctx context.Context, window string, query listing.Query) (listing.Page[TaskSummary], []*maintenance.Share, error) {
+	page, err := list(ctx, s.source, &taskListing, query, listing.Equals("window_id", window), taskSummaryFromRow)
 	if err != nil {
 		return page, nil, err
 	}
-	shares, err := sharesOf(ctx, s.queries, window)
+	shares, err := sharesOf(ctx, s.q, window)
 	if err == nil && (len(shares) == 0 || !ReachOf(ctx).touches(shares)) {
 		// Every window has a share.
 		err = maintenance.Missing("windows/" + window)
@@ -64,18 +69,18 @@ func (s *Store) ListTasks(ctx context.Context, window string, query Query) (Page
 	return page, shares, err
 }
 
-// ListWholeTasks returns one page of a window's tasks, with their moved pods.
-func (s *Store) ListWholeTasks(ctx context.Context, window string, query Query) (Page[*maintenance.Task], error) {
+// ListWhole returns one page of a window's tasks, with their moved pods.
+func (s Tasks) ListWhole(ctx context.Context, window string, query listing.Query) (listing.Page[*maintenance.Task], error) {
 	whole := taskListing
-	whole.selects = "*, 0 AS pods_moved"
-	return list(ctx, s, &whole, query, equals("window_id", window), func(row *taskSummaryRow) (*maintenance.Task, error) { return taskFromRow(&row.Task) })
+	whole.Selects = "*, 0 AS pods_moved"
+	return list(ctx, s.source, &whole, query, listing.Equals("window_id", window), func(row *taskSummaryRow) (*maintenance.Task, error) { return taskFromRow(&row.Task) })
 }
 
-// ListAllTasks returns one page of the tasks of all windows, and the shares of that page's windows.
-func (s *Store) ListAllTasks(ctx context.Context, query Query) (Page[TaskSummary], map[string][]*maintenance.Share, error) {
+// ListAll returns one page of the tasks of all windows, and the shares of that page's windows.
+func (s Tasks) ListAll(ctx context.Context, query listing.Query) (listing.Page[TaskSummary], map[string][]*maintenance.Share, error) {
 	across := taskListing
-	across.key, across.id = "(window_id || '/' || id)", func(row *taskSummaryRow) any { return row.WindowID + "/" + row.ID }
-	page, err := list(ctx, s, &across, query, nil, taskSummaryFromRow)
+	across.Key, across.ID = "(window_id || '/' || id)", func(row *taskSummaryRow) any { return row.WindowID + "/" + row.ID }
+	page, err := list(ctx, s.source, &across, query, nil, taskSummaryFromRow)
 	if err != nil {
 		return page, nil, err
 	}
@@ -83,7 +88,7 @@ func (s *Store) ListAllTasks(ctx context.Context, query Query) (Page[TaskSummary
 	for i, task := range page.Items {
 		windows[i] = task.Window
 	}
-	rows, err := s.queries.SharesOfWindows(ctx, slices.Compact(windows))
+	rows, err := s.q.SharesOfWindows(ctx, slices.Compact(windows))
 	if err != nil {
 		return page, nil, fmt.Errorf("read shares: %w", err)
 	}
@@ -98,9 +103,9 @@ func (s *Store) ListAllTasks(ctx context.Context, query Query) (Page[TaskSummary
 	return page, shares, nil
 }
 
-// Task returns one task, and the share that it belongs to.
-func (s *Store) Task(ctx context.Context, window, id string) (task *maintenance.Task, share *maintenance.Share, err error) {
-	err = s.read(ctx, func(q *db.Queries) error {
+// Get returns one task, and the share that it belongs to.
+func (s Tasks) Get(ctx context.Context, window, id string) (task *maintenance.Task, share *maintenance.Share, err error) {
+	err = s.store.db.Read(ctx, func(q *db.Queries) error {
 		row, err := q.GetTask(ctx, window, id)
 		if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Has(row.ClusterID) {
 			return maintenance.Missing("windows/" + window + "/tasks/" + id)

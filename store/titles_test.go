@@ -10,12 +10,13 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 // find joins the IDs of the windows that a filter picks.
 func (s session) find(filter string) (ids string) {
 	s.t.Helper()
-	page, err := s.ListWindows(s.t.Context(), Query{Filter: filter})
+	page, err := s.Windows.List(s.t.Context(), listing.Query{Filter: filter})
 	s.check(err)
 	for _, window := range page.Items {
 		ids += window.ID
@@ -45,7 +46,7 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 			_, err = admin.Exec(ctx, names.Replace("CREATE ROLE %role LOGIN PASSWORD '%role'; GRANT ALL ON SCHEMA public TO %role;"+c.setUp))
 			s.check(err)
 			address.User = url.UserPassword(role, role)
-			s.Store, err = Open(ctx, Options{URL: address.String() + "&enable_seqscan=off&enable_indexscan=off", Key: make([]byte, keySize)})
+			s.Store, err = Open(ctx, Options{URL: address.String() + "&enable_seqscan=off&enable_indexscan=off", Key: make([]byte, 32)})
 			s.check(err)
 			defer s.Close()
 			s.want("SELECT count(*)::text FROM pg_indexes WHERE indexname = 'titles_by_trigram'", c.indexes)
@@ -96,7 +97,7 @@ func TestAWholeTitleIsComparedToItsEnd(t *testing.T) {
 
 func (s session) bookTitled(id, title string) {
 	s.change(func(w *Writer) error {
-		_, err := w.CreateWindow(s.t.Context(), id, func(edit *Edit) error {
+		_, err := w.Windows.Create(s.t.Context(), id, func(edit *Edit) error {
 			edit.Window.Spec.Normalize(edit.Now())
 			edit.Window.Spec.Title = title
 			edit.AddTask(maintenance.NewNodeTask(id, "east", "n1", "uid"))

@@ -33,16 +33,21 @@ func TestAnApprovalFromSchema11GuardsItsWork(t *testing.T) {
 			'{"creator": "author", "approval": {"by": "reviewer", "time": "2026-01-01T00:00:00Z"}}', '{"beginTime": "2026-01-01T00:00:00Z"}');
 		INSERT INTO shares (window_id, cluster_id, open, data) VALUES ('w', 'east', true, '{"needsApproval": true, "beginTime": "2026-01-01T00:00:00Z"}')`))
 
-	s, err := Open(t.Context(), Options{URL: url + "&pool_max_conns=2", Key: make([]byte, keySize)})
+	s, err := Open(t.Context(), Options{URL: url + "&pool_max_conns=2", Key: make([]byte, 32)})
 	check(s, err)
 	defer s.Close()
-	w, err := s.EditWindow(t.Context(), "author", "w", func(e *Edit) error {
+	var w *maintenance.Window
+	revise := func(e *Edit) error {
+		w = e.Window
 		spec := e.Window.Spec
 		spec.Drain.EvictUnmanaged = true
 		_, _, err := e.Window.Revise(spec, "author", e.Now())
 		return err
-	})
-	check(w, err)
+	}
+	check(s.Write(t.Context(), Request{Actor: "author"}, func(tx *Writer) ([]byte, error) {
+		_, err := tx.Windows.Edit(t.Context(), "w", revise)
+		return nil, err
+	}))
 	if c := w.Control; w.State != maintenance.WindowRunning || w.Spec.Drain.EvictUnmanaged || c.Proposal == nil || c.Approved == nil || !c.Approved.AllNodes {
 		t.Errorf("after an edit the window is %+v", w)
 	}

@@ -8,61 +8,65 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
+// Windows reads the windows, and does what is due to them as time passes.
+type Windows struct{ source }
+
 // A share that an edit has left with nothing to do no longer ties the window to its cluster.
-var windowCluster = column{
-	Kind: filter.ID, Prefix: "clusters/", sql: "s.cluster_id",
-	within: `SELECT FROM shares s WHERE s.window_id = windows.id
+var windowCluster = listing.Column{
+	Kind: filter.ID, Prefix: "clusters/", SQL: "s.cluster_id",
+	Within: `SELECT FROM shares s WHERE s.window_id = windows.id
 		AND (s.open OR s.data ?| '{beginTime,progress}' OR windows.spec -> 'clusters' ? s.cluster_id)`,
 }
 
-var windowTitle = column{
-	sql:    "coalesce(spec ->> 'title', '')",
-	search: "EXISTS (SELECT FROM titles t WHERE t.window_id = windows.id AND t.folded LIKE %s)",
-	bound: func(_ filter.Op, value string) string {
+var windowTitle = listing.Column{
+	SQL:    "coalesce(spec ->> 'title', '')",
+	Search: "EXISTS (SELECT FROM titles t WHERE t.window_id = windows.id AND t.folded LIKE %s)",
+	Bound: func(_ filter.Op, value string) string {
 		return " AND left(coalesce(spec ->> 'title', ''), 100) = left(" + value + ", 100)"
 	},
 }
 
-var windowListing = listing[db.Window]{
-	table: "windows",
-	columns: columns{
-		"name":       idColumn("id", "windows"),
-		"state":      enumColumn("state", maintenance.WindowStates),
-		"ticket":     {sql: "ticket"},
+var windowListing = listing.Table[db.Window]{
+	Name: "windows",
+	Columns: listing.Columns{
+		"name":       listing.IDColumn("id", "windows"),
+		"state":      listing.EnumColumn("state", maintenance.WindowStates),
+		"ticket":     {SQL: "ticket"},
 		"cluster":    windowCluster,
 		"clusters":   windowCluster,
 		"title":      windowTitle,
-		"changeType": enumColumn("spec ->> 'changeType'", maintenance.ChangeTypes),
-		"action":     idColumn("spec ->> 'action'", "actions"),
-		"creator":    {sql: "control ->> 'creator'"},
-		"schedule":   idColumn("coalesce(control #>> '{origin,schedule}', '')", "schedules"),
-		"labels":     mapColumn("SELECT FROM window_labels l WHERE l.window_id = windows.id"),
-		"startTime":  {Kind: filter.Time, sql: "start_time"},
-		"endTime":    {Kind: filter.Time, sql: "end_time"},
-		"createTime": {Kind: filter.Time, sql: "create_time"},
-		"finishTime": {Kind: filter.Time, sql: "finish_time"},
+		"changeType": listing.EnumColumn("spec ->> 'changeType'", maintenance.ChangeTypes),
+		"action":     listing.IDColumn("spec ->> 'action'", "actions"),
+		"creator":    {SQL: "control ->> 'creator'"},
+		"schedule":   listing.IDColumn("coalesce(control #>> '{origin,schedule}', '')", "schedules"),
+		"labels":     listing.MapColumn("SELECT FROM window_labels l WHERE l.window_id = windows.id"),
+		"startTime":  {Kind: filter.Time, SQL: "start_time"},
+		"endTime":    {Kind: filter.Time, SQL: "end_time"},
+		"createTime": {Kind: filter.Time, SQL: "create_time"},
+		"finishTime": {Kind: filter.Time, SQL: "finish_time"},
 	},
-	example: `state = RUNNING AND ticket = "CHG0030001"`,
-	orders: map[string]order[db.Window]{
+	InClusters: "EXISTS (SELECT FROM shares r WHERE r.window_id = windows.id AND r.cluster_id = ANY(%s))",
+	Example:    `state = RUNNING AND ticket = "CHG0030001"`,
+	Orders: map[string]listing.Order[db.Window]{
 		"name":       {},
-		"createTime": {"create_time", func(row *db.Window) time.Time { return row.CreateTime }},
-		"startTime":  {"start_time", func(row *db.Window) time.Time { return row.StartTime }},
+		"createTime": {Column: "create_time", Time: func(row *db.Window) time.Time { return row.CreateTime }},
+		"startTime":  {Column: "start_time", Time: func(row *db.Window) time.Time { return row.StartTime }},
 	},
-	id:        func(row *db.Window) any { return row.ID },
-	size:      func(row *db.Window) int { return len(row.Spec) + len(row.Status) },
-	keysFirst: true,
+	ID:        func(row *db.Window) any { return row.ID },
+	Size:      func(row *db.Window) int { return len(row.Spec) + len(row.Status) },
+	KeysFirst: true,
 }
 
-// ListWindows returns one page of windows.
-func (s *Store) ListWindows(ctx context.Context, query Query) (Page[*maintenance.Window], error) {
-	return list(ctx, s, &windowListing, query, nil, windowFromRow)
+// List returns one page of windows.
+func (s Windows) List(ctx context.Context, query listing.Query) (listing.Page[*maintenance.Window], error) {
+	return list(ctx, s.source, &windowListing, query, nil, windowFromRow)
 }
 
 // WindowDetail is a window with what its clusters report of it.
@@ -73,10 +77,10 @@ type WindowDetail struct {
 	Preflights []*maintenance.Preflight
 }
 
-// Window returns one window in full.
-func (s *Store) Window(ctx context.Context, id string) (*WindowDetail, error) {
+// Get returns one window in full.
+func (s Windows) Get(ctx context.Context, id string) (*WindowDetail, error) {
 	detail := &WindowDetail{}
-	err := s.read(ctx, func(q *db.Queries) error {
+	err := s.store.db.Read(ctx, func(q *db.Queries) error {
 		row, err := q.GetWindow(ctx, id)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return maintenance.Missing("windows/" + id)
@@ -119,63 +123,14 @@ func sharesOf(ctx context.Context, q *db.Queries, window string) ([]*maintenance
 	})
 }
 
-// CreateWindow stores a new window, to which fill gives a spec, shares and tasks.
-func (w *Writer) CreateWindow(ctx context.Context, id string, fill func(*Edit) error) (*Edit, error) {
-	edit, err := w.tx.createWindow(id)
+// Peek returns a window without its shares, or nil if there is none.
+func (s Windows) Peek(ctx context.Context, id string) (*maintenance.Window, error) {
+	row, err := s.q.GetWindow(ctx, id)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil //nolint:nilnil // Absence is an ordinary answer here.
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read window %s: %w", id, err)
 	}
-	if err := fill(edit); err != nil {
-		return nil, err
-	}
-	return edit, edit.save(ctx)
-}
-
-// EditWindow changes a window. The Edit that it returns is for reading the result.
-func (w *Writer) EditWindow(ctx context.Context, id string, change func(*Edit) error) (*Edit, error) {
-	edit, err := w.tx.editWindow(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if err := change(edit); err != nil {
-		return nil, err
-	}
-	return edit, edit.save(ctx)
-}
-
-// DeleteWindow removes a window with its shares and tasks, if allow has no objection.
-func (w *Writer) DeleteWindow(ctx context.Context, id string, allow func(*maintenance.Window) error) error {
-	edit, err := w.tx.editWindow(ctx, id)
-	if err != nil {
-		return err
-	}
-	if err := maintenance.FirstError(edit.CheckReach(ctx), allow(edit.Window)); err != nil {
-		return err
-	}
-	w.Record(edit.Window.Event(maintenance.WindowDeleted, "The window was deleted."))
-	return w.tx.DropWindow(ctx, id)
-}
-
-// WindowsWith lists the unfinished windows whose spec contains one of the given parts.
-func (w *Writer) WindowsWith(ctx context.Context, parts ...map[string]any) ([]string, error) {
-	encoded, err := fromRows(parts, func(part *map[string]any) ([]byte, error) { return json.Marshal(part) })
-	if err != nil {
-		return nil, err
-	}
-	return w.tx.UnfinishedWindowsWith(ctx, encoded)
-}
-
-// WindowsSelecting lists the unfinished windows that have not begun and whose selector matches the cluster.
-func (w *Writer) WindowsSelecting(ctx context.Context, cluster *maintenance.Cluster) ([]string, error) {
-	rows, err := w.tx.UnbegunSelectors(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("list windows with a cluster selector: %w", err)
-	}
-	var ids []string
-	for _, row := range rows {
-		if maintenance.Selector(row.Selector).Matches(labels.Set(cluster.Labels)) {
-			ids = append(ids, row.ID)
-		}
-	}
-	return ids, nil
+	return windowFromRow(&row)
 }

@@ -17,7 +17,7 @@ func TestATakenIDIsRefusedAndItsWindowLeftAlone(t *testing.T) {
 		later  error
 	}{{}, {dryRun: true}, {later: maintenance.Refuse(maintenance.WrongState, "NO_PERMITTED_TIME", "it is frozen")}} {
 		_, err := f.Write(t.Context(), store.Request{DryRun: c.dryRun}, func(w *store.Writer) ([]byte, error) {
-			_, err := w.CreateWindow(t.Context(), "w", func(edit *store.Edit) error {
+			_, err := w.Windows.Create(t.Context(), "w", func(edit *store.Edit) error {
 				edit.Window.Spec.Normalize(edit.Now())
 				edit.AddTask(maintenance.NewNodeTask("w", "c0", "n2", "uid"))
 				return nil
@@ -29,7 +29,7 @@ func TestATakenIDIsRefusedAndItsWindowLeftAlone(t *testing.T) {
 		}
 	}
 	work := store.Workload{}
-	f.want(nil, f.Refresh(t.Context(), "c0", work, nil))
+	f.want(nil, f.Windows.Refresh(t.Context(), "c0", work, nil))
 	if tasks := work["w"].Tasks; len(tasks) != 1 || tasks[0].Node != "n1" {
 		t.Errorf("the window now has the tasks %v", tasks)
 	}

@@ -2,13 +2,11 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
@@ -20,9 +18,9 @@ type Workload map[string]*maintenance.Work
 // Refresh brings a cluster's workload up to date for the given windows, or for all if windows is
 // nil. It reads only the tasks that were written since the workload's revision, and leaves the
 // workload as it was on an error.
-func (s *Store) Refresh(ctx context.Context, cluster string, workload Workload, windows []string) error {
+func (s Windows) Refresh(ctx context.Context, cluster string, workload Workload, windows []string) error {
 	var fresh Workload
-	err := s.read(ctx, func(q *db.Queries) error {
+	err := s.store.db.Read(ctx, func(q *db.Queries) error {
 		rows, err := openWork(ctx, q, cluster, windows)
 		if err == nil {
 			fresh, err = readWork(ctx, q, cluster, rows, workload)
@@ -130,19 +128,4 @@ func applyChanges(tasks []*maintenance.Task, changes []maintenance.TaskChange) [
 		}
 	}
 	return tasks
-}
-
-// Disruptions returns, for each policy with a minimum interval, when it last saw a node start or end.
-func (s *Store) Disruptions(ctx context.Context, cluster string) (map[string]time.Time, error) {
-	data, err := s.queries.GetDisruptions(ctx, cluster)
-	if err != nil {
-		return nil, fmt.Errorf("read the disruptions of cluster %s: %w", cluster, err)
-	}
-	var disruptions map[string]time.Time
-	return disruptions, undecodable("the disruptions of cluster "+cluster, json.Unmarshal(data, &disruptions))
-}
-
-// BusyClusters lists the clusters in which a task holds anything.
-func (s *Store) BusyClusters(ctx context.Context) ([]string, error) {
-	return s.queries.BusyClusters(ctx)
 }

@@ -44,7 +44,7 @@ func (s *survey) answer(ctx context.Context, w *store.Writer, placed Result, rul
 		warnings = append(warnings, "The last step will not wait for a new kubeconfig. If it revokes Drydock's own credential, set verify.credentialChanged.")
 	}
 	placed.Warnings = append(placed.Warnings, warnings...)
-	overlaps, err := w.Overlaps(ctx, window, clusters, maxOverlaps+1)
+	overlaps, err := w.Windows.Overlaps(ctx, window, clusters, maxOverlaps+1)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
 		return nil, err
 	}
 	var warnings []string
-	edit, err := w.CreateWindow(ctx, b.id, func(edit *store.Edit) (err error) {
+	edit, err := w.Windows.Create(ctx, b.id, func(edit *store.Edit) (err error) {
 		window := edit.Window
 		window.Control = b.control
 		window.Spec, window.Control.Creator = b.spec, cmp.Or(b.control.Creator, w.Actor())

@@ -48,10 +48,10 @@ func TestAKubeconfigThatAnotherReplicaHasReplacedIsUsedAtOnce(t *testing.T) {
 		// The stored status stays healthy, so only the use of the kubeconfig can tell.
 		must(other.Write(ctx, store.Request{}, func(w *store.Writer) ([]byte, error) {
 			if i == 0 {
-				return nil, w.CreateCluster(ctx, east, maintenance.ClusterStatus{Reachable: true})
+				return nil, w.Clusters.Create(ctx, east, maintenance.ClusterStatus{Reachable: true})
 			}
-			must(w.LockCluster(ctx, east.ID))
-			return nil, w.UpdateCluster(ctx, east, nil)
+			must(w.Clusters.Lock(ctx, east.ID))
+			return nil, w.Clusters.Update(ctx, east, nil)
 		}))
 
 		spec := maintenance.WindowSpec{Scope: maintenance.Scope{Clusters: []string{"east"}}, AllNodes: true}

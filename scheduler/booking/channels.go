@@ -64,7 +64,7 @@ func (d *Desk) channels(ctx context.Context) (*maintenance.Rules, []*maintenance
 	if err != nil || len(rules.Channels) == 0 {
 		return rules, nil, err
 	}
-	live, err := d.store.Releases(ctx, maintenance.LiveReleases)
+	live, err := d.store.Releases.InStates(ctx, maintenance.LiveReleases)
 	return rules, slices.DeleteFunc(live, func(r *maintenance.Release) bool { return rules.Channels[r.Channel] == nil }), err
 }
 
@@ -93,7 +93,7 @@ func (d *Desk) giveNotices(ctx context.Context, rules *maintenance.Rules, channe
 
 func (d *Desk) giveNotice(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel, end *maintenance.EndOfSupport, notice string) error {
 	subscribers := rules.Subscribers(channel.ID)
-	if given, err := d.store.HasSupportNotice(ctx, channel.ID, notice); given || err != nil || len(subscribers) == 0 {
+	if given, err := d.store.Releases.HasSupportNotice(ctx, channel.ID, notice); given || err != nil || len(subscribers) == 0 {
 		return err
 	}
 	seen, err := d.sightAll(ctx, subscribers)
@@ -101,7 +101,7 @@ func (d *Desk) giveNotice(ctx context.Context, rules *maintenance.Rules, channel
 		return err
 	}
 	return d.under(ctx, rules, func(w *store.Writer) error {
-		ours, err := w.ClaimSupportNotice(ctx, channel.ID, notice)
+		ours, err := w.Releases.ClaimSupportNotice(ctx, channel.ID, notice)
 		if !ours {
 			return err
 		}

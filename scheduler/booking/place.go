@@ -25,7 +25,7 @@ type tally struct {
 // before is its scope until now, or nil for a new window.
 func (s *survey) place(ctx context.Context, w *store.Writer, edit *store.Edit, rules *maintenance.Rules, before *maintenance.Scope) ([]string, error) {
 	spec := &edit.Window.Spec
-	duplicates, err := w.Duplicates(ctx)
+	duplicates, err := w.Clusters.Duplicates(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ func (s *survey) checkNodes(t *tally, spec *maintenance.WindowSpec, targets []st
 // Admit gives a cluster that has just been added or relabelled a share in the windows that now select
 // it, if they have not begun. before is nil for a new cluster.
 func Admit(ctx context.Context, w *store.Writer, before, cluster *maintenance.Cluster) error {
-	ids, err := w.WindowsSelecting(ctx, cluster)
+	ids, err := w.Windows.Selecting(ctx, cluster)
 	if err != nil || len(ids) == 0 || cluster.Status.DuplicateOf != "" {
 		return err
 	}
@@ -134,7 +134,7 @@ func Admit(ctx context.Context, w *store.Writer, before, cluster *maintenance.Cl
 		return err
 	}
 	for _, id := range ids {
-		_, err := w.EditWindow(ctx, id, func(edit *store.Edit) error {
+		_, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
 			window := edit.Window
 			// Named nodes were placed at booking, so a newcomer's of the same name are not meant.
 			if len(window.Spec.Nodes) > 0 && !hasShare(edit, cluster.ID) {

@@ -30,7 +30,7 @@ type reviews struct {
 // Recommend reads a cluster live, and lists what would get in the way of maintaining it. The caller
 // must not change the list.
 func (d *Desk) Recommend(ctx context.Context, id string) ([]maintenance.Recommendation, error) {
-	cluster, err := d.store.Cluster(ctx, id)
+	cluster, err := d.store.Clusters.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}

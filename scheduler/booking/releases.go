@@ -24,7 +24,7 @@ type releaseRun struct {
 
 func (d *Desk) advanceRelease(ctx context.Context, rules *maintenance.Rules, live []*maintenance.Release, stored *maintenance.Release) (err error) {
 	run := &releaseRun{Desk: d, stored: stored, view: maintenance.ReleaseView{Rules: rules, Live: live}}
-	if run.view.Windows, err = windowsOf(ctx, d.store.PeekWindow, stored); err != nil {
+	if run.view.Windows, err = windowsOf(ctx, d.store.Windows.Peek, stored); err != nil {
 		return err
 	}
 	r := run.draft()
@@ -60,13 +60,13 @@ func (d *Desk) advanceRelease(ctx context.Context, rules *maintenance.Rules, liv
 
 // ending names the open windows that a release outlasts.
 func (d *Desk) ending(ctx context.Context, r *maintenance.Release) (names []string, err error) {
-	withdrawn, err := d.store.Releases(ctx, []maintenance.ReleaseState{maintenance.ReleaseWithdrawn})
+	withdrawn, err := d.store.Releases.InStates(ctx, []maintenance.ReleaseState{maintenance.ReleaseWithdrawn})
 	if err != nil {
 		return nil, err
 	}
 	for _, other := range withdrawn {
 		other.Windows = slices.DeleteFunc(other.Windows, func(booked maintenance.ReleaseWindow) bool { return !r.Outlasts(other, &booked) })
-		windows, err := windowsOf(ctx, d.store.PeekWindow, other)
+		windows, err := windowsOf(ctx, d.store.Windows.Peek, other)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (run *releaseRun) confirmSoak(ctx context.Context, r *maintenance.Release, 
 	if run.view.Windows[last.ID] == nil {
 		return promotion, nil
 	}
-	detail, err := run.store.Window(ctx, last.ID)
+	detail, err := run.store.Windows.Get(ctx, last.ID)
 	if err != nil {
 		return promotion, err
 	}
@@ -125,7 +125,7 @@ func (run *releaseRun) take(ctx context.Context, r *maintenance.Release, step ma
 		return nil
 	}
 	return run.under(ctx, run.view.Rules, func(w *store.Writer) error {
-		if unchanged, err := w.LockRelease(ctx, r); err != nil || !unchanged {
+		if unchanged, err := w.Releases.Lock(ctx, r); err != nil || !unchanged {
 			return err
 		}
 		var err error
@@ -144,7 +144,7 @@ func (run *releaseRun) take(ctx context.Context, r *maintenance.Release, step ma
 			return err
 		}
 		w.Record(r.Become(step.State, step.Message)...)
-		return w.UpdateRelease(ctx, r)
+		return w.Releases.Update(ctx, r)
 	})
 }
 
@@ -164,7 +164,7 @@ func (run *releaseRun) moveDeadline(r *maintenance.Release) *maintenance.Release
 }
 
 func setDeadline(ctx context.Context, w *store.Writer, booked *maintenance.ReleaseWindow) error {
-	_, err := w.EditWindow(ctx, booked.ID, func(edit *store.Edit) error {
+	_, err := w.Windows.Edit(ctx, booked.ID, func(edit *store.Edit) error {
 		window := edit.Window
 		before := window.Spec
 		window.Spec.Deadline, window.Spec.OverrideBefore = booked.Deadline.Time, booked.Deadline.OverrideBefore

@@ -12,7 +12,7 @@ import (
 func Publish(ctx context.Context, w *store.Writer, r *maintenance.Release) error {
 	r.State, r.Message = maintenance.ReleaseWaiting, "Its subscribers are about to be read."
 	w.Record(r.Event("published", "Version "+r.Spec.Version+" was published to "+r.Channel+"."))
-	return w.CreateRelease(ctx, r)
+	return w.Releases.Create(ctx, r)
 }
 
 // Promote hands a release to the next channel on a person's word. Its own windows go on. The
@@ -35,14 +35,14 @@ func Promote(ctx context.Context, w *store.Writer, rules *maintenance.Rules, r *
 	if r.State == maintenance.ReleaseHalted && !failed {
 		w.Record(r.Become(maintenance.ReleasePromoted, "It was promoted to "+next+".")...)
 	}
-	return w.UpdateRelease(ctx, r)
+	return w.Releases.Update(ctx, r)
 }
 
 // handOn publishes the release in the next channel, unless someone has done just that.
 func handOn(ctx context.Context, w *store.Writer, r *maintenance.Release, next string) error {
 	successor := &maintenance.Release{Channel: next, ID: r.ID, Spec: r.Spec, From: append(slices.Clone(r.From), r.Channel)}
 	r.To = next
-	twin, err := w.Release(ctx, successor.Name())
+	twin, err := w.Releases.Get(ctx, successor.Name())
 	switch refusal := refusalIn(err); {
 	case refusal != nil:
 		return Publish(ctx, w, successor)
@@ -58,7 +58,7 @@ func handOn(ctx context.Context, w *store.Writer, r *maintenance.Release, next s
 // Withdraw ends a release, and its copies in the channels that it was promoted to. The transaction
 // must have locked the rules.
 func Withdraw(ctx context.Context, w *store.Writer, withdrawn *maintenance.Release) error {
-	all, err := w.Releases(ctx, maintenance.ReleaseStates)
+	all, err := w.Releases.InStates(ctx, maintenance.ReleaseStates)
 	if err != nil {
 		return err
 	}
@@ -82,12 +82,12 @@ func Withdraw(ctx context.Context, w *store.Writer, withdrawn *maintenance.Relea
 }
 
 func withdraw(ctx context.Context, w *store.Writer, r *maintenance.Release) error {
-	windows, err := windowsOf(ctx, w.PeekWindow, r)
+	windows, err := windowsOf(ctx, w.Windows.Peek, r)
 	if err != nil {
 		return err
 	}
 	for id := range windows {
-		_, err := w.EditWindow(ctx, id, func(edit *store.Edit) error {
+		_, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
 			if !edit.Window.EndsWithItsRelease() {
 				return nil
 			}
@@ -98,7 +98,7 @@ func withdraw(ctx context.Context, w *store.Writer, r *maintenance.Release) erro
 		}
 	}
 	w.Record(r.Become(maintenance.ReleaseWithdrawn, w.Actor()+" withdrew it. Nodes that have it keep it.")...)
-	return w.UpdateRelease(ctx, r)
+	return w.Releases.Update(ctx, r)
 }
 
 // restore makes the release before a withdrawn one current again.
@@ -108,5 +108,5 @@ func restore(ctx context.Context, w *store.Writer, withdrawn *maintenance.Releas
 		return nil
 	}
 	w.Record(r.Become(maintenance.ReleaseWaiting, "It is current again, since "+withdrawn.Name()+" was withdrawn.")...)
-	return w.UpdateRelease(ctx, r)
+	return w.Releases.Update(ctx, r)
 }

@@ -49,14 +49,14 @@ func StartSeries(ctx context.Context, w *store.Writer, schedule *maintenance.Sch
 	if step := series.Next(schedule, w.Now()); !step.Missed.IsZero() {
 		series.Cursor = step.MissedUntil
 	}
-	return series, w.SaveSeries(ctx, schedule.ID, series, w.Now())
+	return series, w.Schedules.SaveSeries(ctx, schedule.ID, series, w.Now())
 }
 
 // ReviseSeries goes with a change to a schedule, and comes before it is stored. after is nil for a
 // deletion. It cancels the windows whose start is ahead and which the schedule would not book as they
 // are; the loop then books what is missing.
 func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *maintenance.Schedule) (*maintenance.Series, error) {
-	before, series, err := w.LockSeries(ctx, id)
+	before, series, err := w.Schedules.LockSeries(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -80,20 +80,20 @@ func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *mainte
 		}
 	}
 	if after == nil {
-		return series, w.DeleteSeries(ctx, id)
+		return series, w.Schedules.DeleteSeries(ctx, id)
 	}
 	// Neither a new rule nor the end of a pause reaches back to occurrences that have begun.
 	if series.Cursor.After(w.Now()) || before.Paused || len(maintenance.ChangedFields(before.Rule, after.Rule)) > 0 {
 		series.Cursor = w.Now()
 	}
 	series.Problem, series.Retry = "", time.Time{}
-	return series, w.SaveSeries(ctx, id, series, w.Now())
+	return series, w.Schedules.SaveSeries(ctx, id, series, w.Now())
 }
 
 // withdraw cancels an unwanted window that has not begun. An orphan that waits for its turn goes too,
 // since nobody would give it one.
 func (r *run) withdraw(ctx context.Context, booked maintenance.Occurrence, unwanted, orphan bool) error {
-	_, err := r.w.EditWindow(ctx, booked.Window, func(edit *store.Edit) error {
+	_, err := r.w.Windows.Edit(ctx, booked.Window, func(edit *store.Edit) error {
 		control := &edit.Window.Control
 		if edit.Window.Begun() || control.Cancelled || !unwanted && (!orphan || control.Origin.After == "") {
 			return nil

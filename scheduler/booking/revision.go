@@ -22,7 +22,7 @@ type Revision struct {
 
 // PrepareRevision checks an edit, and looks at the clusters if it changes what the window targets, or when.
 func (d *Desk) PrepareRevision(ctx context.Context, id string, change Change, options Options) (*Revision, error) {
-	detail, err := d.store.Window(ctx, id)
+	detail, err := d.store.Windows.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) 
 		return nil, err
 	}
 	result, moved := &Result{}, false
-	edit, err := w.EditWindow(ctx, r.id, func(edit *store.Edit) error {
+	edit, err := w.Windows.Edit(ctx, r.id, func(edit *store.Edit) error {
 		before := edit.Window.Spec
 		changed, events, err := r.apply(edit.Window, rules, w.Actor())
 		if err != nil {

@@ -27,7 +27,7 @@ func (d *Desk) RunSchedules(ctx context.Context, log *slog.Logger) {
 	var busy sync.Map
 	slots := make(chan struct{}, scheduleWorkers)
 	for {
-		ids, err := d.store.DueSchedules(ctx)
+		ids, err := d.store.Schedules.Due(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "schedules were not read", "error", err)
 		}
@@ -113,7 +113,7 @@ func (d *Desk) prepareOccurrence(ctx context.Context, schedule *maintenance.Sche
 // advance does all that the schedule can do in one transaction, and returns the occurrence to prepare
 // next, if any. last counts only if it is still what the schedule wants.
 func advance(ctx context.Context, w *store.Writer, id string, last attempt) (next attempt, err error) {
-	schedule, series, err := w.LockSeries(ctx, id)
+	schedule, series, err := w.Schedules.LockSeries(ctx, id)
 	if err != nil {
 		return next, err
 	}
@@ -140,5 +140,5 @@ func advance(ctx context.Context, w *store.Writer, id string, last attempt) (nex
 	if err != nil {
 		return next, err
 	}
-	return next, w.SaveSeries(ctx, id, series, due)
+	return next, w.Schedules.SaveSeries(ctx, id, series, due)
 }

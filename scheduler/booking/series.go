@@ -32,7 +32,7 @@ func (r *run) collect(ctx context.Context) error {
 		}
 		r.series.Spent = append(r.series.Spent, booked.Time)
 		if window != nil && !window.Status.BeginTime.IsZero() {
-			unreached, err := r.w.UnreachedTasks(ctx, window.ID)
+			unreached, err := r.w.Windows.UnreachedTasks(ctx, window.ID)
 			if err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func (r *run) collect(ctx context.Context) error {
 
 // windowOf returns nil if the window has been deleted, even if another has taken its ID.
 func (r *run) windowOf(ctx context.Context, booked maintenance.Occurrence) (*maintenance.Window, error) {
-	window, err := r.w.PeekWindow(ctx, booked.Window)
+	window, err := r.w.Windows.Peek(ctx, booked.Window)
 	if window != nil && window.UID != booked.UID {
 		window = nil
 	}
@@ -78,7 +78,7 @@ func (r *run) miss(at time.Time, message string) {
 
 // stillLeaving reports whether a withdrawn window has yet to give up the occurrence's ID.
 func (r *run) stillLeaving(ctx context.Context, at time.Time) (bool, error) {
-	old, err := r.w.PeekWindow(ctx, r.schedule.WindowID(at))
+	old, err := r.w.Windows.Peek(ctx, r.schedule.WindowID(at))
 	return old != nil && old.Control.Origin.Withdrawn && !old.State.Final(), err
 }
 
@@ -93,9 +93,9 @@ func (r *run) book(ctx context.Context, a attempt) error {
 		}
 		return nil
 	}
-	old, err := r.w.PeekWindow(ctx, a.booking.id)
+	old, err := r.w.Windows.Peek(ctx, a.booking.id)
 	if old != nil && old.Control.Origin.Withdrawn {
-		err = r.w.DeleteWindow(ctx, old.ID, (*maintenance.Window).Deletable)
+		err = r.w.Windows.Delete(ctx, old.ID, (*maintenance.Window).Deletable)
 	}
 	if err != nil {
 		return err
@@ -148,7 +148,7 @@ func (r *run) queue(ctx context.Context, wake time.Time) (time.Time, error) {
 		if !overtaken && window.Control.Origin.After == after && slices.Equal(window.Control.First, first) {
 			continue
 		}
-		_, err := r.w.EditWindow(ctx, window.ID, func(edit *store.Edit) error {
+		_, err := r.w.Windows.Edit(ctx, window.ID, func(edit *store.Edit) error {
 			control := &edit.Window.Control
 			control.Origin.After, control.First = after, first
 			if at := r.series.Booked[i].Time; overtaken && !edit.Window.Begun() {

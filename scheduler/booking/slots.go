@@ -49,7 +49,7 @@ func (d *Desk) Slots(ctx context.Context, search Search) (recurrence.Set, error)
 	}
 	free := maintenance.NewTimetable(search.Within).Permitted(binding)
 	if search.AvoidWindows {
-		windows, err := d.store.WindowEntries(ctx, search.Within, clusters, maxWindowsAvoided, maxWindowsAvoided)
+		windows, err := d.store.Windows.Entries(ctx, search.Within, clusters, maxWindowsAvoided, maxWindowsAvoided)
 		if err != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ func (d *Desk) sightAll(ctx context.Context, clusters []string) (map[string]*mai
 
 // sight asks the cluster itself, since its stored version may be from before an upgrade.
 func (d *Desk) sight(ctx context.Context, id string) (*maintenance.Sighting, error) {
-	cluster, err := d.store.Cluster(ctx, id)
+	cluster, err := d.store.Clusters.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}

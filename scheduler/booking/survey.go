@@ -41,7 +41,7 @@ type sighting struct {
 
 // survey may pass over the nodes that the spec does not name.
 func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool) (*survey, error) {
-	clusters, err := d.store.ClustersIn(ctx, rules.Covered(&spec.Scope))
+	clusters, err := d.store.Clusters.GetMany(ctx, rules.Covered(&spec.Scope))
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, rules *
 
 func (d *Desk) openWork(ctx context.Context, cluster string) (work []*maintenance.Work, err error) {
 	open := store.Workload{}
-	err = d.store.Refresh(ctx, cluster, open, nil)
+	err = d.store.Windows.Refresh(ctx, cluster, open, nil)
 	for _, id := range slices.Sorted(maps.Keys(open)) {
 		work = append(work, open[id])
 	}

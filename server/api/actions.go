@@ -28,7 +28,7 @@ func newActionService(db *store.Store) *actionService {
 	s.checkChange = checkActionChange
 	s.usedBy = func(ctx context.Context, w *store.Writer, a *maintenance.Action) ([]string, error) {
 		use := map[string]any{"action": a.ID}
-		ids, err := w.WindowsWith(ctx, use, map[string]any{"steps": []any{use}},
+		ids, err := w.Windows.With(ctx, use, map[string]any{"steps": []any{use}},
 			map[string]any{"strategy": map[string]any{"provision": a.ID}}, map[string]any{"strategy": map[string]any{"retire": a.ID}})
 		if err != nil {
 			return nil, err
@@ -103,7 +103,7 @@ func checkActionChange(ctx context.Context, w *store.Writer, before, after *main
 	if before.Job == nil && after.Job == nil || before.Job != nil && after.Job != nil && before.Job.Namespace == after.Job.Namespace {
 		return nil
 	}
-	tasks, err := w.TasksRunning(ctx, before.ID)
+	tasks, err := w.Windows.TasksRunning(ctx, before.ID)
 	if err == nil && len(tasks) > 0 {
 		return maintenance.Refuse(maintenance.WrongState, "IN_USE", "%s is being run by %s, so its kind and job.namespace cannot change; pause the window, and let that run end",
 			maintenance.NameOf(before), maintenance.Some(tasks))

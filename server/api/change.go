@@ -47,7 +47,7 @@ func HandleChange(ctx context.Context, db *store.Store, method string, req Chang
 	if err != nil {
 		return nil, err
 	}
-	first, found, err := db.Replay(ctx, request)
+	first, found, err := db.Requests.Replay(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func HandleChange(ctx context.Context, db *store.Store, method string, req Chang
 	reply, err := handle(context.WithValue(ctx, requestKey{}, request), req)
 	if err != nil {
 		// A twin that committed meanwhile may be the very reason for the refusal.
-		if first, found, _ := db.Replay(ctx, request); found {
+		if first, found, _ := db.Requests.Replay(ctx, request); found {
 			return decodeReply(method, first)
 		}
 	}

@@ -52,7 +52,7 @@ func (s *clusterService) GetCluster(ctx context.Context, req *v1.GetClusterReque
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := s.store.Cluster(ctx, id)
+	cluster, err := s.store.Clusters.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (s *clusterService) GetCluster(ctx context.Context, req *v1.GetClusterReque
 }
 
 func (s *clusterService) ListClusters(ctx context.Context, req *v1.ListClustersRequest) (*v1.ListClustersResponse, error) {
-	page, err := s.store.ListClusters(ctx, queryOf(req))
+	page, err := s.store.Clusters.List(ctx, queryOf(req))
 	return &v1.ListClustersResponse{Clusters: each(page.Items, clusterToProto), NextPageToken: page.Next}, err
 }
 
@@ -118,7 +118,7 @@ func (s *clusterService) DeleteCluster(ctx context.Context, req *v1.DeleteCluste
 		if err != nil {
 			return nil, err
 		}
-		return &emptypb.Empty{}, w.DeleteCluster(ctx, cluster)
+		return &emptypb.Empty{}, w.Clusters.Delete(ctx, cluster)
 	})
 }
 
@@ -128,7 +128,7 @@ func (s *clusterService) AbandonCluster(ctx context.Context, req *v1.AbandonClus
 		if err != nil {
 			return nil, err
 		}
-		return clusterToProto(cluster), w.AbandonCluster(ctx, cluster)
+		return clusterToProto(cluster), w.Clusters.Abandon(ctx, cluster)
 	})
 }
 
@@ -150,7 +150,7 @@ func lockCluster(ctx context.Context, w *store.Writer, name, etag string) (*main
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := w.LockCluster(ctx, id)
+	cluster, err := w.Clusters.Lock(ctx, id)
 	if err != nil {
 		return nil, err
 	}

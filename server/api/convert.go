@@ -10,7 +10,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
-	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 // In all of these, the domain's zero value is the API's absent field.
@@ -82,8 +82,8 @@ type listRequest interface {
 	GetPageToken() string
 }
 
-func queryOf(req listRequest) store.Query {
-	query := store.Query{Filter: req.GetFilter(), PageSize: int(req.GetPageSize()), PageToken: req.GetPageToken()}
+func queryOf(req listRequest) listing.Query {
+	query := listing.Query{Filter: req.GetFilter(), PageSize: int(req.GetPageSize()), PageToken: req.GetPageToken()}
 	if ordered, ok := req.(interface{ GetOrderBy() string }); ok {
 		query.OrderBy = ordered.GetOrderBy()
 	}

@@ -61,7 +61,7 @@ func (d *definitions[T, P, M]) create(ctx context.Context, id string, sent M) (r
 	}
 	fresh.Metadata().ID = id
 	return commit(ctx, d.store, func(w *store.Writer) (M, error) {
-		return d.save(ctx, w, fresh, w.CreateDefinition, d.event(fresh, "created", ""))
+		return d.save(ctx, w, fresh, w.Definitions.Create, d.event(fresh, "created", ""))
 	})
 }
 
@@ -109,7 +109,7 @@ func (d *definitions[T, P, M]) update(ctx context.Context, sent M, mask *fieldma
 		if secrets {
 			changed = append(changed, "secrets")
 		}
-		return d.save(ctx, w, fresh, w.UpdateDefinition, d.event(fresh, "updated", "").Edited(values, changed...))
+		return d.save(ctx, w, fresh, w.Definitions.Update, d.event(fresh, "updated", "").Edited(values, changed...))
 	})
 }
 
@@ -132,7 +132,7 @@ func (d *definitions[T, P, M]) delete(ctx context.Context, name, etag string) (*
 			return nil, err
 		}
 		w.Record(d.event(stored, "deleted", ""))
-		return &emptypb.Empty{}, w.DeleteDefinition(ctx, stored)
+		return &emptypb.Empty{}, w.Definitions.Delete(ctx, stored)
 	})
 }
 

@@ -32,7 +32,7 @@ func (s *eventService) GetEvent(ctx context.Context, req *v1.GetEventRequest) (*
 	if err != nil {
 		return nil, maintenance.InvalidField("name", req.GetName(), "is not the name of an event", "events/42")
 	}
-	event, err := s.store.Event(ctx, id)
+	event, err := s.store.Events.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (s *eventService) GetEvent(ctx context.Context, req *v1.GetEventRequest) (*
 }
 
 func (s *eventService) ListEvents(ctx context.Context, req *v1.ListEventsRequest) (*v1.ListEventsResponse, error) {
-	page, err := s.store.ListEvents(ctx, queryOf(req))
+	page, err := s.store.Events.List(ctx, queryOf(req))
 	return &v1.ListEventsResponse{Events: each(page.Items, eventToProto), NextPageToken: page.Next}, err
 }
 
@@ -53,7 +53,7 @@ func (s *eventService) WatchEvents(req *v1.WatchEventsRequest, stream grpc.Serve
 	if err != nil {
 		return err
 	}
-	head, err := s.store.LastEventID(ctx)
+	head, err := s.store.Events.LastID(ctx)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func gateUsers(ctx context.Context, w *store.Writer, g *maintenance.Gate) ([]str
 		return nil, err
 	}
 	use := map[string]any{"gates": []string{g.ID}}
-	ids, err := w.WindowsWith(ctx, use, map[string]any{"waves": []any{use}})
+	ids, err := w.Windows.With(ctx, use, map[string]any{"waves": []any{use}})
 	if err != nil {
 		return nil, err
 	}

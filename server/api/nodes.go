@@ -10,6 +10,7 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/scheduler/planner/advice"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 const (
@@ -40,7 +41,7 @@ func (s *nodeService) ListNodes(ctx context.Context, req *v1.ListNodesRequest) (
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.store.ListNodes(ctx, cluster, queryOf(req))
+	page, err := s.store.Nodes.List(ctx, cluster, queryOf(req))
 	return &v1.ListNodesResponse{Nodes: each(page.Items, nodeToProto), NextPageToken: page.Next, Stale: stale}, err
 }
 
@@ -53,8 +54,8 @@ func (s *nodeService) ListRecommendations(ctx context.Context, req *v1.ListRecom
 	if err != nil {
 		return nil, err
 	}
-	query := store.Query{PageSize: int(req.GetPageSize()), PageToken: req.GetPageToken()}
-	page, err := store.PageOf(s.store, "recommendations of "+cluster, all, advice.Key, query)
+	query := listing.Query{PageSize: int(req.GetPageSize()), PageToken: req.GetPageToken()}
+	page, err := listing.PageOf(s.store.Keys, "recommendations of "+cluster, all, advice.Key, query)
 	return &v1.ListRecommendationsResponse{Recommendations: each(page.Items, recommendationToProto), NextPageToken: page.Next, TotalSize: count(len(all))}, err
 }
 
@@ -69,13 +70,13 @@ func (s *nodeService) node(ctx context.Context, name string) (*maintenance.NodeS
 	if _, err := s.awaitSurvey(ctx, cluster); err != nil {
 		return nil, err
 	}
-	return s.store.Node(ctx, cluster, node)
+	return s.store.Nodes.Get(ctx, cluster, node)
 }
 
 // awaitSurvey keeps a cluster that has just been added from seeming to have no nodes.
 func (s *nodeService) awaitSurvey(ctx context.Context, cluster string) (stale bool, err error) {
 	for limit := time.Now().Add(firstSurveyWait); ; {
-		surveyed, stale, err := s.store.NodeSurvey(ctx, cluster)
+		surveyed, stale, err := s.store.Nodes.Survey(ctx, cluster)
 		if surveyed || err != nil || time.Now().After(limit) {
 			return stale, err
 		}

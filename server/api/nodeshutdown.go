@@ -25,12 +25,12 @@ func (s *nodeService) ReportShutdown(ctx context.Context, req *v1.ReportShutdown
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*emptypb.Empty, error) {
 		if req.GetCancelled() {
-			return &emptypb.Empty{}, w.CancelShutdown(ctx, node)
+			return &emptypb.Empty{}, w.Nodes.CancelShutdown(ctx, node)
 		}
 		if err := checkShutdownTracked(ctx, w, node); err != nil {
 			return nil, err
 		}
-		return &emptypb.Empty{}, w.ReportShutdown(ctx, node)
+		return &emptypb.Empty{}, w.Nodes.ReportShutdown(ctx, node)
 	})
 }
 
@@ -42,7 +42,7 @@ func checkShutdownTracked(ctx context.Context, w *store.Writer, node *maintenanc
 	if cluster := rules.Clusters[node.Cluster]; cluster != nil && cluster.NodeSettings.ReportAllShutdowns {
 		return nil
 	}
-	tasked, err := w.NodeHasTask(ctx, node)
+	tasked, err := w.Nodes.HasTask(ctx, node)
 	if err == nil && !tasked {
 		return maintenance.Refuse(maintenance.WrongState, "SHUTDOWN_NOT_TRACKED",
 			"%s has no task, so nothing is written to it; an admin can set nodeSettings.reportAllShutdowns on its cluster", node.Name())
@@ -57,11 +57,11 @@ func (s *nodeService) checkCallbackNode(ctx context.Context, name string) error 
 		return nil
 	}
 	cluster, node, _ := strings.Cut(maintenance.IDIn("clusters", name), "/nodes/")
-	detail, err := s.store.Window(ctx, callback.Window)
+	detail, err := s.store.Windows.Get(ctx, callback.Window)
 	if err != nil {
 		return err
 	}
-	own, _, err := s.store.Task(ctx, callback.Window, callback.Task)
+	own, _, err := s.store.Tasks.Get(ctx, callback.Window, callback.Task)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (s *nodeService) checkCallbackNode(ctx context.Context, name string) error 
 	case !detail.Window.Spec.Together:
 		return auth.ErrCallbackOnly
 	}
-	if other, _, err := s.store.Task(ctx, callback.Window, cluster+"."+node); err != nil || !other.Run.Pending() {
+	if other, _, err := s.store.Tasks.Get(ctx, callback.Window, cluster+"."+node); err != nil || !other.Run.Pending() {
 		return auth.ErrCallbackOnly
 	}
 	return nil

@@ -90,7 +90,7 @@ func (p *permissions) allowsOnTask(ctx context.Context, method, name string) boo
 		return true
 	}
 	detail := p.window(ctx, window)
-	task, _, err := p.store.Task(ctx, window, id)
+	task, _, err := p.store.Tasks.Get(ctx, window, id)
 	return detail != nil && err == nil && !skipSteersWindow(detail.Window, task)
 }
 
@@ -109,7 +109,7 @@ func allowsOn[T any, P definition[T]](
 func (p *permissions) window(ctx context.Context, name string) *store.WindowDetail {
 	id := maintenance.IDIn("windows", name)
 	if _, read := p.windows[id]; !read {
-		p.windows[id], _ = p.store.Window(ctx, id)
+		p.windows[id], _ = p.store.Windows.Get(ctx, id)
 	}
 	return p.windows[id]
 }

@@ -44,7 +44,7 @@ func (s *releaseService) CreateRelease(ctx context.Context, req *v1.CreateReleas
 }
 
 func (s *releaseService) GetRelease(ctx context.Context, req *v1.GetReleaseRequest) (*v1.Release, error) {
-	r, err := s.store.Release(ctx, req.GetName())
+	r, err := s.store.Releases.Get(ctx, req.GetName())
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (s *releaseService) ListReleases(ctx context.Context, req *v1.ListReleasesR
 		return nil, err
 	}
 	view := func(r *maintenance.Release) *v1.Release { return releaseView(auth.PrincipalOf(ctx), r, rules) }
-	page, err := s.store.ListReleases(ctx, channel, queryOf(req))
+	page, err := s.store.Releases.List(ctx, channel, queryOf(req))
 	return &v1.ListReleasesResponse{Releases: each(page.Items, view), NextPageToken: page.Next}, err
 }
 
@@ -90,7 +90,7 @@ func (s *releaseService) verb(ctx context.Context, name string, do func(*store.W
 		if err != nil {
 			return nil, err
 		}
-		r, err := w.Release(ctx, name)
+		r, err := w.Releases.Get(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +112,7 @@ func releaseView(p auth.Principal, r *maintenance.Release, rules *maintenance.Ru
 }
 
 func releasesWith(ctx context.Context, w *store.Writer, states []maintenance.ReleaseState, has func(*maintenance.Release) bool) (names []string, err error) {
-	releases, err := w.Releases(ctx, states)
+	releases, err := w.Releases.InStates(ctx, states)
 	for _, r := range releases {
 		if has(r) {
 			names = append(names, r.Name())

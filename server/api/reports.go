@@ -15,6 +15,7 @@ import (
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/report"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 const reportPage = 1000
@@ -31,7 +32,7 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 	if err != nil {
 		return nil, err
 	}
-	detail, err := s.store.Window(ctx, id)
+	detail, err := s.store.Windows.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +45,8 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 			})...)
 		}
 	}
-	for query := (store.Query{PageSize: reportPage}); ; {
-		page, err := s.store.ListWholeTasks(ctx, id, query)
+	for query := (listing.Query{PageSize: reportPage}); ; {
+		page, err := s.store.Tasks.ListWhole(ctx, id, query)
 		if err != nil {
 			return nil, err
 		}
@@ -60,10 +61,10 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 
 func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintenance.Window) error {
 	// Earlier events are those of a deleted window that had the same ID.
-	query := store.Query{PageSize: reportPage, Filter: fmt.Sprintf(`window = %q AND time >= %q AND (type = "window.*" OR type = %q OR type = %q OR actor != %q)`,
+	query := listing.Query{PageSize: reportPage, Filter: fmt.Sprintf(`window = %q AND time >= %q AND (type = "window.*" OR type = %q OR type = %q OR actor != %q)`,
 		w.ID, w.CreateTime.Format(time.RFC3339Nano), maintenance.PodDeleted, maintenance.TaskFailed.EventType(), maintenance.SchedulerActor)}
 	for {
-		page, err := s.store.ListEvents(ctx, query)
+		page, err := s.store.Events.List(ctx, query)
 		if err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func skipDone(ctx context.Context, w *store.Writer, traces []maintenance.Trace) 
 		return err
 	}
 	for _, id := range slices.Sorted(maps.Keys(done)) {
-		_, err := w.EditWindow(ctx, id, func(edit *store.Edit) error {
+		_, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
 			for _, trace := range done[id] {
 				task, err := edit.Task(ctx, maintenance.NewNodeTask(id, trace.Cluster, trace.Node, "").ID)
 				var events []maintenance.Event

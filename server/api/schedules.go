@@ -33,7 +33,7 @@ func (s *scheduleService) CreateSchedule(ctx context.Context, req *v1.CreateSche
 		if err := principal.CheckUnrevoked(ctx, w); err != nil {
 			return nil, err
 		}
-		if err := w.CreateDefinition(ctx, schedule); err != nil {
+		if err := w.Definitions.Create(ctx, schedule); err != nil {
 			return nil, err
 		}
 		w.Record(schedule.Event("created", "The schedule was created."))
@@ -49,7 +49,7 @@ func (s *scheduleService) GetSchedule(ctx context.Context, req *v1.GetScheduleRe
 	if err != nil {
 		return nil, err
 	}
-	series, err := s.store.Series(ctx, schedule.ID)
+	series, err := s.store.Schedules.Series(ctx, schedule.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *scheduleService) ListSchedules(ctx context.Context, req *v1.ListSchedul
 	if err != nil {
 		return nil, err
 	}
-	series, err := s.store.Series(ctx, each(shown, func(one *maintenance.Schedule) string { return one.ID })...)
+	series, err := s.store.Schedules.Series(ctx, each(shown, func(one *maintenance.Schedule) string { return one.ID })...)
 	if err != nil {
 		return nil, err
 	}
@@ -117,13 +117,13 @@ func (s *scheduleService) DeleteSchedule(ctx context.Context, req *v1.DeleteSche
 			return nil, err
 		}
 		w.Record(schedule.Event("deleted", "The schedule was deleted."))
-		return &emptypb.Empty{}, w.DeleteDefinition(ctx, schedule)
+		return &emptypb.Empty{}, w.Definitions.Delete(ctx, schedule)
 	})
 }
 
 // schedulesUsing names the schedules whose window would lose something that it refers to.
 func schedulesUsing(ctx context.Context, w *store.Writer, uses func(*maintenance.WindowSpec) bool) ([]string, error) {
-	schedules, err := w.Schedules(ctx)
+	schedules, err := w.Schedules.All(ctx)
 	var names []string
 	for _, schedule := range schedules {
 		if uses(&schedule.Window) {

@@ -57,7 +57,7 @@ func (s *scheduleService) change(ctx context.Context, req resource, warnings []s
 		}
 		if len(maintenance.ChangedFields(stored, &fresh)) > 0 {
 			w.Record(event)
-			err = w.UpdateDefinition(ctx, &fresh)
+			err = w.Definitions.Update(ctx, &fresh)
 		}
 		reply := scheduleToProto(&fresh, series)
 		reply.Warnings = warnings

@@ -55,7 +55,7 @@ func (s *subscriptionService) UpdateSubscription(ctx context.Context, req *v1.Up
 	}
 	// This only shortens a wait, so its failure must not pass for the update's.
 	_, _ = s.store.Write(ctx, store.Request{}, func(w *store.Writer) ([]byte, error) {
-		return nil, w.HurryDeliveries(ctx, maintenance.IDIn("subscriptions", reply.GetName()))
+		return nil, w.Deliveries.Hurry(ctx, maintenance.IDIn("subscriptions", reply.GetName()))
 	})
 	return reply, nil
 }
@@ -67,7 +67,7 @@ func (s *subscriptionService) DeleteSubscription(ctx context.Context, req *v1.De
 			return nil, err
 		}
 		w.Record(s.event(stored, "deleted", ""))
-		return &emptypb.Empty{}, maintenance.FirstError(w.DeleteDefinition(ctx, stored), w.DropDeliveries(ctx, stored.ID))
+		return &emptypb.Empty{}, maintenance.FirstError(w.Definitions.Delete(ctx, stored), w.Deliveries.DropAll(ctx, stored.ID))
 	})
 }
 
@@ -88,7 +88,7 @@ func (s *subscriptionService) ListDeliveries(ctx context.Context, req *v1.ListDe
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.store.ListDeliveries(ctx, to.ID, queryOf(req))
+	page, err := s.store.Deliveries.List(ctx, to.ID, queryOf(req))
 	return &v1.ListDeliveriesResponse{Deliveries: each(page.Items, deliveryToProto), NextPageToken: page.Next}, err
 }
 
@@ -99,7 +99,7 @@ func (s *subscriptionService) ResendDelivery(ctx context.Context, req *v1.Resend
 		return nil, maintenance.InvalidField("name", req.GetName(), "is not the name of a delivery", "subscriptions/audit/deliveries/42")
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Delivery, error) {
-		delivery, err := w.ResendDelivery(ctx, subscription, id)
+		delivery, err := w.Deliveries.Resend(ctx, subscription, id)
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 type taskService struct {
@@ -19,7 +20,7 @@ func (s *taskService) GetTask(ctx context.Context, req *v1.GetTaskRequest) (*v1.
 	if err != nil {
 		return nil, err
 	}
-	task, share, err := s.store.Task(ctx, window, id)
+	task, share, err := s.store.Tasks.Get(ctx, window, id)
 	if err != nil {
 		return nil, err
 	}
@@ -46,11 +47,11 @@ func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (
 }
 
 // tasksOf takes "-" for every window, as AIP-159 does.
-func (s *taskService) tasksOf(ctx context.Context, window string, query store.Query) (store.Page[store.TaskSummary], map[string][]*maintenance.Share, error) {
+func (s *taskService) tasksOf(ctx context.Context, window string, query listing.Query) (listing.Page[store.TaskSummary], map[string][]*maintenance.Share, error) {
 	if window == "-" {
-		return s.store.ListAllTasks(ctx, query)
+		return s.store.Tasks.ListAll(ctx, query)
 	}
-	page, shares, err := s.store.ListTasks(ctx, window, query)
+	page, shares, err := s.store.Tasks.List(ctx, window, query)
 	return page, map[string][]*maintenance.Share{window: shares}, err
 }
 

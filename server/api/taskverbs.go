@@ -51,7 +51,7 @@ func (s *taskService) awaitRun(ctx context.Context, name string) {
 	ctx, cancel := context.WithTimeout(ctx, announcementWait)
 	defer cancel()
 	for {
-		if task, _, err := s.store.Task(ctx, window, id); err != nil || task.Stage != maintenance.Announcing {
+		if task, _, err := s.store.Tasks.Get(ctx, window, id); err != nil || task.Stage != maintenance.Announcing {
 			return
 		}
 		select {
@@ -102,7 +102,7 @@ func (s *taskService) verb(ctx context.Context, name string, do func(*store.Edit
 			return nil, err
 		}
 		var task *maintenance.Task
-		edit, err := w.EditWindow(ctx, window, func(edit *store.Edit) (err error) {
+		edit, err := w.Windows.Edit(ctx, window, func(edit *store.Edit) (err error) {
 			if task, err = edit.Task(ctx, id); err != nil {
 				return err
 			}

@@ -70,11 +70,11 @@ func unchanged(ticket string, windows []store.TicketWindow, warning string) *v1.
 }
 
 func cancelTicket(ctx context.Context, w *store.Writer, call store.TicketCall) (*v1.Window, error) {
-	windows, err := w.LockTicket(ctx, call.Ticket)
+	windows, err := w.Tickets.Lock(ctx, call.Ticket)
 	if err != nil {
 		return nil, err
 	}
-	switch late, err := w.NoteCall(ctx, call); {
+	switch late, err := w.Tickets.NoteCall(ctx, call); {
 	case err != nil:
 		return nil, err
 	case late:
@@ -100,7 +100,7 @@ func cancelTicket(ctx context.Context, w *store.Writer, call store.TicketCall) (
 	}
 	slices.Sort(open)
 	for _, id := range open {
-		edit, err := w.EditWindow(ctx, id, func(edit *store.Edit) error {
+		edit, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
 			if err := auth.PrincipalOf(ctx).MayChange(edit.Window); err != nil || edit.Window.State.Final() || edit.Window.Control.Rollback.Made() {
 				return err
 			}
@@ -129,12 +129,12 @@ func unfinished(windows []store.TicketWindow) (ids []string) {
 // that the ticket's windows are still those that it saw.
 func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest, call store.TicketCall) (*v1.Window, error) {
 	sent := req.GetWindow()
-	seen, err := s.store.TicketWindows(ctx, sent.GetTicket())
+	seen, err := s.store.Tickets.Windows(ctx, sent.GetTicket())
 	if err != nil {
 		return nil, err
 	}
 	// A late call may no longer be valid, and is to be ignored rather than refused.
-	if late, err := s.store.Late(ctx, call); late || err != nil {
+	if late, err := s.store.Tickets.Late(ctx, call); late || err != nil {
 		return unchanged(call.Ticket, seen, lateWarning), err
 	}
 	said, err := json.Marshal(specFromProto(sent))
@@ -148,11 +148,11 @@ func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest, cal
 	}
 	var stored *maintenance.Window
 	reply, err := commit(ctx, s.store, func(w *store.Writer) (*v1.Window, error) {
-		locked, err := w.LockTicket(ctx, sent.GetTicket())
+		locked, err := w.Tickets.Lock(ctx, sent.GetTicket())
 		if err != nil {
 			return nil, err
 		}
-		switch late, err := w.NoteCall(ctx, call); {
+		switch late, err := w.Tickets.NoteCall(ctx, call); {
 		case err != nil:
 			return nil, err
 		case late || !slices.EqualFunc(locked, seen, sameStanding):
@@ -165,7 +165,7 @@ func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest, cal
 			return nil, err
 		}
 		stored = result.Window
-		return resultToProto(result), w.SetTicketDigest(ctx, stored.ID, appendDigest(locked, stored.ID, digest[:]))
+		return resultToProto(result), w.Tickets.SetDigest(ctx, stored.ID, appendDigest(locked, stored.ID, digest[:]))
 	})
 	if err == nil && stored != nil {
 		reply.Preflight = each(prepared.Preflights(stored), preflightToProto)

@@ -53,7 +53,7 @@ func (s *tokenService) revoke(ctx context.Context, w *store.Writer, req resource
 	if err := w.ForgetRequestsOf(ctx, token.Actor()); err != nil {
 		return nil, err
 	}
-	return left, w.DeleteDefinition(ctx, token)
+	return left, w.Definitions.Delete(ctx, token)
 }
 
 // descendants names the tokens that one has made, and those that they have made.
@@ -77,7 +77,7 @@ func deleteFeedsOf(ctx context.Context, w *store.Writer, actor string) (names []
 		}
 		name := maintenance.NameOf(feed)
 		w.Record(maintenance.Event{Type: "feed.deleted", Subject: name, Message: "The feed ended with " + actor + "."})
-		if err := w.DeleteDefinition(ctx, feed); err != nil {
+		if err := w.Definitions.Delete(ctx, feed); err != nil {
 			return nil, err
 		}
 		names = append(names, name)
@@ -86,7 +86,7 @@ func deleteFeedsOf(ctx context.Context, w *store.Writer, actor string) (names []
 }
 
 func pauseSchedulesOf(ctx context.Context, w *store.Writer, actor string) (names []string, err error) {
-	schedules, err := w.Schedules(ctx)
+	schedules, err := w.Schedules.All(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func pauseSchedulesOf(ctx context.Context, w *store.Writer, actor string) (names
 		if _, err := booking.ReviseSeries(ctx, w, schedule.ID, schedule); err != nil {
 			return nil, err
 		}
-		if err := w.UpdateDefinition(ctx, schedule); err != nil {
+		if err := w.Definitions.Update(ctx, schedule); err != nil {
 			return nil, err
 		}
 		names = append(names, maintenance.NameOf(schedule))

@@ -40,7 +40,7 @@ func (s *tokenService) CreateToken(ctx context.Context, req *v1.CreateTokenReque
 		if err := maker.CheckUnrevoked(ctx, w); err != nil {
 			return nil, err
 		}
-		return s.save(ctx, w, token, w.CreateDefinition, s.event(token, "created", detail))
+		return s.save(ctx, w, token, w.Definitions.Create, s.event(token, "created", detail))
 	})
 }
 

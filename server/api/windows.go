@@ -80,7 +80,7 @@ func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest)
 	if err != nil {
 		return nil, err
 	}
-	detail, err := s.store.Window(ctx, id)
+	detail, err := s.store.Windows.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest)
 }
 
 func (s *windowService) ListWindows(ctx context.Context, req *v1.ListWindowsRequest) (*v1.ListWindowsResponse, error) {
-	page, err := s.store.ListWindows(ctx, queryOf(req))
+	page, err := s.store.Windows.List(ctx, queryOf(req))
 	return &v1.ListWindowsResponse{Windows: each(page.Items, windowToProto), NextPageToken: page.Next}, err
 }
 
@@ -100,7 +100,7 @@ func (s *windowService) DeleteWindow(ctx context.Context, req *v1.DeleteWindowRe
 		return nil, err
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*emptypb.Empty, error) {
-		return &emptypb.Empty{}, w.DeleteWindow(ctx, id, func(window *maintenance.Window) error {
+		return &emptypb.Empty{}, w.Windows.Delete(ctx, id, func(window *maintenance.Window) error {
 			err := maintenance.FirstError(window.CheckEtag(req.GetEtag()), window.Deletable())
 			if err != nil || window.Status.BeginTime.IsZero() {
 				return err

@@ -61,7 +61,7 @@ func (s *windowService) verb(ctx context.Context, req verbRequest, do func(*stor
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Window, error) {
 		w.Explain(req.GetReason())
-		edit, err := w.EditWindow(ctx, id, func(edit *store.Edit) error {
+		edit, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
 			if err := edit.Window.CheckEtag(req.GetEtag()); err != nil {
 				return err
 			}

@@ -16,7 +16,7 @@ const rotationGrace = time.Minute
 
 // callback checks the token of a completeUrl or a shutdownUrl.
 func (a *Authenticator) callback(ctx context.Context, token string) (Principal, error) {
-	callback, err := action.ParseCallbackToken(a.store.SigningKey(action.CallbackPurpose), token)
+	callback, err := action.ParseCallbackToken(a.store.Keys.SigningKey(action.CallbackPurpose), token)
 	if err != nil {
 		callback, err = a.callbackAcrossRotation(ctx, token)
 	}
@@ -32,18 +32,18 @@ func (a *Authenticator) callbackAcrossRotation(ctx context.Context, token string
 	if strings.Count(token, ".") != 1 {
 		return none, errInvalidToken
 	}
-	if err := a.store.RefreshKeys(ctx); err != nil {
+	if err := a.store.Keys.Refresh(ctx); err != nil {
 		return none, err
 	}
-	if callback, err := action.ParseCallbackToken(a.store.SigningKey(action.CallbackPurpose), token); err == nil {
+	if callback, err := action.ParseCallbackToken(a.store.Keys.SigningKey(action.CallbackPurpose), token); err == nil {
 		return callback, nil
 	}
-	for _, retired := range a.store.RetiredSigningKeys(action.CallbackPurpose) {
+	for _, retired := range a.store.Keys.RetiredSigningKeys(action.CallbackPurpose) {
 		callback, err := action.ParseCallbackToken(retired.Key, token)
 		if err != nil {
 			continue
 		}
-		task, _, err := a.store.Task(ctx, callback.Window, callback.Task)
+		task, _, err := a.store.Tasks.Get(ctx, callback.Window, callback.Task)
 		if _, gone := errors.AsType[*maintenance.Error](err); err != nil && !gone {
 			return none, err
 		}

@@ -106,7 +106,7 @@ func (r *reading) windows(ctx context.Context, s *store.Store) error {
 			clusters[i] = cluster.ID
 		}
 	}
-	found, err := s.WindowEntries(ctx, r.within, clusters, int(r.limit), r.limit.perRule())
+	found, err := s.Windows.Entries(ctx, r.within, clusters, int(r.limit), r.limit.perRule())
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (r *reading) repeat(rules []repetition) {
 }
 
 func (r *reading) occurrences(ctx context.Context, s *store.Store) error {
-	schedules, err := s.Schedules(ctx)
+	schedules, err := s.Schedules.All(ctx)
 	if err != nil || len(schedules) == 0 {
 		return err
 	}
@@ -163,7 +163,7 @@ func (r *reading) occurrences(ctx context.Context, s *store.Store) error {
 	for i, schedule := range schedules {
 		ids[i] = schedule.ID
 	}
-	series, err := s.Series(ctx, ids...)
+	series, err := s.Schedules.Series(ctx, ids...)
 	if err != nil {
 		return err
 	}

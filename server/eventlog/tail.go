@@ -93,7 +93,7 @@ func (t *Tail) catchUp(ctx context.Context, cursor, head int64, filter store.Eve
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit.CallTimeout)
 	defer cancel()
-	events, err := t.store.EventsAfter(ctx, cursor, filter, tailBatch)
+	events, err := t.store.Events.After(ctx, cursor, filter, tailBatch)
 	if err == nil {
 		err = CheckRetained(ctx, t.store, cursor)
 	}
@@ -140,13 +140,13 @@ func (t *Tail) advance(ctx context.Context) (full bool, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, tailTimeout)
 	defer cancel()
-	events, err := t.store.EventsAfter(ctx, from, store.EventFilter{}, tailBatch)
+	events, err := t.store.Events.After(ctx, from, store.EventFilter{}, tailBatch)
 	if err != nil || len(events) == 0 {
 		return false, err
 	}
 	var horizon int64
 	if events[0].ID != from+1 {
-		if horizon, err = t.store.EventHorizon(ctx); err != nil {
+		if horizon, err = t.store.Events.Horizon(ctx); err != nil {
 			return false, err
 		}
 	}
@@ -171,7 +171,7 @@ func (t *Tail) advance(ctx context.Context) (full bool, err error) {
 
 // CheckRetained refuses a cursor that retention has overtaken. To vouch for a read, it must follow it.
 func CheckRetained(ctx context.Context, s *store.Store, cursor int64) error {
-	horizon, err := s.EventHorizon(ctx)
+	horizon, err := s.Events.Horizon(ctx)
 	if err != nil || cursor >= horizon {
 		return err
 	}

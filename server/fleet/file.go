@@ -123,7 +123,7 @@ func (f *File) save(ctx context.Context, c kubeconfig.Context, probed maintenanc
 			if !known.FromFile || known.DisplayName != name {
 				continue
 			}
-			stored, err := w.LockCluster(ctx, id)
+			stored, err := w.Clusters.Lock(ctx, id)
 			if err != nil {
 				return nil, err
 			}
@@ -153,7 +153,7 @@ func (f *File) stored(ctx context.Context, c kubeconfig.Context) bool {
 	}
 	for id, known := range rules.Clusters {
 		if known.FromFile && known.DisplayName == c.Name {
-			cluster, err := f.store.Cluster(ctx, id)
+			cluster, err := f.store.Clusters.Get(ctx, id)
 			return err == nil && cluster.Kubeconfig == c.Kubeconfig
 		}
 	}

@@ -29,7 +29,7 @@ func Probe(ctx context.Context, kubeconfig string, limits kube.Limits) (maintena
 
 // Add stores a new cluster, and lets it join the windows that select it.
 func Add(ctx context.Context, w *store.Writer, cluster *maintenance.Cluster, probed maintenance.ClusterStatus) error {
-	if err := w.CreateCluster(ctx, cluster, probed); err != nil {
+	if err := w.Clusters.Create(ctx, cluster, probed); err != nil {
 		return err
 	}
 	if err := checkNotDuplicate(cluster); err != nil {
@@ -53,7 +53,7 @@ func Change(ctx context.Context, w *store.Writer, stored, fresh *maintenance.Clu
 		return nil
 	}
 	w.Record(fresh.Event(maintenance.ClusterUpdated, "The cluster was updated.").Edited(maintenance.FieldChanges(stored, fresh), secrets...))
-	if err := w.UpdateCluster(ctx, fresh, probed); err != nil {
+	if err := w.Clusters.Update(ctx, fresh, probed); err != nil {
 		return err
 	}
 	if probed != nil {
@@ -80,7 +80,7 @@ func checkSameCluster(ctx context.Context, w *store.Writer, stored *maintenance.
 	if before == "" || after == "" || before == after || strings.Contains(before+after, "://") {
 		return nil
 	}
-	busy, err := w.BusyClusters(ctx)
+	busy, err := w.Clusters.Busy(ctx)
 	if err == nil && slices.Contains(busy, stored.ID) {
 		return maintenance.Refuse(maintenance.WrongState, "DIFFERENT_CLUSTER",
 			"kubeconfig leads to another cluster than before, and tasks still hold nodes of %s; let them finish, or call :abandon", stored.Name())

@@ -82,7 +82,7 @@ func (n *Notifier) evidence(ctx context.Context, e *maintenance.Event) string {
 		return ""
 	}
 	link := " Report: " + n.config.ExternalURL + "/v1/windows/" + e.Window + ":export"
-	detail, err := n.store.Window(ctx, e.Window)
+	detail, err := n.store.Windows.Get(ctx, e.Window)
 	if err != nil || string(detail.Window.State) != e.State {
 		return link
 	}

@@ -47,7 +47,7 @@ func (n *Notifier) flush(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		head, err := n.store.ClaimDelivery(ctx, id, lease)
+		head, err := n.store.Deliveries.Claim(ctx, id, lease)
 		if head == nil || err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (n *Notifier) attempt(ctx context.Context, to *maintenance.Subscription, he
 			return err
 		}
 	}
-	return n.store.SettleDeliveries(ctx, batch, v.state, v.result, v.wait)
+	return n.store.Deliveries.Settle(ctx, batch, v.state, v.result, v.wait)
 }
 
 // gather adds to a message for people whatever else is pending, or whatever is for the same ticket.
@@ -92,7 +92,7 @@ func (n *Notifier) gather(ctx context.Context, to *maintenance.Subscription, hea
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	more, err := n.store.DeliveriesAfter(ctx, head, maxBatch)
+	more, err := n.store.Deliveries.After(ctx, head, maxBatch)
 	more = slices.DeleteFunc(more, func(d *maintenance.Delivery) bool {
 		return to.Destination.Ticketed() && d.Event.Ticket != head.Event.Ticket
 	})
@@ -125,7 +125,7 @@ func (n *Notifier) disable(ctx context.Context, to *maintenance.Subscription, wh
 		}
 		stored.Disabled = true
 		w.Record(maintenance.Event{Type: maintenance.SubscriptionDisabled, Subject: maintenance.NameOf(stored), Message: "The subscription was disabled: " + why})
-		return nil, w.UpdateDefinition(ctx, stored)
+		return nil, w.Definitions.Update(ctx, stored)
 	})
 	return err
 }

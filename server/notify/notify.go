@@ -64,7 +64,7 @@ func (n *Notifier) dispatch(ctx context.Context, senders *sync.WaitGroup) {
 	var hints <-chan struct{}
 	for failing := false; ctx.Err() == nil; {
 		query, cancel := context.WithTimeout(ctx, tickTimeout)
-		due, err := n.store.DueSubscriptions(query)
+		due, err := n.store.Deliveries.DueSubscriptions(query)
 		cancel()
 		failing = n.warnOnce(ctx, failing, err)
 		if len(due) > 0 && hints == nil {
@@ -94,10 +94,10 @@ func (n *Notifier) keepHouse(ctx context.Context) {
 		var err error
 		query, cancel := context.WithTimeout(ctx, tickTimeout)
 		if n.config.AdvanceNotice > 0 {
-			err = n.store.AnnounceUpcoming(query, n.config.AdvanceNotice)
+			err = n.store.Windows.AnnounceUpcoming(query, n.config.AdvanceNotice)
 		}
 		if err == nil && time.Since(forgotten) > forgetPeriod {
-			forgotten, err = time.Now(), n.store.ForgetDeliveries(query)
+			forgotten, err = time.Now(), n.store.Deliveries.DropOld(query)
 		}
 		cancel()
 		failing = n.warnOnce(ctx, failing, err)

@@ -18,6 +18,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -83,7 +84,7 @@ func (s *scene) subscribe(id string, answer http.HandlerFunc) {
 	}))
 	s.Cleanup(receiver.Close)
 	s.write(func(w *store.Writer) error {
-		return w.CreateDefinition(s.Context(), &maintenance.Subscription{
+		return w.Definitions.Create(s.Context(), &maintenance.Subscription{
 			Meta: maintenance.Meta{ID: id}, Destination: maintenance.ToWebhook, URL: receiver.URL, Filter: `type = "test"`,
 		})
 	})
@@ -116,7 +117,7 @@ func (s *scene) await(what string, holds func() bool) {
 }
 
 func (s *scene) deliveries(id string) []*maintenance.Delivery {
-	page, err := s.store.ListDeliveries(s.Context(), id, store.Query{})
+	page, err := s.store.Deliveries.List(s.Context(), id, listing.Query{})
 	s.must(page, err)
 	return page.Items
 }
@@ -179,7 +180,7 @@ func TestAReceiverThatAsksForAWaitHoldsUpOnlyItselfUntilItIsHurried(t *testing.T
 	if got := s.sent("busy"); got != "a" {
 		t.Errorf("during its wait the receiver was sent %q", got)
 	}
-	s.write(func(w *store.Writer) error { return w.HurryDeliveries(t.Context(), "busy") })
+	s.write(func(w *store.Writer) error { return w.Deliveries.Hurry(t.Context(), "busy") })
 	s.delivered("busy", "a a b")
 }
 
@@ -203,7 +204,7 @@ func TestTheLeaseOfASenderThatDiedRunsOut(t *testing.T) {
 	s := newScene(t)
 	s.subscribe("audit", accept)
 	s.record("a", "b")
-	claimed, err := s.store.ClaimDelivery(t.Context(), "audit", 2*time.Second)
+	claimed, err := s.store.Deliveries.Claim(t.Context(), "audit", 2*time.Second)
 	s.must(claimed, err)
 	s.replica(store.Options{})
 	s.delivered("audit", "a b")

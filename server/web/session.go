@@ -30,7 +30,7 @@ func (v *visit) identify() (err error) {
 	authorization := v.r.Header.Get("Authorization")
 	v.secret = authorization
 	if cookie := v.cookie(v.cookieName(sessionCookie)); cookie != "" {
-		token, err := v.config.Sessions.SessionCredential(v.ctx, cookie)
+		token, err := v.config.Sessions.Credential(v.ctx, cookie)
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (v *visit) openSession(token string) error {
 		return err
 	}
 	// The session outlasts a token that expires, so that the sign-in page can say what happened.
-	secret, err := v.config.Sessions.OpenSession(v.ctx, token, v.now.Add(longestSession))
+	secret, err := v.config.Sessions.Open(v.ctx, token, v.now.Add(longestSession))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (v *visit) openSession(token string) error {
 
 func (v *visit) closeSession() error {
 	if secret := v.cookie(v.cookieName(sessionCookie)); secret != "" {
-		return v.config.Sessions.CloseSession(v.ctx, secret)
+		return v.config.Sessions.Close(v.ctx, secret)
 	}
 	return nil
 }

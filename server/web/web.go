@@ -29,10 +29,10 @@ const (
 
 // Sessions keeps the tokens of signed-in browsers where every replica finds them.
 type Sessions interface {
-	OpenSession(ctx context.Context, credential string, until time.Time) (secret string, err error)
-	// SessionCredential returns "" for a session that is over.
-	SessionCredential(ctx context.Context, secret string) (string, error)
-	CloseSession(ctx context.Context, secret string) error
+	Open(ctx context.Context, credential string, until time.Time) (secret string, err error)
+	// Credential returns "" for a session that is over.
+	Credential(ctx context.Context, secret string) (string, error)
+	Close(ctx context.Context, secret string) error
 }
 
 // Permissions answers for one viewer, during one request.

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
-	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 const newKeyVariable = "DRYDOCK_NEW_ENCRYPTION_KEY"
@@ -67,7 +67,7 @@ func (o *ServeOptions) rotateKey(ctx context.Context, out io.Writer) (err error)
 		defer func() { err = errors.Join(err, private.Stop()) }()
 		o.DatabaseURL = private.URL()
 	}
-	changed, err := store.RotateKey(ctx, o.DatabaseURL, oldKey, newKey)
+	changed, err := vault.RotateKey(ctx, o.DatabaseURL, oldKey, newKey)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/drydock-k8s/drydock/server"
 	"github.com/drydock-k8s/drydock/server/fleet"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 // Serve runs one replica until ctx ends, and returns nil once it has handed its clusters over.
@@ -107,10 +108,10 @@ func schedule(ctx context.Context, config scheduler.Config) error {
 	for ctx.Err() == nil {
 		term, end := context.WithCancel(ctx)
 		rotated := make(chan error, 1)
-		go func() { defer end(); rotated <- config.Store.AwaitRotation(term) }()
+		go func() { defer end(); rotated <- config.Store.Keys.AwaitRotation(term) }()
 		err := scheduler.Run(term, config)
 		end()
-		if cause := <-rotated; errors.Is(cause, store.ErrWrongKey) || err != nil {
+		if cause := <-rotated; errors.Is(cause, vault.ErrWrongKey) || err != nil {
 			return cmp.Or(err, cause)
 		}
 	}

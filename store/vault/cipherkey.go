@@ -1,4 +1,4 @@
-package store
+package vault
 
 import (
 	"crypto/aes"
@@ -54,8 +54,8 @@ func randomKey() []byte {
 	return key
 }
 
-// derive returns a key for one purpose.
-func derive(key []byte, purpose string) []byte {
+// Derive returns a key for one purpose.
+func Derive(key []byte, purpose string) []byte {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(purpose))
 	return mac.Sum(nil)

@@ -1,4 +1,4 @@
-package store
+package vault
 
 import (
 	"context"
@@ -24,7 +24,7 @@ func (r resealer) kubeconfigs(ctx context.Context) error {
 	rows, err := r.q.SealedKubeconfigs(ctx)
 	for i := 0; err == nil && i < len(rows); i++ {
 		row := rows[i]
-		err = r.reseal(clusterName(row.ID), row.Kubeconfig, func(sealed []byte) error {
+		err = r.reseal(ClusterName(row.ID), row.Kubeconfig, func(sealed []byte) error {
 			return r.q.ResealKubeconfig(ctx, row.ID, sealed)
 		})
 	}
@@ -46,7 +46,7 @@ func (r resealer) sessions(ctx context.Context) error {
 	rows, err := r.q.SealedSessions(ctx)
 	for i := 0; err == nil && i < len(rows); i++ {
 		row := rows[i]
-		err = r.reseal(sessionName(row.ID), row.Credential, func(sealed []byte) error {
+		err = r.reseal(SessionName(row.ID), row.Credential, func(sealed []byte) error {
 			return r.q.ResealSession(ctx, row.ID, sealed)
 		})
 	}
@@ -55,12 +55,12 @@ func (r resealer) sessions(ctx context.Context) error {
 
 // replies goes page by page, since a busy day leaves many.
 func (r resealer) replies(ctx context.Context) error {
-	for last := (Request{}); ; {
-		rows, err := r.q.SealedReplies(ctx, last.Actor, last.ID)
+	for actor, id := "", ""; ; {
+		rows, err := r.q.SealedReplies(ctx, actor, id)
 		for i := 0; err == nil && i < len(rows); i++ {
-			last = Request{Actor: rows[i].Actor, ID: rows[i].ID}
-			err = r.reseal(last.name(), rows[i].Reply, func(sealed []byte) error {
-				return r.q.ResealReply(ctx, last.Actor, last.ID, sealed)
+			actor, id = rows[i].Actor, rows[i].ID
+			err = r.reseal(RequestName(actor, id), rows[i].Reply, func(sealed []byte) error {
+				return r.q.ResealReply(ctx, actor, id, sealed)
 			})
 		}
 		if err != nil || len(rows) == 0 {

@@ -1,4 +1,4 @@
-package store
+package postgres
 
 import (
 	"context"
@@ -9,14 +9,15 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/drydock-k8s/drydock/migrations"
+	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// migrate brings the schema up to date. goose's own lock belongs to a connection, which PgBouncer
+// Migrate brings the schema up to date. goose's own lock belongs to a connection, which PgBouncer
 // does not keep, so an open transaction on a second connection keeps other replicas out instead.
-func (s *Store) migrate(ctx context.Context) error {
-	return s.withMigrations(func(provider *goose.Provider) error {
-		err := pgx.BeginFunc(ctx, s.pool, func(guard pgx.Tx) error {
-			if err := s.queries.WithTx(guard).Lock(ctx, migrationLock); err != nil {
+func (d *DB) Migrate(ctx context.Context) error {
+	return d.withMigrations(func(provider *goose.Provider) error {
+		err := pgx.BeginFunc(ctx, d.Pool, func(guard pgx.Tx) error {
+			if err := db.New(guard).Lock(ctx, migrationLock); err != nil {
 				return err
 			}
 			stored, known, err := provider.GetVersions(ctx)
@@ -37,8 +38,8 @@ func (s *Store) migrate(ctx context.Context) error {
 }
 
 // Ready reports whether the database answers and has the schema that this program was built for.
-func (s *Store) Ready(ctx context.Context) error {
-	return s.withMigrations(func(provider *goose.Provider) error {
+func (d *DB) Ready(ctx context.Context) error {
+	return d.withMigrations(func(provider *goose.Provider) error {
 		stored, known, err := provider.GetVersions(ctx)
 		if err != nil {
 			return fmt.Errorf("read the schema version: %w", err)
@@ -50,8 +51,8 @@ func (s *Store) Ready(ctx context.Context) error {
 	})
 }
 
-func (s *Store) withMigrations(use func(*goose.Provider) error) error {
-	conn := stdlib.OpenDBFromPool(s.pool)
+func (d *DB) withMigrations(use func(*goose.Provider) error) error {
+	conn := stdlib.OpenDBFromPool(d.Pool)
 	defer func() { _ = conn.Close() }()
 	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations.Files, goose.WithDisableGlobalRegistry(true), goose.WithAllowOutofOrder(true))
 	if err != nil {

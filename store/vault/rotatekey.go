@@ -1,17 +1,18 @@
-package store
+package vault
 
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/drydock-k8s/drydock/store/internal/db"
+	"github.com/drydock-k8s/drydock/store/internal/postgres"
 )
 
 // RotateKey replaces the data key, wraps it in a new encryption key and encrypts every secret again.
-// It reports false if the database already had that key. Unlike Open it neither migrates nor creates
+// It reports false if the database already had that key. Unlike opening the store, it neither migrates nor creates
 // anything, so a wrong URL does no harm.
 func RotateKey(ctx context.Context, url string, oldKey, newKey []byte) (changed bool, err error) {
 	before, err := newCipherKey(oldKey)
@@ -22,18 +23,12 @@ func RotateKey(ctx context.Context, url string, oldKey, newKey []byte) (changed 
 	if err != nil {
 		return false, err
 	}
-	// The pool's parser knows the pool's settings, which the URL of serve may have.
-	config, err := pgxpool.ParseConfig(url)
+	database, err := postgres.Open(ctx, url)
 	if err != nil {
-		return false, fmt.Errorf("the database URL is not valid: %w", err)
+		return false, err
 	}
-	config.ConnConfig.DefaultQueryExecMode, config.ConnConfig.ConnectTimeout = pgx.QueryExecModeCacheDescribe, connectTimeout
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
-	if err != nil {
-		return false, fmt.Errorf("connect to the database: %w", err)
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: "BEGIN; " + idleLimit}, func(t pgx.Tx) error {
+	defer database.Close()
+	err = database.Write(ctx, func(t pgx.Tx) error {
 		changed, err = rotate(ctx, db.New(t), before, after)
 		return err
 	})
@@ -42,7 +37,7 @@ func RotateKey(ctx context.Context, url string, oldKey, newKey []byte) (changed 
 
 func rotate(ctx context.Context, q *db.Queries, before, after *cipherKey) (changed bool, err error) {
 	// Whoever stores a kubeconfig or a definition's secret has this lock, and reads the key under it.
-	if err := q.Lock(ctx, rulesLock); err != nil {
+	if err := q.Lock(ctx, postgres.RulesLock); err != nil {
 		return false, fmt.Errorf("lock the rules: %w", err)
 	}
 	row, err := q.LockKeys(ctx)
@@ -60,7 +55,7 @@ func rotate(ctx context.Context, q *db.Queries, before, after *cipherKey) (chang
 	if err != nil {
 		return false, err
 	}
-	ring, retired, err := old.successor(Now())
+	ring, retired, err := old.successor(time.Now().UTC())
 	if err != nil {
 		return false, err
 	}

@@ -1,4 +1,4 @@
-package store
+package listing
 
 import (
 	"cmp"
@@ -6,15 +6,16 @@ import (
 	"strconv"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 // PageOf pages through a list that is not stored. items are sorted by key, and list names them.
-func PageOf[T any](s *Store, list string, items []T, key func(*T) string, query Query) (page Page[T], err error) {
+func PageOf[T any](keys *vault.Vault, list string, items []T, key func(*T) string, query Query) (page Page[T], err error) {
 	if query.PageSize < 0 {
 		return page, maintenance.InvalidField("pageSize", strconv.Itoa(query.PageSize), "is negative", "100")
 	}
 	if query.PageToken != "" {
-		last, err := s.readPageToken(query.PageToken, list)
+		last, err := readPageToken(keys, query.PageToken, list)
 		if err != nil {
 			return page, err
 		}
@@ -26,7 +27,7 @@ func PageOf[T any](s *Store, list string, items []T, key func(*T) string, query 
 	}
 	page.Items = items[:min(len(items), cmp.Or(query.PageSize, defaultPageSize), maxPageSize)]
 	if n := len(page.Items); n < len(items) {
-		page.Next, err = s.pageToken(position{Name: key(&items[n-1])}, list)
+		page.Next, err = pageToken(keys, position{Name: key(&items[n-1])}, list)
 	}
 	return page, err
 }

@@ -1,4 +1,4 @@
-package store
+package listing
 
 import (
 	"crypto/hmac"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/store/vault"
 )
 
 const pageSignatureSize = 12
@@ -34,24 +35,24 @@ func (p position) id() any {
 }
 
 // pageToken signs a position together with its list, so that it cannot be used with another.
-func (s *Store) pageToken(p position, list string) (string, error) {
+func pageToken(keys *vault.Vault, p position, list string) (string, error) {
 	data, err := json.Marshal(p)
 	if err != nil {
 		return "", fmt.Errorf("encode a page token: %w", err)
 	}
-	return base64.RawURLEncoding.EncodeToString(append(s.signPage(data, list), data...)), nil
+	return base64.RawURLEncoding.EncodeToString(append(signPage(keys, data, list), data...)), nil
 }
 
-func (s *Store) readPageToken(token, list string) (p position, err error) {
+func readPageToken(keys *vault.Vault, token, list string) (p position, err error) {
 	raw, err := base64.RawURLEncoding.DecodeString(token)
-	if err != nil || len(raw) < pageSignatureSize || !hmac.Equal(raw[:pageSignatureSize], s.signPage(raw[pageSignatureSize:], list)) {
+	if err != nil || len(raw) < pageSignatureSize || !hmac.Equal(raw[:pageSignatureSize], signPage(keys, raw[pageSignatureSize:], list)) {
 		return p, maintenance.InvalidField("pageToken", token, "did not come from this list with this filter and order", "the nextPageToken of the page before")
 	}
-	return p, undecodable("a page token", json.Unmarshal(raw[pageSignatureSize:], &p))
+	return p, json.Unmarshal(raw[pageSignatureSize:], &p)
 }
 
-func (s *Store) signPage(data []byte, list string) []byte {
-	mac := hmac.New(sha256.New, s.SigningKey("page token"))
+func signPage(keys *vault.Vault, data []byte, list string) []byte {
+	mac := hmac.New(sha256.New, keys.SigningKey("page token"))
 	mac.Write([]byte(list))
 	mac.Write(data)
 	return mac.Sum(nil)[:pageSignatureSize]

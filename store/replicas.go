@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
+
+// Replicas registers the replicas, and shares the clusters out among them.
+type Replicas struct{ source }
 
 // ErrLeaseLost means that the replica no longer owns the cluster.
 var ErrLeaseLost = errors.New("the lease has been lost")
@@ -29,17 +30,17 @@ type Wakeup struct {
 
 // Join registers a replica for ttl, by the database's clock. An ID is used once: a replica that let
 // its registration lapse joins again under another.
-func (s *Store) Join(ctx context.Context, replica string, ttl time.Duration) error {
-	return s.write(ctx, "", func(t *tx) error {
-		t.notify(WorkChannel)
-		return t.RegisterReplica(ctx, replica, ttl.Seconds())
+func (s Replicas) Join(ctx context.Context, replica string, ttl time.Duration) error {
+	return s.store.write(ctx, "", func(w *Writer) error {
+		w.notify(WorkChannel)
+		return w.q.RegisterReplica(ctx, replica, ttl.Seconds())
 	})
 }
 
 // Renew extends a registration, and with it all of the replica's leases. It returns ErrLeaseLost
 // once the registration has lapsed.
-func (s *Store) Renew(ctx context.Context, replica string, ttl time.Duration) error {
-	renewed, err := db.New(s.spare).RenewReplica(ctx, ttl.Seconds(), replica)
+func (s Replicas) Renew(ctx context.Context, replica string, ttl time.Duration) error {
+	renewed, err := db.New(s.store.db.Spare).RenewReplica(ctx, ttl.Seconds(), replica)
 	if err == nil && renewed == 0 {
 		return ErrLeaseLost
 	}
@@ -47,10 +48,10 @@ func (s *Store) Renew(ctx context.Context, replica string, ttl time.Duration) er
 }
 
 // Leave ends a registration, so that the other replicas take its clusters at once.
-func (s *Store) Leave(ctx context.Context, replica string) error {
-	return s.write(ctx, "", func(t *tx) error {
-		t.notify(WorkChannel)
-		return t.DropReplica(ctx, replica)
+func (s Replicas) Leave(ctx context.Context, replica string) error {
+	return s.store.write(ctx, "", func(w *Writer) error {
+		w.notify(WorkChannel)
+		return w.q.DropReplica(ctx, replica)
 	})
 }
 
@@ -59,11 +60,11 @@ func (s *Store) Leave(ctx context.Context, replica string) error {
 //
 // A lease is free only once its owner's row is gone. Deleting that row and renewing it take the same
 // row lock, so a replica that renewed in time keeps everything.
-func (s *Store) Balance(ctx context.Context, replica string) (leases []Lease, share int, err error) {
-	if err := s.queries.DropExpiredReplicas(ctx); err != nil {
+func (s Replicas) Balance(ctx context.Context, replica string) (leases []Lease, share int, err error) {
+	if err := s.q.DropExpiredReplicas(ctx); err != nil {
 		return nil, 0, fmt.Errorf("drop expired replicas: %w", err)
 	}
-	census, err := s.queries.LeaseCensus(ctx, replica)
+	census, err := s.q.LeaseCensus(ctx, replica)
 	if err != nil {
 		return nil, 0, fmt.Errorf("count leases: %w", err)
 	}
@@ -74,12 +75,12 @@ func (s *Store) Balance(ctx context.Context, replica string) (leases []Lease, sh
 	if census.Rank < census.Clusters%census.Replicas {
 		share++
 	}
-	held, err := s.queries.LeasesOf(ctx, replica)
+	held, err := s.q.LeasesOf(ctx, replica)
 	if err != nil {
 		return nil, 0, fmt.Errorf("list leases: %w", err)
 	}
 	if room := share - len(held); room > 0 && census.Free > 0 {
-		taken, err := s.queries.TakeLeases(ctx, replica, int32(room))
+		taken, err := s.q.TakeLeases(ctx, replica, int32(room))
 		if err != nil {
 			return nil, 0, fmt.Errorf("take leases: %w", err)
 		}
@@ -93,18 +94,10 @@ func (s *Store) Balance(ctx context.Context, replica string) (leases []Lease, sh
 	return leases, share, nil
 }
 
-// ReleaseLease hands one cluster to whichever replica has room.
-func (s *Store) ReleaseLease(ctx context.Context, lease Lease) error {
-	return s.write(ctx, "", func(t *tx) error {
-		t.notify(WorkChannel)
-		return t.ReleaseLease(ctx, lease.Cluster, lease.Owner, lease.Epoch)
-	})
-}
-
 // TakeWakeups removes and returns the wake-ups of the replica's clusters. After an error they may be
 // gone unread, so the caller must read everything again.
-func (s *Store) TakeWakeups(ctx context.Context, replica string) ([]Wakeup, error) {
-	rows, err := s.queries.TakeWakeups(ctx, replica)
+func (s Replicas) TakeWakeups(ctx context.Context, replica string) ([]Wakeup, error) {
+	rows, err := s.q.TakeWakeups(ctx, replica)
 	if err != nil {
 		return nil, fmt.Errorf("take wake-ups: %w", err)
 	}
@@ -113,13 +106,4 @@ func (s *Store) TakeWakeups(ctx context.Context, replica string) ([]Wakeup, erro
 		wakeups[i] = Wakeup{Cluster: row.ClusterID, Window: row.WindowID}
 	}
 	return wakeups, nil
-}
-
-// holdLease keeps the lease from changing hands until the transaction ends.
-func (t *tx) holdLease(ctx context.Context, lease Lease) (err error) {
-	t.watermark, err = t.CheckLease(ctx, lease.Cluster, lease.Owner, lease.Epoch)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return ErrLeaseLost
-	}
-	return err
 }

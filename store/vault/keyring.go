@@ -1,9 +1,10 @@
-package store
+package vault
 
 import (
 	"crypto/ecdh"
 	"crypto/hpke"
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -32,7 +33,10 @@ func openKeyring(dataKey, sealedRetired []byte) (*keyring, error) {
 	if err != nil {
 		return nil, ErrWrongKey
 	}
-	return ring, undecodable("the retired keys", json.Unmarshal(plain, &ring.retired))
+	if err := json.Unmarshal(plain, &ring.retired); err != nil {
+		return nil, fmt.Errorf("decode the retired keys: %w", err)
+	}
+	return ring, nil
 }
 
 // successor returns a ring with a new data key, and its retired keys as they are stored.
