@@ -11,6 +11,8 @@ import (
 	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/kube"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/provider"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -181,11 +183,11 @@ func (l *loop) look(ctx context.Context, k *link, name string) planner.Answer {
 }
 
 func (l *loop) runAction(ctx context.Context, k *link, run planner.RunAction) planner.Answer {
-	if k.broken != nil && run.Action.Webhook == nil {
+	if k.broken != nil && run.Action.Traits().OnNode {
 		return failed(k.broken)
 	}
 	var last planner.Answer
-	l.actions.Run(ctx, k.call(run), func(report action.Report) {
+	call, report := k.call(run), func(report action.Report) {
 		answer := planner.Answer{Error: report.Waiting, Accepted: report.Accepted, Result: report.Result}
 		last = answer
 		l.inbox.deliver(func() {
@@ -193,7 +195,16 @@ func (l *loop) runAction(ctx context.Context, k *link, run planner.RunAction) pl
 			outcome.Answer = answer
 			l.effects.outcomes[run.Key()] = outcome
 		})
-	})
+	}
+	switch task := run.Task; {
+	case task.Run.Phase == maintenance.PhaseProvision:
+		l.provider.Provision(ctx, call, provider.OrderOf(task), report)
+	case task.Run.Phase == maintenance.PhaseMain && task.Kind == maintenance.NodeTask && run.Window.Spec.Strategy.Replaces():
+		// A rollback that puts a node back runs the phase ROLLBACK, so the main action can only be a retirement.
+		l.provider.Retire(ctx, call, report)
+	default:
+		l.actions.Run(ctx, call, report)
+	}
 	return last
 }
 

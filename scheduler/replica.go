@@ -9,6 +9,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/gate"
+	"github.com/drydock-k8s/drydock/internal/provider"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -24,10 +25,12 @@ type replica struct {
 	Config
 	id      string
 	actions *action.Runner
-	gates   *gate.Client
-	hints   <-chan struct{}
-	term    term
-	loops   map[string]*loop
+	// provider adds and removes the nodes of windows that replace them.
+	provider provider.Provider
+	gates    *gate.Client
+	hints    <-chan struct{}
+	term     term
+	loops    map[string]*loop
 	// start runs a loop for as long as the term lasts.
 	start func(store.Lease) *loop
 }

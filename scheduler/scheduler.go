@@ -20,8 +20,11 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/kinds"
+	"github.com/drydock-k8s/drydock/internal/action/reboot"
 	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/kube"
+	"github.com/drydock-k8s/drydock/internal/provider/actions"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -41,22 +44,24 @@ type Config struct {
 	ExternalURL string
 	LeaseTTL    time.Duration
 	Limits      kube.Limits
-	Reboot      action.RebootConfig
+	Reboot      reboot.Config
 }
 
 // Run schedules until ctx ends, and then hands the replica's clusters over.
 func Run(ctx context.Context, config Config) error {
 	config.LeaseTTL = cmp.Or(config.LeaseTTL, DefaultLeaseTTL)
-	actions := action.NewRunner(action.Config{
+	runner := kinds.NewRunner(action.Config{
 		Installation: config.Store.Installation(),
 		ExternalURL:  config.ExternalURL,
 		CallbackKey:  config.Store.Keys.SigningKey(action.CallbackPurpose),
-		Reboot:       config.Reboot,
-	})
+	}, config.Reboot)
 	gates := gate.NewClient(config.Store.Installation())
 	hints := config.Store.Listen(ctx, store.WorkChannel)
 	for {
-		r := &replica{Config: config, id: rand.Text(), actions: actions, gates: gates, hints: hints, loops: map[string]*loop{}}
+		r := &replica{
+			Config: config, id: rand.Text(), actions: runner, provider: actions.Provider{Runner: runner},
+			gates: gates, hints: hints, loops: map[string]*loop{},
+		}
 		err := r.serve(ctx)
 		leaveCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 		err = errors.Join(err, config.Store.Replicas.Leave(leaveCtx, r.id))

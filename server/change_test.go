@@ -11,6 +11,8 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 func mask(paths ...string) *fieldmaskpb.FieldMask { return &fieldmaskpb.FieldMask{Paths: paths} }
@@ -98,8 +100,10 @@ func TestSecretsAreShownOnceAndNeverStoredInClear(t *testing.T) {
 		}
 		kept := got(f.server.store.Rules(f.ctx))(f).Actions["patch"]
 		f.equal(kept.Description, read.GetDescription())
-		f.equal(kept.Secrets.Secret, secret)
-		f.equal(kept.Secrets.Headers["X-Key"], header)
+		var secrets maintenance.WebhookSecrets
+		f.equal(kept.Secrets.Into(&secrets), nil)
+		f.equal(secrets.Secret, secret)
+		f.equal(secrets.Headers["X-Key"], header)
 	})
 }
 

@@ -1,9 +1,9 @@
-// Package action carries out webhook, Job and reboot actions.
+// Package action says what a kind of action is, and runs one. The kinds are in the packages below it.
 //
 // It keeps no state. The scheduler stores a run before it calls [Runner.Run], and calls it again
-// after any crash, on any replica. So all that names a run to the outside, the webhook-id and the
-// Job's name, is derived from what is stored. Manual actions, deadlines and noticing that a node has
-// rebooted belong to the planner.
+// after any crash, on any replica. So all that names a run to the outside, such as a Job's name, is
+// derived from [Call.RunID]. Manual actions, deadlines and noticing that a node has rebooted belong
+// to the planner.
 package action
 
 import (
@@ -11,19 +11,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"strings"
 
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/internal/outbound"
 )
-
-// outputLimit is the most characters kept of a run's output.
-const outputLimit = 4000
-
-// RebootConfig says how the built-in reboot runs. Empty fields take defaults.
-type RebootConfig struct{ Image, Namespace string }
 
 // Config is the same on every replica of an installation.
 type Config struct {
@@ -31,84 +23,71 @@ type Config struct {
 	Installation, ExternalURL string
 	// CallbackKey signs the token in each completeUrl.
 	CallbackKey []byte
-	Reboot      RebootConfig
 }
 
-// Runner is safe for concurrent use.
-type Runner struct {
-	config Config
-	client *outbound.Client
-}
-
-// NewRunner returns a Runner.
-func NewRunner(config Config) *Runner {
-	config.ExternalURL = strings.TrimRight(config.ExternalURL, "/")
-	config.Reboot = config.Reboot.withDefaults()
-	return &Runner{config: config, client: outbound.NewClient()}
-}
-
-// Call is one run of one action. The Runner only reads it.
+// Call is one run of one action. A kind only reads it.
 type Call struct {
+	// Config is filled in by the Runner.
+	Config Config
 	Action *maintenance.Action
 	Window *maintenance.Window
 	// Task.Run is the run to carry out.
 	Task *maintenance.Task
 	// Nodes lists all the nodes of a together group, and is otherwise nil.
 	Nodes []string
-	// Kube is the task's cluster, for Jobs.
+	// Order is set when the action is to add a node in the place of the task's.
+	Order *Order
+	// Kube is the task's cluster. A kind that does not run OnNode may be called without it.
 	Kube kubernetes.Interface
 }
 
-// Report is all that is known of a run.
-type Report struct {
-	// Accepted means that the webhook answered 202, or that the Job exists.
-	Accepted bool
-	// Waiting says why the run is not done yet. It changes only when the cause does.
-	Waiting string
-	// Result is final.
-	Result *maintenance.Result
+// Order describes a node that is wanted.
+type Order struct {
+	// Token stays the same however often the order is repeated.
+	Token string `json:"token"`
+	Zone  string `json:"zone"`
+	// Labels, if the node gets them, tell it from any other new node.
+	Labels map[string]string `json:"labels"`
 }
 
-// kind is one way of carrying out an action.
-type kind struct {
-	handles func(*maintenance.Action) bool
-	run     func(*Runner, context.Context, Call, *progress)
-	// finish is nil for a kind that leaves nothing behind.
-	finish func(*Runner, context.Context, Call) error
+// RunID is the same for one run on every replica, and differs between any two runs.
+func (c Call) RunID() string {
+	run := fmt.Appendf(nil, "%q %q %q %d", c.Config.Installation, c.Window.UID, c.Task.ID, c.Task.Run.Number)
+	sum := sha256.Sum256(run)
+	return hex.EncodeToString(sum[:16])
 }
 
-var kinds = []kind{webhookKind, jobKind, rebootKind}
+// Runner hands each call to its action's kind. It is safe for concurrent use.
+type Runner struct {
+	config Config
+	kinds  map[string]Kind
+}
 
-// Run blocks until there is a result, a webhook has accepted, or ctx ends. Whenever the Report
-// changes, it calls report with the whole of it, on the calling goroutine. It is safe to repeat.
+// NewRunner returns a Runner of these kinds.
+func NewRunner(config Config, kinds ...Kind) *Runner {
+	r := &Runner{config: config, kinds: map[string]Kind{}}
+	for _, kind := range kinds {
+		r.kinds[kind.Name] = kind
+	}
+	return r
+}
+
+// Run is [Kind.Run]. Whenever the Report changes, it calls report with the whole of it, on the calling goroutine.
 func (r *Runner) Run(ctx context.Context, call Call, report func(Report)) {
-	p := &progress{current: Report{Accepted: call.Task.Run.Accepted()}, report: report}
-	if call.Action == nil {
-		p.fail("the action %q does not exist", call.Task.Run.Action)
-		return
+	call.Config = r.config
+	p := &Progress{current: Report{Accepted: call.Task.Run.Accepted()}, report: report}
+	if kind, known := r.kinds[call.Action.Kind]; known {
+		kind.Run(ctx, call, p)
+	} else {
+		p.Fail("the action %q is of no kind that this version of Drydock can run", call.Action.ID)
 	}
-	for _, k := range kinds {
-		if k.handles(call.Action) {
-			k.run(r, ctx, call, p)
-			return
-		}
-	}
-	p.fail("the action %q has neither a webhook nor a Job to run", call.Action.ID)
 }
 
-// Finish cleans up after a run whose result has been stored, by deleting its Job. It is safe to
-// repeat, and does nothing for other kinds.
+// Finish clears up after a run whose result has been stored. It is safe to repeat.
 func (r *Runner) Finish(ctx context.Context, call Call) error {
-	for _, k := range kinds {
-		if call.Action != nil && k.handles(call.Action) && k.finish != nil {
-			return k.finish(r, ctx, call)
-		}
+	call.Config = r.config
+	if finish := r.kinds[call.Action.Kind].Finish; finish != nil {
+		return finish(ctx, call)
 	}
 	return nil
-}
-
-// runID is the same for one run on every replica, and differs between any two runs.
-func (r *Runner) runID(call Call) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %d", r.config.Installation, call.Window.UID, call.Task.ID, call.Task.Run.Number))
-	return hex.EncodeToString(sum[:16])
 }

@@ -1,30 +1,23 @@
 package maintenance
 
 import (
-	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
 
-// The built-in actions.
-const (
-	ActionNone   = "none"
-	ActionManual = "manual"
-	ActionReboot = "reboot"
-)
-
-// DefaultActionTimeout bounds a webhook or a Job whose action sets no timeout.
+// DefaultActionTimeout bounds a run whose action sets no timeout.
 const DefaultActionTimeout = time.Hour
 
 // Action is the maintenance itself. Only admins define one; a window names it and passes parameters.
 type Action struct {
 	Meta        `json:"-"`
 	Description string `json:"description,omitzero"`
-	// At most one of Webhook and Job is set; the built-in actions have neither.
-	Webhook *Webhook      `json:"webhook,omitempty"`
-	Job     *Job          `json:"job,omitempty"`
-	Timeout time.Duration `json:"timeout,omitzero"`
+	// Kind says how the action is carried out. Only that kind reads Settings, which are stored under its name.
+	Kind     string        `json:"-"`
+	Settings Document      `json:"-"`
+	Timeout  time.Duration `json:"timeout,omitzero"`
 	// SafeWithoutDrain allows the action on a node that still runs pods.
 	SafeWithoutDrain bool `json:"safeWithoutDrain,omitzero"`
 	// RestartsNode is empty for the default. Restarts fills that in.
@@ -32,27 +25,13 @@ type Action struct {
 	// ChangeTypes limits the windows that may use the action. Empty allows all.
 	ChangeTypes []ChangeType `json:"changeTypes,omitempty"`
 	// Parameters declares what a window may pass. Empty accepts anything.
-	Parameters []Parameter    `json:"parameters,omitempty"`
-	Secrets    WebhookSecrets `json:"-"`
-}
+	Parameters []Parameter `json:"parameters,omitempty"`
+	// Secrets are the kind's too. They are stored encrypted.
+	Secrets Document `json:"-"`
 
-// Webhook is where a signed request goes.
-type Webhook struct {
-	URL string `json:"url"`
-}
-
-// WebhookSecrets is the part of a webhook that is never shown.
-type WebhookSecrets struct {
-	// Secret signs requests as Standard Webhooks does.
-	Secret  string            `json:"secret,omitzero"`
-	Headers map[string]string `json:"headers,omitempty"`
-}
-
-// Job runs a pod on the node.
-type Job struct {
-	Namespace string `json:"namespace"`
-	// Template is a core/v1 PodTemplateSpec.
-	Template json.RawMessage `json:"template"`
+	// Webhook and Job only mark the kind of a stored action, for the planner. Ask Traits instead.
+	Webhook *Webhook  `json:"-"`
+	Job     *struct{} `json:"-"`
 }
 
 // Parameter declares one value that a window may pass to an action.
@@ -71,19 +50,10 @@ func (*Action) Collection() string { return "actions" }
 // SealedPart implements Sealed.
 func (a *Action) SealedPart() any { return &a.Secrets }
 
-// BuiltInActions lists the actions that every installation has.
-func BuiltInActions() []*Action {
-	return []*Action{
-		{Meta: Meta{ID: ActionManual}, Description: "Waits until someone completes the task.", SafeWithoutDrain: true},
-		{Meta: Meta{ID: ActionNone}, Description: "Does nothing.", SafeWithoutDrain: true, RestartsNode: RestartsNever},
-		{Meta: Meta{ID: ActionReboot}, Description: "Reboots the node through a Job.", Timeout: 30 * time.Minute, RestartsNode: RestartsAlways},
-	}
-}
-
 // Limit is how long one run may take, or zero for a manual action, which may take days.
 func (a *Action) Limit() time.Duration {
 	switch {
-	case a.ID == ActionManual:
+	case a.Traits().Performer == ByPerson:
 		return 0
 	case a.Timeout > 0:
 		return a.Timeout
@@ -94,7 +64,7 @@ func (a *Action) Limit() time.Duration {
 
 // Objection says why the window may not use the action in this phase, or "" if it may.
 func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
-	onNode, ofCluster := a.Job != nil || a.ID == ActionReboot, phase == PhaseBeforeNodes || phase == PhaseAfterNodes
+	onNode, ofCluster := a.Traits().OnNode, phase == PhaseBeforeNodes || phase == PhaseAfterNodes
 	switch {
 	case len(a.ChangeTypes) > 0 && !slices.Contains(a.ChangeTypes, spec.ChangeType):
 		return fmt.Sprintf("is only for the change types %v, not %s", a.ChangeTypes, spec.ChangeType)
@@ -104,7 +74,7 @@ func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
 		return fmt.Sprintf("works on a node, but a %s step runs once for the cluster", phase)
 	case onNode && spec.Strategy.Replaces() && phase != PhaseBeforeDrain && phase != PhaseRollback:
 		return "runs on a node, but in this phase of a replacement there is none to run on"
-	case phase == PhaseProvision && a.ID == ActionNone:
+	case phase == PhaseProvision && a.Traits().Performer == ByNobody:
 		return "adds no node"
 	case onNode && spec.Together && (a.RestartsNode == RestartsAlways || phase == PhaseMain):
 		return "runs on one node, but together runs each action once for all of them"
@@ -137,8 +107,6 @@ func (a *Action) Values(given map[string]string) map[string]string {
 			values[p.Name] = p.Default
 		}
 	}
-	for name, value := range given {
-		values[name] = value
-	}
+	maps.Copy(values, given)
 	return values
 }

@@ -14,13 +14,9 @@ const (
 
 var parameterName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$`)
 
-// Check refuses an action that is not valid. It leaves the webhook and the Job to those who run them.
+// Check refuses an action that is not valid. It leaves the settings to their kind.
 func (a *Action) Check() error {
 	switch {
-	case a.Webhook == nil && a.Job == nil:
-		return WrongField("webhook", `or job is required; for example {"webhook": {"url": "https://ops.example/patch"}}`)
-	case a.Webhook != nil && a.Job != nil:
-		return WrongField("webhook", "and job exclude each other; define two actions, and run one as a step")
 	case !slices.Contains([]Restart{RestartsMaybe, RestartsAlways, RestartsNever}, a.Restarts()):
 		return InvalidField("restartsNode", string(a.RestartsNode), "is not MAYBE, ALWAYS or NEVER", "NEVER")
 	case len(a.Parameters) > maxParameters:

@@ -43,3 +43,15 @@ func (*Gate) Collection() string { return "gates" }
 
 // SealedPart implements Sealed.
 func (g *Gate) SealedPart() any { return &g.Secrets }
+
+// Webhook is where a signed request goes.
+type Webhook struct {
+	URL string `json:"url"`
+}
+
+// WebhookSecrets is the part of a webhook that is never shown.
+type WebhookSecrets struct {
+	// Secret signs requests as Standard Webhooks does.
+	Secret  string            `json:"secret,omitzero"`
+	Headers map[string]string `json:"headers,omitempty"`
+}

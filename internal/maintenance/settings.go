@@ -34,6 +34,9 @@ func (c FieldChange) String() string {
 func Settings(value any) map[string]string {
 	settings := map[string]string{}
 	flatten(settings, "", reflect.Indirect(reflect.ValueOf(value)))
+	if action, is := value.(*Action); is {
+		action.Settings.flatten(settings, action.Kind)
+	}
 	return settings
 }
 

@@ -88,7 +88,7 @@ type Delivery struct {
 // given back without a person's word.
 func (w *Window) PowerOffNotice(before, after *Task) []Event {
 	if before == nil || before.State() == TaskMaintaining || after.State() != TaskMaintaining ||
-		after.Node == "" || after.Times.Drained.IsZero() || after.Run.Action != ActionManual {
+		after.Node == "" || after.Times.Drained.IsZero() || !WaitsForPerson(after.Run.Action) {
 		return nil
 	}
 	return []Event{w.TaskEvent(after, TaskSafeToPowerOff, "The node is drained and safe to power off. It stays cordoned until its task is completed.")}

@@ -1,5 +1,7 @@
 package maintenance
 
+import "time"
+
 // Performer says who carries out an action.
 type Performer int
 
@@ -29,18 +31,49 @@ type Traits struct {
 	Awaited string
 }
 
+// The built-in actions, each of which is the only one of its kind.
+const (
+	ActionNone   = "none"
+	ActionManual = "manual"
+	ActionReboot = "reboot"
+)
+
+// builtInTraits are declared here, and not beside the code that runs them, since every set of rules has
+// these actions.
+var builtInTraits = map[string]Traits{
+	ActionNone:   {Performer: ByNobody},
+	ActionManual: {Performer: ByPerson},
+	ActionReboot: {
+		OnNode: true, Repeatable: true, RebootsFromPod: true, Awaited: "The node's boot ID has not changed yet.",
+	},
+}
+
+// BuiltInActions lists the actions that every installation has.
+func BuiltInActions() []*Action {
+	return []*Action{{
+		Meta: Meta{ID: ActionManual}, Kind: ActionManual, Description: "Waits until someone completes the task.",
+		SafeWithoutDrain: true,
+	}, {
+		Meta: Meta{ID: ActionNone}, Kind: ActionNone, Description: "Does nothing.",
+		SafeWithoutDrain: true, RestartsNode: RestartsNever,
+	}, {
+		Meta: Meta{ID: ActionReboot}, Kind: ActionReboot, Description: "Reboots the node through a Job.",
+		Timeout: 30 * time.Minute, RestartsNode: RestartsAlways,
+	}}
+}
+
+var declaredTraits = map[string]Traits{}
+
+// DeclareActionKind makes known a kind that admins can define. Only an init function may call it.
+func DeclareActionKind(name string, traits Traits) { declaredTraits[name] = traits }
+
 // Traits returns those of the action's kind.
 func (a *Action) Traits() Traits {
-	switch {
-	case a.ID == ActionNone:
-		return Traits{Performer: ByNobody}
-	case a.ID == ActionManual:
-		return Traits{Performer: ByPerson}
-	case a.ID == ActionReboot:
-		return Traits{OnNode: true, Repeatable: true, RebootsFromPod: true, Awaited: "The node's boot ID has not changed yet."}
-	case a.Job != nil:
-		return Traits{OnNode: true, Repeatable: true}
-	default:
-		return Traits{}
+	if traits, builtIn := builtInTraits[a.ID]; builtIn {
+		return traits
 	}
+	return declaredTraits[a.Kind]
 }
+
+// WaitsForPerson reports whether a person performs the action with this ID, which no defined action needs.
+func WaitsForPerson(action string) bool { return builtInTraits[action].Performer == ByPerson }

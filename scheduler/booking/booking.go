@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/kinds"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store"
@@ -130,7 +130,7 @@ func (o Options) check(spec *maintenance.WindowSpec, rules *maintenance.Rules, t
 			return err
 		}
 		for _, step := range spec.AllSteps() {
-			if err := action.CheckParameters(rules.Actions[step.Action], step.Parameters); err != nil {
+			if err := kinds.CheckParameters(rules.Actions[step.Action], step.Parameters); err != nil {
 				return err
 			}
 		}

@@ -4,17 +4,17 @@ import (
 	"encoding/json"
 	"strings"
 
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/kinds"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
 func actionToProto(a *maintenance.Action) *v1.Action {
 	message := &v1.Action{
-		Name: maintenance.NameOf(a), Description: a.Description, Webhook: webhookToProto(a.Webhook, a.Secrets),
+		Name: maintenance.NameOf(a), Description: a.Description,
 		Timeout: durationToProto(a.Timeout), SafeWithoutDrain: a.SafeWithoutDrain,
 		RestartsNode: enumToProto[v1.Action_Restart](a.RestartsNode),
 		ChangeTypes:  each(a.ChangeTypes, enumToProto[v1.Window_ChangeType, maintenance.ChangeType]),
@@ -23,10 +23,7 @@ func actionToProto(a *maintenance.Action) *v1.Action {
 		}),
 		CreateTime: timeToProto(a.CreateTime), UpdateTime: timeToProto(a.UpdateTime), Etag: a.Etag(),
 	}
-	if a.Job != nil {
-		message.Job = &v1.Action_Job{Namespace: a.Job.Namespace, Template: &structpb.Struct{}}
-		_ = message.GetJob().GetTemplate().UnmarshalJSON(a.Job.Template) // It was stored from a Struct.
-	}
+	mergeKind(message, kinds.Show(a))
 	return message
 }
 
@@ -42,30 +39,22 @@ func actionFromProto(sent *v1.Action, stored *maintenance.Action) (a *maintenanc
 			}
 		}),
 	}
-	if hook := sent.GetWebhook(); hook != nil {
-		if a.Webhook, a.Secrets, err = webhookFromProto(hook, stored.Secrets); err != nil {
-			return nil, err
-		}
+	var fields maintenance.Document
+	text, err := protojson.Marshal(sent)
+	if err != nil || json.Unmarshal(text, &fields) != nil {
+		return nil, maintenance.WrongField("action", "cannot be written as JSON")
 	}
-	if job := sent.GetJob(); job != nil {
-		if a.Job, err = jobFromProto(job, stored.Job); err != nil {
-			return nil, err
-		}
+	if err := kinds.Define(a, fields, stored); err != nil {
+		return nil, err
 	}
-	return a, maintenance.FirstError(a.Check(), action.CheckParameters(a, nil))
+	return a, maintenance.FirstError(a.Check(), kinds.CheckParameters(a, nil))
 }
 
-func jobFromProto(sent *v1.Action_Job, stored *maintenance.Job) (job *maintenance.Job, err error) {
-	job = &maintenance.Job{Namespace: strings.TrimSpace(sent.GetNamespace())}
-	if sent.GetTemplate() != nil {
-		// Unlike protojson, this writes a large whole number without an exponent.
-		if job.Template, err = json.Marshal(sent.GetTemplate().AsMap()); err != nil {
-			return nil, maintenance.WrongField("job.template", "cannot be written as JSON")
-		}
+// mergeKind takes in what a kind shows of an action. Kinds speak the API's JSON, so that they need no protobuf
+// types, and the server needs to know none of them.
+func mergeKind(into *v1.Action, fields maintenance.Document) {
+	text, _ := json.Marshal(fields) // They came from such a message.
+	if shown := new(v1.Action); (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, shown) == nil {
+		proto.Merge(into, shown)
 	}
-	// Postgres reorders keys, which must not make an untouched template count as changed.
-	if old := new(structpb.Struct); stored != nil && old.UnmarshalJSON(stored.Template) == nil && proto.Equal(old, sent.GetTemplate()) {
-		job.Template = stored.Template
-	}
-	return job, action.CheckJob(job)
 }

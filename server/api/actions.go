@@ -3,9 +3,11 @@ package api
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/drydock-k8s/drydock/internal/action/kinds"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
@@ -20,8 +22,8 @@ func newActionService(db *store.Store) *actionService {
 	s := &actionService{}
 	s.store, s.noun, s.toProto, s.fromProto = db, "action", actionToProto, actionFromProto
 	s.generate = func(a *maintenance.Action) func(*v1.Action) {
-		if secret := generateSecret(a.Webhook, &a.Secrets); secret != "" {
-			return func(reply *v1.Action) { reply.Webhook.Secret = secret }
+		if secrets := kinds.Generate(a); secrets != nil {
+			return func(reply *v1.Action) { mergeKind(reply, secrets) }
 		}
 		return nil
 	}
@@ -100,13 +102,15 @@ func checkNotBuiltIn(name string) error {
 // checkActionChange keeps a run where it can be found. After a move to another namespace or kind,
 // the run would be started a second time, or be waited for in vain.
 func checkActionChange(ctx context.Context, w *store.Writer, before, after *maintenance.Action) error {
-	if before.Job == nil && after.Job == nil || before.Job != nil && after.Job != nil && before.Job.Namespace == after.Job.Namespace {
+	moved, fixed := kinds.Moved(before, after)
+	if !moved {
 		return nil
 	}
 	tasks, err := w.Windows.TasksRunning(ctx, before.ID)
 	if err == nil && len(tasks) > 0 {
-		return maintenance.Refuse(maintenance.WrongState, "IN_USE", "%s is being run by %s, so its kind and job.namespace cannot change; pause the window, and let that run end",
-			maintenance.NameOf(before), maintenance.Some(tasks))
+		return maintenance.Refuse(maintenance.WrongState, "IN_USE",
+			"%s is being run by %s, so its %s cannot change; pause the window, and let that run end",
+			maintenance.NameOf(before), maintenance.Some(tasks), strings.Join(fixed, " and "))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -15,13 +16,13 @@ func gateToProto(g *maintenance.Gate) *v1.Gate {
 		CreateTime: timeToProto(g.CreateTime), UpdateTime: timeToProto(g.UpdateTime), Etag: g.Etag(),
 	}
 	if p := g.Prometheus; p != nil {
-		message.Prometheus = &v1.Gate_Prometheus{Url: p.URL, Query: p.Query, OpenWhenEmpty: p.OpenWhenEmpty, Headers: headerNames(g.Secrets.Headers)}
+		message.Prometheus = &v1.Gate_Prometheus{Url: p.URL, Query: p.Query, OpenWhenEmpty: p.OpenWhenEmpty, Headers: outbound.HeaderNames(g.Secrets.Headers)}
 	}
 	if a := g.Alertmanager; a != nil {
-		message.Alertmanager = &v1.Gate_Alertmanager{Url: a.URL, Matchers: a.Matchers, Headers: headerNames(g.Secrets.Headers)}
+		message.Alertmanager = &v1.Gate_Alertmanager{Url: a.URL, Matchers: a.Matchers, Headers: outbound.HeaderNames(g.Secrets.Headers)}
 	}
 	if n := g.ServiceNow; n != nil {
-		message.ServiceNow = &v1.Gate_ServiceNow{Url: n.URL, Headers: headerNames(g.Secrets.Headers)}
+		message.ServiceNow = &v1.Gate_ServiceNow{Url: n.URL, Headers: outbound.HeaderNames(g.Secrets.Headers)}
 	}
 	return message
 }
@@ -36,18 +37,18 @@ func gateFromProto(sent *v1.Gate, stored *maintenance.Gate) (*maintenance.Gate, 
 	}
 	if p := sent.GetPrometheus(); p != nil {
 		g.Prometheus = &maintenance.PrometheusGate{URL: strings.TrimSpace(p.GetUrl()), Query: p.GetQuery(), OpenWhenEmpty: p.GetOpenWhenEmpty()}
-		g.Secrets.Headers, err = mergeHeaders("prometheus.headers", p.GetHeaders(), stored.Secrets.Headers)
-		problems = append(problems, checkURL("prometheus.url", g.Prometheus.URL), err)
+		g.Secrets.Headers, err = outbound.MergeHeaders("prometheus.headers", p.GetHeaders(), stored.Secrets.Headers)
+		problems = append(problems, outbound.CheckPublicURL("prometheus.url", g.Prometheus.URL), err)
 	}
 	if a := sent.GetAlertmanager(); a != nil {
 		g.Alertmanager = &maintenance.AlertmanagerGate{URL: strings.TrimSpace(a.GetUrl()), Matchers: a.GetMatchers()}
-		g.Secrets.Headers, err = mergeHeaders("alertmanager.headers", a.GetHeaders(), stored.Secrets.Headers)
-		problems = append(problems, checkURL("alertmanager.url", g.Alertmanager.URL), err)
+		g.Secrets.Headers, err = outbound.MergeHeaders("alertmanager.headers", a.GetHeaders(), stored.Secrets.Headers)
+		problems = append(problems, outbound.CheckPublicURL("alertmanager.url", g.Alertmanager.URL), err)
 	}
 	if n := sent.GetServiceNow(); n != nil {
 		g.ServiceNow = &maintenance.ServiceNowGate{URL: strings.TrimSpace(n.GetUrl())}
-		g.Secrets.Headers, err = mergeHeaders("serviceNow.headers", n.GetHeaders(), stored.Secrets.Headers)
-		problems = append(problems, checkURL("serviceNow.url", g.ServiceNow.URL), err)
+		g.Secrets.Headers, err = outbound.MergeHeaders("serviceNow.headers", n.GetHeaders(), stored.Secrets.Headers)
+		problems = append(problems, outbound.CheckPublicURL("serviceNow.url", g.ServiceNow.URL), err)
 	}
 	return g, maintenance.FirstError(append(problems, gate.Check(g))...)
 }

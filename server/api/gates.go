@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/outbound"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -21,10 +22,11 @@ func newGateService(db *store.Store) *gateService {
 	s.store, s.noun, s.toProto, s.fromProto, s.usedBy = db, "gate", gateToProto, gateFromProto, gateUsers
 	s.checkChange = checkGateChange
 	s.generate = func(g *maintenance.Gate) func(*v1.Gate) {
-		if secret := generateSecret(g.Webhook, &g.Secrets); secret != "" {
-			return func(reply *v1.Gate) { reply.Webhook.Secret = secret }
+		if g.Webhook == nil || g.Secrets.Secret != "" {
+			return nil
 		}
-		return nil
+		g.Secrets.Secret = outbound.NewSecret()
+		return func(reply *v1.Gate) { reply.Webhook.Secret = g.Secrets.Secret }
 	}
 	return s
 }

@@ -3,9 +3,10 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/kinds"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/store"
@@ -77,9 +78,20 @@ func checkNodeSettings(ctx context.Context, w *store.Writer, before, after *main
 		return err
 	}
 	for i, rule := range after.Notices {
-		if err := action.CheckParameters(rules.Actions[rule.Action], rule.Parameters); err != nil {
+		if err := kinds.CheckParameters(rules.Actions[rule.Action], rule.Parameters); err != nil {
 			return inField(maintenance.Item("nodeSettings.notices", i), err)
 		}
 	}
 	return nil
+}
+
+// inField says which field a refusal is about.
+func inField(field string, err error) error {
+	refusal := (*maintenance.Error)(nil)
+	if !errors.As(err, &refusal) {
+		return err
+	}
+	placed := *refusal
+	placed.Field, placed.Message = field, field+": "+refusal.Message
+	return &placed
 }

@@ -16,7 +16,7 @@ func subscriptionToProto(s *maintenance.Subscription) *v1.Subscription {
 		Name: maintenance.NameOf(s), Description: s.Description, Filter: s.Filter, Disabled: s.Disabled,
 		CreateTime: timeToProto(s.CreateTime), UpdateTime: timeToProto(s.UpdateTime), Etag: s.Etag(),
 	}
-	system := &v1.Subscription_TicketSystem{Url: s.URL, Headers: headerNames(s.Secrets.Headers)}
+	system := &v1.Subscription_TicketSystem{Url: s.URL, Headers: outbound.HeaderNames(s.Secrets.Headers)}
 	switch s.Destination {
 	case maintenance.ToWebhook:
 		m.Webhook = webhookToProto(&maintenance.Webhook{URL: s.URL}, s.Secrets)
@@ -62,8 +62,8 @@ func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscripti
 	default:
 		system := cmp.Or(sent.GetServiceNow(), sent.GetJira())
 		s.URL = strings.TrimSpace(system.GetUrl())
-		s.Secrets.Headers, err = mergeHeaders(field+".headers", system.GetHeaders(), kept.Headers)
-		err = cmp.Or(checkURL(field+".url", s.URL), err)
+		s.Secrets.Headers, err = outbound.MergeHeaders(field+".headers", system.GetHeaders(), kept.Headers)
+		err = cmp.Or(outbound.CheckPublicURL(field+".url", s.URL), err)
 	}
 	_, filterErr := store.ParseEventFilter(s.Filter)
 	return s, maintenance.FirstError(err, filterErr, maintenance.CheckText("description", s.Description, 2000))

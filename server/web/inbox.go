@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -48,7 +49,8 @@ func (v *visit) readInbox() (*inbox, error) {
 			i.halted = append(i.halted, w)
 		}
 		// A task that waits for its successor to be made holds no node yet.
-		if slices.Contains([]string{w.GetStrategy().GetSurge().GetProvision(), w.GetStrategy().GetBlueGreen().GetProvision()}, maintenance.ActionManual) {
+		strategy := w.GetStrategy()
+		if maintenance.WaitsForPerson(cmp.Or(strategy.GetSurge().GetProvision(), strategy.GetBlueGreen().GetProvision())) {
 			more, err := v.api.allTasks(v.ctx, w.GetName(), "holdsNode = false AND "+manualTasks)
 			if err != nil {
 				return nil, err
@@ -57,7 +59,7 @@ func (v *visit) readInbox() (*inbox, error) {
 		}
 	}
 	for _, t := range tasks {
-		if t.GetAction() == maintenance.ActionManual {
+		if maintenance.WaitsForPerson(t.GetAction()) {
 			i.manual = append(i.manual, t)
 		} else {
 			i.failed = append(i.failed, t)

@@ -24,7 +24,7 @@ var taskVerbs = []verb[ownedTask]{
 	{
 		name: "complete", label: "Mark done", icon: "check", style: "primary", method: v1.TaskService_CompleteTask_FullMethodName,
 		effect:  "This step is reported as done, and the task goes on. After its last step the node is back in service.",
-		fits:    func(_ *visit, t ownedTask) bool { return t.GetAction() == maintenance.ActionManual },
+		fits:    func(_ *visit, t ownedTask) bool { return maintenance.WaitsForPerson(t.GetAction()) },
 		request: func(v *visit, _ ownedTask) (proto.Message, error) { return completion(v, "") },
 		prepare: noteRun, details: stepDetails, fields: completionFields,
 	},

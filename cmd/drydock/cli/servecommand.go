@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/reboot"
 	"github.com/drydock-k8s/drydock/internal/kube"
 )
 
@@ -61,10 +61,10 @@ protects stored secrets. Either is generated into the data directory when it is 
 	flags.IntVar(&options.Limits.Burst, "cluster-burst", kube.DefaultBurst, "requests in one burst to each cluster")
 	flags.BoolVar(&options.NoNotifications, "no-notifications", false,
 		"poll Postgres instead of using LISTEN and NOTIFY, as PgBouncer's transaction mode needs")
-	flags.StringVar(&options.Reboot.Image, "reboot-image", action.DefaultRebootImage,
+	flags.StringVar(&options.Reboot.Image, "reboot-image", reboot.DefaultImage,
 		"the `image` of the built-in reboot's Job")
 	flags.StringVar(&options.Reboot.Namespace, "reboot-namespace",
-		action.DefaultRebootNamespace, "the `namespace` of that Job")
+		reboot.DefaultNamespace, "the `namespace` of that Job")
 	options.addLimitFlags(flags)
 	flags.DurationVar(&options.AdvanceNotice, "advance-notice", 24*time.Hour,
 		"how long before its start a window is announced with window.upcoming; 0 for never")

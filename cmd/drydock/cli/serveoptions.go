@@ -13,7 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/reboot"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/kubeconfig"
 	"github.com/drydock-k8s/drydock/server"
@@ -47,7 +47,7 @@ type ServeOptions struct {
 	AdvanceNotice   time.Duration
 	OIDC            auth.OIDC
 	NoNotifications bool
-	Reboot          action.RebootConfig
+	Reboot          reboot.Config
 	Log             *slog.Logger
 	// Ready, if set, is called once the service takes work. It must not block.
 	Ready func(Serving)

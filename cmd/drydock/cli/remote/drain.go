@@ -16,10 +16,9 @@ import (
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
-
-const manualAction = "manual"
 
 // drainFields are the window's fields that drain takes as flags, beside the drain criteria.
 var drainFields = []string{
@@ -68,7 +67,7 @@ With another --action the nodes go one at a time, and are uncordoned once it has
 		}
 		// One at a time, the second node would wait for a person who is waiting for this command.
 		action := path.Base(window.GetAction())
-		if window.GetMaxUnavailable() == "" && (window.GetAction() == "" || action == manualAction) {
+		if window.GetMaxUnavailable() == "" && (window.GetAction() == "" || maintenance.WaitsForPerson(action)) {
 			window.MaxUnavailable = "100%"
 		}
 		plan, err := c.book(ctx, window, true)
@@ -106,7 +105,7 @@ func whatHappens(plan *v1.Window) string {
 	if plan.GetDrain().GetDeleteAfterTimeout() {
 		pace += "Pods that are left at the timeout are DELETED, past those budgets.\n"
 	}
-	if plan.GetAction() == manualAction {
+	if maintenance.WaitsForPerson(plan.GetAction()) {
 		return pace + "Once drained, a node stays cordoned until you run drydock task complete for it."
 	}
 	return pace + "Once drained, a node gets the action " +
@@ -142,7 +141,7 @@ func isTerminal(stream any) bool {
 
 func (c *call) followDrain(ctx context.Context, window *v1.Window) error {
 	f := &follower{conn: c.Conn, out: c.out, name: window.GetName()}
-	if window.GetAction() == manualAction {
+	if maintenance.WaitsForPerson(window.GetAction()) {
 		f.enough = func(w *v1.Window) bool {
 			p := w.GetProgress()
 			return p.GetMaintaining() > 0 && p.GetPlanned()+p.GetDraining() == 0

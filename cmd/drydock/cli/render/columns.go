@@ -13,9 +13,10 @@ import (
 )
 
 // layouts has the columns of each message's table. A column is HEADING=path, or a path alone; of
-// paths joined by | the first with a value is shown. Those after + are for -o wide.
+// paths joined by | the first with a value is shown. Those after + are for -o wide. The path * is
+// the first field of whichever nested message is set.
 var layouts = map[protoreflect.Name]string{
-	"Action": "name RUNS=webhook.url|job.namespace timeout " +
+	"Action": "name RUNS=* timeout " +
 		"description + safeWithoutDrain changeTypes PARAMETERS=parameters.name",
 	"CalendarEntry": "START=startTime END=endTime kind RESOURCE=resource clusters " +
 		"STATE=state|scope title + ticket TYPE=changeType NODES=nodeSelector",
@@ -127,6 +128,13 @@ func (c Columns) cell(message proto.Message, path string) string {
 		return resource.Short(text)
 	case path == "progress" && text != "":
 		return fmt.Sprintf("%s/%s", c.cell(message, "progress.succeeded"), c.cell(message, "progress.total"))
+	case path == "*":
+		for _, field := range resource.Fields(message.ProtoReflect().Descriptor()) {
+			if resource.Nested(field) && !field.IsList() && text == "" {
+				text = c.cell(message, field.JSONName()+"."+field.Message().Fields().Get(0).JSONName())
+			}
+		}
+		return text
 	case path == "resource":
 		return resource.Text(message, "name")
 	case path == "nextTimes":

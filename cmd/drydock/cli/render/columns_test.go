@@ -6,6 +6,8 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
+
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
 func TestEveryColumnIsAField(t *testing.T) {
@@ -17,7 +19,7 @@ func TestEveryColumnIsAField(t *testing.T) {
 				for part := range strings.SplitSeq(path, ".") {
 					if field := in.Fields().ByJSONName(part); field != nil {
 						in = field.Message()
-					} else if part != "resource" {
+					} else if part != "resource" && path != "*" {
 						t.Errorf("%s has no field %s", name, path)
 						break
 					}
@@ -26,4 +28,16 @@ func TestEveryColumnIsAField(t *testing.T) {
 		}
 		return true
 	})
+}
+
+func TestAnActionOfAnyKindShowsWhatItRuns(t *testing.T) {
+	for want, action := range map[string]*v1.Action{
+		"https://ops.example": {Webhook: &v1.Webhook{Url: "https://ops.example"}},
+		"ops":                 {Job: &v1.Action_Job{Namespace: "ops"}},
+		"":                    {Parameters: []*v1.Action_Parameter{{Name: "version"}}},
+	} {
+		if row := ColumnsOf(action.ProtoReflect().Descriptor(), false).Row(action); row[1] != want {
+			t.Errorf("got %q, want %q in the second column", row, want)
+		}
+	}
 }

@@ -1,14 +1,17 @@
-package action
+package kinds
 
 import (
 	"context"
 	"crypto/rand"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/reboot"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
@@ -17,17 +20,30 @@ const patience = 3 * time.Minute
 
 var testKey = []byte("0123456789abcdef0123456789abcdef")
 
-func newTestRunner() *Runner {
-	return NewRunner(Config{Installation: "test", ExternalURL: "https://drydock.example/base/", CallbackKey: testKey})
+var testConfig = action.Config{Installation: "test", ExternalURL: "https://drydock.example/base/", CallbackKey: testKey}
+
+func newTestRunner() *action.Runner { return NewRunner(testConfig, reboot.Config{}) }
+
+// patchAction is as the store would read it.
+func patchAction(kind string, settings, secrets any) *maintenance.Action {
+	return &maintenance.Action{
+		Meta: maintenance.Meta{ID: "patch"}, Kind: kind,
+		Settings: maintenance.DocumentOf(settings), Secrets: maintenance.DocumentOf(secrets),
+	}
 }
 
-func newCall(action *maintenance.Action, node string) Call {
+func builtIn(id string) *maintenance.Action {
+	all := maintenance.BuiltInActions()
+	return all[slices.IndexFunc(all, func(a *maintenance.Action) bool { return a.ID == id })]
+}
+
+func newCall(a *maintenance.Action, node string) action.Call {
 	task := maintenance.NewNodeTask("kernel", "east", node, "node-uid")
 	task.Run = maintenance.Run{
-		Number: 1, Step: maintenance.Step{Phase: maintenance.PhaseMain, Action: action.ID},
+		Number: 1, Step: maintenance.Step{Phase: maintenance.PhaseMain, Action: a.ID},
 		Deadline: time.Now().Add(time.Hour),
 	}
-	return Call{Action: action, Task: task, Window: &maintenance.Window{
+	return action.Call{Config: testConfig, Action: a, Task: task, Window: &maintenance.Window{
 		Meta: maintenance.Meta{ID: "kernel"}, UID: rand.Text(),
 		Spec: maintenance.WindowSpec{Ticket: "CHG1", ChangeType: "MAINTENANCE"},
 	}}
@@ -36,35 +52,35 @@ func newCall(action *maintenance.Action, node string) Call {
 // running is a call of Run on its own goroutine, as the scheduler makes it.
 type running struct {
 	t       *testing.T
-	reports chan Report
+	reports chan action.Report
 	cancel  context.CancelFunc
 }
 
-func start(t *testing.T, call Call) *running {
+func start(t *testing.T, call action.Call) *running {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	r := &running{t: t, reports: make(chan Report, 1000), cancel: cancel}
+	r := &running{t: t, reports: make(chan action.Report, 1000), cancel: cancel}
 	go func() {
 		defer close(r.reports)
-		newTestRunner().Run(ctx, call, func(report Report) { r.reports <- report })
+		newTestRunner().Run(ctx, call, func(report action.Report) { r.reports <- report })
 	}()
 	t.Cleanup(func() { r.stop() })
 	return r
 }
 
 // rest waits for Run to return, and lists the reports that have not been read.
-func (r *running) rest() (reports []Report) {
+func (r *running) rest() (reports []action.Report) {
 	for report := range r.reports {
 		reports = append(reports, report)
 	}
 	return reports
 }
 
-func (r *running) stop() []Report {
+func (r *running) stop() []action.Report {
 	r.cancel()
 	return r.rest()
 }
 
-func (r *running) waiting(text string) Report {
+func (r *running) waiting(text string) action.Report {
 	r.t.Helper()
 	var seen []string
 	for report := range r.reports {
@@ -77,7 +93,7 @@ func (r *running) waiting(text string) Report {
 		seen = append(seen, report.Waiting)
 	}
 	r.t.Fatalf("want a wait for %q, got only %q", text, seen)
-	return Report{}
+	return action.Report{}
 }
 
 func (r *running) result() maintenance.Result {

@@ -1,7 +1,6 @@
-package action
+package job
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,22 +17,15 @@ import (
 
 const templateExample = `{"spec": {"containers": [{"name": "patch", "image": "registry.example/patch:1"}]}}`
 
-// CheckJob refuses a Job whose template is malformed, or asks for what Drydock would have to
-// overrule. The cluster checks the rest when the Job is created.
-func CheckJob(job *maintenance.Job) error {
-	_, err := templateOf(job)
-	return err
-}
-
-func templateOf(job *maintenance.Job) (*corev1.PodTemplateSpec, error) {
-	if job == nil || len(bytes.TrimSpace(job.Template)) == 0 {
+func (s settings) podTemplate() (*corev1.PodTemplateSpec, error) {
+	if len(s.Template) == 0 {
 		return nil, maintenance.InvalidField("job.template", "", "is empty", templateExample)
 	}
-	if len(content.IsDNS1123Label(job.Namespace)) > 0 {
-		return nil, maintenance.InvalidField("job.namespace", job.Namespace, "is not the name of a namespace", "drydock-jobs")
+	if len(content.IsDNS1123Label(s.Namespace)) > 0 {
+		return nil, maintenance.InvalidField("job.namespace", s.Namespace, "is not the name of a namespace", "drydock-jobs")
 	}
 	var template corev1.PodTemplateSpec
-	unknown, err := strictjson.UnmarshalStrict(job.Template, &template)
+	unknown, err := strictjson.UnmarshalStrict(s.Template, &template)
 	if err == nil && len(unknown) > 0 {
 		err = unknown[0]
 	}

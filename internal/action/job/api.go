@@ -1,4 +1,4 @@
-package action
+package job
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/outbound"
 )
@@ -17,30 +18,30 @@ const requestTimeout = 10 * time.Second
 
 // ensure returns the version to watch from. It reads before it creates: admission comes before the
 // check of the name, so a refused create would not show that an earlier one had worked.
-func (j *jobRun) ensure(ctx context.Context) (resourceVersion string, err error) {
+func (j *Run) ensure(ctx context.Context) (resourceVersion string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	list, err := j.Kube.BatchV1().Jobs(j.want.Namespace).List(ctx, j.jobOptions())
 	if err != nil {
 		return "", j.cannot("read", err)
 	}
-	j.job = nil
+	j.Job = nil
 	if len(list.Items) > 0 {
-		j.job = &list.Items[0]
+		j.Job = &list.Items[0]
 	}
-	if j.progress.current.Accepted {
+	if j.Progress.Current().Accepted {
 		return list.ResourceVersion, nil
 	}
-	if j.job == nil {
+	if j.Job == nil {
 		if err := j.create(ctx); err != nil || j.ended() {
 			return "", err
 		}
 	}
-	j.progress.set(Report{Accepted: true})
+	j.Progress.Accept()
 	return list.ResourceVersion, nil
 }
 
-func (j *jobRun) create(ctx context.Context) error {
+func (j *Run) create(ctx context.Context) error {
 	left := j.Action.Limit()
 	if deadline := j.Task.Run.Deadline; !deadline.IsZero() {
 		left = time.Until(deadline)
@@ -56,38 +57,38 @@ func (j *jobRun) create(ctx context.Context) error {
 	}
 	switch {
 	case apierrors.IsInvalid(err), apierrors.IsRequestEntityTooLargeError(err):
-		j.progress.fail("the cluster refuses %v: %s", j, clusterCause(err))
+		j.Progress.Fail("the cluster refuses %v: %s", j, clusterCause(err))
 	case err != nil:
 		return j.cannot("create", err)
 	default:
-		j.job = job
+		j.Job = job
 	}
 	return nil
 }
 
-func (j *jobRun) jobOptions() metav1.ListOptions {
+func (j *Run) jobOptions() metav1.ListOptions {
 	return metav1.ListOptions{FieldSelector: "metadata.name=" + j.want.Name}
 }
 
-func (j *jobRun) podOptions() metav1.ListOptions {
+func (j *Run) podOptions() metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: runLabel + "=" + j.want.Labels[runLabel]}
 }
 
-func (j *jobRun) readPod(ctx context.Context) (resourceVersion string, err error) {
+func (j *Run) readPod(ctx context.Context) (resourceVersion string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	list, err := j.Kube.CoreV1().Pods(j.want.Namespace).List(ctx, j.podOptions())
 	if err != nil {
 		return "", j.cannot("read the pod of", err)
 	}
-	j.pod = nil
+	j.Pod = nil
 	if len(list.Items) > 0 {
-		j.pod = &list.Items[0]
+		j.Pod = &list.Items[0]
 	}
 	return list.ResourceVersion, nil
 }
 
-func (j *jobRun) cannot(verb string, err error) error {
+func (j *Run) cannot(verb string, err error) error {
 	return fmt.Errorf("cannot %s %v: %s", verb, j, clusterCause(err))
 }
 
@@ -99,7 +100,8 @@ func clusterCause(err error) string {
 	return "the cluster does not answer: " + outbound.Cause(err)
 }
 
-func (r *Runner) deleteJob(ctx context.Context, call Call, namespace string) error {
+// Delete removes the Job of a run, and its pod. It is safe to repeat.
+func Delete(ctx context.Context, call action.Call, namespace string) error {
 	if call.Kube == nil {
 		return errors.New("delete a Job: there is no connection to the cluster")
 	}
@@ -107,7 +109,7 @@ func (r *Runner) deleteJob(ctx context.Context, call Call, namespace string) err
 	defer cancel()
 	// By default a deleted Job leaves its pod behind.
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	name := r.jobName(call)
+	name := jobName(call)
 	if err := call.Kube.BatchV1().Jobs(namespace).Delete(ctx, name, options); err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("delete Job %s/%s: %w", namespace, name, err)
 	}

@@ -1,6 +1,7 @@
-package action
+package kinds
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/job"
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/kubelet"
@@ -86,7 +89,7 @@ func (c testCluster) testJobResults(t *testing.T) {
 		run := start(t, call)
 		c.setStatus(t, call, tc.status)
 		result := run.result()
-		if (result.Error == "") != (tc.cause == "") || result.Unknown || len([]rune(result.Output)) > outputLimit {
+		if (result.Error == "") != (tc.cause == "") || result.Unknown || len([]rune(result.Output)) > action.OutputLimit {
 			t.Errorf("got %+v, want the error %q", result, tc.cause)
 		}
 		wantText(t, result.Error, tc.cause)
@@ -150,13 +153,13 @@ func (c testCluster) testDeletedPod(t *testing.T) {
 
 func (c testCluster) testLostPodWithoutVerdict(t *testing.T) {
 	call := c.jobCall(t, puppetNode, endlessPod)
-	template, err := templateOf(call.Action.Job)
-	must(t, err)
-	job := newTestRunner().jobFor(call, metav1.NamespaceDefault, template, nil)
+	template := &corev1.PodTemplateSpec{}
+	must(t, json.Unmarshal([]byte(endlessPod), template))
+	job := job.Build(call, metav1.NamespaceDefault, template, nil)
 	// This keeps the Job controller away, so that the status stays as it is written here.
 	job.Spec.ManagedBy = new("drydock.dev/test")
 	jobs := c.Client.BatchV1().Jobs(job.Namespace)
-	job, err = jobs.Create(t.Context(), job, metav1.CreateOptions{})
+	job, err := jobs.Create(t.Context(), job, metav1.CreateOptions{})
 	must(t, err)
 	run := start(t, call)
 	run.waiting("has no pod yet")
@@ -181,7 +184,7 @@ func (c testCluster) testStuckPod(t *testing.T) {
 
 func (c testCluster) testRefusals(t *testing.T) {
 	call := c.jobCall(t, simulatedNode, finishingPod)
-	call.Action.Job.Namespace = "strict"
+	call.Action.Settings["namespace"] = "strict"
 	run := start(t, call)
 	if run.waiting(`namespaces "strict" not found`).Accepted {
 		t.Error("a refused Job is reported as accepted")

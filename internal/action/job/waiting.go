@@ -1,4 +1,4 @@
-package action
+package job
 
 import (
 	"context"
@@ -12,21 +12,21 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// whyNotDone describes a Job that exists and has no result.
-func (j *jobRun) whyNotDone(ctx context.Context) string {
+// WhyNotDone describes a Job that exists and has no result.
+func (j *Run) WhyNotDone(ctx context.Context) string {
 	switch {
-	case j.pod == nil:
+	case j.Pod == nil:
 		if refusal := j.podRefusal(ctx); refusal != "" {
 			return fmt.Sprintf("%v cannot create its pod: %s", j, refusal)
 		}
 		return fmt.Sprintf("%v has no pod yet", j)
-	case j.pod.DeletionTimestamp != nil:
+	case j.Pod.DeletionTimestamp != nil:
 		return fmt.Sprintf("the pod of %v is being deleted", j)
 	}
-	if trouble := containerTrouble(j.pod); trouble != "" {
+	if trouble := containerTrouble(j.Pod); trouble != "" {
 		return fmt.Sprintf("the pod of %v cannot start: %s", j, trouble)
 	}
-	if j.pod.Status.Phase == corev1.PodPending {
+	if j.Pod.Status.Phase == corev1.PodPending {
 		return fmt.Sprintf("the pod of %v is pending on node %s", j, j.Task.Node)
 	}
 	return fmt.Sprintf("%v is running", j)
@@ -58,11 +58,11 @@ var refusalNoise = regexp.MustCompile(`^(\(combined from similar events\): )?(Er
 
 // podRefusal finds why pod security, a quota or another admission check refused the pod. Only an
 // event records that. Without the right to list events, the cause stays unknown.
-func (j *jobRun) podRefusal(ctx context.Context) string {
+func (j *Run) podRefusal(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	events, err := j.Kube.CoreV1().Events(j.job.Namespace).List(ctx, metav1.ListOptions{
-		FieldSelector: "reason=FailedCreate,involvedObject.uid=" + string(j.job.UID),
+	events, err := j.Kube.CoreV1().Events(j.Job.Namespace).List(ctx, metav1.ListOptions{
+		FieldSelector: "reason=FailedCreate,involvedObject.uid=" + string(j.Job.UID),
 	})
 	if err != nil || len(events.Items) == 0 {
 		return ""

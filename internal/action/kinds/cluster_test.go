@@ -1,6 +1,7 @@
-package action
+package kinds
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -16,7 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/sandbox"
 	"github.com/drydock-k8s/drydock/internal/sandbox/controlplane"
 	"github.com/drydock-k8s/drydock/internal/sandbox/kubelet"
@@ -114,37 +115,36 @@ func (c testCluster) connect(t *testing.T, w *wire) kubernetes.Interface {
 	return client
 }
 
-func (c testCluster) jobCall(t *testing.T, node, template string) Call {
-	call := newCall(&maintenance.Action{
-		Meta: maintenance.Meta{ID: "patch"}, Job: &maintenance.Job{Namespace: metav1.NamespaceDefault, Template: []byte(template)},
-	}, node)
+func (c testCluster) jobCall(t *testing.T, node, template string) action.Call {
+	settings := map[string]any{"namespace": metav1.NamespaceDefault, "template": json.RawMessage(template)}
+	call := newCall(patchAction("job", settings, nil), node)
 	call.Kube = c.connect(t, &wire{})
 	return call
 }
 
-func ofRun(call Call) metav1.ListOptions {
-	return metav1.ListOptions{LabelSelector: runLabel + "=" + newTestRunner().runID(call)}
+func ofRun(call action.Call) metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: "drydock.dev/run=" + call.RunID()}
 }
 
-func (c testCluster) jobs(t *testing.T, call Call) []batchv1.Job {
+func (c testCluster) jobs(t *testing.T, call action.Call) []batchv1.Job {
 	list, err := c.Client.BatchV1().Jobs("").List(t.Context(), ofRun(call))
 	must(t, err)
 	return list.Items
 }
 
-func (c testCluster) pods(t *testing.T, call Call) []corev1.Pod {
+func (c testCluster) pods(t *testing.T, call action.Call) []corev1.Pod {
 	list, err := c.Client.CoreV1().Pods("").List(t.Context(), ofRun(call))
 	must(t, err)
 	return list.Items
 }
 
-func (c testCluster) pod(t *testing.T, call Call) *corev1.Pod {
+func (c testCluster) pod(t *testing.T, call action.Call) *corev1.Pod {
 	var pods []corev1.Pod
 	eventually(t, "the pod exists", func() bool { pods = c.pods(t, call); return len(pods) > 0 })
 	return &pods[0]
 }
 
-func (c testCluster) setStatus(t *testing.T, call Call, status corev1.PodStatus) {
+func (c testCluster) setStatus(t *testing.T, call action.Call, status corev1.PodStatus) {
 	must(t, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		pod := c.pod(t, call)
 		status.QOSClass = pod.Status.QOSClass
@@ -154,7 +154,7 @@ func (c testCluster) setStatus(t *testing.T, call Call, status corev1.PodStatus)
 	}))
 }
 
-func (c testCluster) finish(t *testing.T, call Call) {
+func (c testCluster) finish(t *testing.T, call action.Call) {
 	for range 2 {
 		must(t, newTestRunner().Finish(t.Context(), call))
 	}

@@ -1,4 +1,4 @@
-package action
+package kinds
 
 import (
 	"slices"
@@ -6,10 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/job"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-func (c testCluster) restartingCall(t *testing.T, bootID string) Call {
+func (c testCluster) restartingCall(t *testing.T, bootID string) action.Call {
 	call := c.jobCall(t, puppetNode, endlessPod)
 	call.Action.RestartsNode, call.Task.Run.BootID = maintenance.RestartsAlways, bootID
 	return call
@@ -32,12 +34,12 @@ func (c testCluster) testPodKilledByItsRestart(t *testing.T) {
 		run := start(t, call)
 		c.setStatus(t, call, tc.status)
 		run.waiting(awaitingBoot)
-		eventually(t, "the Job has ended", func() bool { return verdictOf(&c.jobs(t, call)[0]) != nil })
+		eventually(t, "the Job has ended", func() bool { return job.VerdictOf(&c.jobs(t, call)[0]) != nil })
 		reports := run.stop()
 
 		run = start(t, call)
 		run.waiting(awaitingBoot)
-		if reports = append(reports, run.stop()...); slices.ContainsFunc(reports, func(r Report) bool { return r.Result != nil }) {
+		if reports = append(reports, run.stop()...); slices.ContainsFunc(reports, func(r action.Report) bool { return r.Result != nil }) {
 			t.Errorf("%v gave the reports %+v", tc.status, reports)
 		}
 	}
@@ -53,7 +55,7 @@ func (c testCluster) testPodThatEndsBeforeItsRestart(t *testing.T) {
 	} {
 		call := c.restartingCall(t, puppetBootID)
 		run := start(t, call)
-		if env := c.pod(t, call).Spec.Containers[0].Env; !slices.Contains(env, corev1.EnvVar{Name: BootIDVariable, Value: puppetBootID}) {
+		if env := c.pod(t, call).Spec.Containers[0].Env; !slices.Contains(env, corev1.EnvVar{Name: action.BootIDVariable, Value: puppetBootID}) {
 			t.Errorf("the boot ID is missing from %v", env)
 		}
 		c.setStatus(t, call, status)

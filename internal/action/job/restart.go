@@ -1,4 +1,4 @@
-package action
+package job
 
 import (
 	"context"
@@ -11,20 +11,20 @@ import (
 
 // judgeRestartingJob judges a Job whose action always restarts its node. Only an end of the pod's own
 // making is a result. After any other, the planner ends the run on a new boot ID or at its deadline.
-func judgeRestartingJob(ctx context.Context, j *jobRun) error {
+func judgeRestartingJob(ctx context.Context, j *Run) error {
 	switch {
-	case j.job == nil, !finished(j.pod) && verdictOf(j.job) == nil && j.job.Status.Failed == 0:
+	case j.Job == nil, !Finished(j.Pod) && VerdictOf(j.Job) == nil && j.Job.Status.Failed == 0:
 		return judgeJob(ctx, j)
-	case finished(j.pod) && j.pod.DeletionTimestamp == nil && !stoppedByHost(j.pod):
-		rebooted, err := j.rebooted(ctx)
+	case Finished(j.Pod) && j.Pod.DeletionTimestamp == nil && !stoppedByHost(j.Pod):
+		rebooted, err := j.Rebooted(ctx)
 		if err != nil {
 			return err
 		}
-		if !rebooted || j.pod.Status.Phase == corev1.PodSucceeded {
+		if !rebooted || j.Pod.Status.Phase == corev1.PodSucceeded {
 			return judgeJob(ctx, j)
 		}
 	}
-	j.awaitBoot()
+	j.AwaitBoot()
 	return nil
 }
 
@@ -37,7 +37,7 @@ func stoppedByHost(pod *corev1.Pod) bool {
 	if pod.Status.Reason == "Terminated" {
 		return true
 	}
-	_, end := tellingContainer(pod)
+	_, end := TellingContainer(pod)
 	if end == nil || pod.Status.Reason != "" || end.Reason == "OOMKilled" {
 		return false
 	}
@@ -46,9 +46,9 @@ func stoppedByHost(pod *corev1.Pod) bool {
 	return slices.Contains(signals, syscall.Signal(end.ExitCode-128)) || end.Reason == "Unknown"
 }
 
-// rebooted reports whether the node has left the boot on which the run began. A kubelet that has just
+// Rebooted reports whether the node has left the boot on which the run began. A kubelet that has just
 // booted may turn the old pod away, in the same words as one that never ran it.
-func (j *jobRun) rebooted(ctx context.Context) (bool, error) {
+func (j *Run) Rebooted(ctx context.Context) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	node, err := j.Kube.CoreV1().Nodes().Get(ctx, j.Task.Node, metav1.GetOptions{})
@@ -58,6 +58,7 @@ func (j *jobRun) rebooted(ctx context.Context) (bool, error) {
 	return node.Status.NodeInfo.BootID != j.Task.Run.BootID, nil
 }
 
-func (j *jobRun) awaitBoot() {
-	j.progress.wait("node %s has not yet come back with a new boot ID", j.Task.Node)
+// AwaitBoot says that only a new boot ID is missing.
+func (j *Run) AwaitBoot() {
+	j.Progress.Wait("node %s has not yet come back with a new boot ID", j.Task.Node)
 }

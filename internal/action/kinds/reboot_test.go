@@ -1,12 +1,14 @@
-package action
+package kinds
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/action/job"
+	"github.com/drydock-k8s/drydock/internal/action/reboot"
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
@@ -15,14 +17,8 @@ import (
 
 const awaitingBoot = "has not yet come back with a new boot ID"
 
-func TestTheKubeletLeavesTheRebootScriptAsItIs(t *testing.T) {
-	if strings.Contains(rebootScript, "$$") || strings.Contains(rebootScript, "$(") {
-		t.Error("the script holds text that Kubernetes would expand")
-	}
-}
-
-func (c testCluster) rebootCall(t *testing.T, bootID string) Call {
-	call := newCall(&maintenance.Action{Meta: maintenance.Meta{ID: maintenance.ActionReboot}}, puppetNode)
+func (c testCluster) rebootCall(t *testing.T, bootID string) action.Call {
+	call := newCall(builtIn(maintenance.ActionReboot), puppetNode)
 	call.Task.Run.BootID = bootID
 	call.Kube = c.connect(t, &wire{})
 	return call
@@ -33,9 +29,9 @@ func (c testCluster) testRebootShape(t *testing.T) {
 	run := start(t, call)
 	pod := c.pod(t, call)
 	container := pod.Spec.Containers[0]
-	if pod.Labels[inventory.ActionLabel] != "reboot" || pod.Namespace != DefaultRebootNamespace || pod.Spec.NodeName != puppetNode ||
-		!pod.Spec.HostPID || !*container.SecurityContext.Privileged || container.Image != DefaultRebootImage ||
-		!slices.Contains(container.Env, corev1.EnvVar{Name: BootIDVariable, Value: puppetBootID}) {
+	if pod.Labels[inventory.ActionLabel] != "reboot" || pod.Namespace != reboot.DefaultNamespace || pod.Spec.NodeName != puppetNode ||
+		!pod.Spec.HostPID || !*container.SecurityContext.Privileged || container.Image != reboot.DefaultImage ||
+		!slices.Contains(container.Env, corev1.EnvVar{Name: action.BootIDVariable, Value: puppetBootID}) {
 		t.Errorf("got %v", pod)
 	}
 	c.setStatus(t, call, stuck("reboot", "ImagePullBackOff", ""))
@@ -59,7 +55,7 @@ func (c testCluster) testRebootUnderWay(t *testing.T) {
 		run := start(t, call)
 		c.setStatus(t, call, tc.status)
 		run.waiting(awaitingBoot)
-		eventually(t, "the Job has ended", func() bool { return verdictOf(&c.jobs(t, call)[0]) != nil })
+		eventually(t, "the Job has ended", func() bool { return job.VerdictOf(&c.jobs(t, call)[0]) != nil })
 		reports := run.stop()
 
 		// Drydock is killed and comes back, first to the finished Job and then to none.
@@ -72,7 +68,7 @@ func (c testCluster) testRebootUnderWay(t *testing.T) {
 		run.waiting(awaitingBoot)
 		reports = append(reports, run.stop()...)
 
-		if slices.ContainsFunc(reports, func(r Report) bool { return r.Result != nil }) || counted.created.Load() != 1 {
+		if slices.ContainsFunc(reports, func(r action.Report) bool { return r.Result != nil }) || counted.created.Load() != 1 {
 			t.Errorf("%v: %d Jobs, and the reports %+v", tc.status, counted.created.Load(), reports)
 		}
 	}
@@ -80,7 +76,7 @@ func (c testCluster) testRebootUnderWay(t *testing.T) {
 
 func (c testCluster) testRebootImpossible(t *testing.T) {
 	for cause, status := range map[string]corev1.PodStatus{
-		"status 64":  exited("reboot", corev1.ContainerStateTerminated{ExitCode: exitNotRebooting}),
+		"status 64":  exited("reboot", corev1.ContainerStateTerminated{ExitCode: 64}),
 		"StartError": exited("reboot", corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError"}),
 		"OutOfpods":  {Phase: corev1.PodFailed, Reason: "OutOfpods"},
 	} {

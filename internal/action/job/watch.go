@@ -1,4 +1,4 @@
-package action
+package job
 
 import (
 	"context"
@@ -7,59 +7,65 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/drydock-k8s/drydock/internal/action"
 )
 
 // watchLifetime bounds how long a connection that has silently died can hide a change.
 const watchLifetime = time.Minute
 
-// jobRun creates one Job, if that has not been done, and follows it.
-type jobRun struct {
-	Call
-	progress *progress
-	want     *batchv1.Job
-	// judge reports on the Job and its pod, and is called whenever either changes.
-	judge func(context.Context, *jobRun) error
+// Judge reports on a Job and its pod, and is called whenever either changes.
+type Judge func(context.Context, *Run) error
 
-	// job and pod are nil while they do not exist.
-	job *batchv1.Job
-	pod *corev1.Pod
+// Run is one Job that is being followed.
+type Run struct {
+	action.Call
+	Progress *action.Progress
+	// Job and Pod are nil while they do not exist.
+	Job *batchv1.Job
+	Pod *corev1.Pod
+
+	want  *batchv1.Job
+	judge Judge
 }
 
-func (j *jobRun) String() string { return "Job " + j.want.Namespace + "/" + j.want.Name }
+func (j *Run) String() string { return "Job " + j.want.Namespace + "/" + j.want.Name }
 
-func (j *jobRun) ended() bool { return j.progress.current.Result != nil }
+func (j *Run) ended() bool { return j.Progress.Current().Result != nil }
 
-func (j *jobRun) run(ctx context.Context) {
+// Follow creates the Job, if that has not been done, and follows it until it has a result or ctx ends.
+func Follow(ctx context.Context, call action.Call, p *action.Progress, want *batchv1.Job, judge Judge) {
+	j := &Run{Call: call, Progress: p, want: want, judge: judge}
 	if j.Kube == nil || j.Task.Node == "" {
-		j.progress.fail("the action %q runs on a node, and this task has none", j.Action.ID)
+		j.Progress.Fail("the action %q runs on a node, and this task has none", j.Action.ID)
 		return
 	}
-	var retries backoff
+	var retries action.Backoff
 	for {
 		began := time.Now()
-		err := j.follow(ctx)
+		err := j.watch(ctx)
 		if j.ended() || ctx.Err() != nil {
 			return
 		}
 		if err != nil {
-			j.progress.wait("%v", err)
+			j.Progress.Wait("%v", err)
 		}
-		if time.Since(began) > longestPause {
-			retries = backoff{}
+		if time.Since(began) > action.LongestPause {
+			retries = action.Backoff{}
 		}
-		if !retries.sleep(ctx, 0) {
+		if !retries.Sleep(ctx, 0) {
 			return
 		}
 	}
 }
 
-// follow returns nil when the run has ended, and when a watch has to be started again.
-func (j *jobRun) follow(ctx context.Context) error {
+// watch returns nil when the run has ended, and when a watch has to be started again.
+func (j *Run) watch(ctx context.Context) error {
 	jobsVersion, err := j.ensure(ctx)
 	if err != nil || j.ended() {
 		return err
 	}
-	if j.job == nil {
+	if j.Job == nil {
 		return j.judge(ctx, j)
 	}
 	watchCtx, cancel := context.WithTimeout(ctx, watchLifetime)
@@ -83,15 +89,15 @@ func (j *jobRun) follow(ctx context.Context) error {
 	}
 	defer pods.Stop()
 
-	var looks backoff
+	var looks action.Backoff
 	for {
 		if err := j.judge(ctx, j); err != nil || j.ended() {
 			return err
 		}
 		// A refused pod changes neither watched object, so its cause has to be looked for.
 		var lookAgain <-chan time.Time
-		if j.pod == nil {
-			lookAgain = time.After(time.Second + looks.next())
+		if j.Pod == nil {
+			lookAgain = time.After(time.Second + looks.Next())
 		}
 		var event watch.Event
 		select {
@@ -108,15 +114,15 @@ func (j *jobRun) follow(ctx context.Context) error {
 }
 
 // apply returns false for an error or a closed watch.
-func (j *jobRun) apply(event watch.Event) bool {
+func (j *Run) apply(event watch.Event) bool {
 	switch object := event.Object.(type) {
 	case *batchv1.Job:
-		if j.job = object; event.Type == watch.Deleted {
-			j.job = nil
+		if j.Job = object; event.Type == watch.Deleted {
+			j.Job = nil
 		}
 	case *corev1.Pod:
-		if j.pod = object; event.Type == watch.Deleted {
-			j.pod = nil
+		if j.Pod = object; event.Type == watch.Deleted {
+			j.Pod = nil
 		}
 	default:
 		return false

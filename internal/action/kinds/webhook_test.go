@@ -1,4 +1,4 @@
-package action
+package kinds
 
 import (
 	"encoding/json"
@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/outbound"
 )
@@ -25,7 +26,7 @@ type delivery struct {
 
 // hook checks each signature, and gives its answers in turn, repeating the last.
 type hook struct {
-	call Call
+	call action.Call
 	host string
 
 	mu         sync.Mutex
@@ -49,10 +50,8 @@ func newHook(t *testing.T, answers ...http.HandlerFunc) *hook {
 		answer(w, r)
 	})
 	h.host = host
-	h.call = newCall(&maintenance.Action{
-		Meta: maintenance.Meta{ID: "patch"}, Webhook: &maintenance.Webhook{URL: url + "/patch"},
-		Secrets: maintenance.WebhookSecrets{Secret: secret, Headers: map[string]string{"X-Team": "ops"}},
-	}, "node-01")
+	h.call = newCall(patchAction("webhook", maintenance.Webhook{URL: url + "/patch"},
+		maintenance.WebhookSecrets{Secret: secret, Headers: map[string]string{"X-Team": "ops"}}), "node-01")
 	return h
 }
 
@@ -85,7 +84,7 @@ func TestWebhookRequest(t *testing.T) {
 	sent := h.received()[0]
 	var got map[string]any
 	must(t, json.Unmarshal(sent.body, &got))
-	token := CallbackToken(testKey, Callback{Window: "kernel", WindowUID: h.call.Window.UID, Task: "east.node-01", Run: 3})
+	token := action.CallbackToken(testKey, action.Callback{Window: "kernel", WindowUID: h.call.Window.UID, Task: "east.node-01", Run: 3})
 	if diff := cmp.Diff(map[string]any{
 		"window": "windows/kernel", "task": "windows/kernel/tasks/east.node-01", "cluster": "east", "node": "node-01",
 		"nodes": []any{"node-01", "node-02"}, "attempt": 2.0, "ticket": "CHG1", "changeType": "MAINTENANCE", "kind": "NODE", "phase": "MAIN",
@@ -102,7 +101,7 @@ func TestWebhookRequest(t *testing.T) {
 
 func TestWebhookAccepts(t *testing.T) {
 	h := newHook(t, answer(503, ""), answer(202, "queued"))
-	want := []Report{{Waiting: "retrying the webhook: " + h.host + " answered 503 Service Unavailable"}, {Accepted: true}}
+	want := []action.Report{{Waiting: "retrying the webhook: " + h.host + " answered 503 Service Unavailable"}, {Accepted: true}}
 	if diff := cmp.Diff(want, start(t, h.call).rest()); diff != "" {
 		t.Error(diff)
 	}
@@ -162,25 +161,6 @@ func TestWebhookRetriesAsTheSameMessage(t *testing.T) {
 	}
 }
 
-func TestEachRunHasItsOwnID(t *testing.T) {
-	seen := map[string]bool{}
-	for _, change := range []func(*Runner, Call){
-		func(*Runner, Call) {},
-		func(r *Runner, _ Call) { r.config.Installation = "other" },
-		func(_ *Runner, c Call) { c.Window.UID = "other" },
-		func(_ *Runner, c Call) { c.Task.ID = "east.node-02" },
-		func(_ *Runner, c Call) { c.Task.Run.Number++ },
-	} {
-		runner, call := newTestRunner(), newCall(&maintenance.Action{}, "node-01")
-		call.Window.UID = "uid"
-		change(runner, call)
-		seen[runner.runID(call)] = true
-	}
-	if len(seen) != 5 {
-		t.Errorf("five runs have %d IDs", len(seen))
-	}
-}
-
 func TestWebhookThatIsCutOffHasNoResult(t *testing.T) {
 	h := newHook(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	run := start(t, h.call)
@@ -197,50 +177,19 @@ func TestWebhookEchoKeepsTheTokenFromViewers(t *testing.T) {
 	})
 	result := start(t, h.call).result()
 	wantText(t, result.Output, `:complete?token=[hidden]"`)
-	if text := result.Error + result.Output; len([]rune(text)) > outputLimit+2*maintenance.MessageLimit || strings.Contains(text, "\x00") {
+	if text := result.Error + result.Output; len([]rune(text)) > action.OutputLimit+2*maintenance.MessageLimit || strings.Contains(text, "\x00") {
 		t.Errorf("%d bytes are not fit to store", len(text))
 	}
 }
 
 func TestWhatCannotRunFails(t *testing.T) {
-	for want, action := range map[string]*maintenance.Action{
-		"neither a webhook nor a Job": {Meta: maintenance.Meta{ID: maintenance.ActionManual}},
-		"must begin with":             {Webhook: &maintenance.Webhook{URL: "nowhere"}},
-		"job.template":                {Job: &maintenance.Job{Namespace: "default"}},
-		"reports no boot ID":          {Meta: maintenance.Meta{ID: maintenance.ActionReboot}},
+	for want, a := range map[string]*maintenance.Action{
+		"is of no kind":      builtIn(maintenance.ActionManual),
+		"must begin with":    patchAction("webhook", maintenance.Webhook{URL: "nowhere"}, nil),
+		"job.template":       patchAction("job", map[string]any{"namespace": "default"}, nil),
+		"reports no boot ID": builtIn(maintenance.ActionReboot),
 	} {
-		wantText(t, start(t, newCall(action, "node-01")).result().Error, want)
+		wantText(t, start(t, newCall(a, "node-01")).result().Error, want)
 	}
-	must(t, newTestRunner().Finish(t.Context(), newCall(&maintenance.Action{Webhook: &maintenance.Webhook{}}, "node-01")))
-}
-
-func TestBackoffStartsFastAndIsCapped(t *testing.T) {
-	var b backoff
-	if first := b.next(); first > firstPause {
-		t.Errorf("first pause: %v", first)
-	}
-	for range 100 {
-		b.next()
-	}
-	if late := b.next(); late < longestPause/2 || late > longestPause {
-		t.Errorf("late pause: %v", late)
-	}
-}
-
-func TestCallbackToken(t *testing.T) {
-	want := Callback{Window: "kernel", WindowUID: "uid", Task: "east.node-01.example", Run: 2}
-	token := CallbackToken(testKey, want)
-	if got, err := ParseCallbackToken(testKey, token); err != nil || got != want {
-		t.Errorf("got %+v, %v", got, err)
-	}
-	payload, signature, _ := strings.Cut(token, ".")
-	other, _, _ := strings.Cut(CallbackToken(testKey, Callback{Run: 3}), ".")
-	for _, bad := range []string{"", ".", payload, other + "." + signature, token + "x", CallbackToken([]byte("other"), want)} {
-		if _, err := ParseCallbackToken(testKey, bad); err == nil {
-			t.Errorf("%q was accepted", bad)
-		}
-	}
-	if _, err := ParseCallbackToken(nil, CallbackToken(nil, want)); err == nil {
-		t.Error("a token without a key was accepted")
-	}
+	must(t, newTestRunner().Finish(t.Context(), newCall(patchAction("webhook", nil, nil), "node-01")))
 }

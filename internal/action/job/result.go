@@ -1,4 +1,4 @@
-package action
+package job
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
@@ -19,11 +20,11 @@ const (
 	logTimeout = 5 * time.Second
 )
 
-// podResult describes a pod that has finished.
-func (j *jobRun) podResult(ctx context.Context) maintenance.Result {
-	name, end := tellingContainer(j.pod)
+// PodResult describes a pod that has finished.
+func (j *Run) PodResult(ctx context.Context) maintenance.Result {
+	name, end := TellingContainer(j.Pod)
 	result := maintenance.Result{Output: j.lastLines(ctx, name, end)}
-	if status := j.pod.Status; status.Phase == corev1.PodFailed {
+	if status := j.Pod.Status; status.Phase == corev1.PodFailed {
 		var causes []string
 		if end != nil && end.ExitCode != 0 {
 			cause := fmt.Sprintf("container %s exited with status %d", name, end.ExitCode)
@@ -40,9 +41,9 @@ func (j *jobRun) podResult(ctx context.Context) maintenance.Result {
 	return result
 }
 
-// tellingContainer picks the container that failed, or else the first. Init containers come last,
+// TellingContainer picks the container that failed, or else the first. Init containers come last,
 // because a sidecar is one, and is killed even after a success.
-func tellingContainer(pod *corev1.Pod) (name string, end *corev1.ContainerStateTerminated) {
+func TellingContainer(pod *corev1.Pod) (name string, end *corev1.ContainerStateTerminated) {
 	name = pod.Spec.Containers[0].Name
 	for _, status := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
 		state := status.State.Terminated
@@ -57,7 +58,7 @@ func tellingContainer(pod *corev1.Pod) (name string, end *corev1.ContainerStateT
 }
 
 // lastLines falls back on the termination message when the logs cannot be had.
-func (j *jobRun) lastLines(ctx context.Context, container string, end *corev1.ContainerStateTerminated) string {
+func (j *Run) lastLines(ctx context.Context, container string, end *corev1.ContainerStateTerminated) string {
 	if end == nil {
 		return ""
 	}
@@ -66,7 +67,7 @@ func (j *jobRun) lastLines(ctx context.Context, container string, end *corev1.Co
 	if end.ContainerID != "" {
 		ctx, cancel := context.WithTimeout(ctx, logTimeout)
 		defer cancel()
-		logs, err := j.Kube.CoreV1().Pods(j.pod.Namespace).GetLogs(j.pod.Name, &corev1.PodLogOptions{
+		logs, err := j.Kube.CoreV1().Pods(j.Pod.Namespace).GetLogs(j.Pod.Name, &corev1.PodLogOptions{
 			Container: container, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
 		}).DoRaw(ctx)
 		if err == nil && len(logs) > 0 {
@@ -74,8 +75,8 @@ func (j *jobRun) lastLines(ctx context.Context, container string, end *corev1.Co
 		}
 	}
 	runes := []rune(strings.TrimSpace(text))
-	if len(runes) > outputLimit {
-		runes = append([]rune("…"), runes[len(runes)-outputLimit+1:]...)
+	if len(runes) > action.OutputLimit {
+		runes = append([]rune("…"), runes[len(runes)-action.OutputLimit+1:]...)
 	}
-	return maintenance.Shorten(string(runes), outputLimit)
+	return maintenance.Shorten(string(runes), action.OutputLimit)
 }

@@ -1,27 +1,24 @@
-package action
+package job
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-func wantRefusal(t *testing.T, err error, field, text string) {
-	t.Helper()
-	refusal, ok := errors.AsType[*maintenance.Error](err)
-	if !ok || refusal.Kind != maintenance.Invalid || refusal.Field != field {
-		t.Errorf("got %#v, want a refusal of %s", err, field)
-		return
-	}
-	wantText(t, refusal.Message, field, text)
-}
-
-func TestCheckJob(t *testing.T) {
+func TestTemplateIsChecked(t *testing.T) {
 	const one = `"containers": [{"name": "a", "image": "b"}]`
-	must(t, CheckJob(&maintenance.Job{Namespace: "ops", Template: []byte(templateExample)}))
-	wantRefusal(t, CheckJob(&maintenance.Job{Namespace: "Ops", Template: []byte(templateExample)}), "job.namespace", `"Ops"`)
+	check := func(namespace, template string) error {
+		_, err := settings{Namespace: namespace, Template: []byte(template)}.podTemplate()
+		return err
+	}
+	if err := check("ops", templateExample); err != nil {
+		t.Fatal(err)
+	}
+	wantRefusal(t, check("Ops", templateExample), "job.namespace", `"Ops"`)
 	for _, tc := range []struct{ template, field, text string }{
 		{``, "", "is empty"},
 		{`[]`, "", "is not a pod template"},
@@ -38,12 +35,15 @@ func TestCheckJob(t *testing.T) {
 		{`{"spec": {"nodeName": "n", ` + one + `}}`, ".spec.nodeName", "leave it out"},
 		{`{"metadata": {"labels": {"drydock.dev/action": "reboot"}}, "spec": {` + one + `}}`, ".metadata.labels", inventory.ActionLabel},
 	} {
-		wantRefusal(t, CheckJob(&maintenance.Job{Namespace: "ops", Template: []byte(tc.template)}), "job.template"+tc.field, tc.text)
+		wantRefusal(t, check("ops", tc.template), "job.template"+tc.field, tc.text)
 	}
 }
 
-func TestCheckParameters(t *testing.T) {
-	clash := map[string]string{"dry-run": "1", "dry_run": "0"}
-	wantRefusal(t, CheckParameters(&maintenance.Action{Job: &maintenance.Job{}}, clash), "parameters", "DRYDOCK_PARAM_DRY_RUN")
-	must(t, CheckParameters(&maintenance.Action{Webhook: &maintenance.Webhook{}}, clash))
+func wantRefusal(t *testing.T, err error, field, text string) {
+	t.Helper()
+	refusal, ok := errors.AsType[*maintenance.Error](err)
+	if !ok || refusal.Kind != maintenance.Invalid || refusal.Field != field ||
+		!strings.Contains(refusal.Message, field) || !strings.Contains(refusal.Message, text) {
+		t.Errorf("got %#v, want a refusal of %s that says %q", err, field, text)
+	}
 }

@@ -1,0 +1,50 @@
+package action
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+)
+
+// BootIDVariable holds, for a program that restarts its node, the only boot that it may end.
+const BootIDVariable = "DRYDOCK_BOOT_ID"
+
+// Variable is one value in the environment of a program that an action runs.
+type Variable struct{ Name, Value string }
+
+// Facts tell a program what it is run for.
+func (c Call) Facts() []Variable {
+	return []Variable{
+		{"DRYDOCK_WINDOW", "windows/" + c.Window.ID},
+		{"DRYDOCK_TASK", c.Task.Name()},
+		{"DRYDOCK_CLUSTER", c.Task.Cluster},
+		{"DRYDOCK_NODE", c.Task.Node},
+		{"DRYDOCK_ATTEMPT", strconv.Itoa(c.Task.Attempt)},
+		{"DRYDOCK_PHASE", string(c.Task.Run.Phase)},
+		{"DRYDOCK_CHANGE_TYPE", string(c.Window.Spec.ChangeType)},
+		{"DRYDOCK_TICKET", c.Window.Spec.Ticket},
+	}
+}
+
+var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]`)
+
+// ParameterVariables prefixes every name, so that no window can set PATH or LD_PRELOAD for an admin's program.
+func ParameterVariables(values map[string]string) ([]Variable, error) {
+	var variables []Variable
+	takenBy := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		variable := "DRYDOCK_PARAM_" + strings.ToUpper(notInVariable.ReplaceAllString(name, "_"))
+		if other, taken := takenBy[variable]; taken {
+			problem := fmt.Sprintf("and %.80q would both set %.100s", other, variable)
+			return nil, maintenance.InvalidField("parameters", name, problem, `{"version": "6.12"}`)
+		}
+		takenBy[variable] = name
+		variables = append(variables, Variable{variable, values[name]})
+	}
+	return variables, nil
+}
