@@ -163,7 +163,7 @@ func (l *loop) writeNode(ctx context.Context, k *link, write planner.WriteNode) 
 
 func (l *loop) look(ctx context.Context, k *link, name string) planner.Answer {
 	if name == "" {
-		if err := k.client.Prove(ctx); err != nil {
+		if err := k.client.CheckCredentials(ctx); err != nil {
 			return failed(err)
 		}
 		version, err := k.client.ServerVersion(ctx)

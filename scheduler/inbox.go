@@ -69,7 +69,7 @@ func (in *inbox) deliver(delivery func()) {
 }
 
 // touched is called under the cache's lock, as is watch, so no change falls between a plan and its interest.
-func (in *inbox) touched(touch kube.Touch) {
+func (in *inbox) touched(touch kube.Change) {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.news.cluster = true

@@ -23,8 +23,8 @@ const (
 // ErrSyncing means that the cache is reading the cluster, and nothing has gone wrong.
 var ErrSyncing = errors.New("the cluster is being read")
 
-// Touch says what one change to the cache was about.
-type Touch struct {
+// Change says what one change to the cache was about.
+type Change struct {
 	// Nodes is set for a change to a node or to what should run on nodes, and when the cache becomes stale or fresh.
 	Nodes bool
 	// Workloads is set for any other change. Node and Namespace then say where, if it has a place.
@@ -36,19 +36,19 @@ type Touch struct {
 type Cache struct {
 	client       *Client
 	installation string
-	touched      func(Touch)
+	changed      func(Change)
 
 	mutex     sync.Mutex
 	inventory *inventory.Inventory
-	// behind holds the reason for each source that cannot be trusted.
-	behind map[string]error
+	// stale holds the reason for each source that cannot be trusted.
+	stale map[string]error
 }
 
-// NewCache prepares a cache. touched is called after each change, and must not block.
-func (c *Client) NewCache(installation string, touched func(Touch)) *Cache {
-	cache := &Cache{client: c, installation: installation, touched: touched, inventory: inventory.New(), behind: map[string]error{}}
+// NewCache prepares a cache. changed is called after each change, and must not block.
+func (c *Client) NewCache(installation string, changed func(Change)) *Cache {
+	cache := &Cache{client: c, installation: installation, changed: changed, inventory: inventory.New(), stale: map[string]error{}}
 	for _, s := range c.sources(installation) {
-		cache.behind[s.name()] = ErrSyncing
+		cache.stale[s.name()] = ErrSyncing
 	}
 	return cache
 }
@@ -68,9 +68,9 @@ func (c *Cache) Read(use func(*inventory.Inventory, error)) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	var stale error
-	for _, name := range slices.Sorted(maps.Keys(c.behind)) {
+	for _, name := range slices.Sorted(maps.Keys(c.stale)) {
 		if stale == nil || errors.Is(stale, ErrSyncing) {
-			stale = c.behind[name]
+			stale = c.stale[name]
 		}
 	}
 	if stale != nil {
@@ -83,19 +83,19 @@ func (c *Cache) Read(use func(*inventory.Inventory, error)) {
 // Learn takes in a node from a direct answer, ahead of the watch. Only the watch adds a node, or a
 // late answer could bring back one that has been deleted.
 func (c *Cache) Learn(node *inventory.Node) {
-	c.apply(func(inv *inventory.Inventory) Touch {
+	c.apply(func(inv *inventory.Inventory) Change {
 		if old := inv.Nodes[node.Name]; old == nil || old.UID != node.UID {
-			return Touch{}
+			return Change{}
 		}
 		return putNode(inv, node)
 	})
 }
 
-func (c *Cache) apply(change update) {
+func (c *Cache) apply(u update) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if touch := change(c.inventory); touch.Nodes || touch.Workloads {
-		c.touched(touch)
+	if change := u(c.inventory); change.Nodes || change.Workloads {
+		c.changed(change)
 	}
 }
 
@@ -112,9 +112,9 @@ func (c *Cache) keepUp(ctx context.Context, s source) {
 			if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 				err = ErrSyncing
 			}
-			c.apply(func(*inventory.Inventory) Touch {
-				c.behind[s.name()] = err
-				return Touch{Nodes: true}
+			c.apply(func(*inventory.Inventory) Change {
+				c.stale[s.name()] = err
+				return Change{Nodes: true}
 			})
 			wait, delay = delay, min(2*delay, lastRelist)
 		}
@@ -131,13 +131,13 @@ func (c *Cache) sync(ctx context.Context, s source) error {
 	if err != nil {
 		return err
 	}
-	c.apply(func(inv *inventory.Inventory) Touch {
-		touch := replace(inv)
-		if _, was := c.behind[s.name()]; was {
-			touch.Nodes = true
+	c.apply(func(inv *inventory.Inventory) Change {
+		change := replace(inv)
+		if _, was := c.stale[s.name()]; was {
+			change.Nodes = true
 		}
-		delete(c.behind, s.name())
-		return touch
+		delete(c.stale, s.name())
+		return change
 	})
 	if from == "" {
 		return nil

@@ -1,4 +1,4 @@
-// Package kube is Drydock's hands and eyes in a cluster: watch caches, guarded writes to nodes, and
+// Package kube reads and writes a cluster: watch caches, guarded writes to nodes, and
 // evictions. It decides nothing.
 package kube
 

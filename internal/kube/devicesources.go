@@ -2,7 +2,6 @@ package kube
 
 import (
 	resourcev1 "k8s.io/api/resource/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
@@ -20,36 +19,13 @@ func (c *Client) deviceSource() source {
 				inv.Devices.Put(slice)
 			}
 		},
-		put: func(inv *inventory.Inventory, slice inventory.DeviceSlice) Touch {
+		put: func(inv *inventory.Inventory, slice inventory.DeviceSlice) Change {
 			inv.Devices.Put(slice)
-			return Touch{Workloads: true, Node: slice.Node}
+			return Change{Workloads: true, Node: slice.Node}
 		},
-		remove: func(inv *inventory.Inventory, slice inventory.DeviceSlice) Touch {
+		remove: func(inv *inventory.Inventory, slice inventory.DeviceSlice) Change {
 			inv.Devices.Delete(slice)
-			return Touch{Workloads: true, Node: slice.Node}
-		},
-	}
-}
-
-func (c *Client) deviceClaimSource() source {
-	return &feed[*resourcev1.ResourceClaimList, *resourcev1.ResourceClaim, inventory.DeviceClaim]{
-		resource: "resourceclaims",
-		client:   c.clientset.ResourceV1().ResourceClaims(metav1.NamespaceAll),
-		trim:     trimDeviceClaim,
-		without:  func(inv *inventory.Inventory) { inv.DeviceClaims = nil },
-		replace: func(inv *inventory.Inventory, claims []inventory.DeviceClaim) {
-			inv.DeviceClaims = make(map[string]inventory.DeviceClaim, len(claims))
-			for _, claim := range claims {
-				inv.DeviceClaims[claim.UID] = claim
-			}
-		},
-		put: func(inv *inventory.Inventory, claim inventory.DeviceClaim) Touch {
-			inv.DeviceClaims[claim.UID] = claim
-			return Touch{Workloads: true}
-		},
-		remove: func(inv *inventory.Inventory, claim inventory.DeviceClaim) Touch {
-			delete(inv.DeviceClaims, claim.UID)
-			return Touch{Workloads: true}
+			return Change{Workloads: true, Node: slice.Node}
 		},
 	}
 }
@@ -67,4 +43,15 @@ func trimDeviceClaim(claim *resourcev1.ResourceClaim) inventory.DeviceClaim {
 		}
 	}
 	return c
+}
+
+func trimSlice(slice *resourcev1.ResourceSlice) inventory.DeviceSlice {
+	spec := &slice.Spec
+	trimmed := inventory.DeviceSlice{
+		Name: slice.Name, Driver: intern(spec.Driver), Pool: spec.Pool.Name, Generation: spec.Pool.Generation, Devices: int64(len(spec.Devices)),
+	}
+	if spec.NodeName != nil {
+		trimmed.Node = *spec.NodeName
+	}
+	return trimmed
 }

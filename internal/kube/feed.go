@@ -27,8 +27,8 @@ const (
 
 var errWatchEnded = errors.New("the watch ended at once")
 
-// update changes an inventory, and says what it touched.
-type update func(*inventory.Inventory) Touch
+// update changes an inventory, and says what has changed.
+type update func(*inventory.Inventory) Change
 
 // source is one kind of object in an inventory.
 type source interface {
@@ -47,8 +47,8 @@ type feed[L runtime.Object, O metav1.Object, T any] struct {
 	client   resourceClient[L]
 	trim     func(O) T
 	replace  func(*inventory.Inventory, []T)
-	put      func(*inventory.Inventory, T) Touch
-	remove   func(*inventory.Inventory, T) Touch
+	put      func(*inventory.Inventory, T) Change
+	remove   func(*inventory.Inventory, T) Change
 	// without is set on an optional source, and records that it may not be read, or that the cluster is too old for it.
 	without func(*inventory.Inventory)
 }
@@ -61,15 +61,15 @@ func (f *feed[L, O, T]) list(ctx context.Context) (update, string, error) {
 	for {
 		page, err := f.page(ctx, options, &items)
 		if (apierrors.IsForbidden(err) || apierrors.IsNotFound(err)) && f.without != nil {
-			return func(inv *inventory.Inventory) Touch { f.without(inv); return Touch{} }, "", nil
+			return func(inv *inventory.Inventory) Change { f.without(inv); return Change{} }, "", nil
 		}
 		if err != nil {
 			return nil, "", fmt.Errorf("list %s: %w", f.resource, err)
 		}
 		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return func(inv *inventory.Inventory) Touch {
+			return func(inv *inventory.Inventory) Change {
 				f.replace(inv, items)
-				return Touch{Nodes: true, Workloads: true}
+				return Change{Nodes: true, Workloads: true}
 			}, page.GetResourceVersion(), nil
 		}
 	}
@@ -102,7 +102,7 @@ func (f *feed[L, O, T]) follow(ctx context.Context, from string, apply func(upda
 		if err := f.watchOnce(ctx, &from, apply); err != nil {
 			if apierrors.IsForbidden(err) && f.without != nil {
 				// The list was allowed, and would go stale.
-				apply(func(inv *inventory.Inventory) Touch { f.without(inv); return Touch{Workloads: true} })
+				apply(func(inv *inventory.Inventory) Change { f.without(inv); return Change{Workloads: true} })
 				return nil
 			}
 			return fmt.Errorf("watch %s: %w", f.resource, err)
@@ -135,7 +135,7 @@ func (f *feed[L, O, T]) watchOnce(ctx context.Context, from *string, apply func(
 		if event.Type == watch.Deleted {
 			change = f.remove
 		}
-		apply(func(inv *inventory.Inventory) Touch { return change(inv, item) })
+		apply(func(inv *inventory.Inventory) Change { return change(inv, item) })
 	}
 	return ctx.Err()
 }

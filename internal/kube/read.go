@@ -92,8 +92,8 @@ func (c *Client) Look(ctx context.Context, installation, name string) (*inventor
 	return &look, nil
 }
 
-// Prove checks that the credentials are accepted.
-func (c *Client) Prove(ctx context.Context) error {
+// CheckCredentials checks that the credentials are accepted.
+func (c *Client) CheckCredentials(ctx context.Context) error {
 	if _, err := c.clientset.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1}); err != nil {
 		return fmt.Errorf("list nodes: %w", err)
 	}

@@ -39,28 +39,28 @@ func (c *Client) nodeSource(installation string) source {
 			}
 		},
 		put: putNode,
-		remove: func(inv *inventory.Inventory, node *inventory.Node) Touch {
+		remove: func(inv *inventory.Inventory, node *inventory.Node) Change {
 			delete(inv.Nodes, node.Name)
 			inv.NodesVersion = max(inv.NodesVersion, node.Version)
-			return Touch{Nodes: true}
+			return Change{Nodes: true}
 		},
 	}
 }
 
 // putNode keeps the newer of two copies, since the answer to a write can overtake the watch. A
 // heartbeat changes nothing but the version, and is no news.
-func putNode(inv *inventory.Inventory, node *inventory.Node) Touch {
+func putNode(inv *inventory.Inventory, node *inventory.Node) Change {
 	old := inv.Nodes[node.Name]
 	if old != nil && old.UID == node.UID && old.Version >= node.Version {
-		return Touch{}
+		return Change{}
 	}
 	inv.PutNode(node)
 	if old == nil {
-		return Touch{Nodes: true}
+		return Change{Nodes: true}
 	}
 	same := *old
 	same.Version = node.Version
-	return Touch{Nodes: !reflect.DeepEqual(&same, node)}
+	return Change{Nodes: !reflect.DeepEqual(&same, node)}
 }
 
 func (c *Client) podSource() source {
@@ -69,14 +69,14 @@ func (c *Client) podSource() source {
 		client:   c.clientset.CoreV1().Pods(metav1.NamespaceAll),
 		trim:     trimPod,
 		replace:  (*inventory.Inventory).ReplacePods,
-		put: func(inv *inventory.Inventory, pod *inventory.Pod) Touch {
+		put: func(inv *inventory.Inventory, pod *inventory.Pod) Change {
 			old := inv.Pod(pod.Namespace, pod.Name)
 			inv.PutPod(pod)
-			return Touch{Workloads: !reflect.DeepEqual(old, pod), Node: pod.Node, Namespace: pod.Namespace}
+			return Change{Workloads: !reflect.DeepEqual(old, pod), Node: pod.Node, Namespace: pod.Namespace}
 		},
-		remove: func(inv *inventory.Inventory, pod *inventory.Pod) Touch {
+		remove: func(inv *inventory.Inventory, pod *inventory.Pod) Change {
 			inv.DeletePod(pod.Namespace, pod.Name)
-			return Touch{Workloads: true, Node: pod.Node, Namespace: pod.Namespace}
+			return Change{Workloads: true, Node: pod.Node, Namespace: pod.Namespace}
 		},
 	}
 }
@@ -98,21 +98,21 @@ func (c *Client) budgetSource() source {
 				}
 			}
 		},
-		put: func(inv *inventory.Inventory, budget *inventory.Budget) Touch {
+		put: func(inv *inventory.Inventory, budget *inventory.Budget) Change {
 			inv.PutBudget(budget)
-			return Touch{Workloads: true, Namespace: budget.Namespace}
+			return Change{Workloads: true, Namespace: budget.Namespace}
 		},
-		remove: func(inv *inventory.Inventory, budget *inventory.Budget) Touch {
+		remove: func(inv *inventory.Inventory, budget *inventory.Budget) Change {
 			inv.DeleteBudget(budget.Namespace, budget.Name)
-			return Touch{Workloads: true, Namespace: budget.Namespace}
+			return Change{Workloads: true, Namespace: budget.Namespace}
 		},
 	}
 }
 
 func (c *Client) volumeSource() source {
-	remove := func(inv *inventory.Inventory, volume *inventory.Volume) Touch {
+	remove := func(inv *inventory.Inventory, volume *inventory.Volume) Change {
 		maps.DeleteFunc(inv.Volumes, func(_ string, other *inventory.Volume) bool { return other.Name == volume.Name })
-		return Touch{Workloads: true}
+		return Change{Workloads: true}
 	}
 	return &feed[*corev1.PersistentVolumeList, *corev1.PersistentVolume, *inventory.Volume]{
 		resource: "persistentvolumes",
@@ -126,12 +126,12 @@ func (c *Client) volumeSource() source {
 			}
 			delete(inv.Volumes, "")
 		},
-		put: func(inv *inventory.Inventory, volume *inventory.Volume) Touch {
+		put: func(inv *inventory.Inventory, volume *inventory.Volume) Change {
 			if volume.Claim == "" {
 				return remove(inv, volume)
 			}
 			inv.Volumes[volume.Claim] = volume
-			return Touch{Workloads: true}
+			return Change{Workloads: true}
 		},
 		remove: remove,
 	}

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -8,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 )
@@ -93,17 +93,6 @@ func attribute(conditions []inventory.Condition, node *corev1.Node, us string) {
 	}
 }
 
-func trimSlice(slice *resourcev1.ResourceSlice) inventory.DeviceSlice {
-	spec := &slice.Spec
-	trimmed := inventory.DeviceSlice{
-		Name: slice.Name, Driver: intern(spec.Driver), Pool: spec.Pool.Name, Generation: spec.Pool.Generation, Devices: int64(len(spec.Devices)),
-	}
-	if spec.NodeName != nil {
-		trimmed.Node = *spec.NodeName
-	}
-	return trimmed
-}
-
 // version reads a resourceVersion. For one built-in resource in one cluster they are ordered integers.
 func version(text string) uint64 {
 	n, err := strconv.ParseUint(text, 10, 64)
@@ -111,4 +100,17 @@ func version(text string) uint64 {
 		return 0
 	}
 	return n
+}
+
+// cordoner returns the field manager that cordoned the node, or "" if it is schedulable.
+func cordoner(node *corev1.Node) string {
+	if !node.Spec.Unschedulable {
+		return ""
+	}
+	for _, entry := range node.ManagedFields {
+		if entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:unschedulable":`)) {
+			return entry.Manager
+		}
+	}
+	return ""
 }
