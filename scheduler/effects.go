@@ -76,7 +76,7 @@ func (l *loop) act(ctx context.Context, result *planner.Result) {
 func (l *loop) perform(ctx context.Context, k *link, effect planner.Effect) planner.Answer {
 	switch effect := effect.(type) {
 	case planner.RunAction:
-		return l.runAction(watched{ctx, &l.term}, k, effect)
+		return l.runAction(termContext{ctx, &l.term}, k, effect)
 	case planner.ReadGate:
 		open, why := l.gates.Read(ctx, gate.Call{Gate: effect.Gate, Window: effect.Window, Cluster: l.lease.Cluster})
 		if open {

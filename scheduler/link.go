@@ -71,8 +71,8 @@ func (k *link) read(use func(*inventory.Inventory, error)) {
 	k.cache.Read(use)
 }
 
-// sight decides what the planner may see. Until the cluster is known not to be a duplicate, it sees nothing.
-func (k *link) sight(inv *inventory.Inventory, stale error) (*inventory.Inventory, string) {
+// visible decides what the planner may see. Until the cluster is known not to be a duplicate, it sees nothing.
+func (k *link) visible(inv *inventory.Inventory, stale error) (*inventory.Inventory, string) {
 	switch {
 	case stale != nil && !errors.Is(stale, kube.ErrSyncing):
 		return nil, kube.Describe(stale)

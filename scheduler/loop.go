@@ -137,7 +137,7 @@ func (l *loop) turn(ctx context.Context) error {
 		l.inbox.watch(result.Interest)
 		l.startPreflights(ctx, snapshot, result.Change)
 		l.startSurvey(ctx, snapshot)
-		l.tendSilences(ctx, snapshot)
+		l.syncSilences(ctx, snapshot)
 	})
 	if len(traces) > 0 {
 		return l.noteRestore(ctx, traces, latest)

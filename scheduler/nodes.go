@@ -29,7 +29,7 @@ type surveys struct {
 	// The rest belongs to the survey that is running.
 	stored  map[string]*maintenance.NodeStatus
 	stale   bool
-	notices noticeBook
+	notices knownNotices
 }
 
 // startSurvey is called under the cache's lock, in every turn.

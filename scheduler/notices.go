@@ -15,9 +15,9 @@ import (
 // noticeRetry is how often a notice that could not be booked yet is tried again.
 const noticeRetry = 5 * time.Second
 
-// noticeBook only spares the database. Its rows are what makes each notice book one window.
-type noticeBook struct {
-	// seen are the notices as last sifted. If settled, all of them had their windows.
+// knownNotices only spares the database. Its rows are what makes each notice book one window.
+type knownNotices struct {
+	// seen are the notices as last synced. If settled, all of them had their windows.
 	seen    []maintenance.Notice
 	settled bool
 	next    time.Time
@@ -27,19 +27,19 @@ type noticeBook struct {
 
 // answerNotices books a repair for each new notice. It returns how soon to call it again, or zero.
 func (l *loop) answerNotices(ctx context.Context, snapshot *planner.Snapshot) (time.Duration, error) {
-	book, rules := &l.surveys.notices, snapshot.Cluster.NodeSettings.Notices
+	known, rules := &l.surveys.notices, snapshot.Cluster.NodeSettings.Notices
 	seen := planner.Notices(rules, snapshot.Inventory)
-	if slices.Equal(seen, book.seen) && (book.settled || time.Now().Before(book.next)) {
+	if slices.Equal(seen, known.seen) && (known.settled || time.Now().Before(known.next)) {
 		return 0, nil
 	}
-	book.seen, book.settled, book.next = seen, false, time.Time{}
+	known.seen, known.settled, known.next = seen, false, time.Time{}
 	query, cancel := l.term.bound(ctx)
 	defer cancel()
-	due, more, err := l.owner.SiftNotices(query, seen)
+	due, more, err := l.owner.SyncNotices(query, seen)
 	if err != nil {
 		return 0, err
 	}
-	book.refused = slices.DeleteFunc(book.refused, func(n maintenance.Notice) bool { return !slices.Contains(due, n) })
+	known.refused = slices.DeleteFunc(known.refused, func(n maintenance.Notice) bool { return !slices.Contains(due, n) })
 	for _, notice := range due {
 		rule := &rules[slices.IndexFunc(rules, func(rule maintenance.NoticeRule) bool { return rule.Mark() == notice.Mark })]
 		err := l.owner.AnswerNotice(query, notice, func(w *store.Writer) (*maintenance.Window, error) {
@@ -52,22 +52,22 @@ func (l *loop) answerNotices(ctx context.Context, snapshot *planner.Snapshot) (t
 			return 0, err
 		}
 	}
-	if book.settled = !more; book.settled {
+	if known.settled = !more; known.settled {
 		return 0, nil
 	}
-	book.next = time.Now().Add(noticeRetry)
+	known.next = time.Now().Add(noticeRetry)
 	return noticeRetry, nil
 }
 
 func (l *loop) recordRefusal(ctx context.Context, notice maintenance.Notice, refusal error) error {
-	book := &l.surveys.notices
-	if slices.Contains(book.refused, notice) {
+	known := &l.surveys.notices
+	if slices.Contains(known.refused, notice) {
 		return nil
 	}
 	message := "The " + notice.Mark + " cannot book its repair until the cluster's nodeSettings or the action are corrected: " + refusal.Error()
 	err := l.owner.Record(ctx, maintenance.NodeEvent(maintenance.NodeNoticeRefused, l.lease.Cluster, notice.Node, message))
 	if err == nil {
-		book.refused = append(book.refused, notice)
+		known.refused = append(known.refused, notice)
 	}
 	return err
 }

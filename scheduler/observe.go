@@ -94,6 +94,6 @@ func (l *loop) snapshot(inv *inventory.Inventory, stale error) *planner.Snapshot
 		}),
 		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns, Outcomes: l.effects.outcomes,
 	}
-	snapshot.Inventory, snapshot.Unseen = l.link.sight(inv, stale)
+	snapshot.Inventory, snapshot.Unseen = l.link.visible(inv, stale)
 	return snapshot
 }

@@ -116,12 +116,12 @@ func (r *replica) balance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	held := make(map[store.Lease]bool, len(leases))
+	owned := make(map[store.Lease]bool, len(leases))
 	for _, lease := range leases {
-		held[lease] = true
+		owned[lease] = true
 	}
 	for cluster, l := range r.loops {
-		if !held[l.lease] {
+		if !owned[l.lease] {
 			l.stop()
 			delete(r.loops, cluster)
 		}

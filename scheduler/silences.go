@@ -23,7 +23,7 @@ type silences struct {
 	failed bool
 }
 
-func (l *loop) tendSilences(ctx context.Context, snapshot *planner.Snapshot) {
+func (l *loop) syncSilences(ctx context.Context, snapshot *planner.Snapshot) {
 	s, want := &l.silences, wantedSilences(snapshot)
 	if old := s.sent.Gate; len(s.sent.Tasks) > 0 && !s.failed && (want.Gate == nil || want.Gate.Alertmanager.URL != old.Alertmanager.URL) {
 		// The setting has moved away from an Alertmanager that still has silences of ours.

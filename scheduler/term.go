@@ -35,19 +35,19 @@ func (t *term) bound(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithDeadline(ctx, t.end())
 }
 
-// watched is a context that looks at the clock whenever it is asked. A process that wakes from a
+// termContext is a context that looks at the clock whenever it is asked. A process that wakes from a
 // freeze runs its goroutines in any order, so an action cannot rely on a timer having cancelled it.
-type watched struct {
+type termContext struct {
 	context.Context //nolint:containedctx // It is a context itself.
 	term            *term
 }
 
-func (w watched) Done() <-chan struct{} {
-	_ = w.term.check()
-	return w.Context.Done()
+func (c termContext) Done() <-chan struct{} {
+	_ = c.term.check()
+	return c.Context.Done()
 }
 
-func (w watched) Err() error {
-	_ = w.term.check()
-	return w.Context.Err() //nolint:wrapcheck // Callers compare it with context.Canceled.
+func (c termContext) Err() error {
+	_ = c.term.check()
+	return c.Context.Err() //nolint:wrapcheck // Callers compare it with context.Canceled.
 }

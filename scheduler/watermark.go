@@ -53,7 +53,7 @@ func (l *loop) compareWatermark(inv *inventory.Inventory) (traces []maintenance.
 	return traces, latest
 }
 
-// noteRestore returns store.ErrStale once all work is held.
+// noteRestore returns store.ErrStale once all work is blocked.
 func (l *loop) noteRestore(ctx context.Context, traces []maintenance.Trace, latest time.Time) error {
 	query, cancel := l.term.bound(ctx)
 	defer cancel()

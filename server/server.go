@@ -85,10 +85,10 @@ func (s *Server) SetReady() { s.ready.started.Store(true) }
 // calls finish, and closes the listener. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	c, stopping := s.config, make(chan struct{})
-	desk, tail, limiter := booking.NewDesk(s.store, c.Limits), eventlog.NewTail(s.store, s.log), limit.New(c.Capacity)
+	booker, tail, limiter := booking.New(s.store, c.Limits), eventlog.NewTail(s.store, s.log), limit.New(c.Capacity)
 	notifier := notify.New(s.store, s.log, notify.Config{ExternalURL: c.ExternalURL, AdvanceNotice: c.AdvanceNotice})
 	services := api.Services(api.Config{
-		Store: s.store, Desk: desk, Notifier: notifier, Tail: tail,
+		Store: s.store, Booker: booker, Notifier: notifier, Tail: tail,
 		Limits: c.Limits, ExternalURL: c.ExternalURL, Stopping: stopping,
 	})
 
@@ -105,7 +105,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 	var background sync.WaitGroup
 	ctx, cancel := context.WithCancel(ctx)
-	defer desk.Close()
+	defer booker.Close()
 	defer background.Wait()
 	defer cancel()
 	// GracefulStop is not supported for calls that came through ServeHTTP, so net/http does the waiting.
@@ -121,8 +121,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		return errors.Join(err, listener.Close())
 	}
 	background.Go(func() { tail.Run(ctx) })
-	background.Go(func() { desk.RunSchedules(ctx, s.log) })
-	background.Go(func() { desk.RunChannels(ctx, s.log) })
+	background.Go(func() { booker.RunSchedules(ctx, s.log) })
+	background.Go(func() { booker.RunChannels(ctx, s.log) })
 	background.Go(func() { c.Retention.run(ctx, s.store, s.log) })
 	background.Go(func() { notifier.Run(ctx) })
 

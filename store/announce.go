@@ -78,7 +78,7 @@ func (w *Writer) eventRows(ctx context.Context) (rows *db.InsertEventsParams, er
 		}
 		if e.Clusters = w.clustersOf(e); e.Scope != nil {
 			// These transactions have the rules' lock already.
-			rules, err := w.HoldRules(ctx)
+			rules, err := w.PinRules(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -110,7 +110,7 @@ func (w *Writer) notify(channel Channel) { w.channels = append(w.channels, strin
 // runs last, so that the event follows window.created.
 func (w *Writer) askForApprovals() {
 	for _, id := range slices.Sorted(maps.Keys(w.edits)) {
-		if edit := w.edits[id]; edit.born && edit.Window.State == maintenance.WindowPendingApproval {
+		if edit := w.edits[id]; edit.created && edit.Window.State == maintenance.WindowPendingApproval {
 			w.Record(edit.Window.Event(maintenance.WindowNeedsApproval, "The window is pending approval."))
 		}
 	}

@@ -35,7 +35,7 @@ func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload 
 		if err := c.checkRules(ctx, change.RulesRevision); err != nil {
 			return err
 		}
-		watermark, err := o.holdLease(ctx, w)
+		watermark, err := o.pinLease(ctx, w)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (c commit) checkRules(ctx context.Context, planned int64) error {
 	if planned == 0 {
 		return nil
 	}
-	current, err := c.holdRules(ctx)
+	current, err := c.pinRules(ctx)
 	if err == nil && current != planned {
 		return ErrStale
 	}

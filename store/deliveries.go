@@ -90,7 +90,7 @@ func (w DeliveryWriter) Resend(ctx context.Context, subscription string, id int6
 		return nil, maintenance.Missing(fmt.Sprintf("subscriptions/%s/deliveries/%d", subscription, id))
 	}
 	if err == nil {
-		err = w.Hurry(ctx, subscription)
+		err = w.RetryNow(ctx, subscription)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("queue the delivery again: %w", err)
@@ -98,8 +98,8 @@ func (w DeliveryWriter) Resend(ctx context.Context, subscription string, id int6
 	return deliveryFromRow(&row)
 }
 
-// Hurry ends a subscription's wait for its next attempt.
-func (w DeliveryWriter) Hurry(ctx context.Context, subscription string) error {
+// RetryNow ends a subscription's wait for its next attempt.
+func (w DeliveryWriter) RetryNow(ctx context.Context, subscription string) error {
 	w.tx.notify(DeliveryChannel)
 	return w.q.HurryDeliveries(ctx, subscription)
 }

@@ -27,8 +27,8 @@ type Edit struct {
 	tasks        map[string]*maintenance.TaskChange
 	// revision is the window's once the edit has been saved.
 	revision int64
-	// born means that this transaction has created the window.
-	born bool
+	// created means that this transaction has created the window.
+	created bool
 	// author is the cluster whose scheduler is writing, and so needs no wake-up.
 	author string
 }

@@ -12,7 +12,7 @@ import (
 
 func TestDeliveriesFollowASubscriptionThatAnotherReplicaChanges(t *testing.T) {
 	t.Parallel()
-	for name, holdsRules := range map[string]bool{"holding the rules": true, "without the rules": false} {
+	for name, pinsRules := range map[string]bool{"pinning the rules": true, "without the rules": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			ctx, url := t.Context(), pgtest.URL(t)
@@ -26,8 +26,8 @@ func TestDeliveriesFollowASubscriptionThatAnotherReplicaChanges(t *testing.T) {
 			record := func(subjects ...string) {
 				for _, subject := range subjects {
 					writer.write(func(w *store.Writer) (err error) {
-						if holdsRules {
-							_, err = w.HoldRules(ctx)
+						if pinsRules {
+							_, err = w.PinRules(ctx)
 						}
 						w.Record(maintenance.Event{Type: "test", Subject: subject})
 						return err

@@ -10,10 +10,10 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// SiftNotices takes all the notices that a cluster shows, and forgets the stored ones that have gone.
+// SyncNotices takes all the notices that a cluster shows, and forgets the stored ones that have gone.
 // It returns those that are due a window. more means that others wait for an earlier window to end,
 // so that a mark which flaps during its own repair books no second one meanwhile.
-func (o Owner) SiftNotices(ctx context.Context, seen []maintenance.Notice) (due []maintenance.Notice, more bool, err error) {
+func (o Owner) SyncNotices(ctx context.Context, seen []maintenance.Notice) (due []maintenance.Notice, more bool, err error) {
 	err = o.write(ctx, func(w *Writer) error {
 		rows, err := w.q.NoticesOf(ctx, o.lease.Cluster)
 		due = slices.Clone(seen)
@@ -40,10 +40,10 @@ func (o Owner) SiftNotices(ctx context.Context, seen []maintenance.Notice) (due 
 // AnswerNotice stores a notice together with the window that book creates for it, or neither.
 func (o Owner) AnswerNotice(ctx context.Context, notice maintenance.Notice, book func(*Writer) (*maintenance.Window, error)) error {
 	err := o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
-		if _, err := w.holdRules(ctx); err != nil {
+		if _, err := w.pinRules(ctx); err != nil {
 			return err
 		}
-		if _, err := o.holdLease(ctx, w); err != nil {
+		if _, err := o.pinLease(ctx, w); err != nil {
 			return err
 		}
 		window, err := book(w)

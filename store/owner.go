@@ -27,15 +27,15 @@ func (s *Store) Owner(lease Lease) Owner { return Owner{s.source, lease} }
 // write is for a transaction that does not need the rules, whose lock comes before the lease's.
 func (o Owner) write(ctx context.Context, body func(*Writer) error) error {
 	return o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
-		if _, err := o.holdLease(ctx, w); err != nil {
+		if _, err := o.pinLease(ctx, w); err != nil {
 			return err
 		}
 		return body(w)
 	})
 }
 
-// holdLease keeps the lease from changing hands until the transaction ends, and returns its watermark.
-func (o Owner) holdLease(ctx context.Context, w *Writer) (time.Time, error) {
+// pinLease keeps the lease from changing hands until the transaction ends, and returns its watermark.
+func (o Owner) pinLease(ctx context.Context, w *Writer) (time.Time, error) {
 	watermark, err := w.q.CheckLease(ctx, o.lease.Cluster, o.lease.Owner, o.lease.Epoch)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return watermark, ErrLeaseLost

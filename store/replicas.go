@@ -75,20 +75,20 @@ func (s Replicas) Balance(ctx context.Context, replica string) (leases []Lease, 
 	if census.Rank < census.Clusters%census.Replicas {
 		share++
 	}
-	held, err := s.q.LeasesOf(ctx, replica)
+	owned, err := s.q.LeasesOf(ctx, replica)
 	if err != nil {
 		return nil, 0, fmt.Errorf("list leases: %w", err)
 	}
-	if room := share - len(held); room > 0 && census.Free > 0 {
+	if room := share - len(owned); room > 0 && census.Free > 0 {
 		taken, err := s.q.TakeLeases(ctx, replica, int32(room))
 		if err != nil {
 			return nil, 0, fmt.Errorf("take leases: %w", err)
 		}
 		for _, row := range taken {
-			held = append(held, db.LeasesOfRow(row))
+			owned = append(owned, db.LeasesOfRow(row))
 		}
 	}
-	for _, row := range held {
+	for _, row := range owned {
 		leases = append(leases, Lease{Cluster: row.ClusterID, Owner: replica, Epoch: row.Epoch})
 	}
 	return leases, share, nil

@@ -11,7 +11,7 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// NoteRestore holds all work. The watermark catches up with the traces, so that each is reported once.
+// NoteRestore blocks all work. The watermark catches up with the traces, so that each is reported once.
 func (o Owner) NoteRestore(ctx context.Context, traces []maintenance.Trace, watermark time.Time) error {
 	data, err := json.Marshal(append([]maintenance.Trace{}, traces...))
 	if err != nil {
@@ -21,7 +21,7 @@ func (o Owner) NoteRestore(ctx context.Context, traces []maintenance.Trace, wate
 		if err := w.changeRules(ctx); err != nil {
 			return err
 		}
-		if _, err := o.holdLease(ctx, w); err != nil {
+		if _, err := o.pinLease(ctx, w); err != nil {
 			return err
 		}
 		w.Record(maintenance.Event{

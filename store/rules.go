@@ -91,10 +91,10 @@ func byID[T interface{ Metadata() *maintenance.Meta }](resources []T) map[string
 	return index
 }
 
-// HoldRules returns the rules, and keeps others from changing them until the transaction ends. It
+// PinRules returns the rules, and keeps others from changing them until the transaction ends. It
 // must come before any window is locked.
-func (w *Writer) HoldRules(ctx context.Context) (*maintenance.Rules, error) {
-	revision, err := w.holdRules(ctx)
+func (w *Writer) PinRules(ctx context.Context) (*maintenance.Rules, error) {
+	revision, err := w.pinRules(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +111,13 @@ func (w *Writer) HoldRules(ctx context.Context) (*maintenance.Rules, error) {
 	return rules, nil
 }
 
-// LockRules returns the rules to a transaction that is going to change them. Holding them first
+// LockRules returns the rules to a transaction that is going to change them. Pinning them first
 // would deadlock with another that does the same.
 func (w *Writer) LockRules(ctx context.Context) (*maintenance.Rules, error) {
 	if err := w.changeRules(ctx); err != nil {
 		return nil, err
 	}
-	return w.HoldRules(ctx)
+	return w.PinRules(ctx)
 }
 
 // changeRules must come first in a transaction that changes a cluster or a definition.
@@ -136,8 +136,8 @@ func (w *Writer) changeRules(ctx context.Context) error {
 	return w.q.BumpRulesRevision(ctx)
 }
 
-// holdRules keeps the rules as they are until the transaction ends, and returns their revision.
-func (w *Writer) holdRules(ctx context.Context) (int64, error) {
+// pinRules keeps the rules as they are until the transaction ends, and returns their revision.
+func (w *Writer) pinRules(ctx context.Context) (int64, error) {
 	if err := w.q.LockShared(ctx, postgres.RulesLock); err != nil {
 		return 0, fmt.Errorf("lock the rules: %w", err)
 	}

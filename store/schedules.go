@@ -49,7 +49,7 @@ type ScheduleWriter struct {
 // LockSeries returns a schedule and its series, neither of which others can change until the
 // transaction ends. It must come before any window is locked.
 func (w ScheduleWriter) LockSeries(ctx context.Context, id string) (*maintenance.Schedule, *maintenance.Series, error) {
-	if _, err := w.tx.holdRules(ctx); err != nil {
+	if _, err := w.tx.pinRules(ctx); err != nil {
 		return nil, nil, err
 	}
 	schedule, err := getDefinition[maintenance.Schedule](ctx, w.source, id)

@@ -116,9 +116,9 @@ func (w WindowWriter) lock(ctx context.Context, id string) (*Edit, error) {
 func (w WindowWriter) newEdit(row *db.Window) (*Edit, error) {
 	window, err := windowFromRow(row)
 	earlier := w.tx.edits[row.ID]
-	born := row.State == "" || earlier != nil && earlier.born
+	created := row.State == "" || earlier != nil && earlier.created
 	w.tx.edits[row.ID] = &Edit{
-		born: born, Window: window, tx: w.tx, stored: *row, revision: row.Revision,
+		created: created, Window: window, tx: w.tx, stored: *row, revision: row.Revision,
 		storedShares: map[string][]byte{}, tasks: map[string]*maintenance.TaskChange{},
 	}
 	return w.tx.edits[row.ID], err

@@ -17,28 +17,28 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-// Desk books windows. It is safe for concurrent use.
-type Desk struct {
+// Booker books windows. It is safe for concurrent use.
+type Booker struct {
 	store   *store.Store
 	clients clients
 	reviews reviews
 }
 
-// NewDesk returns a Desk that keeps a client for each cluster it has asked.
-func NewDesk(s *store.Store, limits kube.Limits) *Desk {
-	return &Desk{store: s, clients: clients{limits: limits, byCluster: map[string]cachedClient{}}}
+// New returns a Booker that keeps a client for each cluster it has asked.
+func New(s *store.Store, limits kube.Limits) *Booker {
+	return &Booker{store: s, clients: clients{limits: limits, byCluster: map[string]cachedClient{}}}
 }
 
 // Close drops the connections to clusters.
-func (d *Desk) Close() { d.clients.keep(nil) }
+func (b *Booker) Close() { b.clients.keep(nil) }
 
 // Options are what bookings and revisions have in common.
 type Options struct {
 	// Preflight also reads pods and budgets, which Preflights needs.
 	Preflight bool
-	// Patient books a window that has no permitted time, since the rules may change before it is due, and
-	// one whose start is long past, as a long occurrence's can be.
-	Patient bool
+	// Automatic is for a window that a schedule or a release books. It may have no permitted time, since
+	// the rules may change before it is due, and its start may be long past, as a long occurrence's can be.
+	Automatic bool
 	// Allow, if set, may refuse a spec on account of who asks for it.
 	Allow func(*maintenance.WindowSpec, *maintenance.Rules) error
 }
@@ -59,7 +59,7 @@ type Booking struct {
 }
 
 // Prepare checks a spec and looks at its clusters. An empty ID is generated.
-func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSpec, options Options) (*Booking, error) {
+func (b *Booker) Prepare(ctx context.Context, id string, spec maintenance.WindowSpec, options Options) (*Booking, error) {
 	now := store.Now()
 	spec.Normalize(now)
 	if id == "" {
@@ -68,23 +68,23 @@ func (d *Desk) Prepare(ctx context.Context, id string, spec maintenance.WindowSp
 	if err := maintenance.FirstError(maintenance.CheckID("windowId", id), spec.CheckEnd(now), spec.Check()); err != nil {
 		return nil, err
 	}
-	if err := spec.CheckStart(now); err != nil && !options.Patient {
+	if err := spec.CheckStart(now); err != nil && !options.Automatic {
 		return nil, err
 	}
-	rules, err := d.store.Rules(ctx)
+	rules, err := b.store.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := options.check(&spec, rules, true); err != nil {
 		return nil, err
 	}
-	survey, err := d.survey(ctx, &spec, rules, options.Preflight)
+	survey, err := b.survey(ctx, &spec, rules, options.Preflight)
 	return &Booking{id: id, spec: spec, options: options, survey: survey}, err
 }
 
 // Store writes the window with its shares, tasks and events.
 func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
 	warnings = append(warnings, unfit...)
 	w.Record(edit.Window.Event(maintenance.WindowCreated, "The window was booked for "+maintenance.Stamp(b.spec.StartTime)+"."))
 	w.Record(edit.Window.NewOverrides(nil)...)
-	return b.survey.answer(ctx, w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Patient)
+	return b.survey.checkFit(ctx, w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Automatic)
 }
 
 // Preflights says what the window would meet in each cluster, if Options asked for that. It can take

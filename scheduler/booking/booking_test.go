@@ -38,8 +38,8 @@ func TestAKubeconfigThatAnotherReplicaHasReplacedIsUsedAtOnce(t *testing.T) {
 	must(plane.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}))
 
 	here, other := replica(), replica()
-	desk := NewDesk(here, kube.Limits{})
-	defer desk.Close()
+	booker := New(here, kube.Limits{})
+	defer booker.Close()
 	east := &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}}
 	for i, token := range []string{plane.Tokens.Admin, "revoked", plane.Tokens.Admin} {
 		kubeconfig, err := controlplane.Kubeconfig(plane.Context(token))
@@ -55,7 +55,7 @@ func TestAKubeconfigThatAnotherReplicaHasReplacedIsUsedAtOnce(t *testing.T) {
 		}))
 
 		spec := maintenance.WindowSpec{Scope: maintenance.Scope{Clusters: []string{"east"}}, AllNodes: true}
-		prepared, err := desk.Prepare(ctx, "", spec, Options{})
+		prepared, err := booker.Prepare(ctx, "", spec, Options{})
 		must(prepared, err)
 		var result *Result
 		must(here.Write(ctx, store.Request{}, func(w *store.Writer) (_ []byte, err error) {

@@ -18,12 +18,12 @@ const (
 
 // RunChannels moves releases on and gives notice of ends of support, until ctx ends. Every replica
 // runs it, and the first to write a step has taken it.
-func (d *Desk) RunChannels(ctx context.Context, log *slog.Logger) {
+func (b *Booker) RunChannels(ctx context.Context, log *slog.Logger) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	var busy sync.Map
 	for {
-		rules, live, err := d.channels(ctx)
+		rules, live, err := b.channels(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "channels were not read", "error", err)
 		}
@@ -43,10 +43,10 @@ func (d *Desk) RunChannels(ctx context.Context, log *slog.Logger) {
 		}
 		if err == nil {
 			for _, release := range live {
-				start(release.Name(), func(ctx context.Context) error { return d.advanceRelease(ctx, rules, live, release) })
+				start(release.Name(), func(ctx context.Context) error { return b.advanceRelease(ctx, rules, live, release) })
 			}
 			for _, channel := range rules.Channels {
-				start(channel.ID, func(ctx context.Context) error { return d.giveNotices(ctx, rules, channel) })
+				start(channel.ID, func(ctx context.Context) error { return b.giveNotices(ctx, rules, channel) })
 			}
 		}
 		select {
@@ -59,20 +59,20 @@ func (d *Desk) RunChannels(ctx context.Context, log *slog.Logger) {
 
 // channels reads the rules first. People's changes to releases raise their revision, so a step that
 // finds it the same has missed none.
-func (d *Desk) channels(ctx context.Context) (*maintenance.Rules, []*maintenance.Release, error) {
-	rules, err := d.store.Rules(ctx)
+func (b *Booker) channels(ctx context.Context) (*maintenance.Rules, []*maintenance.Release, error) {
+	rules, err := b.store.Rules(ctx)
 	if err != nil || len(rules.Channels) == 0 {
 		return rules, nil, err
 	}
-	live, err := d.store.Releases.InStates(ctx, maintenance.LiveReleases)
+	live, err := b.store.Releases.InStates(ctx, maintenance.LiveReleases)
 	return rules, slices.DeleteFunc(live, func(r *maintenance.Release) bool { return rules.Channels[r.Channel] == nil }), err
 }
 
-// under writes on the service's own behalf, unless the rules have changed since they were read.
-func (d *Desk) under(ctx context.Context, rules *maintenance.Rules, change func(*store.Writer) error) error {
-	_, err := d.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) ([]byte, error) {
-		held, err := w.HoldRules(ctx)
-		if err != nil || held.Revision != rules.Revision {
+// writeUnder writes on the service's own behalf, unless the rules have changed since they were read.
+func (b *Booker) writeUnder(ctx context.Context, rules *maintenance.Rules, change func(*store.Writer) error) error {
+	_, err := b.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) ([]byte, error) {
+		pinned, err := w.PinRules(ctx)
+		if err != nil || pinned.Revision != rules.Revision {
 			return nil, err
 		}
 		return nil, change(w)
@@ -80,10 +80,10 @@ func (d *Desk) under(ctx context.Context, rules *maintenance.Rules, change func(
 	return err
 }
 
-func (d *Desk) giveNotices(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel) error {
+func (b *Booker) giveNotices(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel) error {
 	for _, end := range channel.EndOfSupport {
 		if notice := end.DueNotice(store.Now()); notice != "" {
-			if err := d.giveNotice(ctx, rules, channel, &end, notice); err != nil {
+			if err := b.giveNotice(ctx, rules, channel, &end, notice); err != nil {
 				return err
 			}
 		}
@@ -91,16 +91,16 @@ func (d *Desk) giveNotices(ctx context.Context, rules *maintenance.Rules, channe
 	return nil
 }
 
-func (d *Desk) giveNotice(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel, end *maintenance.EndOfSupport, notice string) error {
+func (b *Booker) giveNotice(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel, end *maintenance.EndOfSupport, notice string) error {
 	subscribers := rules.Subscribers(channel.ID)
-	if given, err := d.store.Releases.HasSupportNotice(ctx, channel.ID, notice); given || err != nil || len(subscribers) == 0 {
+	if given, err := b.store.Releases.HasSupportNotice(ctx, channel.ID, notice); given || err != nil || len(subscribers) == 0 {
 		return err
 	}
-	seen, err := d.sightAll(ctx, subscribers)
+	seen, err := b.readAllVersions(ctx, subscribers)
 	if err != nil {
 		return err
 	}
-	return d.under(ctx, rules, func(w *store.Writer) error {
+	return b.writeUnder(ctx, rules, func(w *store.Writer) error {
 		ours, err := w.Releases.ClaimSupportNotice(ctx, channel.ID, notice)
 		if !ours {
 			return err

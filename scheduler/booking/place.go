@@ -13,8 +13,8 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-// tally is what placing a window found across its clusters.
-type tally struct {
+// placement is what placing a window found across its clusters.
+type placement struct {
 	warnings []string
 	// unseen clusters gave no nodes to look at, and empty ones have none that match.
 	unseen, empty []string
@@ -29,7 +29,7 @@ func (s *survey) place(ctx context.Context, w *store.Writer, edit *store.Edit, r
 	if err != nil {
 		return nil, err
 	}
-	var found tally
+	var found placement
 	targets, err := found.targets(spec, rules, duplicates)
 	if err != nil {
 		return nil, err
@@ -53,11 +53,11 @@ func (s *survey) place(ctx context.Context, w *store.Writer, edit *store.Edit, r
 	return found.warnings, err
 }
 
-func (t *tally) warn(format string, args ...any) {
-	t.warnings = append(t.warnings, fmt.Sprintf(format, args...))
+func (p *placement) warn(format string, args ...any) {
+	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-func (t *tally) targets(spec *maintenance.WindowSpec, rules *maintenance.Rules, duplicates map[string]string) ([]string, error) {
+func (p *placement) targets(spec *maintenance.WindowSpec, rules *maintenance.Rules, duplicates map[string]string) ([]string, error) {
 	var targets []string
 	for _, id := range rules.Covered(&spec.Scope) {
 		switch original, duplicate := duplicates[id]; {
@@ -66,7 +66,7 @@ func (t *tally) targets(spec *maintenance.WindowSpec, rules *maintenance.Rules, 
 		case spec.ClusterSelector == "":
 			return nil, maintenance.InvalidField("clusters", id, "is a second entry for the cluster "+original+", and does no work", original)
 		default:
-			t.warn("The cluster %s is left out, since it is a second entry for %s.", id, original)
+			p.warn("The cluster %s is left out, since it is a second entry for %s.", id, original)
 		}
 	}
 	if len(targets) == 0 {
@@ -75,15 +75,15 @@ func (t *tally) targets(spec *maintenance.WindowSpec, rules *maintenance.Rules, 
 	return targets, nil
 }
 
-func (t *tally) count(id string, seen sighting, tasks []*maintenance.Task) {
+func (p *placement) count(id string, seen surveyed, tasks []*maintenance.Task) {
 	switch c := seen.cluster; {
 	case c == nil:
-	case down(c):
-		t.warn("The cluster %s cannot be reached (%s), so its part is worked out once it can.", id, strings.TrimSuffix(c.Status.Error, "."))
+	case unreachable(c):
+		p.warn("The cluster %s cannot be reached (%s), so its part is worked out once it can.", id, strings.TrimSuffix(c.Status.Error, "."))
 	case len(c.Status.MissingPermissions) > 0:
-		t.warn("The credentials of the cluster %s lack permissions, so nothing starts there: %q.", id, c.Status.MissingPermissions)
+		p.warn("The credentials of the cluster %s lack permissions, so nothing starts there: %q.", id, c.Status.MissingPermissions)
 	case c.Paused:
-		t.warn("The cluster %s is paused, so nothing starts there.", id)
+		p.warn("The cluster %s is paused, so nothing starts there.", id)
 	}
 	nodes := 0
 	for _, task := range tasks {
@@ -91,45 +91,45 @@ func (t *tally) count(id string, seen sighting, tasks []*maintenance.Task) {
 			nodes++
 		}
 	}
-	t.largest = max(t.largest, nodes)
+	p.largest = max(p.largest, nodes)
 	if seen.inventory == nil {
-		t.unseen = append(t.unseen, id)
+		p.unseen = append(p.unseen, id)
 	} else if nodes == 0 {
-		t.empty = append(t.empty, id)
+		p.empty = append(p.empty, id)
 	}
 }
 
 // checkNodes allows for the nodes that a cluster which did not answer may have.
-func (s *survey) checkNodes(t *tally, spec *maintenance.WindowSpec, targets []string, due bool) error {
+func (s *survey) checkNodes(p *placement, spec *maintenance.WindowSpec, targets []string, due bool) error {
 	for i, entry := range spec.Nodes {
 		if err := s.checkName(maintenance.Item("nodes", i), entry, targets); err != nil {
 			return err
 		}
 	}
-	if spec.Together && spec.MaxUnavailable.Of(t.largest) < t.largest {
-		problem := fmt.Sprintf("is less than the %d nodes that together takes at once", t.largest)
+	if spec.Together && spec.MaxUnavailable.Of(p.largest) < p.largest {
+		problem := fmt.Sprintf("is less than the %d nodes that together takes at once", p.largest)
 		return maintenance.InvalidField("maxUnavailable", string(spec.MaxUnavailable), problem, `"100%"`)
 	}
-	if len(t.empty) == len(targets) && due && spec.NodeCondition == "" && !spec.SkipCurrent {
+	if len(p.empty) == len(targets) && due && spec.NodeCondition == "" && !spec.SkipCurrent {
 		if spec.AllNodes {
 			return maintenance.WrongField("allNodes", "finds no node in "+maintenance.Some(targets))
 		}
 		return maintenance.InvalidField("nodeSelector", spec.NodeSelector, "matches no node in "+maintenance.Some(targets), "a label that kubectl get nodes --show-labels lists")
 	}
-	if len(t.empty) > 0 {
-		t.warn("No node matches in %s at present. The nodes are chosen again until work starts.", maintenance.Some(t.empty))
+	if len(p.empty) > 0 {
+		p.warn("No node matches in %s at present. The nodes are chosen again until work starts.", maintenance.Some(p.empty))
 	}
 	return nil
 }
 
-// Admit gives a cluster that has just been added or relabelled a share in the windows that now select
+// AddToWindows gives a cluster that has just been added or relabelled a share in the windows that now select
 // it, if they have not begun. before is nil for a new cluster.
-func Admit(ctx context.Context, w *store.Writer, before, cluster *maintenance.Cluster) error {
+func AddToWindows(ctx context.Context, w *store.Writer, before, cluster *maintenance.Cluster) error {
 	ids, err := w.Windows.Selecting(ctx, cluster)
 	if err != nil || len(ids) == 0 || cluster.Status.DuplicateOf != "" {
 		return err
 	}
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return err
 	}

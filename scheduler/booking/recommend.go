@@ -29,46 +29,46 @@ type reviews struct {
 
 // Recommend reads a cluster live, and lists what would get in the way of maintaining it. The caller
 // must not change the list.
-func (d *Desk) Recommend(ctx context.Context, id string) ([]maintenance.Recommendation, error) {
-	cluster, err := d.store.Clusters.Get(ctx, id)
+func (b *Booker) Recommend(ctx context.Context, id string) ([]maintenance.Recommendation, error) {
+	cluster, err := b.store.Clusters.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	found, kept := d.reviews.slow.Load(id)
+	found, kept := b.reviews.slow.Load(id)
 	if !kept {
 		// Callers share the review, so one that gives up must not end it.
-		found, err, _ = d.reviews.flights.Do(id, func() (any, error) { return d.review(context.WithoutCancel(ctx), cluster) })
+		found, err, _ = b.reviews.flights.Do(id, func() (any, error) { return b.review(context.WithoutCancel(ctx), cluster) })
 	}
 	recommendations, _ := found.([]maintenance.Recommendation)
 	return recommendations, err
 }
 
-func (d *Desk) review(ctx context.Context, cluster *maintenance.Cluster) ([]maintenance.Recommendation, error) {
+func (b *Booker) review(ctx context.Context, cluster *maintenance.Cluster) ([]maintenance.Recommendation, error) {
 	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
 	defer cancel()
 	began := time.Now()
-	rules, err := d.store.Rules(ctx)
+	rules, err := b.store.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	snapshot := &planner.Snapshot{Installation: d.store.Installation(), Cluster: cluster, Rules: rules}
-	if !down(cluster) {
-		snapshot.Inventory = d.read(ctx, cluster, true)
+	snapshot := &planner.Snapshot{Installation: b.store.Installation(), Cluster: cluster, Rules: rules}
+	if !unreachable(cluster) {
+		snapshot.Inventory = b.read(ctx, cluster, true)
 	}
 	if snapshot.Inventory == nil {
 		return nil, maintenance.Refuse(maintenance.WrongState, "CLUSTER_UNREACHABLE", "%s cannot be read: %s", cluster.Name(), cluster.Status.Error)
 	}
-	d.readDeprecations(ctx, cluster, snapshot.Inventory)
+	b.readDeprecations(ctx, cluster, snapshot.Inventory)
 	found := advice.Recommend(snapshot, store.Now())
 	if took := time.Since(began); took > quickReview {
-		d.reviews.slow.Store(cluster.ID, found)
-		time.AfterFunc(reviewRest*took, func() { d.reviews.slow.Delete(cluster.ID) })
+		b.reviews.slow.Store(cluster.ID, found)
+		time.AfterFunc(reviewRest*took, func() { b.reviews.slow.Delete(cluster.ID) })
 	}
 	return found, nil
 }
 
-func (d *Desk) readDeprecations(ctx context.Context, cluster *maintenance.Cluster, into *inventory.Inventory) {
-	if client, err := d.clients.get(cluster); err == nil && into != nil {
+func (b *Booker) readDeprecations(ctx context.Context, cluster *maintenance.Cluster, into *inventory.Inventory) {
+	if client, err := b.clients.get(cluster); err == nil && into != nil {
 		into.Deprecations = client.Deprecations(ctx)
 	}
 }

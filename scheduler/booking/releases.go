@@ -17,14 +17,14 @@ const releaseRetry = 15 * time.Second
 // releaseRun is one look at a release. It decides outside any transaction, and writes only if there
 // is news and neither the release nor the rules have changed meanwhile.
 type releaseRun struct {
-	*Desk
+	*Booker
 	stored *maintenance.Release
 	view   maintenance.ReleaseView
 }
 
-func (d *Desk) advanceRelease(ctx context.Context, rules *maintenance.Rules, live []*maintenance.Release, stored *maintenance.Release) (err error) {
-	run := &releaseRun{Desk: d, stored: stored, view: maintenance.ReleaseView{Rules: rules, Live: live}}
-	if run.view.Windows, err = windowsOf(ctx, d.store.Windows.Peek, stored); err != nil {
+func (b *Booker) advanceRelease(ctx context.Context, rules *maintenance.Rules, live []*maintenance.Release, stored *maintenance.Release) (err error) {
+	run := &releaseRun{Booker: b, stored: stored, view: maintenance.ReleaseView{Rules: rules, Live: live}}
+	if run.view.Windows, err = windowsOf(ctx, b.store.Windows.Peek, stored); err != nil {
 		return err
 	}
 	r := run.draft()
@@ -33,13 +33,13 @@ func (d *Desk) advanceRelease(ctx context.Context, rules *maintenance.Rules, liv
 		if stored.RetryRules == rules.Revision && store.Now().Before(stored.Retry) {
 			return nil
 		}
-		if run.view.Ending, err = d.ending(ctx, r); err != nil {
+		if run.view.Ending, err = b.outlasted(ctx, r); err != nil {
 			return err
 		}
 		if len(run.view.Ending) > 0 {
 			return run.take(ctx, r, r.Next(&run.view))
 		}
-		if run.view.Seen, err = d.sightAll(ctx, step.Read); err != nil {
+		if run.view.Seen, err = b.readAllVersions(ctx, step.Read); err != nil {
 			return err
 		}
 		if step = r.Next(&run.view); step.State == maintenance.ReleaseWaiting {
@@ -58,15 +58,15 @@ func (d *Desk) advanceRelease(ctx context.Context, rules *maintenance.Rules, liv
 	return err
 }
 
-// ending names the open windows that a release outlasts.
-func (d *Desk) ending(ctx context.Context, r *maintenance.Release) (names []string, err error) {
-	withdrawn, err := d.store.Releases.InStates(ctx, []maintenance.ReleaseState{maintenance.ReleaseWithdrawn})
+// outlasted names the open windows that a release outlasts.
+func (b *Booker) outlasted(ctx context.Context, r *maintenance.Release) (names []string, err error) {
+	withdrawn, err := b.store.Releases.InStates(ctx, []maintenance.ReleaseState{maintenance.ReleaseWithdrawn})
 	if err != nil {
 		return nil, err
 	}
 	for _, other := range withdrawn {
 		other.Windows = slices.DeleteFunc(other.Windows, func(booked maintenance.ReleaseWindow) bool { return !r.Outlasts(other, &booked) })
-		windows, err := windowsOf(ctx, d.store.Windows.Peek, other)
+		windows, err := windowsOf(ctx, b.store.Windows.Peek, other)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +115,7 @@ func (run *releaseRun) refused(ctx context.Context, refusedStep maintenance.Rele
 func (run *releaseRun) take(ctx context.Context, r *maintenance.Release, step maintenance.ReleaseStep) (err error) {
 	var booking *Booking
 	if step.Book != nil {
-		if booking, err = run.Prepare(ctx, releaseWindowID(r), *step.Book, Options{Patient: true}); err != nil {
+		if booking, err = run.Prepare(ctx, releaseWindowID(r), *step.Book, Options{Automatic: true}); err != nil {
 			return err
 		}
 		booking.control = r.Control(step.Book)
@@ -124,7 +124,7 @@ func (run *releaseRun) take(ctx context.Context, r *maintenance.Release, step ma
 	if booking == nil && !step.Promote && step.State == r.State && step.Message == r.Message && len(maintenance.ChangedFields(run.stored, r)) == 0 {
 		return nil
 	}
-	return run.under(ctx, run.view.Rules, func(w *store.Writer) error {
+	return run.writeUnder(ctx, run.view.Rules, func(w *store.Writer) error {
 		if unchanged, err := w.Releases.Lock(ctx, r); err != nil || !unchanged {
 			return err
 		}
@@ -136,7 +136,7 @@ func (run *releaseRun) take(ctx context.Context, r *maintenance.Release, step ma
 				step = r.Add(step.Booked, result.Window)
 			}
 		case step.Promote:
-			err = handOn(ctx, w, r, run.view.Rules.Channels[r.Channel].Next)
+			err = publishInNext(ctx, w, r, run.view.Rules.Channels[r.Channel].Next)
 		case moved != nil:
 			err = setDeadline(ctx, w, moved)
 		}

@@ -28,7 +28,7 @@ func Promote(ctx context.Context, w *store.Writer, rules *maintenance.Rules, r *
 		return maintenance.Refuse(maintenance.WrongState, "NO_NEXT_CHANNEL", "channels/%s has no next channel to promote to", r.Channel)
 	}
 	w.Record(r.Event("overridden", "It was promoted to "+next+" by hand. Until then: "+r.Message))
-	if err := handOn(ctx, w, r, next); err != nil {
+	if err := publishInNext(ctx, w, r, next); err != nil {
 		return err
 	}
 	failed := slices.ContainsFunc(r.Windows, func(booked maintenance.ReleaseWindow) bool { return booked.State != maintenance.WindowSucceeded })
@@ -38,8 +38,8 @@ func Promote(ctx context.Context, w *store.Writer, rules *maintenance.Rules, r *
 	return w.Releases.Update(ctx, r)
 }
 
-// handOn publishes the release in the next channel, unless someone has done just that.
-func handOn(ctx context.Context, w *store.Writer, r *maintenance.Release, next string) error {
+// publishInNext publishes the release in the next channel, unless someone has done just that.
+func publishInNext(ctx context.Context, w *store.Writer, r *maintenance.Release, next string) error {
 	successor := &maintenance.Release{Channel: next, ID: r.ID, Spec: r.Spec, From: append(slices.Clone(r.From), r.Channel)}
 	r.To = next
 	twin, err := w.Releases.Get(ctx, successor.Name())

@@ -12,7 +12,7 @@ import (
 
 // CheckSchedule books the schedule's next window as a dry run, and returns the warnings. That finds a
 // misspelt node or action now, and not at the first occurrence.
-func (d *Desk) CheckSchedule(ctx context.Context, schedule *maintenance.Schedule, options Options) ([]string, error) {
+func (b *Booker) CheckSchedule(ctx context.Context, schedule *maintenance.Schedule, options Options) ([]string, error) {
 	if err := schedule.Check(); err != nil {
 		return nil, err
 	}
@@ -27,12 +27,12 @@ func (d *Desk) CheckSchedule(ctx context.Context, schedule *maintenance.Schedule
 			return nil, maintenance.InvalidField("rrule", schedule.RRule, "never fires again", "a later UNTIL or startTime")
 		}
 	}
-	options.Patient = true
+	options.Automatic = true
 	warnings := starts.Warnings()
-	booking, err := d.Prepare(ctx, "", schedule.WindowAt(next), options)
+	booking, err := b.Prepare(ctx, "", schedule.WindowAt(next), options)
 	if err == nil {
 		booking.control.Origin.Schedule = schedule.ID
-		_, err = d.store.Write(ctx, store.Request{Actor: schedule.Creator, DryRun: true}, func(w *store.Writer) ([]byte, error) {
+		_, err = b.store.Write(ctx, store.Request{Actor: schedule.Creator, DryRun: true}, func(w *store.Writer) ([]byte, error) {
 			result, err := booking.Store(ctx, w)
 			if err == nil {
 				warnings = append(warnings, result.Warnings...)
@@ -60,8 +60,8 @@ func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *mainte
 	if err != nil {
 		return nil, err
 	}
-	r := &run{w: w, schedule: before, series: series}
-	if err := r.collect(ctx); err != nil {
+	s := &lockedSeries{w: w, schedule: before, series: series}
+	if err := s.collect(ctx); err != nil {
 		return nil, err
 	}
 	for _, booked := range slices.Clone(series.Booked) {
@@ -69,13 +69,13 @@ func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *mainte
 		stands := after != nil && after.Runs(at) && len(maintenance.ChangedFields(before.WindowAt(at), after.WindowAt(at))) == 0
 		ahead := at.After(w.Now())
 		if !ahead && (after == nil || after.Paused) {
-			window, err := r.windowOf(ctx, booked)
+			window, err := s.windowOf(ctx, booked)
 			if err != nil {
 				return nil, err
 			}
 			ahead = window != nil && window.Spec.StartTime.After(w.Now())
 		}
-		if err := r.withdraw(ctx, booked, !stands && ahead, after == nil); err != nil {
+		if err := s.withdraw(ctx, booked, !stands && ahead, after == nil); err != nil {
 			return nil, err
 		}
 	}
@@ -92,15 +92,15 @@ func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *mainte
 
 // withdraw cancels an unwanted window that has not begun. An orphan that waits for its turn goes too,
 // since nobody would give it one.
-func (r *run) withdraw(ctx context.Context, booked maintenance.Occurrence, unwanted, orphan bool) error {
-	_, err := r.w.Windows.Edit(ctx, booked.Window, func(edit *store.Edit) error {
+func (s *lockedSeries) withdraw(ctx context.Context, booked maintenance.Occurrence, unwanted, orphan bool) error {
+	_, err := s.w.Windows.Edit(ctx, booked.Window, func(edit *store.Edit) error {
 		control := &edit.Window.Control
 		if edit.Window.Begun() || control.Cancelled || !unwanted && (!orphan || control.Origin.After == "") {
 			return nil
 		}
 		control.Cancelled, control.Origin.Withdrawn = true, true
-		edit.Record(edit.Window.Event(maintenance.WindowUpdated, "A change to "+maintenance.NameOf(r.schedule)+" withdraws the window."))
-		r.series.Booked = slices.DeleteFunc(r.series.Booked, func(o maintenance.Occurrence) bool { return o.UID == booked.UID })
+		edit.Record(edit.Window.Event(maintenance.WindowUpdated, "A change to "+maintenance.NameOf(s.schedule)+" withdraws the window."))
+		s.series.Booked = slices.DeleteFunc(s.series.Booked, func(o maintenance.Occurrence) bool { return o.UID == booked.UID })
 		return nil
 	})
 	return err

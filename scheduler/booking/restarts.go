@@ -15,7 +15,7 @@ func (s *survey) checkRestarts(w *maintenance.Window, rules *maintenance.Rules) 
 	steps := w.Spec.StepsIn(maintenance.PhaseMain, maintenance.PhaseAfterAction)
 	var unfit []string
 	first, others := "", false
-	for _, seen := range s.sightings {
+	for _, seen := range s.clusters {
 		others = others || seen.inventory == nil
 		for _, task := range planner.Resolve(w, seen.cluster.ID, seen.inventory) {
 			if task.Kind != maintenance.NodeTask {

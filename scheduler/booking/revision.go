@@ -21,19 +21,19 @@ type Revision struct {
 }
 
 // PrepareRevision checks an edit, and looks at the clusters if it changes what the window targets, or when.
-func (d *Desk) PrepareRevision(ctx context.Context, id string, change Change, options Options) (*Revision, error) {
-	detail, err := d.store.Windows.Get(ctx, id)
+func (b *Booker) PrepareRevision(ctx context.Context, id string, change Change, options Options) (*Revision, error) {
+	detail, err := b.store.Windows.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := d.store.Rules(ctx)
+	rules, err := b.store.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r := &Revision{id: id, change: change, options: options, survey: &survey{}}
 	changed, _, err := r.apply(detail.Window, rules, "")
 	if err == nil && (moves(changed) || options.Preflight && !detail.Window.Begun()) {
-		r.survey, err = d.survey(ctx, &detail.Window.Spec, rules, options.Preflight)
+		r.survey, err = b.survey(ctx, &detail.Window.Spec, rules, options.Preflight)
 	}
 	return r, err
 }
@@ -41,7 +41,7 @@ func (d *Desk) PrepareRevision(ctx context.Context, id string, change Change, op
 // Store writes the edit. Clusters that it adds get a share; the scheduler resolves the nodes of the
 // others again, and finishes the shares that are no longer targeted.
 func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) 
 	if result.Window = edit.Window; !moved {
 		return result, nil
 	}
-	return r.survey.answer(ctx, w, *result, rules, false)
+	return r.survey.checkFit(ctx, w, *result, rules, false)
 }
 
 // moves reports whether a revision can change whether the window fits, or what it overlaps.

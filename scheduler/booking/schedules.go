@@ -21,13 +21,13 @@ const (
 
 // RunSchedules books the windows of all schedules until ctx ends. Every replica runs it: a series'
 // row lock and cursor decide which of them books an occurrence.
-func (d *Desk) RunSchedules(ctx context.Context, log *slog.Logger) {
+func (b *Booker) RunSchedules(ctx context.Context, log *slog.Logger) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	var busy sync.Map
 	slots := make(chan struct{}, scheduleWorkers)
 	for {
-		ids, err := d.store.Schedules.Due(ctx)
+		ids, err := b.store.Schedules.Due(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "schedules were not read", "error", err)
 		}
@@ -39,7 +39,7 @@ func (d *Desk) RunSchedules(ctx context.Context, log *slog.Logger) {
 			workers.Go(func() {
 				slots <- struct{}{}
 				defer func() { <-slots; busy.Delete(id) }()
-				if err := d.catchUp(ctx, id); err != nil && ctx.Err() == nil {
+				if err := b.catchUp(ctx, id); err != nil && ctx.Err() == nil {
 					log.WarnContext(ctx, "a schedule was not advanced", "schedule", id, "error", err)
 				}
 			})
@@ -52,13 +52,13 @@ func (d *Desk) RunSchedules(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-func (d *Desk) catchUp(ctx context.Context, id string) error {
+func (b *Booker) catchUp(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, scheduleTimeout)
 	defer cancel()
 	var last attempt
 	for {
 		var next attempt
-		_, err := d.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) (_ []byte, err error) {
+		_, err := b.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) (_ []byte, err error) {
 			next, err = advance(ctx, w, id, last)
 			return nil, err
 		})
@@ -74,7 +74,7 @@ func (d *Desk) catchUp(ctx context.Context, id string) error {
 			return err
 		}
 		last = next
-		last.booking, err = d.prepareOccurrence(ctx, next.schedule, next.at)
+		last.booking, err = b.prepareOccurrence(ctx, next.schedule, next.at)
 		if last.refusal = refusalIn(err); err != nil && last.refusal == nil {
 			return err
 		}
@@ -95,9 +95,9 @@ func refusalIn(err error) (refusal *maintenance.Error) {
 	return refusal
 }
 
-func (d *Desk) prepareOccurrence(ctx context.Context, schedule *maintenance.Schedule, at time.Time) (*Booking, error) {
-	return d.Prepare(ctx, schedule.WindowID(at), schedule.WindowAt(at), Options{
-		Patient: true,
+func (b *Booker) prepareOccurrence(ctx context.Context, schedule *maintenance.Schedule, at time.Time) (*Booking, error) {
+	return b.Prepare(ctx, schedule.WindowID(at), schedule.WindowAt(at), Options{
+		Automatic: true,
 		Allow: func(spec *maintenance.WindowSpec, rules *maintenance.Rules) error {
 			own := maintenance.Scope{ClusterSelector: schedule.Within}
 			for _, id := range rules.Covered(&spec.Scope) {
@@ -117,7 +117,7 @@ func advance(ctx context.Context, w *store.Writer, id string, last attempt) (nex
 	if err != nil {
 		return next, err
 	}
-	s := &run{w: w, schedule: schedule, series: series}
+	s := &lockedSeries{w: w, schedule: schedule, series: series}
 	if err := s.collect(ctx); err != nil {
 		return next, err
 	}
@@ -130,9 +130,9 @@ func advance(ctx context.Context, w *store.Writer, id string, last attempt) (nex
 	}
 	if !step.Book.IsZero() {
 		step.Wake = w.Now()
-		if leaving, err := s.stillLeaving(ctx, step.Book); err != nil {
+		if taken, err := s.idStillTaken(ctx, step.Book); err != nil {
 			return next, err
-		} else if !leaving {
+		} else if !taken {
 			next = attempt{schedule: schedule, at: step.Book}
 		}
 	}

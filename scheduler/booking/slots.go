@@ -23,8 +23,8 @@ type Search struct {
 }
 
 // Slots finds the stretches that are long enough, and permitted for all the nodes in all the clusters.
-func (d *Desk) Slots(ctx context.Context, search Search) (recurrence.Set, error) {
-	rules, err := d.store.Rules(ctx)
+func (b *Booker) Slots(ctx context.Context, search Search) (recurrence.Set, error) {
+	rules, err := b.store.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (d *Desk) Slots(ctx context.Context, search Search) (recurrence.Set, error)
 	window := &maintenance.Window{Spec: maintenance.WindowSpec{Scope: search.Scope, AllNodes: search.NodeSelector == "", ChangeType: search.ChangeType}}
 	seen := &survey{}
 	if hasRulesForNodes(rules) {
-		if seen, err = d.survey(ctx, &window.Spec, rules, false); err != nil {
+		if seen, err = b.survey(ctx, &window.Spec, rules, false); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +49,7 @@ func (d *Desk) Slots(ctx context.Context, search Search) (recurrence.Set, error)
 	}
 	free := maintenance.NewTimetable(search.Within).Permitted(binding)
 	if search.AvoidWindows {
-		windows, err := d.store.Windows.Entries(ctx, search.Within, clusters, maxWindowsAvoided, maxWindowsAvoided)
+		windows, err := b.store.Windows.Entries(ctx, search.Within, clusters, maxWindowsAvoided, maxWindowsAvoided)
 		if err != nil {
 			return nil, err
 		}

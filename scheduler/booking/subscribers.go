@@ -15,49 +15,49 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 )
 
-const sightTimeout = 10 * time.Second
+const versionsTimeout = 10 * time.Second
 
-func (d *Desk) sightAll(ctx context.Context, clusters []string) (map[string]*maintenance.Sighting, error) {
+func (b *Booker) readAllVersions(ctx context.Context, clusters []string) (map[string]*maintenance.Sighting, error) {
 	seen := make(map[string]*maintenance.Sighting, len(clusters))
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(surveyWorkers)
 	for _, id := range clusters {
 		group.Go(func() error {
-			sighting, err := d.sight(ctx, id)
+			versions, err := b.readVersions(ctx, id)
 			mu.Lock()
 			defer mu.Unlock()
-			seen[id] = sighting
+			seen[id] = versions
 			return err
 		})
 	}
 	return seen, group.Wait()
 }
 
-// sight asks the cluster itself, since its stored version may be from before an upgrade.
-func (d *Desk) sight(ctx context.Context, id string) (*maintenance.Sighting, error) {
-	cluster, err := d.store.Clusters.Get(ctx, id)
+// readVersions asks the cluster itself, since its stored version may be from before an upgrade.
+func (b *Booker) readVersions(ctx context.Context, id string) (*maintenance.Sighting, error) {
+	cluster, err := b.store.Clusters.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	if original := cluster.Status.DuplicateOf; original != "" {
 		return &maintenance.Sighting{Error: "it is a second entry for " + original + ", which is the one to subscribe"}, nil
 	}
-	seen, err := d.versionsIn(ctx, cluster)
+	seen, err := b.versionsIn(ctx, cluster)
 	if err != nil {
 		return &maintenance.Sighting{Error: strings.TrimSuffix(kube.Describe(err), ".")}, ctx.Err()
 	}
 	return seen, nil
 }
 
-func (d *Desk) versionsIn(ctx context.Context, cluster *maintenance.Cluster) (*maintenance.Sighting, error) {
-	ctx, cancel := context.WithTimeout(ctx, sightTimeout)
+func (b *Booker) versionsIn(ctx context.Context, cluster *maintenance.Cluster) (*maintenance.Sighting, error) {
+	ctx, cancel := context.WithTimeout(ctx, versionsTimeout)
 	defer cancel()
-	client, err := d.clients.get(cluster)
+	client, err := b.clients.get(cluster)
 	if err != nil {
 		return nil, err
 	}
-	inv, err := client.ReadNodes(ctx, d.store.Installation())
+	inv, err := client.ReadNodes(ctx, b.store.Installation())
 	if err != nil {
 		return nil, err
 	}

@@ -27,11 +27,11 @@ type survey struct {
 	installation string
 	rules        *maintenance.Rules
 	full         bool
-	// sightings are sorted by cluster.
-	sightings []sighting
+	// clusters are sorted by ID.
+	clusters []surveyed
 }
 
-type sighting struct {
+type surveyed struct {
 	cluster *maintenance.Cluster
 	// inventory is nil if the cluster was not asked, or did not answer for the reason in its Status.
 	inventory *inventory.Inventory
@@ -40,72 +40,72 @@ type sighting struct {
 }
 
 // survey may pass over the nodes that the spec does not name.
-func (d *Desk) survey(ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool) (*survey, error) {
-	clusters, err := d.store.Clusters.GetMany(ctx, rules.Covered(&spec.Scope))
+func (b *Booker) survey(ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool) (*survey, error) {
+	clusters, err := b.store.Clusters.GetMany(ctx, rules.Covered(&spec.Scope))
 	if err != nil {
 		return nil, err
 	}
-	d.clients.keep(rules.Clusters)
-	s := &survey{installation: d.store.Installation(), rules: rules, full: full, sightings: make([]sighting, len(clusters))}
+	b.clients.keep(rules.Clusters)
+	s := &survey{installation: b.store.Installation(), rules: rules, full: full, clusters: make([]surveyed, len(clusters))}
 	timeout := nodesTimeout
 	if full {
 		timeout = preflightTimeout
 	}
 	live, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	sight := func(i int) (err error) {
-		seen, cluster := &s.sightings[i], clusters[i]
+	visit := func(i int) (err error) {
+		seen, cluster := &s.clusters[i], clusters[i]
 		seen.cluster = cluster
-		if !down(cluster) && cluster.Status.DuplicateOf == "" && (full || spec.ChangeType.WorksOnNodes()) {
+		if !unreachable(cluster) && cluster.Status.DuplicateOf == "" && (full || spec.ChangeType.WorksOnNodes()) {
 			var names []string
 			// A group is weighed against its whole pool.
 			if !spec.Together {
 				names = spec.NodesIn(cluster.ID)
 			}
-			seen.inventory = d.read(live, cluster, full, names...)
+			seen.inventory = b.read(live, cluster, full, names...)
 			if full && planner.NeedsDeprecations(spec) {
-				d.readDeprecations(live, cluster, seen.inventory)
+				b.readDeprecations(live, cluster, seen.inventory)
 			}
 		}
 		if full {
 			// A hold is stored before its node is claimed, so this order explains every claim that was seen.
-			seen.work, err = d.openWork(ctx, cluster.ID)
+			seen.work, err = b.openWork(ctx, cluster.ID)
 		}
 		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(surveyWorkers)
-	for i := range s.sightings {
-		group.Go(func() error { return sight(i) })
+	for i := range s.clusters {
+		group.Go(func() error { return visit(i) })
 	}
 	return s, group.Wait()
 }
 
-func (d *Desk) openWork(ctx context.Context, cluster string) (work []*maintenance.Work, err error) {
+func (b *Booker) openWork(ctx context.Context, cluster string) (work []*maintenance.Work, err error) {
 	open := store.Workload{}
-	err = d.store.Windows.Refresh(ctx, cluster, open, nil)
+	err = b.store.Windows.Refresh(ctx, cluster, open, nil)
 	for _, id := range slices.Sorted(maps.Keys(open)) {
 		work = append(work, open[id])
 	}
 	return work, err
 }
 
-func down(cluster *maintenance.Cluster) bool {
+func unreachable(cluster *maintenance.Cluster) bool {
 	return !cluster.Status.ChangeTime.IsZero() && !cluster.Status.Reachable
 }
 
 // read notes a failure in the cluster's Status, which is this survey's own copy.
-func (d *Desk) read(ctx context.Context, cluster *maintenance.Cluster, full bool, names ...string) *inventory.Inventory {
+func (b *Booker) read(ctx context.Context, cluster *maintenance.Cluster, full bool, names ...string) *inventory.Inventory {
 	var inv *inventory.Inventory
-	client, err := d.clients.get(cluster)
+	client, err := b.clients.get(cluster)
 	switch {
 	case err != nil:
 	case full:
-		inv, err = client.ReadAll(ctx, d.store.Installation())
+		inv, err = client.ReadAll(ctx, b.store.Installation())
 	case len(names) > 0:
-		inv, err = client.ReadNamedNodes(ctx, d.store.Installation(), names)
+		inv, err = client.ReadNamedNodes(ctx, b.store.Installation(), names)
 	default:
-		inv, err = client.ReadNodes(ctx, d.store.Installation())
+		inv, err = client.ReadNodes(ctx, b.store.Installation())
 	}
 	if err != nil {
 		cluster.Status.Reachable, cluster.Status.Error, cluster.Status.ChangeTime = false, kube.Describe(err), store.Now()
@@ -114,18 +114,18 @@ func (d *Desk) read(ctx context.Context, cluster *maintenance.Cluster, full bool
 	return inv
 }
 
-func (s *survey) of(cluster string) sighting {
-	for _, seen := range s.sightings {
+func (s *survey) of(cluster string) surveyed {
+	for _, seen := range s.clusters {
 		if seen.cluster.ID == cluster {
 			return seen
 		}
 	}
-	return sighting{}
+	return surveyed{}
 }
 
 func (s *survey) preflights(window *maintenance.Window) []*maintenance.Preflight {
 	var preflights []*maintenance.Preflight
-	for _, seen := range s.sightings {
+	for _, seen := range s.clusters {
 		if s.full && seen.cluster.Status.DuplicateOf == "" {
 			snapshot := &planner.Snapshot{Installation: s.installation, Cluster: seen.cluster, Rules: s.rules, Inventory: seen.inventory, Work: seen.work}
 			preflights = append(preflights, planner.Preflight(snapshot, window, store.Now()))

@@ -12,14 +12,14 @@ import (
 // checkGroup refuses nodes that are to go together but never may, even with the cluster at rest.
 func (s *survey) checkGroup(window *maintenance.Window, rules *maintenance.Rules, cluster string) error {
 	group := s.nodesOf(window, cluster)
-	var masters []string
+	var controlPlanes []string
 	for _, node := range group {
 		if node.ControlPlane() {
-			masters = append(masters, node.Name)
+			controlPlanes = append(controlPlanes, node.Name)
 		}
 	}
-	if len(masters) > 1 {
-		return neverFits("has the control-plane nodes %s, which go one at a time; book them separately", maintenance.Some(masters))
+	if len(controlPlanes) > 1 {
+		return neverFits("has the control-plane nodes %s, which go one at a time; book them separately", maintenance.Some(controlPlanes))
 	}
 	for _, policy := range rules.Policies {
 		bound := picked(policy.NodeSelector, group)

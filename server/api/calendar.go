@@ -24,8 +24,8 @@ const (
 
 type calendarService struct {
 	v1.UnimplementedCalendarServiceServer
-	store *store.Store
-	desk  *booking.Desk
+	store  *store.Store
+	booker *booking.Booker
 }
 
 func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRequest) (*v1.Calendar, error) {
@@ -123,7 +123,7 @@ func (s *calendarService) FindSlots(ctx context.Context, req *v1.FindSlotsReques
 	if err := calendar.CheckRange(search.Within); err != nil {
 		return nil, err
 	}
-	stretches, err := s.desk.Slots(ctx, search)
+	stretches, err := s.booker.Slots(ctx, search)
 	return &v1.FindSlotsResponse{Slots: each(stretches[:min(wanted, len(stretches))], func(open recurrence.Interval) *v1.Slot {
 		slot := &v1.Slot{StartTime: timeToProto(open.Start), EndTime: timeToProto(open.Start.Add(search.Length))}
 		if open.End.Before(search.Within.End) {

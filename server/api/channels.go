@@ -46,7 +46,7 @@ func (s *channelService) DeleteChannel(ctx context.Context, req *v1.DeleteChanne
 }
 
 func channelUsers(ctx context.Context, w *store.Writer, c *maintenance.Channel) ([]string, error) {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return nil, err
 	}

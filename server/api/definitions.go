@@ -157,7 +157,7 @@ func (d *definitions[T, P, M]) save(ctx context.Context, w *store.Writer, fresh 
 		return reply, err
 	}
 	if d.check != nil {
-		rules, err := w.HoldRules(ctx)
+		rules, err := w.PinRules(ctx)
 		if err == nil {
 			err = d.check(rules, fresh)
 		}

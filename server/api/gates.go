@@ -53,7 +53,7 @@ func (s *gateService) DeleteGate(ctx context.Context, req *v1.DeleteGateRequest)
 }
 
 func gateUsers(ctx context.Context, w *store.Writer, g *maintenance.Gate) ([]string, error) {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,8 @@ const (
 
 type nodeService struct {
 	v1.UnimplementedNodeServiceServer
-	store *store.Store
-	desk  *booking.Desk
+	store  *store.Store
+	booker *booking.Booker
 }
 
 func (s *nodeService) GetNode(ctx context.Context, req *v1.GetNodeRequest) (*v1.Node, error) {
@@ -50,7 +50,7 @@ func (s *nodeService) ListRecommendations(ctx context.Context, req *v1.ListRecom
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.desk.Recommend(ctx, cluster)
+	all, err := s.booker.Recommend(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func nodeSettingsFromProto(m *v1.NodeSettings) maintenance.NodeSettings {
 }
 
 func checkNoClusterUses(ctx context.Context, w *store.Writer, d maintenance.Definition) error {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return err
 	}

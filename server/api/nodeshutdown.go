@@ -35,7 +35,7 @@ func (s *nodeService) ReportShutdown(ctx context.Context, req *v1.ReportShutdown
 }
 
 func checkShutdownTracked(ctx context.Context, w *store.Writer, node *maintenance.NodeStatus) error {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (g *scopeGuard) check(rules *maintenance.Rules, scope *maintenance.Scope) e
 }
 
 func (g *scopeGuard) checkDeletion(ctx context.Context, w *store.Writer, scope *maintenance.Scope) error {
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 
 type scheduleService struct {
 	v1.UnimplementedScheduleServiceServer
-	store *store.Store
-	desk  *booking.Desk
+	store  *store.Store
+	booker *booking.Booker
 }
 
 func (s *scheduleService) CreateSchedule(ctx context.Context, req *v1.CreateScheduleRequest) (*v1.Schedule, error) {
@@ -25,7 +25,7 @@ func (s *scheduleService) CreateSchedule(ctx context.Context, req *v1.CreateSche
 		return nil, err
 	}
 	schedule := scheduleFromProto(req.GetSchedule(), &maintenance.Schedule{Meta: maintenance.Meta{ID: id}, Creator: principal.Name, Within: principal.ClusterSelector})
-	warnings, err := s.desk.CheckSchedule(ctx, schedule, booking.Options{Allow: principal.MayBook})
+	warnings, err := s.booker.CheckSchedule(ctx, schedule, booking.Options{Allow: principal.MayBook})
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (s *scheduleService) UpdateSchedule(ctx context.Context, req *v1.UpdateSche
 	fresh, changed, err := merge(stored)
 	var warnings []string
 	if err == nil && changesWork(changed) {
-		warnings, err = s.desk.CheckSchedule(ctx, fresh, booking.Options{Allow: principal.MayBook})
+		warnings, err = s.booker.CheckSchedule(ctx, fresh, booking.Options{Allow: principal.MayBook})
 	}
 	if err != nil {
 		return nil, err

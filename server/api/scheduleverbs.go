@@ -75,7 +75,7 @@ func lockSchedule(ctx context.Context, w *store.Writer, req resource) (*maintena
 	if err != nil {
 		return nil, nil, err
 	}
-	rules, err := w.HoldRules(ctx)
+	rules, err := w.PinRules(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

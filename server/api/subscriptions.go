@@ -55,7 +55,7 @@ func (s *subscriptionService) UpdateSubscription(ctx context.Context, req *v1.Up
 	}
 	// This only shortens a wait, so its failure must not pass for the update's.
 	_, _ = s.store.Write(ctx, store.Request{}, func(w *store.Writer) ([]byte, error) {
-		return nil, w.Deliveries.Hurry(ctx, maintenance.IDIn("subscriptions", reply.GetName()))
+		return nil, w.Deliveries.RetryNow(ctx, maintenance.IDIn("subscriptions", reply.GetName()))
 	})
 	return reply, nil
 }

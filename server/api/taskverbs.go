@@ -97,7 +97,7 @@ func (s *taskService) verb(ctx context.Context, name string, do func(*store.Edit
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Task, error) {
 		// A retry can reopen a share, which must not cross the deletion of its cluster.
-		rules, err := w.HoldRules(ctx)
+		rules, err := w.PinRules(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -27,8 +27,8 @@ const lateWarning = "A later update of the ticket has come already, so this call
 
 type ticketService struct {
 	v1.UnimplementedTicketServiceServer
-	store *store.Store
-	desk  *booking.Desk
+	store  *store.Store
+	booker *booking.Booker
 }
 
 func (s *ticketService) SyncTicket(ctx context.Context, req *v1.SyncTicketRequest) (*v1.Window, error) {
@@ -203,7 +203,7 @@ func (s *ticketService) prepare(ctx context.Context, req *v1.SyncTicketRequest, 
 		if bytes.HasSuffix(current.Digest, digest) {
 			return nil, windowToProto(current.Window), nil
 		}
-		prepared, err := s.desk.PrepareRevision(ctx, current.ID, func(stored *maintenance.Window) (maintenance.WindowSpec, error) {
+		prepared, err := s.booker.PrepareRevision(ctx, current.ID, func(stored *maintenance.Window) (maintenance.WindowSpec, error) {
 			return mergeTicket(stored, sent), maintenance.FirstError(auth.PrincipalOf(ctx).MayChange(stored), stored.CheckEtag(sent.GetEtag()))
 		}, bookingOptions(ctx, req))
 		return prepared, nil, err
@@ -217,7 +217,7 @@ func (s *ticketService) prepare(ctx context.Context, req *v1.SyncTicketRequest, 
 		standing.Warnings = []string{"The ticket's window is " + string(windows[0].State) + ", so nothing was booked. A new startTime in the future books another."}
 		return nil, standing, nil
 	}
-	prepared, err := s.desk.Prepare(ctx, "", spec, bookingOptions(ctx, req))
+	prepared, err := s.booker.Prepare(ctx, "", spec, bookingOptions(ctx, req))
 	return prepared, nil, err
 }
 

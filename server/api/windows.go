@@ -14,13 +14,13 @@ import (
 
 type windowService struct {
 	v1.UnimplementedWindowServiceServer
-	store *store.Store
-	desk  *booking.Desk
+	store  *store.Store
+	booker *booking.Booker
 }
 
 func (s *windowService) CreateWindow(ctx context.Context, req *v1.CreateWindowRequest) (*v1.Window, error) {
 	id := maintenance.IDIn("windows", req.GetWindowId())
-	prepared, err := s.desk.Prepare(ctx, id, specFromProto(req.GetWindow()), bookingOptions(ctx, req))
+	prepared, err := s.booker.Prepare(ctx, id, specFromProto(req.GetWindow()), bookingOptions(ctx, req))
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (s *windowService) UpdateWindow(ctx context.Context, req *v1.UpdateWindowRe
 		err := maintenance.FirstError(auth.PrincipalOf(ctx).MayChange(stored), applyMask(merged, sent, req.GetUpdateMask()), stored.CheckEtag(sent.GetEtag()))
 		return specFromProto(merged), err
 	}
-	prepared, err := s.desk.PrepareRevision(ctx, id, change, bookingOptions(ctx, req))
+	prepared, err := s.booker.PrepareRevision(ctx, id, change, bookingOptions(ctx, req))
 	if err != nil {
 		return nil, err
 	}

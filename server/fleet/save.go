@@ -35,7 +35,7 @@ func Add(ctx context.Context, w *store.Writer, cluster *maintenance.Cluster, pro
 	if err := checkNotDuplicate(cluster); err != nil {
 		return err
 	}
-	return booking.Admit(ctx, w, nil, cluster)
+	return booking.AddToWindows(ctx, w, nil, cluster)
 }
 
 // Change stores fresh if it differs from stored. probed goes with a new kubeconfig.
@@ -61,7 +61,7 @@ func Change(ctx context.Context, w *store.Writer, stored, fresh *maintenance.Clu
 			return err
 		}
 	}
-	return booking.Admit(ctx, w, stored, fresh)
+	return booking.AddToWindows(ctx, w, stored, fresh)
 }
 
 // checkNotDuplicate lets a file's duplicate stand, idle, since there is no caller to tell.

@@ -180,7 +180,7 @@ func TestAReceiverThatAsksForAWaitHoldsUpOnlyItselfUntilItIsHurried(t *testing.T
 	if got := s.sent("busy"); got != "a" {
 		t.Errorf("during its wait the receiver was sent %q", got)
 	}
-	s.write(func(w *store.Writer) error { return w.Deliveries.Hurry(t.Context(), "busy") })
+	s.write(func(w *store.Writer) error { return w.Deliveries.RetryNow(t.Context(), "busy") })
 	s.delivered("busy", "a a b")
 }
 

@@ -18,7 +18,7 @@ func Repair(ctx context.Context, w *store.Writer, cluster *maintenance.Cluster, 
 	}
 	seen := inventory.New()
 	seen.PutNode(node)
-	b := &Booking{id: generateID(spec.StartTime), spec: spec, survey: &survey{sightings: []sighting{{cluster: cluster, inventory: seen}}}}
+	b := &Booking{id: generateID(spec.StartTime), spec: spec, survey: &survey{clusters: []surveyed{{cluster: cluster, inventory: seen}}}}
 	result, err := b.Store(ctx, w)
 	if err != nil {
 		return nil, err

@@ -21,9 +21,9 @@ const (
 	maxOverlaps = 10
 )
 
-// answer refuses a stored window that could never start, and adds what else stands in its way to the
-// warnings of placing it. A patient one is only warned of a lack of permitted time.
-func (s *survey) answer(ctx context.Context, w *store.Writer, placed Result, rules *maintenance.Rules, patient bool) (*Result, error) {
+// checkFit refuses a stored window that could never start, and adds what else stands in its way to the
+// warnings of placing it. With warnOnly, a lack of permitted time is no refusal.
+func (s *survey) checkFit(ctx context.Context, w *store.Writer, placed Result, rules *maintenance.Rules, warnOnly bool) (*Result, error) {
 	window := placed.Window
 	var clusters []string
 	for _, id := range rules.Covered(&window.Spec.Scope) {
@@ -36,7 +36,7 @@ func (s *survey) answer(ctx context.Context, w *store.Writer, placed Result, rul
 			return nil, err
 		}
 	}
-	warnings, err := s.checkTime(window, rules, clusters, w.Now(), patient || window.Begun())
+	warnings, err := s.checkTime(window, rules, clusters, w.Now(), warnOnly || window.Begun())
 	if err != nil {
 		return nil, err
 	}
@@ -103,14 +103,14 @@ func (s *survey) restrictions(window *maintenance.Window, rules *maintenance.Rul
 }
 
 // checkTime refuses only what it is sure of: that no cluster has any permitted time before the end.
-func (s *survey) checkTime(window *maintenance.Window, rules *maintenance.Rules, clusters []string, now time.Time, patient bool) ([]string, error) {
+func (s *survey) checkTime(window *maintenance.Window, rules *maintenance.Rules, clusters []string, now time.Time, warnOnly bool) ([]string, error) {
 	spec := &window.Spec
 	span := recurrence.Interval{Start: slices.MaxFunc([]time.Time{spec.StartTime, now}, time.Time.Compare), End: spec.EndTime}
 	if span.Empty() || span.Duration() > searchSpan || window.Override(span.End.Add(-time.Second)) != "" {
 		return nil, nil
 	}
 	table := maintenance.NewTimetable(span)
-	var closed, pinched []string
+	var closed, partlyClosed []string
 	var causes, partial, everything maintenance.Restrictions
 	for _, id := range clusters {
 		all, some := s.restrictions(window, rules, id)
@@ -119,20 +119,20 @@ func (s *survey) checkTime(window *maintenance.Window, rules *maintenance.Rules,
 			closed = append(closed, id)
 			causes.Add(all)
 		} else if s.of(id).inventory != nil && len(table.Permitted(some)) == 0 {
-			pinched = append(pinched, id)
+			partlyClosed = append(partlyClosed, id)
 			partial.Add(some)
 		}
 	}
 	var warnings []string
-	if len(pinched) > 0 {
-		warnings = append(warnings, "Some nodes in "+maintenance.Some(pinched)+" may get no permitted time, because of "+nameCauses(table, partial, span)+".")
+	if len(partlyClosed) > 0 {
+		warnings = append(warnings, "Some nodes in "+maintenance.Some(partlyClosed)+" may get no permitted time, because of "+nameCauses(table, partial, span)+".")
 	}
 	if len(closed) == 0 || table.Truncated {
 		return warnings, nil
 	}
 	problem := fmt.Sprintf("no permitted time in %s from %s to %s, because of %s; %s",
 		maintenance.Some(closed), maintenance.Stamp(span.Start), maintenance.Stamp(span.End), nameCauses(table, causes, span), nextSlot(everything, causes, span))
-	if patient || len(closed) < len(clusters) {
+	if warnOnly || len(closed) < len(clusters) {
 		return append(warnings, "The window has "+problem+"."), nil
 	}
 	return nil, maintenance.Refuse(maintenance.WrongState, "NO_PERMITTED_TIME", "the window has %s", problem)
