@@ -40,7 +40,8 @@ func allRPCs() (all []rpc) {
 					path: cmp.Or(rule.GetGet(), rule.GetPost(), rule.GetPatch(), rule.GetDelete()),
 				}
 				if m.path != "" {
-					m.verb = string(rule.ProtoReflect().WhichOneof(rule.ProtoReflect().Descriptor().Oneofs().Get(0)).Name())
+					pattern := rule.ProtoReflect().Descriptor().Oneofs().Get(0)
+					m.verb = string(rule.ProtoReflect().WhichOneof(pattern).Name())
 				}
 				all = append(all, m)
 			}
@@ -60,7 +61,8 @@ func (m rpc) call(ctx context.Context, conn grpc.ClientConnInterface) error {
 		for _, name := range names[:len(names)-1] {
 			holder = holder.Mutable(holder.Descriptor().Fields().ByName(protoreflect.Name(name))).Message()
 		}
-		holder.Set(holder.Descriptor().Fields().ByName(protoreflect.Name(names[len(names)-1])), protoreflect.ValueOfString(strings.ReplaceAll(variable[2], "*", "absent")))
+		holder.Set(holder.Descriptor().Fields().ByName(protoreflect.Name(names[len(names)-1])),
+			protoreflect.ValueOfString(strings.ReplaceAll(variable[2], "*", "absent")))
 	}
 	if !m.IsStreamingServer() {
 		return conn.Invoke(ctx, m.full, request, dynamicpb.NewMessage(m.Output()))
@@ -91,7 +93,12 @@ func errorReason(err error) string {
 // as makes a token, and returns a context that carries it.
 func (f *fixture) as(id string, role auth.Role, selector string) context.Context {
 	f.Helper()
-	request := &v1.CreateTokenRequest{TokenId: id, Token: &v1.Token{Role: v1.Token_Role(v1.Token_Role_value[strings.ToUpper(role.String())]), ClusterSelector: selector}}
+	request := &v1.CreateTokenRequest{
+		TokenId: id,
+		Token: &v1.Token{
+			Role: v1.Token_Role(v1.Token_Role_value[strings.ToUpper(role.String())]), ClusterSelector: selector,
+		},
+	}
 	return bearing(f.Context(), got(v1.NewTokenServiceClient(f.conn).CreateToken(f.ctx, request))(f).GetSecret())
 }
 
@@ -103,15 +110,25 @@ var floors = []struct {
 }{
 	{regexp.MustCompile(`Token$|Tokens$|Subscription|Deliver|^ResumeRestore$`), auth.Admin},
 	{regexp.MustCompile(`^(Create|Update|Delete|Abandon)(Cluster|Action|Gate|Policy|Channel)$`), auth.Admin},
-	{regexp.MustCompile(`^(Approve|StartNow|Resume|Delete)Window$|^(Complete|Retry|Skip|Release)Task$|^(Create|Promote|Withdraw)Release$`), auth.Operator},
-	{regexp.MustCompile(`^(Create|Update|Pause|Cancel)Window$|^SyncTicket$|^(Create|Update|Delete)(Schedule|Exclusion)$`), auth.Requester},
+	{
+		regexp.MustCompile(`^(Approve|StartNow|Resume|Delete)Window$|^(Complete|Retry|Skip|Release)Task$|` +
+			`^(Create|Promote|Withdraw)Release$`),
+		auth.Operator,
+	},
+	{
+		regexp.MustCompile(`^(Create|Update|Pause|Cancel)Window$|^SyncTicket$|` +
+			`^(Create|Update|Delete)(Schedule|Exclusion)$`),
+		auth.Requester,
+	},
 	{regexp.MustCompile(``), auth.Viewer},
 }
 
 func TestEveryMethodAgainstEveryRole(t *testing.T) {
 	t.Parallel()
 	f := start(t)
-	callback := action.CallbackToken(f.server.store.Keys.SigningKey(action.CallbackPurpose), action.Callback{Window: "other", Task: "east.n", Run: 1})
+	callback := action.CallbackToken(f.server.store.Keys.SigningKey(action.CallbackPurpose), action.Callback{
+		Window: "other", Task: "east.n", Run: 1,
+	})
 	type caller struct {
 		role    auth.Role
 		ctx     context.Context
@@ -127,7 +144,8 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 	}
 	scoped := f.as("scoped", auth.Admin, "env=dev")
 	kept := regexp.MustCompile(`Tokens?$|^(Update|Abandon)Cluster$`)
-	refusal := regexp.MustCompile(`^(TOKEN_|ROLE_REQUIRED|CALLBACK_ONLY|NO_ACCESS_RULE|UNIMPLEMENTED|UNKNOWN_PATH|METHOD_NOT_ALLOWED|INTERNAL)`)
+	refusal := regexp.MustCompile(`^(TOKEN_|ROLE_REQUIRED|CALLBACK_ONLY|NO_ACCESS_RULE|` +
+		`UNIMPLEMENTED|UNKNOWN_PATH|METHOD_NOT_ALLOWED|INTERNAL)`)
 
 	for _, m := range allRPCs() {
 		least, listed := auth.LeastRole(m.full)
@@ -153,14 +171,18 @@ func TestEveryMethodAgainstEveryRole(t *testing.T) {
 					t.Errorf("%s over %s reached another method: %v", m.Name(), transport, err)
 				}
 				// A callback may report the shutdown of its own node, and this one's window is not there.
-				if c.refusal == "CALLBACK_ONLY" && strings.Contains(status.Convert(err).Message(), "windows/other does not exist") {
+				if c.refusal == "CALLBACK_ONLY" &&
+					strings.Contains(status.Convert(err).Message(), "windows/other does not exist") {
 					continue
 				}
-				if reason := errorReason(err); c.role < least && reason != c.refusal || c.role >= least && refusal.MatchString(reason) {
-					t.Errorf("%s over %s takes the role %s, and the role %s got %s (%v)", m.Name(), transport, least, c.role, reason, err)
+				reason := errorReason(err)
+				if c.role < least && reason != c.refusal || c.role >= least && refusal.MatchString(reason) {
+					t.Errorf("%s over %s takes the role %s, and the role %s got %s (%v)",
+						m.Name(), transport, least, c.role, reason, err)
 				}
 			}
-			if least == auth.Admin && !kept.MatchString(string(m.Name())) && errorReason(m.call(scoped, conn)) != "CLUSTER_NOT_ALLOWED" {
+			if least == auth.Admin && !kept.MatchString(string(m.Name())) &&
+				errorReason(m.call(scoped, conn)) != "CLUSTER_NOT_ALLOWED" {
 				t.Errorf("%s over %s lets in an admin who has a cluster selector", m.Name(), transport)
 			}
 		}

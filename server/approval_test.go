@@ -25,7 +25,8 @@ func TestApprovalTakesASecondPerson(t *testing.T) {
 	a.is(reviewer.ok("POST /v1/windows/w:approve", "{}").Get("state"), "PLANNED")
 	a.is(author.ok("PATCH /v1/windows/w", `{"maxUnavailable": 5}`).Get("state"), "PENDING_APPROVAL")
 
-	author.ok("POST /v1/schedules?scheduleId=s", `{"rrule": "FREQ=YEARLY", "duration": "1h", "window": {`+allOfEast+`}}`)
+	author.ok("POST /v1/schedules?scheduleId=s",
+		`{"rrule": "FREQ=YEARLY", "duration": "1h", "window": {`+allOfEast+`}}`)
 	a.await("GET /v1/windows?filter=schedule=s", "windows.#.state", "PENDING_APPROVAL")
 	approve := "POST /v1/" + a.ok("GET /v1/schedules/s", "").Get("windows.0").String() + ":approve"
 	author.refuses(403, approve, "{}", "someone else")
@@ -35,8 +36,10 @@ func TestApprovalTakesASecondPerson(t *testing.T) {
 func TestSchedulesFreezesAndCalendarsKeepToATokensRights(t *testing.T) {
 	t.Parallel()
 	a := startTimeAPI(t)
-	requester, tester := a.as("requester", `"role": "REQUESTER"`), a.as("tester", `"role": "OPERATOR", "clusterSelector": "env=test"`)
-	const schedule, rule = "POST /v1/schedules?scheduleId=s", `{"cron": "0 2 * * *", "startTime": "2055-01-01T00:00:00Z", "duration": "1h", "window": {` + allOfEast
+	requester := a.as("requester", `"role": "REQUESTER"`)
+	tester := a.as("tester", `"role": "OPERATOR", "clusterSelector": "env=test"`)
+	const schedule = "POST /v1/schedules?scheduleId=s"
+	const rule = `{"cron": "0 2 * * *", "startTime": "2055-01-01T00:00:00Z", "duration": "1h", "window": {` + allOfEast
 	requester.refuses(403, schedule, rule+`, "changeType": "EMERGENCY"}}`, "operator")
 	tester.refuses(403, schedule, rule+"}}", "env=test")
 	a.ok(schedule, rule+"}}")

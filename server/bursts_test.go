@@ -19,7 +19,8 @@ func TestEachBookingOfABurstGetsItsOwnAnswer(t *testing.T) {
 		for i := range bookings {
 			// Each request is sent twice, and one in ten is refused in its transaction.
 			n := i / 2
-			req := parse(f, &v1.CreateWindowRequest{}, fmt.Sprintf(`"requestId": "r%d", "window": {%s, "title": "t%[1]d"}`, n, allOfEast))
+			req := parse(f, &v1.CreateWindowRequest{},
+				fmt.Sprintf(`"requestId": "r%d", "window": {%s, "title": "t%[1]d"}`, n, allOfEast))
 			if n%10 == 0 {
 				req.WindowId = "taken"
 			}
@@ -48,7 +49,9 @@ func TestABookingRightAfterAnotherGoesByTheCurrentRules(t *testing.T) {
 	// Work on a cluster as a whole reads no nodes, so these pass for healthy.
 	add := func(id string) {
 		f.addCluster(id, map[string]string{"env": "prod"})
-		got(db.Exec(f.ctx, `UPDATE clusters SET status = '{"reachable": true, "changeTime": "2020-01-01T00:00:00Z"}' WHERE id = $1`, id))(f)
+		const reachable = `UPDATE clusters SET status = '{"reachable": true, "changeTime": "2020-01-01T00:00:00Z"}'
+			WHERE id = $1`
+		got(db.Exec(f.ctx, reachable, id))(f)
 	}
 	book := func(id, scope string) (*v1.Window, error) {
 		return f.book(id, scope+`, "changeType": "CONTROL_PLANE_PATCH", "action": "none"`)
@@ -63,6 +66,7 @@ func TestABookingRightAfterAnotherGoesByTheCurrentRules(t *testing.T) {
 	f.equal(len(got(book("two", prod))(f).GetWarnings()), 2)
 	f.equal(tasks("two"), 2)
 
-	got(other.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "new", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
+	got(other.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{},
+		`"gateId": "new", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
 	got(book("gated", `"clusters": ["east"], "gates": ["new"]`))(f)
 }

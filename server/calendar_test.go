@@ -16,10 +16,14 @@ func inDays(days int) string { return maintenance.Stamp(time.Now().AddDate(0, 0,
 func TestCalendarShowsEveryKindInOrder(t *testing.T) {
 	t.Parallel()
 	a := startTimeAPI(t)
-	a.ok("POST /v1/policies?policyId=p", `{"clusterSelector": "env", "hours": [{"cron": "0 21 * * FRI", "duration": "8h"}]}`)
-	a.ok("POST /v1/exclusions?exclusionId=x", `{"clusters": ["west"], "startTime": "2055-01-01", "endTime": "2055-01-05", "timeZone": "UTC"}`)
-	a.ok("POST /v1/windows?windowId=w", "{"+allOfEast+`, "ticket": "CHG1", "startTime": "2055-01-08T22:00:00Z", "endTime": "2055-01-09T02:00:00Z"}`)
-	a.ok("POST /v1/schedules?scheduleId=s", `{"cron": "0 3 * * SAT", "startTime": "2055-01-01T00:00:00Z", "duration": "1h", "window": {`+allOfEast+`}}`)
+	a.ok("POST /v1/policies?policyId=p",
+		`{"clusterSelector": "env", "hours": [{"cron": "0 21 * * FRI", "duration": "8h"}]}`)
+	a.ok("POST /v1/exclusions?exclusionId=x",
+		`{"clusters": ["west"], "startTime": "2055-01-01", "endTime": "2055-01-05", "timeZone": "UTC"}`)
+	a.ok("POST /v1/windows?windowId=w",
+		"{"+allOfEast+`, "ticket": "CHG1", "startTime": "2055-01-08T22:00:00Z", "endTime": "2055-01-09T02:00:00Z"}`)
+	a.ok("POST /v1/schedules?scheduleId=s",
+		`{"cron": "0 3 * * SAT", "startTime": "2055-01-01T00:00:00Z", "duration": "1h", "window": {`+allOfEast+`}}`)
 
 	const week = "GET /v1/calendar?startTime=2055-01-04T00:00:00Z&endTime=2055-01-11T00:00:00Z"
 	entries := a.ok(week, "").Get("entries")
@@ -43,7 +47,8 @@ func TestADenseScheduleCostsTheCalendarLittle(t *testing.T) {
 	a := startTimeAPI(t)
 	requester, feed := a.as("requester", `"role": "requester"`), a.feed("all")
 	schedule := func(id, cron, lead string) {
-		requester.ok("POST /v1/schedules?scheduleId="+id, `{"cron": "`+cron+`", "duration": "30s", "leadTime": "`+lead+`", "window": {`+allOfEast+`}}`)
+		requester.ok("POST /v1/schedules?scheduleId="+id,
+			`{"cron": "`+cron+`", "duration": "30s", "leadTime": "`+lead+`", "window": {`+allOfEast+`}}`)
 	}
 	schedule("dense", "* * * * *", "10m")
 	schedule("denser", "* * * * *", "0s")
@@ -52,10 +57,13 @@ func TestADenseScheduleCostsTheCalendarLittle(t *testing.T) {
 
 	all := a.ok("GET /v1/calendar", "")
 	a.says(all.Get("warnings").Raw, "schedules/dense repeats", "schedules/denser repeats")
-	if n, weekly := all.Get("entries.#").Int(), all.Get(`entries.#(name=="schedules/weekly")#|#`).Int(); n > 2100 || weekly < 51 {
+	n, weekly := all.Get("entries.#").Int(), all.Get(`entries.#(name=="schedules/weekly")#|#`).Int()
+	if n > 2100 || weekly < 51 {
 		t.Errorf("there are %d entries, and %d of the weekly schedule", n, weekly)
 	}
-	for request, words := range map[string][]string{feed: {"Not everything is shown", "windows/far"}, "GET /?view=agenda": {"Not everything is shown", "weekly"}} {
+	for request, words := range map[string][]string{
+		feed: {"Not everything is shown", "windows/far"}, "GET /?view=agenda": {"Not everything is shown", "weekly"},
+	} {
 		text := a.text(request, "")
 		if a.says(text, words...); len(text) > 1<<20 {
 			t.Errorf("%s has %d bytes", request, len(text))
@@ -72,9 +80,11 @@ func TestADenseScheduleCostsTheCalendarLittle(t *testing.T) {
 func TestFeedsAreStableEscapedAndRevocable(t *testing.T) {
 	t.Parallel()
 	a := startTimeAPI(t)
-	a.ok("POST /v1/windows?windowId=w", "{"+allOfEast+`, "startTime": "`+inDays(2)+`", "title": "a; b, c\\d\r\nEND:VEVENT\rBEGIN:VEVENT `+strings.Repeat("é", 90)+`"}`)
+	a.ok("POST /v1/windows?windowId=w", "{"+allOfEast+`, "startTime": "`+inDays(2)+`",
+		"title": "a; b, c\\d\r\nEND:VEVENT\rBEGIN:VEVENT `+strings.Repeat("é", 90)+`"}`)
 	a.ok("POST /v1/exclusions?exclusionId=x", `{"clusters": ["west"], "endTime": "`+inDays(2)+`"}`)
-	feed := "GET " + strings.TrimPrefix(a.ok("POST /v1/feeds?feedId=prod", `{"clusters": ["east"]}`).Get("url").String(), a.url)
+	feed := "GET " +
+		strings.TrimPrefix(a.ok("POST /v1/feeds?feedId=prod", `{"clusters": ["east"]}`).Get("url").String(), a.url)
 	a.is(a.ok("GET /v1/feeds/prod", "").Get("url"), "")
 	stranger := *a
 	stranger.token = ""
@@ -90,7 +100,8 @@ func TestFeedsAreStableEscapedAndRevocable(t *testing.T) {
 	a.says(text, `SUMMARY:a\; b\, c\\d END:VEVENT`)
 	a.ok("PATCH /v1/windows/w", `{"startTime": "`+inDays(3)+`"}`)
 	before, after := onlyEvent(text), onlyEvent(a.text("GET /v1/calendar.ics?clusters=east", ""))
-	if sequence := ics.ComponentPropertySequence; before.Id() != after.Id() || before.GetProperty(sequence).Value >= after.GetProperty(sequence).Value {
+	sequence := ics.ComponentPropertySequence
+	if before.Id() != after.Id() || before.GetProperty(sequence).Value >= after.GetProperty(sequence).Value {
 		t.Errorf("moving the window changed its UID, or left its SEQUENCE: %v, %v", before, after)
 	}
 
@@ -107,7 +118,8 @@ func BenchmarkCalendar(b *testing.B) {
 	for i := range 200 {
 		id := fmt.Sprintf("c%03d", i)
 		a.addCluster(id, "fleet")
-		a.ok("POST /v1/policies?policyId="+id, fmt.Sprintf(`{"clusters": [%q], "hours": [{"cron": "0 %d * * %d", "timeZone": %q, "duration": "8h"}]}`, id, i%24, i%7, zones[i%4]))
+		a.ok("POST /v1/policies?policyId="+id, fmt.Sprintf(`{"clusters": [%q],
+			"hours": [{"cron": "0 %d * * %d", "timeZone": %q, "duration": "8h"}]}`, id, i%24, i%7, zones[i%4]))
 	}
 	year := "GET /v1/calendar?startTime=" + inDays(0)
 	entries := a.ok(year, "").Get("entries.#").Float()

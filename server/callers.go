@@ -73,7 +73,8 @@ func (c *callers) credentialOf(r *http.Request) (credential string, lookUp func(
 			return "feeds of " + feed.Creator, err
 		}
 	}
-	if session := c.site.SessionSecret(r); session != "" && !limit.IsGRPC(r) && c.site.Serves(r) && !strings.HasPrefix(r.URL.Path, "/v1/") {
+	session := c.site.SessionSecret(r)
+	if session != "" && !limit.IsGRPC(r) && c.site.Serves(r) && !strings.HasPrefix(r.URL.Path, "/v1/") {
 		return "session " + session + " " + header, func(ctx context.Context) (string, error) {
 			token, err := c.store.Sessions.Credential(ctx, session)
 			if token == "" || err != nil {

@@ -20,7 +20,10 @@ func TestEveryWayOfShowingATokenIsOneCaller(t *testing.T) {
 	callers := newCallers(f.server.auth, f.server.store, f.server.newSite(f.conn))
 	for _, c := range []struct{ path, header, value, want string }{
 		{"/v1/windows", "Authorization", "Bearer " + a.token, "token:desk"},
-		{"/v1/windows", "Authorization", "Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+a.token)), "token:desk"},
+		{
+			"/v1/windows", "Authorization",
+			"Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+a.token)), "token:desk",
+		},
 		{"/inbox", "Cookie", "drydock-session=" + session, "token:desk"},
 		{feed, "Accept", "*/*", "feeds of token:desk"},
 		{"/v1/windows", "Cookie", "drydock-session=" + session, limit.Stranger},

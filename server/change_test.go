@@ -19,7 +19,8 @@ func mask(paths ...string) *fieldmaskpb.FieldMask { return &fieldmaskpb.FieldMas
 
 func TestRepeatedRequestsGiveOneResult(t *testing.T) {
 	overBoth(t, func(f *fixture) {
-		req := parse(f, &v1.CreateWindowRequest{}, `"requestId": "once", "window": {`+allOfEast+`, "labels": {"a": "1", "b": "2", "c": "3"}}`)
+		req := parse(f, &v1.CreateWindowRequest{},
+			`"requestId": "once", "window": {`+allOfEast+`, "labels": {"a": "1", "b": "2", "c": "3"}}`)
 		replies, errs := make([]*v1.Window, 8), make([]error, 8)
 		var group sync.WaitGroup
 		for i := range replies {
@@ -43,7 +44,8 @@ func TestRepeatedRequestsGiveOneResult(t *testing.T) {
 
 func TestUpdatesFollowMasksAndEtags(t *testing.T) {
 	overBoth(t, func(f *fixture) {
-		first := got(f.book("w", allOfEast+`, "title": "old", "endTime": "2100-01-01T00:00:00Z", "drain": {"timeout": "60s", "evictUnmanaged": true}`))(f)
+		first := got(f.book("w", allOfEast+`, "title": "old", "endTime": "2100-01-01T00:00:00Z",
+			"drain": {"timeout": "60s", "evictUnmanaged": true}`))(f)
 		update := func(fields string, paths ...string) (*v1.Window, error) {
 			req := &v1.UpdateWindowRequest{Window: parse(f, &v1.Window{}, `"name": "windows/w", `+fields)}
 			if len(paths) > 0 {
@@ -60,7 +62,8 @@ func TestUpdatesFollowMasksAndEtags(t *testing.T) {
 		f.equal(w.GetState(), v1.Window_PLANNED)
 		f.equal(w.GetEditor(), "admin")
 		f.refused(errOf(update(`"title": "late", "etag": "`+first.GetEtag()+`"`)), "ETAG_MISMATCH")
-		f.refused(errOf(f.windows.PauseWindow(f.ctx, &v1.PauseWindowRequest{Name: "windows/w", Etag: first.GetEtag()})), "ETAG_MISMATCH")
+		f.refused(errOf(f.windows.PauseWindow(f.ctx, &v1.PauseWindowRequest{Name: "windows/w", Etag: first.GetEtag()})),
+			"ETAG_MISMATCH")
 
 		w = got(update(`"title": "unmasked"`, "end_time", "drain.evict_unmanaged"))(f)
 		f.equal(w.GetTitle(), "old")
@@ -68,7 +71,9 @@ func TestUpdatesFollowMasksAndEtags(t *testing.T) {
 		f.refused(errOf(update(`"title": "x"`, "drain.timeuot")), "INVALID_FIELD", "updateMask")
 		f.refused(errOf(update(`"title": "x"`, "clusters")), "INVALID_FIELD", "clusters")
 
-		w = got(f.windows.UpdateWindow(f.ctx, &v1.UpdateWindowRequest{Window: parse(f, &v1.Window{}, `"name": "windows/w", `+allOfEast), UpdateMask: mask("*")}))(f)
+		w = got(f.windows.UpdateWindow(f.ctx, &v1.UpdateWindowRequest{
+			Window: parse(f, &v1.Window{}, `"name": "windows/w", `+allOfEast), UpdateMask: mask("*"),
+		}))(f)
 		f.equal(w.GetTitle() == "" && w.GetDrain() == nil, true)
 	})
 }
@@ -88,7 +93,8 @@ func TestSecretsAreShownOnceAndNeverStoredInClear(t *testing.T) {
 			read, got(f.actions.UpdateAction(f.ctx, &v1.UpdateActionRequest{Action: read, UpdateMask: mask("*")}))(f),
 			got(f.actions.ListActions(f.ctx, &v1.ListActionsRequest{}))(f),
 			got(f.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "g", "requestId": "g",
-				"gate": {"prometheus": {"url": "http://prometheus:9090", "query": "up", "headers": {"X-Key": "`+header+`"}}}`)))(f),
+				"gate": {"prometheus": {"url": "http://prometheus:9090", "query": "up",
+					"headers": {"X-Key": "`+header+`"}}}`)))(f),
 			got(f.clusters.GetCluster(f.ctx, &v1.GetClusterRequest{Name: "clusters/east"}))(f),
 			got(f.clusters.ListClusters(f.ctx, &v1.ListClustersRequest{}))(f),
 			f.dump(), f.log.String(),
@@ -109,11 +115,15 @@ func TestSecretsAreShownOnceAndNeverStoredInClear(t *testing.T) {
 
 func TestDefinitionsInUseStay(t *testing.T) {
 	overBoth(t, func(f *fixture) {
-		job := got(f.actions.CreateAction(f.ctx, parse(f, &v1.CreateActionRequest{}, `"actionId": "tidy", "action": {"safeWithoutDrain": true,
-			"job": {"namespace": "ops", "template": {"spec": {"containers": [{"name": "main", "image": "tidy:1", "securityContext": {"runAsUser": 1000650000}}]}}}}`)))(f)
+		job := got(f.actions.CreateAction(f.ctx, parse(f, &v1.CreateActionRequest{}, `"actionId": "tidy", "action": {
+			"safeWithoutDrain": true,
+			"job": {"namespace": "ops", "template": {"spec": {"containers": [
+				{"name": "main", "image": "tidy:1", "securityContext": {"runAsUser": 1000650000}}]}}}}`)))(f)
 		f.equal(got(f.actions.UpdateAction(f.ctx, &v1.UpdateActionRequest{Action: job}))(f).GetEtag(), job.GetEtag())
-		got(f.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{}, `"gateId": "quiet", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
-		w := got(f.book("w", `"clusters": ["clusters/east"], "allNodes": true, "gates": ["gates/quiet"], "steps": [{"phase": "CLEANUP", "action": "actions/tidy"}]`))(f)
+		got(f.gates.CreateGate(f.ctx, parse(f, &v1.CreateGateRequest{},
+			`"gateId": "quiet", "gate": {"alertmanager": {"url": "http://alerts:9093"}}`)))(f)
+		w := got(f.book("w", `"clusters": ["clusters/east"], "allNodes": true, "gates": ["gates/quiet"],
+			"steps": [{"phase": "CLEANUP", "action": "actions/tidy"}]`))(f)
 		f.equal(w.GetClusters()[0]+w.GetGates()[0]+w.GetSteps()[0].GetAction(), "eastquiettidy")
 
 		remove := func() []error {
@@ -126,13 +136,15 @@ func TestDefinitionsInUseStay(t *testing.T) {
 		for _, err := range remove() {
 			f.refused(err, "IN_USE")
 		}
-		f.refused(errOf(f.windows.DeleteWindow(f.ctx, &v1.DeleteWindowRequest{Name: "windows/w"})), "WRONG_WINDOW_STATE")
+		f.refused(errOf(f.windows.DeleteWindow(f.ctx, &v1.DeleteWindowRequest{Name: "windows/w"})),
+			"WRONG_WINDOW_STATE")
 		got(f.clusters.AbandonCluster(f.ctx, &v1.AbandonClusterRequest{Name: "clusters/east"}))(f)
 		for _, err := range remove() {
 			f.must(err)
 		}
 		got(f.windows.DeleteWindow(f.ctx, &v1.DeleteWindowRequest{Name: "windows/w"}))(f)
 		f.refused(errOf(f.tasks.ListTasks(f.ctx, &v1.ListTasksRequest{Parent: "windows/w"})), "NOT_FOUND")
-		f.equal(f.eventTypes(`type = "*.deleted" AND actor = admin`), "action.deleted gate.deleted cluster.deleted window.deleted")
+		f.equal(f.eventTypes(`type = "*.deleted" AND actor = admin`),
+			"action.deleted gate.deleted cluster.deleted window.deleted")
 	})
 }

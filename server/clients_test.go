@@ -22,7 +22,8 @@ func TestOpenAPIDocumentHasTheServersRoutes(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	send := func(verb, path string) *http.Response {
-		return got(http.DefaultClient.Do(got(http.NewRequestWithContext(t.Context(), strings.ToUpper(verb), f.url+path, http.NoBody))(f)))(f)
+		return got(http.DefaultClient.Do(got(http.NewRequestWithContext(t.Context(), strings.ToUpper(verb),
+			f.url+path, http.NoBody))(f)))(f)
 	}
 	request := got(http.NewRequestWithContext(t.Context(), http.MethodGet, f.url+"/openapi.json", http.NoBody))(f)
 	request.SetBasicAuth("", testToken)
@@ -64,7 +65,9 @@ func TestReflectionDescribesEveryService(t *testing.T) {
 	files, seen := &descriptorpb.FileDescriptorSet{}, map[string]bool{}
 	for _, m := range allRPCs() {
 		f.must(stream.Send(&reflectionv1.ServerReflectionRequest{
-			MessageRequest: &reflectionv1.ServerReflectionRequest_FileContainingSymbol{FileContainingSymbol: string(m.FullName())},
+			MessageRequest: &reflectionv1.ServerReflectionRequest_FileContainingSymbol{
+				FileContainingSymbol: string(m.FullName()),
+			},
 		}))
 		for _, data := range got(stream.Recv())(f).GetFileDescriptorResponse().GetFileDescriptorProto() {
 			file := &descriptorpb.FileDescriptorProto{}
@@ -83,9 +86,11 @@ func TestGoExampleRuns(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	f.addCluster("east", nil)
-	example := exec.CommandContext(t.Context(), "go", "run", "../examples/book", "-server", strings.TrimPrefix(f.url, "http://"), "-cluster", "east", "-node", "n1", "-ticket", "CHG1")
+	example := exec.CommandContext(t.Context(), "go", "run", "../examples/book", "-server",
+		strings.TrimPrefix(f.url, "http://"), "-cluster", "east", "-node", "n1", "-ticket", "CHG1")
 	var output lockedBuffer
-	example.Env, example.Stdout, example.Stderr = append(example.Environ(), "DRYDOCK_TOKEN="+testToken), &output, &output
+	example.Env = append(example.Environ(), "DRYDOCK_TOKEN="+testToken)
+	example.Stdout, example.Stderr = &output, &output
 	f.must(example.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- example.Wait() }()

@@ -36,17 +36,20 @@ func TestAnEditOfWorkUnderWayWaitsForApproval(t *testing.T) {
 	edited := editor.ok("PATCH /v1/windows/w", `{"maxUnavailable": 2, "drain": {"ignoreDoNotDisrupt": true}}`)
 	a.is(edited.Get(shown), "RUNNING token:reviewer 2 token:editor")
 	a.says(edited.Get("warnings").Raw, ":approve")
-	a.is(author.ok("PATCH /v1/windows/w", `{"drain": {"timeout": "2h"}}`).Get("unapprovedChanges.#.field"), "drain.ignoreDoNotDisrupt drain.timeout")
+	a.is(author.ok("PATCH /v1/windows/w", `{"drain": {"timeout": "2h"}}`).Get("unapprovedChanges.#.field"),
+		"drain.ignoreDoNotDisrupt drain.timeout")
 	editor.refuses(403, "POST /v1/windows/w:approve", "{}", "someone else")
 	f.signedIn(editor.token).get("/inbox").is(200, "An edit by token:author", "!windows/w:approve")
 	f.signedIn(reviewer.token).get("/inbox").is(200, "windows/w:approve")
 
 	a.is(a.ok("POST /v1/windows/w:approve", "{}").Get(shown), "RUNNING admin 2 true")
 	approvals := a.ok("GET /v1/windows/w:report", "").Get("approvals")
-	a.is(approvals.Get(`#.[actor,settings.maxUnavailable,settings.drain\.timeout]|@flatten`), "token:reviewer 5 admin 2 2h0m0s")
+	a.is(approvals.Get(`#.[actor,settings.maxUnavailable,settings.drain\.timeout]|@flatten`),
+		"token:reviewer 5 admin 2 2h0m0s")
 	a.says(a.text("GET /v1/windows/w:export", ""), "| admin | drain.ignoreDoNotDisrupt | true |")
 
-	a.is(author.ok("PATCH /v1/windows/w", `{"drain": {"ignoreDoNotDisrupt": false}}`).Get("[approval.actor,pendingEdit.actor]"), "admin")
+	safer := author.ok("PATCH /v1/windows/w", `{"drain": {"ignoreDoNotDisrupt": false}}`)
+	a.is(safer.Get("[approval.actor,pendingEdit.actor]"), "admin")
 	author.ok("PATCH /v1/windows/w", `{"maxUnavailable": 9}`)
 	a.is(author.ok("PATCH /v1/windows/w", `{"maxUnavailable": 2}`).Get("pendingEdit.actor"), "")
 	author.ok("PATCH /v1/windows/w", `{"maxUnavailable": 9}`)
@@ -58,14 +61,18 @@ func TestOnlyASaferEditKeepsAnApproval(t *testing.T) {
 	_, a, author, reviewer := underApproval(t)
 	a.ok("POST /v1/gates?gateId=g", `{"webhook": {"url": "https://ops.example/ok"}}`)
 	for edit, state := range map[string]string{
-		`"maxUnavailable": 2`: "PLANNED", `"maxUnavailable": 4`: "PENDING_APPROVAL", `"maxUnavailable": "2%"`: "PENDING_APPROVAL",
-		`"nodes": ["a"]`: "PLANNED", `"nodes": ["a", "c"]`: "PENDING_APPROVAL",
-		`"endTime": "` + inDays(3) + `"`: "PLANNED", `"endTime": null`: "PENDING_APPROVAL", `"startTime": "` + inDays(2) + `"`: "PENDING_APPROVAL",
+		`"maxUnavailable": 2`: "PLANNED", `"maxUnavailable": 4`: "PENDING_APPROVAL",
+		`"maxUnavailable": "2%"`: "PENDING_APPROVAL", `"nodes": ["a"]`: "PLANNED",
+		`"nodes": ["a", "c"]`: "PENDING_APPROVAL", `"endTime": "` + inDays(3) + `"`: "PLANNED",
+		`"endTime": null`: "PENDING_APPROVAL", `"startTime": "` + inDays(2) + `"`: "PENDING_APPROVAL",
 		`"drain": {"evictUnmanaged": false}`: "PLANNED", `"drain": {"deleteEmptyDirData": true}`: "PENDING_APPROVAL",
-		`"gates": ["g"], "verify": {"noPressure": true}`: "PLANNED", `"gates": ["g"], "ticket": "CHG2"`: "PENDING_APPROVAL",
+		`"gates": ["g"], "verify": {"noPressure": true}`: "PLANNED",
+		`"gates": ["g"], "ticket": "CHG2"`:               "PENDING_APPROVAL",
 	} {
-		window := "/v1/" + author.ok("POST /v1/windows", `{"clusters": ["east"], "nodes": ["a", "b"], "maxUnavailable": 3,
-			"drain": {"evictUnmanaged": true}, "startTime": "`+inDays(1)+`", "endTime": "`+inDays(4)+`"}`).Get("name").String()
+		window := "/v1/" + author.ok("POST /v1/windows", `{"clusters": ["east"], "nodes": ["a", "b"],
+			"maxUnavailable": 3,
+			"drain": {"evictUnmanaged": true},
+			"startTime": "`+inDays(1)+`", "endTime": "`+inDays(4)+`"}`).Get("name").String()
 		reviewer.ok("POST "+window+":approve", "{}")
 		if have := author.ok("PATCH "+window, "{"+edit+"}").Get("state").String(); have != state {
 			t.Errorf("after %s the window is %s, want %s", edit, have, state)
@@ -76,38 +83,49 @@ func TestOnlyASaferEditKeepsAnApproval(t *testing.T) {
 func TestTheApproverSeesAllThatWillRun(t *testing.T) {
 	t.Parallel()
 	f, a, author, reviewer := underApproval(t)
-	a.ok("POST /v1/actions?actionId=wipe", `{"webhook": {"url": "https://ops.example/wipe"}, "parameters": [{"name": "disk"}]}`)
-	author.ok("POST /v1/windows?windowId=w", `{"clusters": ["east"], "nodes": ["n1", "n2", "n3", "n4", "n5", "n6"], "action": "reboot",
+	a.ok("POST /v1/actions?actionId=wipe",
+		`{"webhook": {"url": "https://ops.example/wipe"}, "parameters": [{"name": "disk"}]}`)
+	author.ok("POST /v1/windows?windowId=w", `{"clusters": ["east"], "nodes": ["n1", "n2", "n3", "n4", "n5", "n6"],
+		"action": "reboot",
 		"drain": {"deleteEmptyDirData": true}, "waves": [{"clusters": ["east"], "canary": 1}],
 		"steps": [{"phase": "AFTER_ACTION", "action": "wipe", "parameters": {"disk": "sdb"}}]}`)
 	v := f.signedIn(reviewer.token)
 	v.get("/inbox").is(200, "n1", "Action: reboot, and 1 step", "Wave 1")
-	v.get("/windows/w/approve").is(200, "n6", "drain.deleteEmptyDirData", "steps[0].action", "wipe", "sdb", "waves[0].canary", `!id="changes"`)
+	v.get("/windows/w/approve").is(200, "n6", "drain.deleteEmptyDirData", "steps[0].action", "wipe", "sdb",
+		"waves[0].canary", `!id="changes"`)
 
 	reviewer.ok("POST /v1/windows/w:approve", "{}")
 	author.ok("PATCH /v1/windows/w", `{"drain": {"evictUnmanaged": true}}`)
 	author.ok("PATCH /v1/windows/w", `{"maxUnavailable": 3}`)
-	v.get("/windows/w/approve").is(200, "Changed since the last approval", "drain.evictUnmanaged</dt><dd>unset → true", "1 → 3")
+	v.get("/windows/w/approve").is(200, "Changed since the last approval",
+		"drain.evictUnmanaged</dt><dd>unset → true", "1 → 3")
 }
 
 func TestEditsRecordOldAndNewValuesButNoSecret(t *testing.T) {
 	t.Parallel()
 	_, a, _, _ := underApproval(t)
 	a.ok("POST /v1/windows?windowId=w", "{"+allOfEast+`, "drain": {"timeout": "1h"}}`)
-	a.ok("POST /v1/schedules?scheduleId=s", `{"cron": "0 0 1 1 *", "startTime": "2057-01-01T00:00:00Z", "duration": "1h", "window": {`+allOfEast+`}}`)
+	a.ok("POST /v1/schedules?scheduleId=s",
+		`{"cron": "0 0 1 1 *", "startTime": "2057-01-01T00:00:00Z", "duration": "1h", "window": {`+allOfEast+`}}`)
 	a.ok("POST /v1/gates?gateId=g", `{"webhook": {"url": "https://ops.example/a"}}`)
 	a.ok("POST /v1/subscriptions?subscriptionId=s", `{"disabled": true, "webhook": {"url": "https://ops.example/a"}}`)
 	for resource, edit := range map[string]struct{ body, changes string }{
-		"windows/w":       {`{"drain": {"timeout": "90m"}}`, "drain.timeout 1h0m0s 1h30m0s"},
-		"policies/p":      {`{"requireApproval": false, "maxUnavailable": "10%"}`, "maxUnavailable  10% requireApproval true "},
-		"schedules/s":     {`{"cron": "0 0 2 1 *"}`, "cron 0 0 1 1 * 0 0 2 1 *"},
-		"clusters/east":   {`{"labels": {"env": "prod"}}`, "labels.env  prod"},
-		"gates/g":         {`{"webhook": {"url": "https://ops.example/b", "headers": {"X-Key": "hush"}}}`, "webhook.url https://ops.example/a https://ops.example/b"},
+		"windows/w": {`{"drain": {"timeout": "90m"}}`, "drain.timeout 1h0m0s 1h30m0s"},
+		"policies/p": {
+			`{"requireApproval": false, "maxUnavailable": "10%"}`, "maxUnavailable  10% requireApproval true ",
+		},
+		"schedules/s":   {`{"cron": "0 0 2 1 *"}`, "cron 0 0 1 1 * 0 0 2 1 *"},
+		"clusters/east": {`{"labels": {"env": "prod"}}`, "labels.env  prod"},
+		"gates/g": {
+			`{"webhook": {"url": "https://ops.example/b", "headers": {"X-Key": "hush"}}}`,
+			"webhook.url https://ops.example/a https://ops.example/b",
+		},
 		"subscriptions/s": {`{"webhook": {"url": "https://ops.example/hush"}}`, ""},
 	} {
 		a.ok("PATCH /v1/"+resource, edit.body)
 		event := a.ok(`GET /v1/events?filter=type="*.updated" AND subject="`+resource+`"`, "").Get("events.0")
-		if a.is(event.Get("changes.#.[field,oldValue,newValue]|@flatten"), edit.changes); !event.Exists() || strings.Contains(event.Raw, "hush") {
+		a.is(event.Get("changes.#.[field,oldValue,newValue]|@flatten"), edit.changes)
+		if !event.Exists() || strings.Contains(event.Raw, "hush") {
 			t.Errorf("the edit of %s left the event %s", resource, event.Raw)
 		}
 	}
@@ -120,7 +138,8 @@ func TestAStartThatIsLongPastIsRefused(t *testing.T) {
 	f.addCluster("east", nil)
 	a, lastYear, later := &timeAPI{TB: t, url: f.url, token: testToken}, `"startTime": "`+inDays(-300)+`"`, inDays(9)
 	a.refuses(400, "POST /v1/windows", "{"+allOfEast+", "+lastYear+"}", "startTime", "more than a day")
-	a.refuses(400, "POST /v1/tickets:sync", `{"window": {"ticket": "T", `+allOfEast+", "+lastYear+"}}", "more than a day")
+	a.refuses(400, "POST /v1/tickets:sync",
+		`{"window": {"ticket": "T", `+allOfEast+", "+lastYear+"}}", "more than a day")
 	a.ok("POST /v1/windows?windowId=w", "{"+allOfEast+`, "startTime": "`+later+`"}`)
 	a.refuses(400, "PATCH /v1/windows/w", "{"+lastYear+"}", "more than a day")
 	a.refuses(400, "PATCH /v1/windows/w", `{"startTime": null}`, "cannot be cleared")
@@ -134,12 +153,14 @@ func TestAStartThatIsLongPastIsRefused(t *testing.T) {
 	a.is(a.ok("GET /v1/windows/w", "").Get("startTime"), later)
 	v.submit(asked, reschedule, "startTime", anHourAgo, "atOnce", "yes").is(200)
 	a.is(a.ok("GET /v1/windows/w", "").Get("startTime"), anHourAgo+":00Z")
-	v.submit(v.get("/book"), "/book", "clusters", "east", "pick", "allNodes").is(200, "Work begins at once", "Book and start now")
+	v.submit(v.get("/book"), "/book", "clusters", "east", "pick", "allNodes").is(200,
+		"Work begins at once", "Book and start now")
 
 	// A window that has been waiting for days can still be edited, and a long occurrence be booked.
 	f.edit("w", func(e *store.Edit) { e.Window.Spec.StartTime = e.Now().AddDate(0, 0, -5) })
 	a.ok("PATCH /v1/windows/w", `{"title": "Late"}`)
-	a.ok("POST /v1/schedules?scheduleId=s", `{"rrule": "FREQ=YEARLY", "startTime": "`+inDays(-3)+`", "duration": "7d", "window": {`+allOfEast+`}}`)
+	a.ok("POST /v1/schedules?scheduleId=s",
+		`{"rrule": "FREQ=YEARLY", "startTime": "`+inDays(-3)+`", "duration": "7d", "window": {`+allOfEast+`}}`)
 	a.await("GET /v1/windows?filter=schedule=s", "windows.#", "1")
 }
 
@@ -149,7 +170,9 @@ func TestACompletionNamesItsRun(t *testing.T) {
 	f.addCluster("east", nil)
 	got(f.book("w", `"clusters": ["east"], "changeType": "CONTROL_PLANE_PATCH"`))(f)
 	step := func(number int, name string) {
-		f.startRun("w", maintenance.Run{Number: number, Step: maintenance.Step{Name: name, Phase: maintenance.PhaseAfterAction, Action: "manual"}})
+		f.startRun("w", maintenance.Run{
+			Number: number, Step: maintenance.Step{Name: name, Phase: maintenance.PhaseAfterAction, Action: "manual"},
+		})
 	}
 	const form = "/windows/w/tasks/east_cluster/complete"
 	first, second := f.signedIn(testToken), f.signedIn(testToken)
@@ -187,8 +210,12 @@ func TestControlCharactersAreSpelledOut(t *testing.T) {
 	f.addCluster("east", nil)
 	a := &timeAPI{TB: t, url: f.url, token: testToken}
 	a.ok("POST /v1/windows?windowId=w", "{"+allOfEast+`, "title": "a\u202eb\u001b[2Jc\u0007"}`)
-	for _, path := range []string{"/", "/windows/w", "/windows/w/cancel", "/v1/windows/w:export", "/v1/windows/w:export?format=csv", "/v1/calendar.ics"} {
-		if text := a.text("GET "+path, ""); strings.ContainsAny(text, "\u202e\x1b\a") || !strings.Contains(text, `\u202eb`) {
+	for _, path := range []string{
+		"/", "/windows/w", "/windows/w/cancel", "/v1/windows/w:export",
+		"/v1/windows/w:export?format=csv", "/v1/calendar.ics",
+	} {
+		text := a.text("GET "+path, "")
+		if strings.ContainsAny(text, "\u202e\x1b\a") || !strings.Contains(text, `\u202eb`) {
 			t.Errorf("%s shows the title raw, or not at all: %.2000q", path, text)
 		}
 	}
@@ -197,8 +224,10 @@ func TestControlCharactersAreSpelledOut(t *testing.T) {
 func TestANamedNodeStaysInItsCluster(t *testing.T) {
 	t.Parallel()
 	a := startTimeAPI(t)
-	a.refuses(400, "POST /v1/windows", `{"clusterSelector": "env", "nodes": ["n1"]}`, "more than one cluster", "east/n1")
-	a.is(a.ok("POST /v1/windows", `{"clusters": ["east", "west"], "nodes": ["clusters/west/nodes/n1"]}`).Get("nodes"), "west/n1")
+	a.refuses(400, "POST /v1/windows", `{"clusterSelector": "env", "nodes": ["n1"]}`,
+		"more than one cluster", "east/n1")
+	a.is(a.ok("POST /v1/windows", `{"clusters": ["east", "west"], "nodes": ["clusters/west/nodes/n1"]}`).Get("nodes"),
+		"west/n1")
 	a.ok("POST /v1/windows?windowId=named", `{"clusterSelector": "env=prod", "nodes": ["n1"]}`)
 	a.ok("POST /v1/windows?windowId=all", `{"clusterSelector": "env=prod", "allNodes": true}`)
 	a.addCluster("north", "prod")

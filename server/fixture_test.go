@@ -66,7 +66,10 @@ func startOn(t *testing.T, database string, adjust ...func(*Config)) *fixture {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	f.must(err)
 	f.url = "http://" + listener.Addr().String()
-	config := Config{Store: db, AdminToken: testToken, Log: slog.New(slog.NewTextHandler(&f.log, &slog.HandlerOptions{Level: slog.LevelDebug}))}
+	config := Config{
+		Store: db, AdminToken: testToken,
+		Log: slog.New(slog.NewTextHandler(&f.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
+	}
 	// A watcher that a test reads last must not be dropped because the machine is slow.
 	config.Capacity.ClientTimeout = time.Hour
 	for _, change := range adjust {
@@ -88,8 +91,10 @@ func startOn(t *testing.T, database string, adjust ...func(*Config)) *fixture {
 }
 
 func (f *fixture) use(conn grpc.ClientConnInterface) {
-	f.actions, f.clusters, f.events = v1.NewActionServiceClient(conn), v1.NewClusterServiceClient(conn), v1.NewEventServiceClient(conn)
-	f.gates, f.tasks, f.windows = v1.NewGateServiceClient(conn), v1.NewTaskServiceClient(conn), v1.NewWindowServiceClient(conn)
+	f.actions, f.clusters = v1.NewActionServiceClient(conn), v1.NewClusterServiceClient(conn)
+	f.events = v1.NewEventServiceClient(conn)
+	f.gates, f.tasks = v1.NewGateServiceClient(conn), v1.NewTaskServiceClient(conn)
+	f.windows = v1.NewWindowServiceClient(conn)
 }
 
 // overBoth runs a test once over each transport, with the cluster east, which does not answer.
@@ -113,7 +118,9 @@ func (f *fixture) addCluster(id string, labels map[string]string) {
 	down.StartTLS()
 	f.Cleanup(down.Close)
 	config := got(controlplane.Kubeconfig(controlplane.Context{Name: id, URL: down.URL, Token: clusterToken}))(f)
-	got(f.clusters.CreateCluster(f.ctx, &v1.CreateClusterRequest{ClusterId: id, Cluster: &v1.Cluster{Labels: labels, Kubeconfig: string(config)}}))(f)
+	got(f.clusters.CreateCluster(f.ctx, &v1.CreateClusterRequest{
+		ClusterId: id, Cluster: &v1.Cluster{Labels: labels, Kubeconfig: string(config)},
+	}))(f)
 }
 
 // book takes the window's fields as JSON, without the braces.
@@ -146,9 +153,13 @@ func (f *fixture) dump() string {
 	_, err := conn.Exec(f.ctx, "SET bytea_output = 'escape'")
 	f.must(err)
 	var all strings.Builder
-	for _, table := range []string{"installation", "clusters", "leases", "definitions", "windows", "shares", "tasks", "events", "requests", "wakeups"} {
+	for _, table := range []string{
+		"installation", "clusters", "leases", "definitions", "windows", "shares", "tasks", "events",
+		"requests", "wakeups",
+	} {
 		var text string
-		f.must(conn.QueryRow(f.ctx, "SELECT coalesce(string_agg(t::text, '\n' ORDER BY t::text), '') FROM "+table+" t").Scan(&text))
+		query := "SELECT coalesce(string_agg(t::text, '\n' ORDER BY t::text), '') FROM " + table + " t"
+		f.must(conn.QueryRow(f.ctx, query).Scan(&text))
 		all.WriteString(text + "\n")
 	}
 	return all.String()

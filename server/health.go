@@ -67,7 +67,9 @@ type healthService struct {
 	stopping <-chan struct{}
 }
 
-func (s *healthService) Check(ctx context.Context, req *health.HealthCheckRequest) (*health.HealthCheckResponse, error) {
+func (s *healthService) Check(
+	ctx context.Context, req *health.HealthCheckRequest,
+) (*health.HealthCheckResponse, error) {
 	state := s.state(ctx, req.GetService())
 	if state == health.HealthCheckResponse_SERVICE_UNKNOWN {
 		return nil, maintenance.Missing("the service " + req.GetService())
@@ -75,7 +77,9 @@ func (s *healthService) Check(ctx context.Context, req *health.HealthCheckReques
 	return &health.HealthCheckResponse{Status: state}, nil
 }
 
-func (s *healthService) Watch(req *health.HealthCheckRequest, stream grpc.ServerStreamingServer[health.HealthCheckResponse]) error {
+func (s *healthService) Watch(
+	req *health.HealthCheckRequest, stream grpc.ServerStreamingServer[health.HealthCheckResponse],
+) error {
 	for sent := health.HealthCheckResponse_UNKNOWN; ; {
 		if state := s.state(stream.Context(), req.GetService()); state != sent {
 			if err := stream.Send(&health.HealthCheckResponse{Status: state}); err != nil {

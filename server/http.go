@@ -43,7 +43,8 @@ func (s *Server) route(rpc, rest http.Handler, calendar *web.Site) http.Handler 
 			ical.ServeFeed(w, r)
 		// A proxy that adds the token would otherwise lend it to any page that its user visits.
 		case strings.HasPrefix(r.URL.Path, "/v1/") && origins.Check(r) != nil:
-			apierror.Write(w, apierror.New(codes.PermissionDenied, "CROSS_ORIGIN", "the API takes no changes from a page of another origin", ""), 0)
+			const message = "the API takes no changes from a page of another origin"
+			apierror.Write(w, apierror.New(codes.PermissionDenied, "CROSS_ORIGIN", message, ""), 0)
 		case page == nil && strings.HasPrefix(r.URL.Path, "/v1/"):
 			rest.ServeHTTP(w, auth.WithCallbackToken(r))
 		case page == nil && calendar.Serves(r):
@@ -80,7 +81,8 @@ func (s *Server) needsToken(next http.Handler, allow func(auth.Principal) error)
 			err = allow(principal)
 		}
 		if err != nil {
-			s.log.InfoContext(r.Context(), "request refused", "method", r.Method, "from", r.RemoteAddr, "error", apierror.Status(err).Message())
+			s.log.InfoContext(r.Context(), "request refused", "method", r.Method, "from", r.RemoteAddr, "error",
+				apierror.Status(err).Message())
 			apierror.Write(w, apierror.Status(err), 0)
 			return
 		}

@@ -36,7 +36,10 @@ func TestHTTPAnswers(t *testing.T) {
 	admin := []string{"Authorization", "Bearer " + testToken}
 	basic := []string{"Authorization", "Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+testToken))}
 	// Readiness gives the database only a moment to answer.
-	f.waitUntil("readiness", func() bool { code, body := f.http("GET /readyz", ""); return code == 200 && body == "ok\n" })
+	f.waitUntil("readiness", func() bool {
+		code, body := f.http("GET /readyz", "")
+		return code == 200 && body == "ok\n"
+	})
 	for _, c := range []struct {
 		request, body string
 		headers       []string
@@ -61,11 +64,24 @@ func TestHTTPAnswers(t *testing.T) {
 		{"GET /v1/windows/a%ffb", "", admin, 400, "ErrorInfo"},
 		{"POST /v1/windows?validateOnyl=true", "{" + allOfEast + "}", admin, 400, "ErrorInfo"},
 		{"POST /v1/windows", `{"title": "` + strings.Repeat("x", 4<<20) + `"}`, admin, 400, "4 MiB"},
-		{"POST /v1/windows", "{" + allOfEast + "}", append([]string{"Idempotency-Key", "clé"}, admin...), 400, "Idempotency-Key"},
-		{"POST /v1/windows?windowId=w", "{" + allOfEast + `, "max_unavailable": 5, "timeZone": "Europe/Berlin", "startTime": "2100-01-09 02:00"}`, admin, 200, "2100-01-09T01:00:00Z"},
+		{
+			"POST /v1/windows", "{" + allOfEast + "}",
+			append([]string{"Idempotency-Key", "clé"}, admin...), 400, "Idempotency-Key",
+		},
+		{
+			"POST /v1/windows?windowId=w",
+			"{" + allOfEast + `, "max_unavailable": 5, "timeZone": "Europe/Berlin", "startTime": "2100-01-09 02:00"}`,
+			admin, 200, "2100-01-09T01:00:00Z",
+		},
 		{"POST /v1/windows?windowId=w", "{" + allOfEast + "}", admin, 409, "ALREADY_EXISTS"},
-		{"POST /v1/windows/w:cancel", "", append([]string{"Sec-Fetch-Site", "cross-site"}, admin...), 403, "CROSS_ORIGIN"},
-		{"POST /signin", "token=" + strings.Repeat("x", 100<<10), []string{"Content-Type", "application/x-www-form-urlencoded"}, 400, "too long"},
+		{
+			"POST /v1/windows/w:cancel", "",
+			append([]string{"Sec-Fetch-Site", "cross-site"}, admin...), 403, "CROSS_ORIGIN",
+		},
+		{
+			"POST /signin", "token=" + strings.Repeat("x", 100<<10),
+			[]string{"Content-Type", "application/x-www-form-urlencoded"}, 400, "too long",
+		},
 		{"POST /v1/windows/w:pause", "", admin, 200, "PAUSED"},
 	} {
 		if code, body := f.http(c.request, c.body, c.headers...); code != c.code || !strings.Contains(body, c.want) {
@@ -93,10 +109,13 @@ func TestEveryMethodHasARule(t *testing.T) {
 		}
 	}
 	f.waitUntil("SERVING", func() bool {
-		return got(health.NewHealthClient(f.conn).Check(t.Context(), &health.HealthCheckRequest{}))(f).GetStatus() == health.HealthCheckResponse_SERVING
+		answer := got(health.NewHealthClient(f.conn).Check(t.Context(), &health.HealthCheckRequest{}))(f)
+		return answer.GetStatus() == health.HealthCheckResponse_SERVING
 	})
 	stream := got(reflection.NewServerReflectionClient(f.conn).ServerReflectionInfo(f.ctx))(f)
-	f.must(stream.Send(&reflection.ServerReflectionRequest{MessageRequest: &reflection.ServerReflectionRequest_ListServices{}}))
+	f.must(stream.Send(&reflection.ServerReflectionRequest{
+		MessageRequest: &reflection.ServerReflectionRequest_ListServices{},
+	}))
 	f.equal(strings.Contains(got(stream.Recv())(f).String(), "drydock.v1.WindowService"), true)
 }
 

@@ -13,9 +13,11 @@ import (
 
 func TestBadWindowsStoreNothing(t *testing.T) {
 	overBoth(t, func(f *fixture) {
-		got(f.actions.CreateAction(f.ctx, parse(f, &v1.CreateActionRequest{}, `"actionId": "patch", "action": {"webhook": {"url": "https://ops.example"},
+		got(f.actions.CreateAction(f.ctx, parse(f, &v1.CreateActionRequest{}, `"actionId": "patch", "action": {
+			"webhook": {"url": "https://ops.example"},
 			"parameters": [{"name": "version", "required": true, "pattern": "[0-9.]+"}]}`)))(f)
-		const invalid, all, plane = "INVALID_FIELD", allOfEast + ", ", `"clusters": ["east"], "changeType": "CONTROL_PLANE_PATCH", `
+		const invalid, all = "INVALID_FIELD", allOfEast + ", "
+		const plane = `"clusters": ["east"], "changeType": "CONTROL_PLANE_PATCH", `
 		before := f.dump()
 		for _, c := range []struct{ fields, reason, word string }{
 			{`"allNodes": true`, invalid, "clusterSelector is required"},
@@ -28,7 +30,10 @@ func TestBadWindowsStoreNothing(t *testing.T) {
 			{all + `"clusterSelector": "env=prod"`, invalid, "exclude each other"},
 			{all + `"nodes": ["a"]`, invalid, "exclude each other"},
 			{all + `"endTime": "2001-01-01T00:00:00Z"`, invalid, "in the past"},
-			{all + `"startTime": "2100-01-02T00:00:00Z", "endTime": "2100-01-01T00:00:00Z"`, invalid, "not after startTime"},
+			{
+				all + `"startTime": "2100-01-02T00:00:00Z", "endTime": "2100-01-01T00:00:00Z"`,
+				invalid, "not after startTime",
+			},
 			{all + `"maxUnavailable": "0"`, invalid, "maxUnavailable"},
 			{all + `"maxUnavailable": "101%"`, invalid, `"10%"`},
 			{all + `"maxFailures": -1`, invalid, "maxFailures"},
@@ -53,7 +58,8 @@ func TestBadWindowsStoreNothing(t *testing.T) {
 			f.refused(errOf(f.book("w", c.fields)), c.reason, c.word)
 		}
 		f.refused(errOf(f.book("No.Good", allOfEast)), invalid, "windowId")
-		dry := got(f.windows.CreateWindow(f.ctx, parse(f, &v1.CreateWindowRequest{}, `"validateOnly": true, "requestId": "r", "window": {`+allOfEast+`}`)))(f)
+		dry := got(f.windows.CreateWindow(f.ctx, parse(f, &v1.CreateWindowRequest{},
+			`"validateOnly": true, "requestId": "r", "window": {`+allOfEast+`}`)))(f)
 		f.equal(len(dry.GetPreflight()), 1)
 		f.equal(f.dump(), before)
 	})
@@ -65,17 +71,22 @@ func TestBadDefinitionsAndClustersStoreNothing(t *testing.T) {
 		for fields, word := range map[string]string{
 			``:                              "webhook or job",
 			`"webhook": {"url": "ftp://a"}`: "webhook.url",
-			`"webhook": {"url": "https://u:p@ops.example"}`:                                            "credentials",
-			`"webhook": {"url": "https://ops.example", "secret": "short"}`:                             "webhook.secret",
-			`"webhook": {"url": "https://ops.example", "headers": {"X-Key": ""}}`:                      "X-Key",
+			`"webhook": {"url": "https://u:p@ops.example"}`:                       "credentials",
+			`"webhook": {"url": "https://ops.example", "secret": "short"}`:        "webhook.secret",
+			`"webhook": {"url": "https://ops.example", "headers": {"X-Key": ""}}`: "X-Key",
+
 			`"webhook": {"url": "https://ops.example"}, "parameters": [{"name": "a", "pattern": "("}]`: "pattern",
-			`"job": {"namespace": "ops", "template": {"spec": {"boxes": []}}}`:                         "boxes",
+
+			`"job": {"namespace": "ops", "template": {"spec": {"boxes": []}}}`: "boxes",
 		} {
-			f.refused(errOf(f.actions.CreateAction(f.ctx, &v1.CreateActionRequest{ActionId: "a", Action: parse(f, &v1.Action{}, fields)})), "INVALID_FIELD", word)
+			req := &v1.CreateActionRequest{ActionId: "a", Action: parse(f, &v1.Action{}, fields)}
+			f.refused(errOf(f.actions.CreateAction(f.ctx, req)), "INVALID_FIELD", word)
 		}
-		f.refused(errOf(f.actions.CreateAction(f.ctx, &v1.CreateActionRequest{ActionId: "manual"})), "ALREADY_EXISTS", "built in")
+		f.refused(errOf(f.actions.CreateAction(f.ctx, &v1.CreateActionRequest{ActionId: "manual"})),
+			"ALREADY_EXISTS", "built in")
 		f.refused(errOf(f.gates.CreateGate(f.ctx, &v1.CreateGateRequest{GateId: "g"})), "INVALID_FIELD", "exactly one")
-		const config = `{"clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:1"%s}}], "users": [{"name": "u", "user": {%s}}],
+		const config = `{"clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:1"%s}}],
+			"users": [{"name": "u", "user": {%s}}],
 			"contexts": [{"name": "x", "context": {"cluster": "c", "user": "u"}}]}`
 		for text, word := range map[string]string{
 			"":           "is required",
@@ -87,7 +98,8 @@ func TestBadDefinitionsAndClustersStoreNothing(t *testing.T) {
 			fmt.Sprintf(config, "", `"client-certificate": "absent"`):      "client-certificate",
 			fmt.Sprintf(config, `, "certificate-authority": "absent"`, ""): "certificate-authority",
 		} {
-			f.refused(errOf(f.clusters.CreateCluster(f.ctx, &v1.CreateClusterRequest{ClusterId: "c", Cluster: &v1.Cluster{Kubeconfig: text}})), "INVALID_FIELD", word)
+			req := &v1.CreateClusterRequest{ClusterId: "c", Cluster: &v1.Cluster{Kubeconfig: text}}
+			f.refused(errOf(f.clusters.CreateCluster(f.ctx, req)), "INVALID_FIELD", word)
 		}
 		f.equal(f.dump(), before)
 	})

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"path"
 	"slices"
@@ -43,7 +44,9 @@ type interceptor struct {
 	limiter *limit.Limiter
 }
 
-func (i interceptor) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
+func (i interceptor) unary(
+	ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler,
+) (reply any, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limit.CallTimeout)
 	defer cancel()
 	c := call{method: info.FullMethod, start: time.Now()}
@@ -79,7 +82,9 @@ func (i interceptor) unary(ctx context.Context, req any, info *grpc.UnaryServerI
 	return api.HandleChange(ctx, i.store, c.method, change, handle)
 }
 
-func (i interceptor) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
+func (i interceptor) stream(
+	service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler,
+) (err error) {
 	ctx := stream.Context()
 	c := call{method: info.FullMethod, start: time.Now()}
 	defer func() {
@@ -126,7 +131,7 @@ func (i interceptor) finish(ctx context.Context, c *call, err error) error {
 		st := apierror.Status(c.principal.Redact(err))
 		code, answer = st.Code(), st.Err()
 		switch {
-		case code == codes.Internal, code == codes.Unavailable && err != apierror.ErrStopping: //nolint:errorlint // It is never wrapped.
+		case code == codes.Internal, code == codes.Unavailable && !errors.Is(err, apierror.ErrStopping):
 			level, attributes = slog.LevelError, append(attributes, "error", err)
 		case code == codes.Unauthenticated, code == codes.PermissionDenied:
 			level = slog.LevelInfo

@@ -27,12 +27,13 @@ func (f *fixture) openedBy(db *pgx.Conn, dataKey []byte) (opened int) {
 		SELECT 'clusters/' || id, kubeconfig FROM clusters
 		UNION ALL SELECT collection || '/' || id, sealed FROM definitions
 		UNION ALL SELECT 'sessions/' || encode(id, 'hex'), credential FROM sessions
-		UNION ALL SELECT 'requests/' || actor || '/' || id, reply FROM requests`))(f), []any{&name, &sealed}, func() error {
-		if _, err := f.decrypt(dataKey, name, sealed); err == nil {
-			opened++
-		}
-		return nil
-	}))(f)
+		UNION ALL SELECT 'requests/' || actor || '/' || id, reply FROM requests`))(f),
+		[]any{&name, &sealed}, func() error {
+			if _, err := f.decrypt(dataKey, name, sealed); err == nil {
+				opened++
+			}
+			return nil
+		}))(f)
 	return opened
 }
 
@@ -50,7 +51,9 @@ func TestRotationLeavesTheOldDataKeyWorthless(t *testing.T) {
 	startRun := func(id string, minutes int) string {
 		uid := got(f.book(id, `"clusters": ["east"], "changeType": "CONTROL_PLANE_PATCH"`))(f).GetUid()
 		f.startRun(id, maintenance.Run{Number: 1, StartTime: store.Now().Add(time.Duration(minutes) * time.Minute)})
-		token := action.CallbackToken(oldCallbackKey, action.Callback{Window: id, WindowUID: uid, Task: "east_cluster", Run: 1})
+		token := action.CallbackToken(oldCallbackKey, action.Callback{
+			Window: id, WindowUID: uid, Task: "east_cluster", Run: 1,
+		})
 		return "POST /v1/windows/" + id + "/tasks/east_cluster:complete?token=" + token
 	}
 	underWay := startRun("under-way", 0)

@@ -16,12 +16,17 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 var (
-	databaseUpGauge = prometheus.NewDesc("drydock_database_up", "Whether this scrape could read the database.", nil, nil)
-	windowsGauge    = prometheus.NewDesc("drydock_windows", "Stored windows, by state.", []string{"state"}, nil)
-	tasksGauge      = prometheus.NewDesc("drydock_tasks", "Tasks where their window is unfinished or still holds a node, by state.", []string{"state"}, nil)
-	blockersGauge   = prometheus.NewDesc("drydock_blockers", "Blockers of tasks and of windows in each cluster, by reason.", []string{"reason"}, nil)
-	reachableGauge  = prometheus.NewDesc("drydock_cluster_reachable", "Whether the cluster answered when it was last tried.", []string{"cluster"}, nil)
-	claimsGauge     = prometheus.NewDesc("drydock_cluster_unexplained_claims", "Nodes that carry this installation's claim although no task holds them.", []string{"cluster"}, nil)
+	databaseUpGauge = prometheus.NewDesc("drydock_database_up",
+		"Whether this scrape could read the database.", nil, nil)
+	windowsGauge = prometheus.NewDesc("drydock_windows", "Stored windows, by state.", []string{"state"}, nil)
+	tasksGauge   = prometheus.NewDesc("drydock_tasks",
+		"Tasks where their window is unfinished or still holds a node, by state.", []string{"state"}, nil)
+	blockersGauge = prometheus.NewDesc("drydock_blockers",
+		"Blockers of tasks and of windows in each cluster, by reason.", []string{"reason"}, nil)
+	reachableGauge = prometheus.NewDesc("drydock_cluster_reachable",
+		"Whether the cluster answered when it was last tried.", []string{"cluster"}, nil)
+	claimsGauge = prometheus.NewDesc("drydock_cluster_unexplained_claims",
+		"Nodes that carry this installation's claim although no task holds them.", []string{"cluster"}, nil)
 )
 
 // storedGauges reads the installation's gauges from the database at each scrape, so all replicas agree.
@@ -31,7 +36,9 @@ type storedGauges struct {
 }
 
 func (c storedGauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{databaseUpGauge, windowsGauge, tasksGauge, blockersGauge, reachableGauge, claimsGauge} {
+	for _, desc := range []*prometheus.Desc{
+		databaseUpGauge, windowsGauge, tasksGauge, blockersGauge, reachableGauge, claimsGauge,
+	} {
 		out <- desc
 	}
 }

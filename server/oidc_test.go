@@ -23,7 +23,9 @@ func TestOIDCGroupsBecomeRoles(t *testing.T) {
 	t.Parallel()
 	key, _ := rsa.GenerateKey(rand.Reader, 2048)
 	stranger, _ := rsa.GenerateKey(rand.Reader, 2048)
-	keys := &oidctest.Server{PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.RS256}}}
+	keys := &oidctest.Server{
+		PublicKeys: []oidctest.PublicKey{{PublicKey: key.Public(), KeyID: "k", Algorithm: oidc.RS256}},
+	}
 	issuer := httptest.NewServer(keys)
 	defer issuer.Close()
 	keys.SetIssuer(issuer.URL)
@@ -41,7 +43,10 @@ func TestOIDCGroupsBecomeRoles(t *testing.T) {
 	}
 	type claims = map[string]any
 	ask := func(f *fixture, signer *rsa.PrivateKey, changed claims) (*v1.Caller, error) {
-		all := claims{"iss": issuer.URL, "aud": "drydock", "sub": "1", "email": "a@example.com", "groups": []string{"sre"}, "exp": time.Now().Add(time.Hour).Unix()}
+		all := claims{
+			"iss": issuer.URL, "aud": "drydock", "sub": "1", "email": "a@example.com",
+			"groups": []string{"sre"}, "exp": time.Now().Add(time.Hour).Unix(),
+		}
 		maps.Copy(all, changed)
 		token := oidctest.SignIDToken(signer, "k", oidc.RS256, string(got(json.Marshal(all))(f)))
 		return v1.NewTokenServiceClient(restConn{f.url}).WhoAmI(bearing(t.Context(), token), &v1.WhoAmIRequest{})
@@ -53,11 +58,14 @@ func TestOIDCGroupsBecomeRoles(t *testing.T) {
 		"OPERATOR":           []string{"shop", "sre"},
 	} {
 		me := got(ask(f, key, claims{"groups": groups}))(f)
-		f.equal(strings.TrimSpace(me.GetActor()+" "+me.GetRole().String()+" "+me.GetClusterSelector()), "oidc:a@example.com "+want)
+		f.equal(strings.TrimSpace(me.GetActor()+" "+me.GetRole().String()+" "+me.GetClusterSelector()),
+			"oidc:a@example.com "+want)
 	}
 	f.refused(errOf(ask(f, key, claims{"groups": []string{"sales"}})), "NO_ROLE")
 	f.refused(errOf(ask(f, stranger, nil)), "TOKEN_INVALID", "signature")
-	for _, wrong := range []claims{{"aud": "other"}, {"iss": issuer.URL + "/other"}, {"exp": 1}, {"email": ""}, {"email_verified": false}} {
+	for _, wrong := range []claims{
+		{"aud": "other"}, {"iss": issuer.URL + "/other"}, {"exp": 1}, {"email": ""}, {"email_verified": false},
+	} {
 		f.refused(errOf(ask(f, key, wrong)), "TOKEN_INVALID")
 	}
 

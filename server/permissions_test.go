@@ -16,9 +16,12 @@ func TestPagesOfferNothingThatSpansOtherClusters(t *testing.T) {
 	a := &timeAPI{TB: t, url: f.url, token: testToken}
 	a.ok("POST /v1/policies?policyId=p", `{"clusterSelector": "env", "requireApproval": true}`)
 	for id, clusters := range map[string]string{"own": `"clusters": ["east"]`, "both": `"clusters": ["east", "west"]`} {
-		a.ok("POST /v1/windows?windowId="+id, `{"changeType": "CONTROL_PLANE_PATCH", "waves": [{"clusterSelector": "env"}], `+clusters+in2055+"}")
-		a.ok("POST /v1/exclusions?exclusionId="+id, `{"startTime": "2056-01-01T00:00:00Z", "endTime": "2056-01-02T00:00:00Z", `+clusters+"}")
-		a.ok("POST /v1/schedules?scheduleId="+id, `{"cron": "0 0 1 1 *", "startTime": "2057-01-01T00:00:00Z", "duration": "1h",
+		a.ok("POST /v1/windows?windowId="+id,
+			`{"changeType": "CONTROL_PLANE_PATCH", "waves": [{"clusterSelector": "env"}], `+clusters+in2055+"}")
+		a.ok("POST /v1/exclusions?exclusionId="+id,
+			`{"startTime": "2056-01-01T00:00:00Z", "endTime": "2056-01-02T00:00:00Z", `+clusters+"}")
+		a.ok("POST /v1/schedules?scheduleId="+id, `{"cron": "0 0 1 1 *", "startTime": "2057-01-01T00:00:00Z",
+			"duration": "1h",
 			"window": {"allNodes": true, `+clusters+"}}")
 	}
 	scoped := f.signedIn(f.mint("scoped", &v1.Token{Role: v1.Token_OPERATOR, ClusterSelector: "env=prod"}))

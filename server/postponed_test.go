@@ -20,9 +20,11 @@ func TestAPostponedOccurrenceGoesBehindTheNext(t *testing.T) {
 			a.must(err)
 			return detail.Window.Control.Origin.After
 		}
-		for deadline := time.Now().Add(5 * time.Minute); after(ahead) != "" || after(behind) != ahead; time.Sleep(50 * time.Millisecond) {
+		pending := func() bool { return after(ahead) != "" || after(behind) != ahead }
+		for deadline := time.Now().Add(5 * time.Minute); pending(); time.Sleep(50 * time.Millisecond) {
 			if time.Now().After(deadline) {
-				t.Fatalf("%s waits for %q and %s for %q; want the second to wait for the first", ahead, after(ahead), behind, after(behind))
+				t.Fatalf("%s waits for %q and %s for %q; want the second to wait for the first",
+					ahead, after(ahead), behind, after(behind))
 			}
 		}
 	}
@@ -31,7 +33,8 @@ func TestAPostponedOccurrenceGoesBehindTheNext(t *testing.T) {
 	awaitQueue(one, two)
 
 	moved := first.Add(30 * time.Hour)
-	a.ok("PATCH /v1/windows/"+one, `{"startTime": "`+maintenance.Stamp(moved)+`", "endTime": "`+maintenance.Stamp(moved.Add(time.Hour))+`"}`)
+	a.ok("PATCH /v1/windows/"+one,
+		`{"startTime": "`+maintenance.Stamp(moved)+`", "endTime": "`+maintenance.Stamp(moved.Add(time.Hour))+`"}`)
 	// This stands in for the start of the second, at which the series looks again.
 	_, err := a.db.Write(t.Context(), store.Request{Actor: "admin"}, func(w *store.Writer) ([]byte, error) {
 		_, series, err := w.Schedules.LockSeries(t.Context(), "s")

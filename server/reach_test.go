@@ -15,7 +15,9 @@ func TestClusterSelectorNarrowsPolicies(t *testing.T) {
 	f.addCluster("west", map[string]string{"env": "dev"})
 	dev, policies := f.as("dev", auth.Viewer, "env=dev"), v1.NewPolicyServiceClient(f.conn)
 	for _, id := range []string{"east", "west"} {
-		got(policies.CreatePolicy(f.ctx, &v1.CreatePolicyRequest{PolicyId: id, Policy: &v1.Policy{Clusters: []string{id}, MaxUnavailable: "1"}}))(f)
+		got(policies.CreatePolicy(f.ctx, &v1.CreatePolicyRequest{
+			PolicyId: id, Policy: &v1.Policy{Clusters: []string{id}, MaxUnavailable: "1"},
+		}))(f)
 	}
 
 	listed := got(policies.ListPolicies(dev, &v1.ListPoliciesRequest{}))(f).GetPolicies()

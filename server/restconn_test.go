@@ -32,9 +32,11 @@ type restConn struct{ url string }
 var pathField = regexp.MustCompile(`\{(\w+\.)?(\w+)=[^}]*\}`)
 
 func (c restConn) send(ctx context.Context, method string, req any) (*http.Response, error) {
-	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:], "/", ".")))
+	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:],
+		"/", ".")))
 	rule := proto.GetExtension(found.Options(), annotations.E_Http).(*annotations.HttpRule)
-	verb := strings.ToUpper(string(rule.ProtoReflect().WhichOneof(rule.ProtoReflect().Descriptor().Oneofs().Get(0)).Name()))
+	pattern := rule.ProtoReflect().Descriptor().Oneofs().Get(0)
+	verb := strings.ToUpper(string(rule.ProtoReflect().WhichOneof(pattern).Name()))
 	path := cmp.Or(rule.GetGet(), rule.GetPost(), rule.GetPatch(), rule.GetDelete())
 
 	var fields map[string]any
@@ -105,7 +107,9 @@ func (c restConn) Invoke(ctx context.Context, method string, req, reply any, _ .
 	return protojson.Unmarshal(data, reply.(proto.Message))
 }
 
-func (c restConn) NewStream(ctx context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
+func (c restConn) NewStream(
+	ctx context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	return &restStream{conn: c, ctx: ctx, method: method}, nil
 }
 

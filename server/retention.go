@@ -36,7 +36,10 @@ func (r Retention) run(ctx context.Context, db *store.Store, log *slog.Logger) {
 	}
 }
 
-func dropOld(ctx context.Context, log *slog.Logger, what string, keep time.Duration, dropBatch func(context.Context, time.Time) (int, error)) {
+func dropOld(
+	ctx context.Context, log *slog.Logger, what string, keep time.Duration,
+	dropBatch func(context.Context, time.Time) (int, error),
+) {
 	if keep <= 0 {
 		return
 	}

@@ -39,7 +39,8 @@ func TestARollbackOutlivesItsTicket(t *testing.T) {
 	reply := got(tickets.SyncTicket(requester, &v1.SyncTicketRequest{Window: sent, Cancel: true}))(f)
 	f.equal(reply.GetState(), v1.Window_ROLLING_BACK)
 	f.equal(len(reply.GetWarnings()), 1)
-	f.refused(errOf(f.windows.CancelWindow(requester, &v1.CancelWindowRequest{Name: name})), "ROLE_REQUIRED", "rollback")
+	f.refused(errOf(f.windows.CancelWindow(requester, &v1.CancelWindowRequest{Name: name})),
+		"ROLE_REQUIRED", "rollback")
 }
 
 func TestALimitedTokenCannotReachPastItsClusters(t *testing.T) {
@@ -48,15 +49,19 @@ func TestALimitedTokenCannotReachPastItsClusters(t *testing.T) {
 	f.addCluster("east", map[string]string{"env": "prod"})
 	f.addCluster("west", map[string]string{"env": "staging"})
 	staging := f.as("staging", auth.Admin, "env=staging")
-	got(f.book("w", `"clusters": ["east", "west"], "changeType": "CONTROL_PLANE_PATCH", "waves": [{"clusters": ["west"]}]`))(f)
+	got(f.book("w",
+		`"clusters": ["east", "west"], "changeType": "CONTROL_PLANE_PATCH", "waves": [{"clusters": ["west"]}]`))(f)
 	f.edit("w", func(e *store.Edit) {
 		task := got(e.Task(f.ctx, "west_cluster"))(f)
 		task.Outcome, task.Stage = maintenance.TaskFailed, maintenance.Done
 	})
-	f.refused(errOf(f.tasks.SkipTask(staging, &v1.SkipTaskRequest{Name: "windows/w/tasks/west_cluster"})), "CLUSTER_NOT_ALLOWED")
+	f.refused(errOf(f.tasks.SkipTask(staging, &v1.SkipTaskRequest{Name: "windows/w/tasks/west_cluster"})),
+		"CLUSTER_NOT_ALLOWED")
 
-	silence := parse(f, &v1.Cluster{}, `"name": "west", "nodeSettings": {"silence": {"gate": "alerts", "labels": {"cluster": "east"}}}`)
-	f.refused(errOf(f.clusters.UpdateCluster(staging, &v1.UpdateClusterRequest{Cluster: silence})), "CLUSTER_NOT_ALLOWED", "silence")
+	silence := parse(f, &v1.Cluster{},
+		`"name": "west", "nodeSettings": {"silence": {"gate": "alerts", "labels": {"cluster": "east"}}}`)
+	f.refused(errOf(f.clusters.UpdateCluster(staging, &v1.UpdateClusterRequest{Cluster: silence})),
+		"CLUSTER_NOT_ALLOWED", "silence")
 }
 
 func TestWorkOnAClusterTakesItsOwnBoundsAndWarnings(t *testing.T) {
@@ -65,7 +70,8 @@ func TestWorkOnAClusterTakesItsOwnBoundsAndWarnings(t *testing.T) {
 	f.addCluster("east", nil)
 	const upgrade = `"clusters": ["east"], "changeType": "CONTROL_PLANE_MINOR", "verify": `
 	got(f.book("slow", upgrade+`{"timeout": "7200s", "minReady": "60s"}`))(f)
-	f.refused(errOf(f.book("odd", upgrade+`{"timeout": "7200s", "noPressure": true}`)), "INVALID_FIELD", "verify.noPressure")
+	f.refused(errOf(f.book("odd", upgrade+`{"timeout": "7200s", "noPressure": true}`)),
+		"INVALID_FIELD", "verify.noPressure")
 	for verify, warns := range map[string]bool{`{}`: true, `{"credentialChanged": true}`: false} {
 		warnings := got(f.book("", allOfEast+`, "changeType": "ROTATION", "verify": `+verify))(f).GetWarnings()
 		f.equal(strings.Contains(strings.Join(warnings, " "), "credentialChanged"), warns)

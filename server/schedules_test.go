@@ -9,7 +9,8 @@ import (
 )
 
 func dailyFrom(start time.Time, fields string) string {
-	return `{"rrule": "FREQ=DAILY", "startTime": "` + maintenance.Stamp(start) + `", "duration": "2h", "window": {` + allOfEast + `}` + fields + `}`
+	return `{"rrule": "FREQ=DAILY", "startTime": "` + maintenance.Stamp(start) + `", "duration": "2h", "window": {` +
+		allOfEast + `}` + fields + `}`
 }
 
 func occurrenceID(schedule string, at time.Time) string {
@@ -24,12 +25,14 @@ func TestChangesToAScheduleReachItsWindows(t *testing.T) {
 	one, two := occurrenceID("s", first), occurrenceID("s", second)
 	a.ok("POST /v1/schedules?scheduleId=s", dailyFrom(first, `, "leadTime": "2d"`))
 	a.await("GET /v1/schedules/s", "windows", "windows/"+one+" windows/"+two)
-	a.is(a.ok("GET /v1/windows/"+one, "").Get("[schedule,creator,endTime]"), "s admin "+maintenance.Stamp(first.Add(2*time.Hour)))
+	a.is(a.ok("GET /v1/windows/"+one, "").Get("[schedule,creator,endTime]"),
+		"s admin "+maintenance.Stamp(first.Add(2*time.Hour)))
 	day := "GET /v1/calendar?endTime=" + maintenance.Stamp(second.AddDate(0, 0, 1).Add(time.Second))
 	entries := a.ok(day, "").Get("entries")
 	a.is(entries.Get("#.kind"), "WINDOW WINDOW OCCURRENCE")
 
-	a.refuses(400, "POST /v1/schedules/s:skip", `{"startTime": "`+maintenance.Stamp(first.Add(time.Minute))+`"}`, "not a future occurrence")
+	a.refuses(400, "POST /v1/schedules/s:skip", `{"startTime": "`+maintenance.Stamp(first.Add(time.Minute))+`"}`,
+		"not a future occurrence")
 	a.is(a.ok("POST /v1/schedules/s:skip", "{}").Get("[nextTimes.0,windows.#]"), maintenance.Stamp(second)+" 1")
 	a.is(a.ok("GET /v1/windows", "").Get("windows.#.state"), "CANCELLING PLANNED")
 	a.finish(one)
@@ -61,7 +64,10 @@ func TestAnOutageGivesOneWindowOrAMiss(t *testing.T) {
 		schedule.RRule, schedule.Anchor = "FREQ=DAILY", latest.AddDate(0, 0, -10)
 		schedule.Window.Clusters, schedule.Window.AllNodes = []string{"east"}, true
 		_, err := a.db.Write(t.Context(), store.Request{Actor: "admin"}, func(w *store.Writer) ([]byte, error) {
-			return nil, maintenance.FirstError(w.Definitions.Create(t.Context(), schedule), w.Schedules.SaveSeries(t.Context(), id, &maintenance.Series{Cursor: schedule.Anchor}, now))
+			return nil, maintenance.FirstError(
+				w.Definitions.Create(t.Context(), schedule),
+				w.Schedules.SaveSeries(t.Context(), id, &maintenance.Series{Cursor: schedule.Anchor}, now),
+			)
 		})
 		a.must(err)
 	}
@@ -74,13 +80,16 @@ func TestSchedulesAreChecked(t *testing.T) {
 	t.Parallel()
 	a := startTimeAPI(t)
 	for fields, word := range map[string]string{
-		`"clusters": ["north"], "allNodes": true`: "window.clusters[0]", allOfEast + `, "action": "patch"`: "window.action",
+		`"clusters": ["north"], "allNodes": true`:         "window.clusters[0]",
+		allOfEast + `, "action": "patch"`:                 "window.action",
 		allOfEast + `, "endTime": "2055-01-01T00:00:00Z"`: "window.endTime", `"clusters": ["east"]`: "window.nodes",
 	} {
-		a.refuses(400, "POST /v1/schedules?scheduleId=s", `{"cron": "0 2 * * *", "duration": "1h", "window": {`+fields+`}}`, word)
+		a.refuses(400, "POST /v1/schedules?scheduleId=s",
+			`{"cron": "0 2 * * *", "duration": "1h", "window": {`+fields+`}}`, word)
 	}
 	a.ok("POST /v1/actions?actionId=patch", `{"webhook": {"url": "`+a.url+`"}}`)
-	a.ok("POST /v1/schedules?scheduleId=s", `{"cron": "0 2 * * *", "startTime": "2055-01-01T00:00:00Z", "duration": "1h", "window": {"clusterSelector": "env=prod", "allNodes": true, "action": "patch"}}`)
+	a.ok("POST /v1/schedules?scheduleId=s", `{"cron": "0 2 * * *", "startTime": "2055-01-01T00:00:00Z",
+		"duration": "1h", "window": {"clusterSelector": "env=prod", "allNodes": true, "action": "patch"}}`)
 	a.refuses(400, "DELETE /v1/actions/patch", "", "schedules/s")
 	a.is(a.ok("GET /v1/windows", "").Get("windows"), "")
 

@@ -48,7 +48,8 @@ func TestASessionHoldsOnEveryReplicaAndEndsWithItsToken(t *testing.T) {
 	v = f.signedIn(testToken)
 	db := got(pgx.Connect(f.ctx, f.database))(f)
 	defer db.Close(f.ctx)
-	readable := got(db.Exec(f.ctx, "SELECT FROM sessions WHERE position($1::bytea IN credential) > 0", []byte(testToken)))(f)
+	readable := got(db.Exec(f.ctx,
+		"SELECT FROM sessions WHERE position($1::bytea IN credential) > 0", []byte(testToken)))(f)
 	f.equal(readable.RowsAffected(), int64(0))
 	got(db.Exec(f.ctx, "UPDATE sessions SET expire_time = now()"))(f)
 	v.get("/").is(200, signInForm)
@@ -65,13 +66,15 @@ func TestTheCookieIsSafe(t *testing.T) {
 		v := f.visitor().staying()
 		v.header.Set("X-Forwarded-Proto", protocol)
 		c := v.post("/signin", "token", token).is(303).Cookies()[0]
-		if c.Name != name || !c.HttpOnly || c.Secure != (protocol == "https") || c.SameSite != http.SameSiteLaxMode || c.Path != "/" ||
+		if c.Name != name || !c.HttpOnly || c.Secure != (protocol == "https") ||
+			c.SameSite != http.SameSiteLaxMode || c.Path != "/" ||
 			c.MaxAge <= 0 || c.MaxAge > 30*24*3600 || strings.Contains(token, c.Value) {
 			t.Errorf("over %s the cookie is %s", protocol, c)
 		}
 	}
 	for next, want := range map[string]string{
-		"/inbox?tz=UTC": "/inbox?tz=UTC", "//other.example": "/", `/\other.example`: "/", "https://other.example": "/", "/\t/other.example": "/",
+		"/inbox?tz=UTC": "/inbox?tz=UTC", "//other.example": "/", `/\other.example`: "/",
+		"https://other.example": "/", "/\t/other.example": "/",
 	} {
 		f.equal(f.visitor().staying().post("/signin", "token", token, "next", next).Header.Get("Location"), want)
 	}
@@ -105,7 +108,10 @@ func TestSigningInWithOIDC(t *testing.T) {
 	}
 	defer provider.Close()
 	configure := func(c *Config) {
-		c.OIDC = auth.OIDC{Config: identity.Config{Issuer: provider.URL, ClientID: issuer.ClientID, ClientSecret: "the-secret"}, Grants: []auth.Grant{{Group: "sre", Role: auth.Operator}}}
+		c.OIDC = auth.OIDC{
+			Config: identity.Config{Issuer: provider.URL, ClientID: issuer.ClientID, ClientSecret: "the-secret"},
+			Grants: []auth.Grant{{Group: "sre", Role: auth.Operator}},
+		}
 	}
 	f := startOn(t, pgtest.URL(t), configure)
 	// No cookie could hold the token of someone in so many groups.
@@ -123,10 +129,12 @@ func TestSigningInWithOIDC(t *testing.T) {
 	f.visitor().get(ofFirst.String()).is(401, "another browser")
 	second.get(ofFirst.String()).is(401, "another browser")
 	// With its own state and another's code, only PKCE is left to refuse.
-	second.get("/signin/callback?state="+ofSecond.Query().Get("state")+"&code="+returning(f.visitor()).Query().Get("code")).is(401, "did not confirm")
+	code := returning(f.visitor()).Query().Get("code")
+	second.get("/signin/callback?state="+ofSecond.Query().Get("state")+"&code="+code).is(401, "did not confirm")
 	first.get(ofFirst.String()).is(200, "oidc:user")
 	first.get(ofFirst.String()).is(401)
-	second.get("/signin/callback?error=access_denied&state="+returning(second).Query().Get("state")).is(401, "access_denied")
+	second.get("/signin/callback?error=access_denied&state="+returning(second).Query().Get("state")).is(401,
+		"access_denied")
 
 	provider.SetClaims(map[string]any{"groups": "sre", "nonce": "of another sign-in"})
 	f.visitor().get("/signin/oidc").is(401, "did not confirm")

@@ -81,13 +81,16 @@ func (f *fixture) waitUntil(what string, holds func() bool) {
 }
 
 func (f *fixture) subscribe(id, fields string, args ...any) (*v1.Subscription, error) {
-	request := &v1.CreateSubscriptionRequest{SubscriptionId: id, Subscription: parse(f, &v1.Subscription{}, fmt.Sprintf(fields, args...))}
+	request := &v1.CreateSubscriptionRequest{
+		SubscriptionId: id, Subscription: parse(f, &v1.Subscription{}, fmt.Sprintf(fields, args...)),
+	}
 	return v1.NewSubscriptionServiceClient(f.conn).CreateSubscription(f.ctx, request)
 }
 
 func (f *fixture) deliveries(id, filter string) []*v1.Delivery {
 	f.Helper()
-	return got(v1.NewSubscriptionServiceClient(f.conn).ListDeliveries(f.ctx, &v1.ListDeliveriesRequest{Parent: id, Filter: filter}))(f).GetDeliveries()
+	req := &v1.ListDeliveriesRequest{Parent: id, Filter: filter}
+	return got(v1.NewSubscriptionServiceClient(f.conn).ListDeliveries(f.ctx, req))(f).GetDeliveries()
 }
 
 func TestWebhookSubscriptions(t *testing.T) {
@@ -104,22 +107,29 @@ func TestWebhookSubscriptions(t *testing.T) {
 	})
 	dead := f.mailbox(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	gone := f.mailbox(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusGone) })
-	f.refused(errOf(f.subscribe("bad", `"filter": "colour = 1", "webhook": {"url": %q}`, busy.url)), "INVALID_FIELD", "filter")
-	f.refused(errOf(f.subscribe("bad", `"slack": {"url": %q}, "jira": {"url": %[1]q}`, busy.url)), "INVALID_FIELD", "exactly one")
+	f.refused(errOf(f.subscribe("bad", `"filter": "colour = 1", "webhook": {"url": %q}`, busy.url)),
+		"INVALID_FIELD", "filter")
+	f.refused(errOf(f.subscribe("bad", `"slack": {"url": %q}, "jira": {"url": %[1]q}`, busy.url)),
+		"INVALID_FIELD", "exactly one")
 	got(f.subscribe("dead", `"webhook": {"url": %q}`, dead.url))(f)
 	got(f.subscribe("gone", `"webhook": {"url": %q}`, gone.url))(f)
-	secret := got(f.subscribe("busy", `"filter": "window = \"w\"", "webhook": {"url": %q, "headers": {"X-Automation-Webhook-Token": "static"}}`, busy.url))(f).GetWebhook().GetSecret()
+	secret := got(f.subscribe("busy", `"filter": "window = \"w\"", "webhook": {"url": %q,
+		"headers": {"X-Automation-Webhook-Token": "static"}}`, busy.url))(f).GetWebhook().GetSecret()
 
 	got(f.book("unwanted", allOfEast))(f)
-	got(f.windows.CreateWindow(f.ctx, &v1.CreateWindowRequest{WindowId: "w", Window: parse(f, &v1.Window{}, allOfEast), ValidateOnly: true}))(f)
+	got(f.windows.CreateWindow(f.ctx, &v1.CreateWindowRequest{
+		WindowId: "w", Window: parse(f, &v1.Window{}, allOfEast), ValidateOnly: true,
+	}))(f)
 	got(f.book("w", allOfEast))(f)
 	got(f.windows.PauseWindow(f.ctx, &v1.PauseWindowRequest{Name: "w"}))(f)
 	letters := busy.await(f, 3)
-	f.equal(strings.Join(each(letters, func(l letter) string { return l.field("type") }), " "), "dev.drydock.window.created dev.drydock.window.created dev.drydock.window.paused")
+	f.equal(strings.Join(each(letters, func(l letter) string { return l.field("type") }), " "),
+		"dev.drydock.window.created dev.drydock.window.created dev.drydock.window.paused")
 	f.equal(letters[1].time.Sub(letters[0].time) >= 2*time.Second, true)
 	for _, l := range letters {
 		f.must(got(standardwebhooks.NewWebhook(secret))(f).Verify(l.body, l.Header))
-		f.equal(l.Header.Get("Content-Type")+" "+l.Header.Get("X-Automation-Webhook-Token")+" "+l.field("specversion"), "application/cloudevents+json static 1.0")
+		f.equal(l.Header.Get("Content-Type")+" "+l.Header.Get("X-Automation-Webhook-Token")+" "+l.field("specversion"),
+			"application/cloudevents+json static 1.0")
 		f.equal(l.Header.Get("Webhook-Id"), l.field("id"))
 	}
 	f.waitUntil("both deliveries", func() bool { return len(f.deliveries("busy", "state = DELIVERED")) == 2 })
@@ -127,14 +137,16 @@ func TestWebhookSubscriptions(t *testing.T) {
 	f.equal(first.GetAttempts(), int32(2))
 	got(subscriptions.ResendDelivery(f.ctx, &v1.ResendDeliveryRequest{Name: first.GetName()}))(f)
 	f.equal(busy.await(f, 4)[3].field("id"), letters[0].field("id"))
-	f.equal(got(subscriptions.TestSubscription(f.ctx, &v1.TestSubscriptionRequest{Name: "subscriptions/busy"}))(f).GetDelivered(), true)
+	trial := &v1.TestSubscriptionRequest{Name: "subscriptions/busy"}
+	f.equal(got(subscriptions.TestSubscription(f.ctx, trial))(f).GetDelivered(), true)
 	f.equal(len(f.deliveries("dead", "state != PENDING")), 0)
 
 	f.waitUntil("410 to disable", func() bool { return f.eventTypes(`type = "subscription.disabled"`) != "" })
 	f.equal(len(gone.all()), 1)
 	// What was pending goes to the new address.
 	moved := f.mailbox(nil)
-	update := parse(f, &v1.UpdateSubscriptionRequest{}, fmt.Sprintf(`"updateMask": "disabled,webhook.url", "subscription": {"name": "subscriptions/gone", "webhook": {"url": %q}}`, moved.url))
+	update := parse(f, &v1.UpdateSubscriptionRequest{}, fmt.Sprintf(`"updateMask": "disabled,webhook.url",
+		"subscription": {"name": "subscriptions/gone", "webhook": {"url": %q}}`, moved.url))
 	got(subscriptions.UpdateSubscription(f.ctx, update))(f)
 	f.equal(moved.await(f, 1)[0].field("id"), gone.all()[0].field("id"))
 }
@@ -169,7 +181,8 @@ func TestNotesForPeopleAreEscapedAndSummarised(t *testing.T) {
 		f.edit(fmt.Sprint("w", i), func(e *store.Edit) {
 			e.Record(e.Window.Event(maintenance.WindowBlocked, "<!channel> &\n[code]x[/code] {noformat} \u202e\x1b\a"))
 			for node := range 200 {
-				e.Record(e.Window.TaskEvent(maintenance.NewNodeTask(e.Window.ID, "east", fmt.Sprint("n", node), ""), maintenance.TaskDrained, "Drained."))
+				e.Record(e.Window.TaskEvent(maintenance.NewNodeTask(e.Window.ID, "east", fmt.Sprint("n", node), ""),
+					maintenance.TaskDrained, "Drained."))
 			}
 		})
 	}
@@ -192,15 +205,21 @@ func TestNotesForPeopleAreEscapedAndSummarised(t *testing.T) {
 	says(note[0].field("work_notes"), "(code)x(/code)")
 	f.equal(fmt.Sprint(len(comment), comment[0].URL.Path), "1/rest/api/2/issue/OPS-7/comment")
 	says(comment[0].field("body"), "(noformat}")
-	f.equal(strings.Contains(f.deliveries("snow", `state = FAILED AND ticket = "CHG404"`)[0].GetResult(), "no such ticket"), true)
+	failed := f.deliveries("snow", `state = FAILED AND ticket = "CHG404"`)
+	f.equal(strings.Contains(failed[0].GetResult(), "no such ticket"), true)
 
-	got(f.gates.CreateGate(f.ctx, &v1.CreateGateRequest{GateId: "change", Gate: parse(f, &v1.Gate{}, `"serviceNow": `+system)}))(f)
+	got(f.gates.CreateGate(f.ctx, &v1.CreateGateRequest{
+		GateId: "change", Gate: parse(f, &v1.Gate{}, `"serviceNow": `+system),
+	}))(f)
 	change := got(f.server.store.Rules(f.ctx))(f).Gates["change"]
 	for _, c := range []struct{ ticket, state, why string }{
-		{"CHG1", "-1", ""}, {"CHG1", "-2", "Scheduled"}, {"CHG1", "4", "Canceled"}, {"CHG404", "-1", "no such ticket"}, {tickets[1], "-1", "not the number"}, {"", "-1", "no ticket"},
+		{"CHG1", "-1", ""}, {"CHG1", "-2", "Scheduled"}, {"CHG1", "4", "Canceled"},
+		{"CHG404", "-1", "no such ticket"}, {tickets[1], "-1", "not the number"}, {"", "-1", "no ticket"},
 	} {
 		state.Store(c.state)
-		open, why := gate.NewClient("").Read(f.ctx, gate.Call{Gate: change, Window: &maintenance.Window{Spec: maintenance.WindowSpec{Ticket: c.ticket}}})
+		open, why := gate.NewClient("").Read(f.ctx, gate.Call{
+			Gate: change, Window: &maintenance.Window{Spec: maintenance.WindowSpec{Ticket: c.ticket}},
+		})
 		if open != (c.why == "") || !strings.Contains(why, c.why) {
 			t.Errorf("%+v: the gate says %v, %q", c, open, why)
 		}
@@ -221,7 +240,9 @@ func TestAdvanceNoticeComesOnceForEachStartTime(t *testing.T) {
 	f.waitUntil("the notice", func() bool { return f.eventTypes(filter) != "" })
 	f.must(f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour))
 	f.equal(f.eventTypes(filter), "window.upcoming")
-	got(f.windows.UpdateWindow(f.ctx, &v1.UpdateWindowRequest{Window: parse(f, &v1.Window{}, `"name": "soon", `+at(3))}))(f)
+	got(f.windows.UpdateWindow(f.ctx, &v1.UpdateWindowRequest{
+		Window: parse(f, &v1.Window{}, `"name": "soon", `+at(3)),
+	}))(f)
 	var replicas sync.WaitGroup
 	for range 3 {
 		replicas.Go(func() { _ = f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour) })

@@ -35,7 +35,8 @@ func startTimeAPI(t testing.TB) *timeAPI {
 	a.url = "http://" + listener.Addr().String()
 	ended := make(chan error, 1)
 	go func() {
-		ended <- New(Config{Store: a.db, AdminToken: testToken, ExternalURL: a.url, Log: slog.New(slog.DiscardHandler)}).Serve(t.Context(), listener)
+		config := Config{Store: a.db, AdminToken: testToken, ExternalURL: a.url, Log: slog.New(slog.DiscardHandler)}
+		ended <- New(config).Serve(t.Context(), listener)
 	}()
 	t.Cleanup(func() { a.must(<-ended) })
 	a.addCluster("east", "prod")
@@ -45,9 +46,12 @@ func startTimeAPI(t testing.TB) *timeAPI {
 
 // addCluster points the cluster at the server's own port, which speaks no TLS.
 func (a *timeAPI) addCluster(id, env string) {
-	config, err := controlplane.Kubeconfig(controlplane.Context{Name: id, URL: strings.Replace(a.url, "http", "https", 1), Token: clusterToken})
+	config, err := controlplane.Kubeconfig(controlplane.Context{
+		Name: id, URL: strings.Replace(a.url, "http", "https", 1), Token: clusterToken,
+	})
 	a.must(err)
-	a.ok("POST /v1/clusters?clusterId="+id, `{"labels": {"env": "`+env+`"}, "kubeconfig": `+string(gjson.AppendJSONString(nil, string(config)))+`}`)
+	a.ok("POST /v1/clusters?clusterId="+id,
+		`{"labels": {"env": "`+env+`"}, "kubeconfig": `+string(gjson.AppendJSONString(nil, string(config)))+`}`)
 }
 
 func (a *timeAPI) must(err error) {
@@ -61,7 +65,8 @@ func (a *timeAPI) must(err error) {
 func (a *timeAPI) call(request, body string) (int, string) {
 	a.Helper()
 	method, path, _ := strings.Cut(request, " ")
-	req, err := http.NewRequestWithContext(a.Context(), method, a.url+strings.ReplaceAll(path, " ", "%20"), strings.NewReader(body))
+	req, err := http.NewRequestWithContext(a.Context(), method,
+		a.url+strings.ReplaceAll(path, " ", "%20"), strings.NewReader(body))
 	a.must(err)
 	if a.token != "" {
 		req.Header.Set("Authorization", "Bearer "+a.token)

@@ -70,7 +70,8 @@ func TestAFeedExpiresWithItsToken(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	a := &timeAPI{TB: t, url: f.url, token: testToken}
-	feed := "GET " + a.as("brief", `"role": "requester", "ttl": "1h"`).ok("POST /v1/feeds?feedId=f", "{}").Get("url").String()
+	feed := "GET " +
+		a.as("brief", `"role": "requester", "ttl": "1h"`).ok("POST /v1/feeds?feedId=f", "{}").Get("url").String()
 	a.text(feed, "")
 	f.exec(`UPDATE definitions SET spec = spec || '{"expireTime": "2001-01-01T00:00:00Z"}' WHERE id = 'brief'`)
 	a.refuses(404, feed, "")
@@ -81,7 +82,8 @@ func TestALateCallOfATicketChangesNothing(t *testing.T) {
 	a, began := startTimeAPI(t), time.Now().Add(-time.Hour)
 	const sync = "POST /v1/tickets:sync"
 	call := func(ticket string, minute, day int, cancel string) string {
-		return `{"updateTime": "` + maintenance.Stamp(began.Add(time.Duration(minute)*time.Minute)) + `", "cancel": ` + cancel +
+		updated := maintenance.Stamp(began.Add(time.Duration(minute) * time.Minute))
+		return `{"updateTime": "` + updated + `", "cancel": ` + cancel +
 			`, "window": {` + allOfEast + `, "ticket": "` + ticket + `", "startTime": "` +
 			maintenance.Stamp(began.AddDate(0, 0, day)) + `"}}`
 	}

@@ -54,7 +54,8 @@ func TestTokensEndOnEveryReplicaAndInOpenStreams(t *testing.T) {
 	f.equal(strings.Contains(f.dump()+f.log.String(), made.GetSecret()[len("drydock_ci_"):]), false)
 	f.refused(errOf(mint(ci, "heir", `"role": "VIEWER"`)), "OUTLIVES_CREATOR")
 	f.refused(errOf(mint(f.ctx, "bad", ``)), "INVALID_FIELD", "role")
-	f.refused(errOf(mint(f.ctx, "bad", `"role": "VIEWER", "expireTime": "2001-01-01T00:00:00Z"`)), "INVALID_FIELD", "has passed")
+	f.refused(errOf(mint(f.ctx, "bad", `"role": "VIEWER", "expireTime": "2001-01-01T00:00:00Z"`)),
+		"INVALID_FIELD", "has passed")
 	f.refused(errOf(mint(f.ctx, "bad", `"role": "VIEWER", "clusterSelector": " "`)), "INVALID_FIELD", "blank")
 
 	streams := []v1.EventService_WatchEventsClient{f.watchAs(ci, ""), other.watchAs(ci, "")}
@@ -71,7 +72,9 @@ func TestTokensEndOnEveryReplicaAndInOpenStreams(t *testing.T) {
 	f.refused(errOf(tokens.WhoAmI(renewed, &v1.WhoAmIRequest{})), "TOKEN_EXPIRED")
 	f.refused(endOf(stream), "TOKEN_EXPIRED")
 
-	brief := got(tokens.CreateToken(f.ctx, &v1.CreateTokenRequest{TokenId: "brief", Token: &v1.Token{Role: v1.Token_VIEWER, Ttl: durationpb.New(time.Second / 2)}}))(f)
+	brief := got(tokens.CreateToken(f.ctx, &v1.CreateTokenRequest{
+		TokenId: "brief", Token: &v1.Token{Role: v1.Token_VIEWER, Ttl: durationpb.New(time.Second / 2)},
+	}))(f)
 	f.refused(endOf(f.watchAs(bearing(t.Context(), brief.GetSecret()), "")), "TOKEN_EXPIRED")
 }
 
@@ -83,11 +86,14 @@ func TestClusterSelectorNarrowsReadsAndWrites(t *testing.T) {
 	dev, nobody := f.as("dev", auth.Admin, "env=dev"), f.as("nobody", auth.Admin, "env=none")
 	live := f.watchAs(dev, "")
 	for id, clusters := range map[string]string{"theirs": `"east"`, "both": `"east", "west"`, "ours": `"west"`} {
-		got(f.book(id, `"changeType": "CONTROL_PLANE_PATCH", "startTime": "2100-01-01T00:00:00Z", "clusters": [`+clusters+`]`))(f)
+		got(f.book(id,
+			`"changeType": "CONTROL_PLANE_PATCH", "startTime": "2100-01-01T00:00:00Z", "clusters": [`+clusters+`]`))(f)
 	}
 	f.edit("both", func(e *store.Edit) {
 		for _, cluster := range []string{"east", "west"} {
-			e.Share(cluster).Blockers = []maintenance.Blocker{{Reason: maintenance.GateClosed, Cluster: cluster, Subject: "gates/" + cluster}}
+			e.Share(cluster).Blockers = []maintenance.Blocker{
+				{Reason: maintenance.GateClosed, Cluster: cluster, Subject: "gates/" + cluster},
+			}
 		}
 	})
 
@@ -99,19 +105,25 @@ func TestClusterSelectorNarrowsReadsAndWrites(t *testing.T) {
 	tasks := got(f.tasks.ListTasks(dev, &v1.ListTasksRequest{Parent: "windows/both"}))(f).GetTasks()
 	f.equal(strings.Join(each(tasks, (*v1.Task).GetCluster), " "), "west")
 	reports := v1.NewReportServiceClient(f.conn)
-	f.equal(strings.Contains(string(got(reports.ExportReport(dev, &v1.ExportReportRequest{Name: "both"}))(f).GetData()), "east"), false)
+	exported := got(reports.ExportReport(dev, &v1.ExportReportRequest{Name: "both"}))(f).GetData()
+	f.equal(strings.Contains(string(exported), "east"), false)
 
 	schedules := v1.NewScheduleServiceClient(f.conn)
-	weekly := parse(f, &v1.Schedule{}, `"cron": "0 2 * * 6", "startTime": "2100-01-01T00:00:00Z", "timeZone": "UTC", "duration": "3600s", "window": {`+allOfEast+`}`)
+	weekly := parse(f, &v1.Schedule{}, `"cron": "0 2 * * 6", "startTime": "2100-01-01T00:00:00Z", "timeZone": "UTC",
+		"duration": "3600s", "window": {`+allOfEast+`}`)
 	got(schedules.CreateSchedule(f.ctx, &v1.CreateScheduleRequest{ScheduleId: "theirs", Schedule: weekly}))(f)
 	f.equal(len(got(schedules.ListSchedules(dev, &v1.ListSchedulesRequest{}))(f).GetSchedules()), 0)
-	f.refused(errOf(schedules.PauseSchedule(f.as("stranger", auth.Requester, ""), &v1.PauseScheduleRequest{Name: "theirs"})), "NOT_OWNER")
+	stranger := f.as("stranger", auth.Requester, "")
+	f.refused(errOf(schedules.PauseSchedule(stranger, &v1.PauseScheduleRequest{Name: "theirs"})), "NOT_OWNER")
 
-	hidden := got(f.events.ListEvents(f.ctx, &v1.ListEventsRequest{Filter: `window = "theirs"`}))(f).GetEvents()[0].GetName()
+	ofTheirs := &v1.ListEventsRequest{Filter: `window = "theirs"`}
+	hidden := got(f.events.ListEvents(f.ctx, ofTheirs))(f).GetEvents()[0].GetName()
 	for _, err := range []error{
 		errOf(f.events.GetEvent(dev, &v1.GetEventRequest{Name: hidden})),
 		errOf(v1.NewNodeServiceClient(f.conn).ListNodes(dev, &v1.ListNodesRequest{Parent: "clusters/east"})),
-		errOf(v1.NewNodeServiceClient(f.conn).ListRecommendations(dev, &v1.ListRecommendationsRequest{Parent: "clusters/east"})),
+		errOf(v1.NewNodeServiceClient(f.conn).ListRecommendations(dev, &v1.ListRecommendationsRequest{
+			Parent: "clusters/east",
+		})),
 		errOf(schedules.GetSchedule(dev, &v1.GetScheduleRequest{Name: "theirs"})),
 		errOf(f.clusters.GetCluster(dev, &v1.GetClusterRequest{Name: "east"})),
 		errOf(f.clusters.AbandonCluster(dev, &v1.AbandonClusterRequest{Name: "east"})),
@@ -126,18 +138,26 @@ func TestClusterSelectorNarrowsReadsAndWrites(t *testing.T) {
 	}
 	tokens := v1.NewTokenServiceClient(f.conn)
 	mint := func(selector string) error {
-		return errOf(tokens.CreateToken(dev, &v1.CreateTokenRequest{TokenId: "heir", Token: &v1.Token{Role: v1.Token_VIEWER, ClusterSelector: selector}}))
+		return errOf(tokens.CreateToken(dev, &v1.CreateTokenRequest{
+			TokenId: "heir", Token: &v1.Token{Role: v1.Token_VIEWER, ClusterSelector: selector},
+		}))
 	}
 	create := func(fields string) error {
-		return errOf(f.windows.CreateWindow(dev, &v1.CreateWindowRequest{Window: parse(f, &v1.Window{}, `"allNodes": true, `+fields)}))
+		return errOf(f.windows.CreateWindow(dev, &v1.CreateWindowRequest{
+			Window: parse(f, &v1.Window{}, `"allNodes": true, `+fields),
+		}))
 	}
 	for _, err := range []error{
 		errOf(f.windows.PauseWindow(dev, &v1.PauseWindowRequest{Name: "both"})),
 		errOf(f.windows.ApproveWindow(dev, &v1.ApproveWindowRequest{Name: "both"})),
 		errOf(f.windows.StartNowWindow(dev, &v1.StartNowWindowRequest{Name: "both"})),
 		errOf(f.windows.DeleteWindow(dev, &v1.DeleteWindowRequest{Name: "both"})),
-		errOf(f.windows.UpdateWindow(dev, &v1.UpdateWindowRequest{Window: &v1.Window{Name: "ours", Clusters: []string{"east"}}})),
-		errOf(f.clusters.UpdateCluster(dev, &v1.UpdateClusterRequest{Cluster: &v1.Cluster{Name: "west", Labels: map[string]string{"env": "prod"}}})),
+		errOf(f.windows.UpdateWindow(dev, &v1.UpdateWindowRequest{
+			Window: &v1.Window{Name: "ours", Clusters: []string{"east"}},
+		})),
+		errOf(f.clusters.UpdateCluster(dev, &v1.UpdateClusterRequest{
+			Cluster: &v1.Cluster{Name: "west", Labels: map[string]string{"env": "prod"}},
+		})),
 		create(`"clusters": ["east"]`), create(`"clusterSelector": "env!=prod"`), mint(""), mint("env"),
 	} {
 		f.refused(err, "CLUSTER_NOT_ALLOWED")
@@ -152,7 +172,8 @@ func TestClusterSelectorNarrowsReadsAndWrites(t *testing.T) {
 	f.equal(listed[len(listed)-1].GetType(), "window.paused")
 	replay := f.watchAs(dev, "0")
 	for _, event := range listed {
-		f.equal(event.GetWindow() == "theirs" || event.GetCluster() == "east" || strings.HasPrefix(event.GetType(), "token."), false)
+		foreign := event.GetWindow() == "theirs" || event.GetCluster() == "east"
+		f.equal(foreign || strings.HasPrefix(event.GetType(), "token."), false)
 		f.equal(got(replay.Recv())(f).GetName(), event.GetName())
 		if event.GetWindow() != "" {
 			f.equal(got(live.Recv())(f).GetName(), event.GetName())
@@ -165,12 +186,15 @@ func TestRequesterMayOnlyPauseTheWindowsOfOthers(t *testing.T) {
 	f := start(t)
 	f.addCluster("east", nil)
 	owner, other := f.as("owner", auth.Requester, ""), f.as("other", auth.Requester, "")
-	got(f.windows.CreateWindow(owner, &v1.CreateWindowRequest{WindowId: "w", Window: parse(f, &v1.Window{}, allOfEast+`, "ticket": "T-1"`)}))(f)
+	got(f.windows.CreateWindow(owner, &v1.CreateWindowRequest{
+		WindowId: "w", Window: parse(f, &v1.Window{}, allOfEast+`, "ticket": "T-1"`),
+	}))(f)
 	edit := &v1.UpdateWindowRequest{Window: &v1.Window{Name: "w", Title: "New"}}
 	f.refused(errOf(f.windows.UpdateWindow(other, edit)), "NOT_OWNER", "token:owner")
 	f.refused(errOf(f.windows.CancelWindow(other, &v1.CancelWindowRequest{Name: "w"})), "NOT_OWNER")
 	for _, cancel := range []bool{false, true} {
-		f.refused(errOf(v1.NewTicketServiceClient(f.conn).SyncTicket(other, &v1.SyncTicketRequest{Window: &v1.Window{Ticket: "T-1"}, Cancel: cancel})), "NOT_OWNER")
+		req := &v1.SyncTicketRequest{Window: &v1.Window{Ticket: "T-1"}, Cancel: cancel}
+		f.refused(errOf(v1.NewTicketServiceClient(f.conn).SyncTicket(other, req)), "NOT_OWNER")
 	}
 	got(f.windows.PauseWindow(other, &v1.PauseWindowRequest{Name: "w"}))(f)
 	got(f.windows.UpdateWindow(owner, edit))(f)

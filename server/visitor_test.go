@@ -27,7 +27,9 @@ type shown struct {
 }
 
 func (f *fixture) visitor() *visitor {
-	return &visitor{fixture: f, client: &http.Client{Jar: got(cookiejar.New(nil))(f)}, header: http.Header{"Accept": {"text/html"}}}
+	return &visitor{
+		fixture: f, client: &http.Client{Jar: got(cookiejar.New(nil))(f)}, header: http.Header{"Accept": {"text/html"}},
+	}
 }
 
 func (f *fixture) signedIn(token string) *visitor {
@@ -39,7 +41,8 @@ func (f *fixture) signedIn(token string) *visitor {
 
 func (f *fixture) mint(id string, token *v1.Token) string {
 	f.Helper()
-	return got(v1.NewTokenServiceClient(f.conn).CreateToken(f.ctx, &v1.CreateTokenRequest{TokenId: id, Token: token}))(f).GetSecret()
+	req := &v1.CreateTokenRequest{TokenId: id, Token: token}
+	return got(v1.NewTokenServiceClient(f.conn).CreateToken(f.ctx, req))(f).GetSecret()
 }
 
 func (v *visitor) staying() *visitor {

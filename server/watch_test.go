@@ -32,9 +32,12 @@ func TestWatchersMissNothingUnderConcurrentCommits(t *testing.T) {
 		for writer := range writers {
 			group.Go(func() {
 				for range commits {
-					_, err := f.server.store.Write(f.ctx, store.Request{Actor: "test"}, func(w *store.Writer) ([]byte, error) {
+					request := store.Request{Actor: "test"}
+					_, err := f.server.store.Write(f.ctx, request, func(w *store.Writer) ([]byte, error) {
 						for range perCommit {
-							w.Record(maintenance.Event{Type: "test.event", Node: fmt.Sprint(writer), Message: strings.Repeat("x", 200)})
+							w.Record(maintenance.Event{
+								Type: "test.event", Node: fmt.Sprint(writer), Message: strings.Repeat("x", 200),
+							})
 						}
 						return nil, nil
 					})
@@ -60,7 +63,10 @@ func TestWatchersMissNothingUnderConcurrentCommits(t *testing.T) {
 		group.Wait()
 		stored := got(f.server.store.Events.After(f.ctx, 0, got(store.ParseEventFilter(filter))(f), 2*total))(f)
 		want := fmt.Sprint(each(stored, func(e *maintenance.Event) int64 { return e.ID }))
-		for name, seen := range map[string][]string{"resumed": resumed, "steady": read(steady, total), "stalled": read(stalled, total), "late": read(f.watch(f.ctx, filter, "0"), total)} {
+		for name, seen := range map[string][]string{
+			"resumed": resumed, "steady": read(steady, total), "stalled": read(stalled, total),
+			"late": read(f.watch(f.ctx, filter, "0"), total),
+		} {
 			if fmt.Sprint(seen) != want {
 				f.Errorf("the %s watcher saw other events than the log has", name)
 			}
@@ -77,7 +83,8 @@ func TestWatchRefusalsAndShutdown(t *testing.T) {
 		stream := f.watch(f.ctx, "ticket = CHG1", "")
 		got(startOn(f.T, f.database).book("w", allOfEast+`, "ticket": "CHG1"`))(f)
 		event := got(stream.Recv())(f)
-		f.equal(fmt.Sprintln(event.GetType(), event.GetActor(), event.GetSubject(), event.GetState()), "window.created admin windows/w PLANNED\n")
+		f.equal(fmt.Sprintln(event.GetType(), event.GetActor(), event.GetSubject(), event.GetState()),
+			"window.created admin windows/w PLANNED\n")
 		f.stop()
 		f.refused(errOf(stream.Recv()), "SHUTTING_DOWN")
 	})

@@ -32,7 +32,8 @@ func BenchmarkThousandWatchers(b *testing.B) {
 	must(err)
 	ended := make(chan error, 1)
 	go func() {
-		ended <- New(Config{Store: db, AdminToken: testToken, Log: slog.New(slog.DiscardHandler)}).Serve(b.Context(), listener)
+		config := Config{Store: db, AdminToken: testToken, Log: slog.New(slog.DiscardHandler)}
+		ended <- New(config).Serve(b.Context(), listener)
 	}()
 	b.Cleanup(func() {
 		if err := <-ended; err != nil {
@@ -45,7 +46,8 @@ func BenchmarkThousandWatchers(b *testing.B) {
 		conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 		must(err)
 		b.Cleanup(func() { _ = conn.Close() })
-		stream, err := v1.NewEventServiceClient(conn).WatchEvents(bearing(b.Context(), testToken), &v1.WatchEventsRequest{})
+		stream, err := v1.NewEventServiceClient(conn).WatchEvents(bearing(b.Context(), testToken),
+			&v1.WatchEventsRequest{})
 		must(err)
 		must(errOf(stream.Header()))
 		go func() {

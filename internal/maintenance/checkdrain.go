@@ -26,7 +26,8 @@ func checkPodSelectors(field string, selectors []PodSelector) error {
 	for i, s := range selectors {
 		at := Item(field, i)
 		if len(s.Namespaces) == 0 && s.Selector == "" {
-			return WrongField(at, `needs namespaces or a selector, since an empty value never means every pod; for example {"selector": "app=ceph"}`)
+			return WrongField(at, `needs namespaces or a selector, since an empty value never means every pod; `+
+				`for example {"selector": "app=ceph"}`)
 		}
 		for n, namespace := range s.Namespaces {
 			if len(validation.IsDNS1123Label(namespace)) > 0 {

@@ -31,13 +31,16 @@ func (s *WindowSpec) checkWaves() error {
 		wave, at := &s.Waves[i], Item("waves", i)
 		switch {
 		case (len(wave.Clusters) == 0) == (wave.ClusterSelector == ""):
-			return WrongField(at+".clusters", `or clusterSelector is required, and not both; for example "clusters": ["staging"]`)
+			return WrongField(at+".clusters",
+				`or clusterSelector is required, and not both; for example "clusters": ["staging"]`)
 		case wave.Canary < 0:
 			return InvalidField(at+".canary", strconv.Itoa(wave.Canary), "is negative", "1")
 		case wave.CanarySoak > 0 && wave.Canary == 0:
 			return WrongField(at+".canarySoak", "would have no effect without canary")
 		case wave.Canary > 0 && (!s.ChangeType.WorksOnNodes() || s.Together || s.Strategy.Kind == BlueGreen):
-			return WrongField(at+".canary", "needs nodes that go one after another, so it does not fit a control-plane change, together or blueGreen")
+			return WrongField(at+".canary",
+				"needs nodes that go one after another, so it does not fit a control-plane change, "+
+					"together or blueGreen")
 		}
 		if err := CheckSelector(at+".clusterSelector", wave.ClusterSelector); err != nil {
 			return err
@@ -54,21 +57,25 @@ func (s *WindowSpec) checkStrategy() error {
 	case !strategy.Replaces():
 		return nil
 	case !s.Drains() || s.Together || s.ChangeType == Rotation:
-		return WrongField(at, "drains and replaces nodes, so it does not fit drain.skip, together, or the change type "+string(s.ChangeType))
+		return WrongField(at, "drains and replaces nodes, so it does not fit drain.skip, "+
+			"together, or the change type "+string(s.ChangeType))
 	case strategy.Provision == "":
 		return WrongField(at+".provision", `is required: the ID of the action that adds a node`)
 	case strategy.Retire == "":
 		return WrongField(at+".retire", `is required: the ID of the action that removes a node`)
 	case s.Action != "":
-		return WrongField("action", "would have no effect, since "+at+".retire is what runs on each drained node; leave it out, or clear it")
+		return WrongField("action",
+			"would have no effect, since "+at+".retire is what runs on each drained node; leave it out, or clear it")
 	case s.Verify.BootIDChanged:
 		return WrongField("verify.bootIdChanged", "would have no effect on a new node; leave it out")
 	case strategy.Kind == BlueGreen && len(s.StepsIn(PhaseRollback)) > 0:
-		return WrongField("steps", "has a ROLLBACK step, which blueGreen would never run: its rollback goes back to the blue nodes")
+		return WrongField("steps",
+			"has a ROLLBACK step, which blueGreen would never run: its rollback goes back to the blue nodes")
 	case strategy.Kind != Surge:
 		return nil
 	case strategy.MaxSurge != "0" && !strategy.MaxSurge.Valid():
-		return InvalidField(at+".maxSurge", string(strategy.MaxSurge), "is neither a count nor a percentage from 1 to 100", `"2" or "10%"`)
+		return InvalidField(at+".maxSurge", string(strategy.MaxSurge),
+			"is neither a count nor a percentage from 1 to 100", `"2" or "10%"`)
 	case strategy.MaxSurge == "0" && s.MaxUnavailable == "0":
 		return WrongField(at+".maxSurge", "and maxUnavailable are both 0, so no node could ever be replaced")
 	default:
@@ -89,11 +96,13 @@ func (r *Rules) CheckWaves(spec *WindowSpec) error {
 			case cluster == nil || !spec.Covers(cluster):
 				return Unknown(Item(at+".clusters", j), "cluster of this window", id, r.Covered(&spec.Scope))
 			case spec.WaveOf(cluster) != i:
-				return WrongField(Item(at+".clusters", j), "names "+id+", which is in "+Item("waves", spec.WaveOf(cluster))+" already")
+				return WrongField(Item(at+".clusters", j),
+					"names "+id+", which is in "+Item("waves", spec.WaveOf(cluster))+" already")
 			}
 		}
 		if taken[i] == 0 {
-			return InvalidField(at+".clusterSelector", wave.ClusterSelector, "matches none of the window's clusters that an earlier wave has left", "env=staging")
+			return InvalidField(at+".clusterSelector", wave.ClusterSelector,
+				"matches none of the window's clusters that an earlier wave has left", "env=staging")
 		}
 		if err := r.CheckGates(at+".gates", wave.Gates); err != nil {
 			return err

@@ -24,7 +24,8 @@ const (
 // policy had before keeps its anchor, or an edit would shift every second week.
 func (p *Policy) Normalize(before *Policy, now time.Time) {
 	p.Clusters, p.Gates = IDsIn("clusters", p.Clusters), IDsIn("gates", p.Gates)
-	p.MaxUnavailable, p.TopologyKey = Amount(strings.TrimSpace(string(p.MaxUnavailable))), strings.TrimSpace(p.TopologyKey)
+	p.MaxUnavailable = Amount(strings.TrimSpace(string(p.MaxUnavailable)))
+	p.TopologyKey = strings.TrimSpace(p.TopologyKey)
 	for i := range p.Hours {
 		hours := &p.Hours[i]
 		hours.Rule = trimRule(hours.Rule)
@@ -32,7 +33,8 @@ func (p *Policy) Normalize(before *Policy, now time.Time) {
 			continue
 		}
 		hours.Anchor = hours.defaultAnchor(now)
-		if at := slices.IndexFunc(before.Hours, func(old Hours) bool { return old.RRule == hours.RRule && old.TimeZone == hours.TimeZone }); at >= 0 {
+		same := func(old Hours) bool { return old.RRule == hours.RRule && old.TimeZone == hours.TimeZone }
+		if at := slices.IndexFunc(before.Hours, same); at >= 0 {
 			hours.Anchor = before.Hours[at].Anchor
 		}
 	}
@@ -55,7 +57,8 @@ func (h *Hours) defaultAnchor(now time.Time) time.Time {
 }
 
 func trimRule(rule recurrence.Rule) recurrence.Rule {
-	rule.Cron, rule.RRule, rule.TimeZone = strings.TrimSpace(rule.Cron), strings.TrimSpace(rule.RRule), strings.TrimSpace(rule.TimeZone)
+	rule.Cron, rule.RRule = strings.TrimSpace(rule.Cron), strings.TrimSpace(rule.RRule)
+	rule.TimeZone = strings.TrimSpace(rule.TimeZone)
 	return rule
 }
 
@@ -65,7 +68,8 @@ func (p *Policy) Check() error {
 	case len(p.Hours) > maxHours:
 		return WrongField("hours", "has more than 50 entries")
 	case p.MaxUnavailable != "" && !p.MaxUnavailable.Valid():
-		return InvalidField("maxUnavailable", string(p.MaxUnavailable), "is neither a count of at least 1 nor a percentage from 1 to 100", `"5" or "10%"`)
+		return InvalidField("maxUnavailable", string(p.MaxUnavailable),
+			"is neither a count of at least 1 nor a percentage from 1 to 100", `"5" or "10%"`)
 	case p.MaxZones < 0:
 		return InvalidField("maxZones", strconv.Itoa(p.MaxZones), "is negative", "1")
 	case p.MaxClusters < 0:
@@ -75,7 +79,8 @@ func (p *Policy) Check() error {
 	case p.TopologyKey != "" && p.MaxZones == 0:
 		return WrongField("topologyKey", "would have no effect without maxZones")
 	case p.Drain.Skip:
-		return WrongField("drain.skip", "cannot be set in a policy, since it would take the drain from every window; set it on a window")
+		return WrongField("drain.skip",
+			"cannot be set in a policy, since it would take the drain from every window; set it on a window")
 	}
 	for i, hours := range p.Hours {
 		if _, err := parseSpans(Item("hours", i)+".", hours.Rule, hours.Duration); err != nil {
@@ -117,7 +122,8 @@ func (p *Policy) Warnings(now time.Time) []string {
 
 // Normalize fills in the defaults, and turns references into plain IDs.
 func (e *Exclusion) Normalize(now time.Time) {
-	e.Clusters, e.TimeZone, e.Stops = IDsIn("clusters", e.Clusters), strings.TrimSpace(e.TimeZone), cmp.Or(e.Stops, ExcludeAll)
+	e.Clusters, e.TimeZone = IDsIn("clusters", e.Clusters), strings.TrimSpace(e.TimeZone)
+	e.Stops = cmp.Or(e.Stops, ExcludeAll)
 	if e.StartTime.IsZero() {
 		e.StartTime = now
 	}

@@ -19,7 +19,8 @@ const maxSteps = 50
 // Normalize fills in the defaults that are stored, and turns references into plain IDs.
 func (s *WindowSpec) Normalize(now time.Time) {
 	s.Clusters, s.Nodes, s.Gates = IDsIn("clusters", s.Clusters), normalNodes(s.Nodes), IDsIn("gates", s.Gates)
-	s.Ticket, s.TicketURL, s.TimeZone = strings.TrimSpace(s.Ticket), strings.TrimSpace(s.TicketURL), strings.TrimSpace(s.TimeZone)
+	s.Ticket, s.TicketURL = strings.TrimSpace(s.Ticket), strings.TrimSpace(s.TicketURL)
+	s.TimeZone = strings.TrimSpace(s.TimeZone)
 	s.ChangeType = cmp.Or(s.ChangeType, Maintenance)
 	s.normalizeRollout()
 	if s.Action = IDIn("actions", s.Action); s.Action == "" && !s.Strategy.Replaces() {
@@ -51,16 +52,21 @@ func (s *WindowSpec) Check() error {
 func (s *Scope) Check() error {
 	switch {
 	case len(s.Clusters) == 0 && s.ClusterSelector == "":
-		return WrongField("clusters", `or clusterSelector is required, since an empty value never means every cluster; for example "clusters": ["east"]`)
+		return WrongField("clusters", `or clusterSelector is required, since `+
+			`an empty value never means every cluster; for example "clusters": ["east"]`)
 	case len(s.Clusters) > 0 && s.ClusterSelector != "":
 		return WrongField("clusters", "and clusterSelector exclude each other; leave one out, or clear it")
 	}
-	return FirstError(CheckSelector("clusterSelector", s.ClusterSelector), CheckSelector("nodeSelector", s.NodeSelector))
+	return FirstError(
+		CheckSelector("clusterSelector", s.ClusterSelector), CheckSelector("nodeSelector", s.NodeSelector),
+	)
 }
 
 func (s *WindowSpec) checkNodes() error {
 	var ways []string
-	for field, set := range map[string]bool{"nodes": len(s.Nodes) > 0, "nodeSelector": s.NodeSelector != "", "allNodes": s.AllNodes} {
+	for field, set := range map[string]bool{
+		"nodes": len(s.Nodes) > 0, "nodeSelector": s.NodeSelector != "", "allNodes": s.AllNodes,
+	} {
 		if set {
 			ways = append(ways, field)
 		}
@@ -70,9 +76,11 @@ func (s *WindowSpec) checkNodes() error {
 	case !onNodes && len(ways) > 0:
 		return s.withoutNodes(ways[0])
 	case onNodes && len(ways) == 0:
-		return WrongField("nodes", `or nodeSelector or allNodes is required, since an empty value never means every node; for example "nodeSelector": "pool=work"`)
+		return WrongField("nodes", `or nodeSelector or allNodes is required, since `+
+			`an empty value never means every node; for example "nodeSelector": "pool=work"`)
 	case s.SkipCurrent && !s.Verify.asksForVersion():
-		return WrongField("skipCurrent", "would have no effect without verify.kubeletVersion, verify.kernelVersion or verify.osImage")
+		return WrongField("skipCurrent",
+			"would have no effect without verify.kubeletVersion, verify.kernelVersion or verify.osImage")
 	case s.SkipCurrent && s.Together:
 		return WrongField("skipCurrent", "would leave nodes of the group undrained; leave out either it or together")
 	case len(ways) > 1:
@@ -81,7 +89,8 @@ func (s *WindowSpec) checkNodes() error {
 		return InvalidField("nodeCondition", s.NodeCondition, "is not the type of a condition", "RebootRequired")
 	}
 	for i, entry := range s.Nodes {
-		if cluster, node := SplitNode(entry); len(validation.IsDNS1123Subdomain(node)) > 0 || node != entry && !ValidID(cluster) {
+		cluster, node := SplitNode(entry)
+		if len(validation.IsDNS1123Subdomain(node)) > 0 || node != entry && !ValidID(cluster) {
 			return InvalidField(Item("nodes", i), entry, "is not a node's name", "node-01, or east/node-01")
 		}
 	}
@@ -89,13 +98,16 @@ func (s *WindowSpec) checkNodes() error {
 }
 
 func (s *WindowSpec) checkText() error {
-	if link, err := url.Parse(s.TicketURL); s.TicketURL != "" && (err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https") {
-		return InvalidField("ticketUrl", s.TicketURL, "is not an http or https URL", "https://tickets.example/CHG0030001")
+	link, err := url.Parse(s.TicketURL)
+	if s.TicketURL != "" && (err != nil || link.Host == "" || link.Scheme != "http" && link.Scheme != "https") {
+		return InvalidField("ticketUrl", s.TicketURL,
+			"is not an http or https URL", "https://tickets.example/CHG0030001")
 	}
 	return FirstError(
-		CheckText("title", s.Title, 1000), CheckText("ticket", s.Ticket, 250), CheckText("ticketUrl", s.TicketURL, 2000),
-		CheckText("reason", s.Reason, 4000), CheckText("message", s.Message, 16000),
-		CheckText("verify.kubeletVersion", s.Verify.KubeletVersion, 250), CheckText("verify.kernelVersion", s.Verify.KernelVersion, 250),
+		CheckText("title", s.Title, 1000), CheckText("ticket", s.Ticket, 250),
+		CheckText("ticketUrl", s.TicketURL, 2000), CheckText("reason", s.Reason, 4000),
+		CheckText("message", s.Message, 16000), CheckText("verify.kubeletVersion", s.Verify.KubeletVersion, 250),
+		CheckText("verify.kernelVersion", s.Verify.KernelVersion, 250),
 		CheckText("verify.osImage", s.Verify.OSImage, 250),
 		checkLabels(s.Labels, func(field, value string) error { return CheckText(field, value, 250) }),
 	)
@@ -109,11 +121,13 @@ func (s *WindowSpec) checkTimes() error {
 	}
 	switch timeout := cmp.Or(s.Verify.Timeout, DefaultVerifyTimeout); {
 	case !s.EndTime.IsZero() && !s.EndTime.After(s.StartTime):
-		return InvalidField("endTime", Stamp(s.EndTime), "is not after startTime, "+Stamp(s.StartTime), Stamp(s.StartTime.Add(4*time.Hour)))
+		return InvalidField("endTime", Stamp(s.EndTime),
+			"is not after startTime, "+Stamp(s.StartTime), Stamp(s.StartTime.Add(4*time.Hour)))
 	case s.OverrideBefore != 0 && s.Deadline.IsZero():
 		return WrongField("overrideBefore", "would have no effect without a deadline")
 	case s.Verify.MinReady >= timeout:
-		return InvalidField("verify.minReady", s.Verify.MinReady.String(), "cannot pass within verify.timeout, "+timeout.String(), (timeout / 2).String())
+		return InvalidField("verify.minReady", s.Verify.MinReady.String(),
+			"cannot pass within verify.timeout, "+timeout.String(), (timeout / 2).String())
 	}
 	return nil
 }
@@ -121,7 +135,8 @@ func (s *WindowSpec) checkTimes() error {
 // CheckStart refuses a start so long past that it is more likely a slip, such as last year's date.
 func (s *WindowSpec) CheckStart(now time.Time) error {
 	if now.Sub(s.StartTime) > day {
-		return InvalidField("startTime", Stamp(s.StartTime), "is more than a day in the past, and work would begin at once", Stamp(now.Add(time.Hour)))
+		return InvalidField("startTime", Stamp(s.StartTime),
+			"is more than a day in the past, and work would begin at once", Stamp(now.Add(time.Hour)))
 	}
 	return nil
 }
@@ -137,7 +152,8 @@ func (s *WindowSpec) CheckEnd(now time.Time) error {
 func (s *WindowSpec) checkLimits() error {
 	switch {
 	case !s.MaxUnavailable.Valid() && (s.MaxUnavailable != "0" || s.Strategy.Kind != Surge):
-		return InvalidField("maxUnavailable", string(s.MaxUnavailable), "is neither a count of at least 1 nor a percentage from 1 to 100", `"5" or "10%"`)
+		return InvalidField("maxUnavailable", string(s.MaxUnavailable),
+			"is neither a count of at least 1 nor a percentage from 1 to 100", `"5" or "10%"`)
 	case s.MaxFailures < 0:
 		return InvalidField("maxFailures", strconv.Itoa(s.MaxFailures), "is negative", "0")
 	case s.ExtraSlots < 0:
@@ -152,7 +168,9 @@ func (s *WindowSpec) checkLimits() error {
 			return err
 		}
 		if !slices.Contains(StepPhases, step.Phase) {
-			return InvalidField(Item("steps", i)+".phase", string(step.Phase), "is not the phase of a step", "BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP, ROLLBACK, BEFORE_NODES or AFTER_NODES")
+			return InvalidField(Item("steps", i)+".phase", string(step.Phase),
+				"is not the phase of a step",
+				"BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP, ROLLBACK, BEFORE_NODES or AFTER_NODES")
 		}
 		if (step.Phase == PhaseBeforeNodes || step.Phase == PhaseAfterNodes) && !s.ChangeType.WorksOnNodes() {
 			return s.withoutNodes(Item("steps", i))
@@ -164,7 +182,8 @@ func (s *WindowSpec) checkLimits() error {
 // checkEffect refuses an option that this kind of window would ignore.
 func (s *WindowSpec) checkEffect() error {
 	if s.Verify.CredentialChanged && s.ChangeType != Rotation {
-		return WrongField("verify.credentialChanged", "would have no effect, since changeType is not ROTATION; leave it out")
+		return WrongField("verify.credentialChanged",
+			"would have no effect, since changeType is not ROTATION; leave it out")
 	}
 	if !s.ChangeType.WorksOnNodes() {
 		ofNodes := s.Verify
@@ -200,5 +219,6 @@ func (s *WindowSpec) checkEffect() error {
 }
 
 func (s *WindowSpec) withoutNodes(field string) error {
-	return WrongField(field, "would have no effect, since "+string(s.ChangeType)+" works on each cluster as a whole; leave it out")
+	return WrongField(field,
+		"would have no effect, since "+string(s.ChangeType)+" works on each cluster as a whole; leave it out")
 }

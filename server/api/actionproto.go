@@ -19,7 +19,9 @@ func actionToProto(a *maintenance.Action) *v1.Action {
 		RestartsNode: enumToProto[v1.Action_Restart](a.RestartsNode),
 		ChangeTypes:  each(a.ChangeTypes, enumToProto[v1.Window_ChangeType, maintenance.ChangeType]),
 		Parameters: each(a.Parameters, func(p maintenance.Parameter) *v1.Action_Parameter {
-			return &v1.Action_Parameter{Name: p.Name, Description: p.Description, Required: p.Required, Default: p.Default, Pattern: p.Pattern}
+			return &v1.Action_Parameter{
+				Name: p.Name, Description: p.Description, Required: p.Required, Default: p.Default, Pattern: p.Pattern,
+			}
 		}),
 		CreateTime: timeToProto(a.CreateTime), UpdateTime: timeToProto(a.UpdateTime), Etag: a.Etag(),
 	}
@@ -29,9 +31,10 @@ func actionToProto(a *maintenance.Action) *v1.Action {
 
 func actionFromProto(sent *v1.Action, stored *maintenance.Action) (a *maintenance.Action, err error) {
 	a = &maintenance.Action{
-		Description: sent.GetDescription(), Timeout: sent.GetTimeout().AsDuration(), SafeWithoutDrain: sent.GetSafeWithoutDrain(),
-		RestartsNode: enumFromProto[maintenance.Restart](sent.GetRestartsNode()),
-		ChangeTypes:  each(sent.GetChangeTypes(), enumFromProto[maintenance.ChangeType, v1.Window_ChangeType]),
+		Description: sent.GetDescription(), Timeout: sent.GetTimeout().AsDuration(),
+		SafeWithoutDrain: sent.GetSafeWithoutDrain(),
+		RestartsNode:     enumFromProto[maintenance.Restart](sent.GetRestartsNode()),
+		ChangeTypes:      each(sent.GetChangeTypes(), enumFromProto[maintenance.ChangeType, v1.Window_ChangeType]),
 		Parameters: each(sent.GetParameters(), func(p *v1.Action_Parameter) maintenance.Parameter {
 			return maintenance.Parameter{
 				Name: strings.TrimSpace(p.GetName()), Description: p.GetDescription(), Required: p.GetRequired(),

@@ -31,11 +31,14 @@ func newActionService(db *store.Store) *actionService {
 	s.usedBy = func(ctx context.Context, w *store.Writer, a *maintenance.Action) ([]string, error) {
 		use := map[string]any{"action": a.ID}
 		ids, err := w.Windows.With(ctx, use, map[string]any{"steps": []any{use}},
-			map[string]any{"strategy": map[string]any{"provision": a.ID}}, map[string]any{"strategy": map[string]any{"retire": a.ID}})
+			map[string]any{"strategy": map[string]any{"provision": a.ID}},
+			map[string]any{"strategy": map[string]any{"retire": a.ID}})
 		if err != nil {
 			return nil, err
 		}
-		releases, err := releasesWith(ctx, w, maintenance.LiveReleases, func(r *maintenance.Release) bool { return r.Spec.Uses(a.ID) })
+		releases, err := releasesWith(ctx, w, maintenance.LiveReleases, func(r *maintenance.Release) bool {
+			return r.Spec.Uses(a.ID)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -49,7 +52,8 @@ func newActionService(db *store.Store) *actionService {
 
 func (s *actionService) CreateAction(ctx context.Context, req *v1.CreateActionRequest) (*v1.Action, error) {
 	if a := builtInAction(req.GetActionId()); a != nil {
-		return nil, maintenance.Refuse(maintenance.AlreadyExists, "ALREADY_EXISTS", "actions/%s is built in; choose another actionId", a.ID)
+		return nil, maintenance.Refuse(maintenance.AlreadyExists, "ALREADY_EXISTS",
+			"actions/%s is built in; choose another actionId", a.ID)
 	}
 	return s.create(ctx, req.GetActionId(), req.GetAction())
 }
@@ -94,7 +98,8 @@ func builtInAction(name string) *maintenance.Action {
 
 func checkNotBuiltIn(name string) error {
 	if a := builtInAction(name); a != nil {
-		return maintenance.Refuse(maintenance.WrongState, "BUILT_IN", "actions/%s is built in, and can be neither changed nor deleted", a.ID)
+		return maintenance.Refuse(maintenance.WrongState, "BUILT_IN",
+			"actions/%s is built in, and can be neither changed nor deleted", a.ID)
 	}
 	return nil
 }
@@ -109,7 +114,8 @@ func checkActionChange(ctx context.Context, w *store.Writer, before, after *main
 	tasks, err := w.Windows.TasksRunning(ctx, before.ID)
 	if err == nil && len(tasks) > 0 {
 		return maintenance.Refuse(maintenance.WrongState, "IN_USE",
-			"%s is being run by %s, so its %s cannot change; pause the window, and let that run end",
+			"%s is being run by %s, so its %s cannot change; "+
+				"pause the window, and let that run end",
 			maintenance.NameOf(before), maintenance.Some(tasks), strings.Join(fixed, " and "))
 	}
 	return err

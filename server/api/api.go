@@ -55,14 +55,20 @@ func Services(c Config) []Service {
 		},
 		{&v1.GateService_ServiceDesc, newGateService(db), v1.RegisterGateServiceHandler},
 		{&v1.NodeService_ServiceDesc, &nodeService{store: db, booker: c.Booker}, v1.RegisterNodeServiceHandler},
-		{&v1.CalendarService_ServiceDesc, &calendarService{store: db, booker: c.Booker}, v1.RegisterCalendarServiceHandler},
+		{
+			&v1.CalendarService_ServiceDesc, &calendarService{store: db, booker: c.Booker},
+			v1.RegisterCalendarServiceHandler,
+		},
 		{&v1.ExclusionService_ServiceDesc, &exclusionService{store: db}, v1.RegisterExclusionServiceHandler},
 		{
 			&v1.FeedService_ServiceDesc, &feedService{store: db, externalURL: c.ExternalURL},
 			v1.RegisterFeedServiceHandler,
 		},
 		{&v1.PolicyService_ServiceDesc, &policyService{store: db}, v1.RegisterPolicyServiceHandler},
-		{&v1.ScheduleService_ServiceDesc, &scheduleService{store: db, booker: c.Booker}, v1.RegisterScheduleServiceHandler},
+		{
+			&v1.ScheduleService_ServiceDesc, &scheduleService{store: db, booker: c.Booker},
+			v1.RegisterScheduleServiceHandler,
+		},
 		{&v1.RestoreService_ServiceDesc, &restoreService{store: db}, v1.RegisterRestoreServiceHandler},
 		{&v1.TaskService_ServiceDesc, &taskService{store: db}, v1.RegisterTaskServiceHandler},
 		{

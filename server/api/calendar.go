@@ -41,9 +41,10 @@ func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRe
 		e := &c.Entries[i]
 		reply.Entries[i] = &v1.CalendarEntry{
 			Kind: enumToProto[v1.CalendarEntry_Kind](e.Kind), Uid: e.UID, Name: e.Name, Title: e.Title,
-			Clusters: e.Clusters, NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime), EndTime: timeToProto(e.EndTime),
-			State: enumToProto[v1.Window_State](e.State), Ticket: e.Ticket,
-			ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType), Scope: enumToProto[v1.Exclusion_Scope](e.Stops),
+			Clusters: e.Clusters, NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime),
+			EndTime: timeToProto(e.EndTime), State: enumToProto[v1.Window_State](e.State),
+			Ticket: e.Ticket, ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType),
+			Scope: enumToProto[v1.Exclusion_Scope](e.Stops),
 		}
 	}
 	return reply, nil
@@ -89,26 +90,33 @@ type viewMessage interface {
 func viewFromProto(m viewMessage, viewer auth.Principal) maintenance.View {
 	return maintenance.View{
 		Clusters: maintenance.IDsIn("clusters", m.GetClusters()), ClusterSelector: m.GetClusterSelector(),
-		Kinds: each(m.GetKinds(), enumFromProto[maintenance.EntryKind, v1.CalendarEntry_Kind]), Within: viewer.ClusterSelector,
+		Kinds:  each(m.GetKinds(), enumFromProto[maintenance.EntryKind, v1.CalendarEntry_Kind]),
+		Within: viewer.ClusterSelector,
 	}
 }
 
 func checkView(rules *maintenance.Rules, view *maintenance.View) error {
 	for i, kind := range view.Kinds {
 		if kind == "" {
-			return maintenance.InvalidField(maintenance.Item("kinds", i), "KIND_UNSPECIFIED", "is not a kind of entry", "WINDOW")
+			return maintenance.InvalidField(maintenance.Item("kinds", i), "KIND_UNSPECIFIED",
+				"is not a kind of entry", "WINDOW")
 		}
 	}
-	return maintenance.FirstError(maintenance.CheckSelector("clusterSelector", view.ClusterSelector), rules.CheckClusters(&maintenance.Scope{Clusters: view.Clusters}))
+	return maintenance.FirstError(
+		maintenance.CheckSelector("clusterSelector", view.ClusterSelector),
+		rules.CheckClusters(&maintenance.Scope{Clusters: view.Clusters}),
+	)
 }
 
 func (s *calendarService) FindSlots(ctx context.Context, req *v1.FindSlotsRequest) (*v1.FindSlotsResponse, error) {
 	now := store.Now().Truncate(time.Second)
 	search := booking.Search{
-		Scope: scopeFromProto(req), ChangeType: cmp.Or(enumFromProto[maintenance.ChangeType](req.GetChangeType()), maintenance.Maintenance),
-		Length: req.GetDuration().AsDuration(), AvoidWindows: req.GetAvoidWindows(),
-		Within: overlay(recurrence.Interval{Start: now, End: now.AddDate(1, 0, 0)}, req.GetStartTime(), req.GetEndTime()),
-		Allow:  auth.PrincipalOf(ctx).MayCover,
+		Scope:      scopeFromProto(req),
+		ChangeType: cmp.Or(enumFromProto[maintenance.ChangeType](req.GetChangeType()), maintenance.Maintenance),
+		Length:     req.GetDuration().AsDuration(), AvoidWindows: req.GetAvoidWindows(),
+		Within: overlay(recurrence.Interval{Start: now, End: now.AddDate(1, 0, 0)},
+			req.GetStartTime(), req.GetEndTime()),
+		Allow: auth.PrincipalOf(ctx).MayCover,
 	}
 	if search.Within.Start.Before(now) && search.Within.End.After(now) {
 		search.Within.Start = now
@@ -124,7 +132,8 @@ func (s *calendarService) FindSlots(ctx context.Context, req *v1.FindSlotsReques
 		return nil, err
 	}
 	stretches, err := s.booker.Slots(ctx, search)
-	return &v1.FindSlotsResponse{Slots: each(stretches[:min(wanted, len(stretches))], func(open recurrence.Interval) *v1.Slot {
+	first := stretches[:min(wanted, len(stretches))]
+	return &v1.FindSlotsResponse{Slots: each(first, func(open recurrence.Interval) *v1.Slot {
 		slot := &v1.Slot{StartTime: timeToProto(open.Start), EndTime: timeToProto(open.Start.Add(search.Length))}
 		if open.End.Before(search.Within.End) {
 			slot.CloseTime = timeToProto(open.End)

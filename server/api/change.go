@@ -42,7 +42,9 @@ func CheckRequestID(field, id string) error {
 }
 
 // HandleChange answers a repeat from the store, and otherwise tells commit about the request.
-func HandleChange(ctx context.Context, db *store.Store, method string, req ChangeRequest, handle grpc.UnaryHandler) (any, error) {
+func HandleChange(
+	ctx context.Context, db *store.Store, method string, req ChangeRequest, handle grpc.UnaryHandler,
+) (any, error) {
 	request, err := describeChange(ctx, method, req)
 	if err != nil {
 		return nil, err
@@ -66,9 +68,12 @@ func HandleChange(ctx context.Context, db *store.Store, method string, req Chang
 
 func describeChange(ctx context.Context, method string, req ChangeRequest) (store.Request, error) {
 	key := cmp.Or(metadata.ValueFromIncomingContext(ctx, IdempotencyHeader)...)
-	request := store.Request{Actor: auth.PrincipalOf(ctx).Name, ID: cmp.Or(req.GetRequestId(), key), DryRun: req.GetValidateOnly()}
+	request := store.Request{
+		Actor: auth.PrincipalOf(ctx).Name, ID: cmp.Or(req.GetRequestId(), key), DryRun: req.GetValidateOnly(),
+	}
 	if key != "" && key != request.ID {
-		return request, maintenance.InvalidField("requestId", request.ID, "differs from the Idempotency-Key header", "just one of the two")
+		return request, maintenance.InvalidField("requestId", request.ID,
+			"differs from the Idempotency-Key header", "just one of the two")
 	}
 	if err := CheckRequestID("requestId", request.ID); err != nil || request.ID == "" {
 		return request, err
@@ -82,7 +87,8 @@ func describeChange(ctx context.Context, method string, req ChangeRequest) (stor
 }
 
 func decodeReply(method string, data []byte) (proto.Message, error) {
-	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:], "/", ".")))
+	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:],
+		"/", ".")))
 	descriptor, ok := found.(protoreflect.MethodDescriptor)
 	if !ok {
 		return nil, fmt.Errorf("%s has no descriptor", method)

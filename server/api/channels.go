@@ -32,7 +32,9 @@ func (s *channelService) GetChannel(ctx context.Context, req *v1.GetChannelReque
 	return s.get(ctx, req.GetName())
 }
 
-func (s *channelService) ListChannels(ctx context.Context, req *v1.ListChannelsRequest) (*v1.ListChannelsResponse, error) {
+func (s *channelService) ListChannels(
+	ctx context.Context, req *v1.ListChannelsRequest,
+) (*v1.ListChannelsResponse, error) {
 	channels, next, err := s.list(ctx, req)
 	return &v1.ListChannelsResponse{Channels: channels, NextPageToken: next}, err
 }
@@ -50,7 +52,9 @@ func channelUsers(ctx context.Context, w *store.Writer, c *maintenance.Channel) 
 	if err != nil {
 		return nil, err
 	}
-	releases, err := releasesWith(ctx, w, maintenance.UnfinishedReleases, func(r *maintenance.Release) bool { return r.Channel == c.ID })
+	releases, err := releasesWith(ctx, w, maintenance.UnfinishedReleases, func(r *maintenance.Release) bool {
+		return r.Channel == c.ID
+	})
 	return append(rules.ChannelUsers(c.ID), releases...), err
 }
 
@@ -84,7 +88,8 @@ func channelFromProto(m *v1.Channel, _ *maintenance.Channel) (*maintenance.Chann
 	c := &maintenance.Channel{
 		Description: m.GetDescription(), Next: m.GetNext(), Soak: m.GetSoak().AsDuration(), Gates: m.GetGates(),
 		NodeSelector: m.GetNodeSelector(), MaxUnavailable: maintenance.Amount(m.GetMaxUnavailable()),
-		Drain: drainFromProto(m.GetDrain()), Verify: verifyFromProto(m.GetVerify()), Waves: each(m.GetWaves(), waveFromProto),
+		Drain: drainFromProto(m.GetDrain()), Verify: verifyFromProto(m.GetVerify()),
+		Waves: each(m.GetWaves(), waveFromProto),
 		EndOfSupport: each(m.GetEndOfSupport(), func(e *v1.Channel_EndOfSupport) maintenance.EndOfSupport {
 			return maintenance.EndOfSupport{
 				Component: enumFromProto[maintenance.Component](e.GetComponent()), Version: e.GetVersion(),
@@ -97,8 +102,8 @@ func channelFromProto(m *v1.Channel, _ *maintenance.Channel) (*maintenance.Chann
 
 func channelToProto(c *maintenance.Channel) *v1.Channel {
 	return &v1.Channel{
-		Name: maintenance.NameOf(c), Description: c.Description, Next: c.Next, Soak: durationToProto(c.Soak), Gates: c.Gates,
-		NodeSelector: c.NodeSelector, MaxUnavailable: string(c.MaxUnavailable),
+		Name: maintenance.NameOf(c), Description: c.Description, Next: c.Next, Soak: durationToProto(c.Soak),
+		Gates: c.Gates, NodeSelector: c.NodeSelector, MaxUnavailable: string(c.MaxUnavailable),
 		Drain: drainToProto(&c.Drain), Verify: verifyToProto(&c.Verify), Waves: each(c.Waves, waveToProto),
 		EndOfSupport: each(c.EndOfSupport, func(e maintenance.EndOfSupport) *v1.Channel_EndOfSupport {
 			return &v1.Channel_EndOfSupport{

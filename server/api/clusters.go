@@ -24,9 +24,12 @@ type clusterService struct {
 
 func (s *clusterService) CreateCluster(ctx context.Context, req *v1.CreateClusterRequest) (*v1.Cluster, error) {
 	sent := req.GetCluster()
-	cluster := &maintenance.Cluster{DisplayName: sent.GetDisplayName(), Labels: sent.GetLabels(), Paused: sent.GetPaused()}
+	cluster := &maintenance.Cluster{
+		DisplayName: sent.GetDisplayName(), Labels: sent.GetLabels(), Paused: sent.GetPaused(),
+	}
 	cluster.NodeSettings = nodeSettingsFromProto(sent.GetNodeSettings())
-	cluster.ID, cluster.Channel = maintenance.IDIn("clusters", req.GetClusterId()), maintenance.IDIn("channels", sent.GetChannel())
+	cluster.ID = maintenance.IDIn("clusters", req.GetClusterId())
+	cluster.Channel = maintenance.IDIn("channels", sent.GetChannel())
 	if err := maintenance.FirstError(maintenance.CheckID("clusterId", cluster.ID), cluster.Check()); err != nil {
 		return nil, err
 	}
@@ -59,7 +62,9 @@ func (s *clusterService) GetCluster(ctx context.Context, req *v1.GetClusterReque
 	return clusterToProto(cluster), nil
 }
 
-func (s *clusterService) ListClusters(ctx context.Context, req *v1.ListClustersRequest) (*v1.ListClustersResponse, error) {
+func (s *clusterService) ListClusters(
+	ctx context.Context, req *v1.ListClustersRequest,
+) (*v1.ListClustersResponse, error) {
 	page, err := s.store.Clusters.List(ctx, queryOf(req))
 	return &v1.ListClustersResponse{Clusters: each(page.Items, clusterToProto), NextPageToken: page.Next}, err
 }
@@ -88,12 +93,15 @@ func (s *clusterService) UpdateCluster(ctx context.Context, req *v1.UpdateCluste
 			return nil, err
 		}
 		fresh := *stored
-		fresh.Labels, fresh.Paused, fresh.Channel = merged.GetLabels(), merged.GetPaused(), maintenance.IDIn("channels", merged.GetChannel())
+		fresh.Labels, fresh.Paused = merged.GetLabels(), merged.GetPaused()
+		fresh.Channel = maintenance.IDIn("channels", merged.GetChannel())
 		fresh.NodeSettings = nodeSettingsFromProto(merged.GetNodeSettings())
 		// Labels decide whose a cluster is and which policies bind it, and a kubeconfig which cluster it is.
 		// A silence's labels can reach the alerts of other clusters.
-		if uploaded != "" || !maps.Equal(fresh.Labels, stored.Labels) || !fresh.NodeSettings.Silence.Equal(stored.NodeSettings.Silence) {
-			if err := auth.PrincipalOf(ctx).RequireFleet("changing labels, a kubeconfig or nodeSettings.silence"); err != nil {
+		if uploaded != "" || !maps.Equal(fresh.Labels, stored.Labels) ||
+			!fresh.NodeSettings.Silence.Equal(stored.NodeSettings.Silence) {
+			const what = "changing labels, a kubeconfig or nodeSettings.silence"
+			if err := auth.PrincipalOf(ctx).RequireFleet(what); err != nil {
 				return nil, err
 			}
 		}
@@ -102,9 +110,13 @@ func (s *clusterService) UpdateCluster(ctx context.Context, req *v1.UpdateCluste
 		case !stored.FromFile:
 			fresh.DisplayName, fresh.Kubeconfig = name, cmp.Or(uploaded, stored.Kubeconfig)
 		case uploaded != "" || name != "" && name != stored.DisplayName:
-			return nil, maintenance.Refuse(maintenance.WrongState, "FROM_FILE", "%s has its kubeconfig and displayName from the server's --kubeconfig; change that file", stored.Name())
+			return nil, maintenance.Refuse(maintenance.WrongState, "FROM_FILE",
+				"%s has its kubeconfig and displayName from the server's --kubeconfig; change that file", stored.Name())
 		}
-		if err := maintenance.FirstError(fresh.Check(), checkSubscription(ctx, w, stored.Channel, &fresh), checkNodeSettings(ctx, w, &stored.NodeSettings, &fresh.NodeSettings)); err != nil {
+		if err := maintenance.FirstError(
+			fresh.Check(), checkSubscription(ctx, w, stored.Channel, &fresh),
+			checkNodeSettings(ctx, w, &stored.NodeSettings, &fresh.NodeSettings),
+		); err != nil {
 			return nil, err
 		}
 		err = fleet.Change(ctx, w, stored, &fresh, probed)
@@ -161,10 +173,12 @@ func clusterToProto(c *maintenance.Cluster) *v1.Cluster {
 	text := func(p maintenance.Permission) string { return string(p) }
 	status := &c.Status
 	return &v1.Cluster{
-		Name: c.Name(), DisplayName: c.DisplayName, Labels: c.Labels, Paused: c.Paused, FromFile: c.FromFile, NodeSettings: nodeSettingsToProto(&c.NodeSettings),
-		Reachable: status.Reachable, Version: status.Version, StatusMessage: status.Summary(), Error: status.Error,
-		MissingPermissions: each(status.MissingPermissions, text), MissingOptionalPermissions: each(status.MissingOptional, text),
-		DuplicateOf: status.DuplicateOf, UnexplainedClaims: status.UnexplainedClaims, StatusTime: timeToProto(status.ChangeTime),
-		CreateTime: timeToProto(c.CreateTime), UpdateTime: timeToProto(c.UpdateTime), Channel: c.Channel, Etag: c.Etag(),
+		Name: c.Name(), DisplayName: c.DisplayName, Labels: c.Labels, Paused: c.Paused, FromFile: c.FromFile,
+		NodeSettings: nodeSettingsToProto(&c.NodeSettings), Reachable: status.Reachable, Version: status.Version,
+		StatusMessage: status.Summary(), Error: status.Error, MissingPermissions: each(status.MissingPermissions, text),
+		MissingOptionalPermissions: each(status.MissingOptional, text), DuplicateOf: status.DuplicateOf,
+		UnexplainedClaims: status.UnexplainedClaims, StatusTime: timeToProto(status.ChangeTime),
+		CreateTime: timeToProto(c.CreateTime), UpdateTime: timeToProto(c.UpdateTime), Channel: c.Channel,
+		Etag: c.Etag(),
 	}
 }

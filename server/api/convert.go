@@ -69,7 +69,10 @@ func each[From, To any](items []From, convert func(From) To) []To {
 }
 
 func blockerToProto(b maintenance.Blocker) *v1.Blocker {
-	return &v1.Blocker{Reason: string(b.Reason), Message: b.Message, Subject: b.Subject, Since: timeToProto(b.Since), Cluster: b.Cluster, Node: b.Node}
+	return &v1.Blocker{
+		Reason: string(b.Reason), Message: b.Message, Subject: b.Subject,
+		Since: timeToProto(b.Since), Cluster: b.Cluster, Node: b.Node,
+	}
 }
 
 func fieldChangeToProto(c maintenance.FieldChange) *v1.FieldChange {

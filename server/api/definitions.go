@@ -125,7 +125,9 @@ func (d *definitions[T, P, M]) delete(ctx context.Context, name, etag string) (*
 				return nil, err
 			}
 			if len(users) > 0 {
-				return nil, maintenance.Refuse(maintenance.WrongState, "IN_USE", "%s is used by %s; finish, cancel or edit those first", maintenance.NameOf(stored), maintenance.Some(users))
+				return nil, maintenance.Refuse(maintenance.WrongState, "IN_USE",
+					"%s is used by %s; finish, cancel or edit those first",
+					maintenance.NameOf(stored), maintenance.Some(users))
 			}
 		}
 		if err := checkNoClusterUses(ctx, w, stored); err != nil {
@@ -148,7 +150,10 @@ func (d *definitions[T, P, M]) lock(ctx context.Context, w *store.Writer, name, 
 	return stored, stored.Metadata().CheckEtag(etag)
 }
 
-func (d *definitions[T, P, M]) save(ctx context.Context, w *store.Writer, fresh P, put func(context.Context, maintenance.Definition) error, event maintenance.Event) (reply M, err error) {
+func (d *definitions[T, P, M]) save(
+	ctx context.Context, w *store.Writer, fresh P,
+	put func(context.Context, maintenance.Definition) error, event maintenance.Event,
+) (reply M, err error) {
 	var show func(M)
 	if d.generate != nil {
 		show = d.generate(fresh)

@@ -88,7 +88,9 @@ func (s *eventService) WatchEvents(req *v1.WatchEventsRequest, stream grpc.Serve
 }
 
 // send works out the watcher's reach each time, since labels change while a stream is open.
-func (s *eventService) send(ctx context.Context, stream grpc.ServerStreamingServer[v1.Event], events []*maintenance.Event) error {
+func (s *eventService) send(
+	ctx context.Context, stream grpc.ServerStreamingServer[v1.Event], events []*maintenance.Event,
+) error {
 	if len(events) == 0 {
 		return nil
 	}
@@ -108,10 +110,12 @@ func parseCursor(text string, head int64) (int64, error) {
 	cursor, err := strconv.ParseInt(maintenance.IDIn("events", text), 10, 64)
 	switch {
 	case err != nil || cursor < 0:
-		return 0, maintenance.InvalidField("cursor", text, "is not a cursor", `the cursor of the last event seen, or "0"`)
+		return 0, maintenance.InvalidField("cursor", text,
+			"is not a cursor", `the cursor of the last event seen, or "0"`)
 	case cursor > head:
 		// Waiting for the log to get there would skip everything on the way.
-		return 0, maintenance.InvalidField("cursor", text, "is past the end of the log, as after a restore from a backup", fmt.Sprintf(`"%d", the newest`, head))
+		return 0, maintenance.InvalidField("cursor", text,
+			"is past the end of the log, as after a restore from a backup", fmt.Sprintf(`"%d", the newest`, head))
 	default:
 		return cursor, nil
 	}
@@ -121,7 +125,7 @@ func eventToProto(e *maintenance.Event) *v1.Event {
 	cursor := strconv.FormatInt(e.ID, 10)
 	return &v1.Event{
 		Name: "events/" + cursor, Cursor: cursor, Time: timeToProto(e.Time), Type: string(e.Type), Actor: e.Actor,
-		Subject: e.Subject, State: e.State, Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster, Node: e.Node, Message: e.Message,
-		Changes: each(e.Changes, fieldChangeToProto), Settings: e.Settings,
+		Subject: e.Subject, State: e.State, Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster,
+		Node: e.Node, Message: e.Message, Changes: each(e.Changes, fieldChangeToProto), Settings: e.Settings,
 	}
 }

@@ -17,7 +17,9 @@ type exclusionService struct {
 }
 
 // methods serves one call, whose answer carries the warnings that its check found.
-func (s *exclusionService) methods(ctx context.Context) *definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion] {
+func (s *exclusionService) methods(
+	ctx context.Context,
+) *definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion] {
 	guard := &scopeGuard{principal: auth.PrincipalOf(ctx)}
 	var warnings []string
 	return &definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion]{
@@ -47,7 +49,9 @@ func (s *exclusionService) GetExclusion(ctx context.Context, req *v1.GetExclusio
 	return s.methods(ctx).get(ctx, req.GetName())
 }
 
-func (s *exclusionService) ListExclusions(ctx context.Context, req *v1.ListExclusionsRequest) (*v1.ListExclusionsResponse, error) {
+func (s *exclusionService) ListExclusions(
+	ctx context.Context, req *v1.ListExclusionsRequest,
+) (*v1.ListExclusionsResponse, error) {
 	exclusions, next, err := s.methods(ctx).list(ctx, req)
 	return &v1.ListExclusionsResponse{Exclusions: exclusions, NextPageToken: next}, err
 }
@@ -56,7 +60,9 @@ func (s *exclusionService) UpdateExclusion(ctx context.Context, req *v1.UpdateEx
 	return s.methods(ctx).update(ctx, req.GetExclusion(), req.GetUpdateMask())
 }
 
-func (s *exclusionService) DeleteExclusion(ctx context.Context, req *v1.DeleteExclusionRequest) (*emptypb.Empty, error) {
+func (s *exclusionService) DeleteExclusion(
+	ctx context.Context, req *v1.DeleteExclusionRequest,
+) (*emptypb.Empty, error) {
 	return s.methods(ctx).delete(ctx, req.GetName(), req.GetEtag())
 }
 
@@ -69,9 +75,9 @@ func exclusionFromProto(m *v1.Exclusion) *maintenance.Exclusion {
 
 func exclusionToProto(e *maintenance.Exclusion, warnings []string) *v1.Exclusion {
 	return &v1.Exclusion{
-		Name: maintenance.NameOf(e), Title: e.Title, Clusters: e.Clusters, ClusterSelector: e.ClusterSelector, NodeSelector: e.NodeSelector,
-		StartTime: timeToProto(e.StartTime), EndTime: timeToProto(e.EndTime), TimeZone: e.TimeZone,
-		Scope: enumToProto[v1.Exclusion_Scope](e.Stops), Warnings: warnings,
+		Name: maintenance.NameOf(e), Title: e.Title, Clusters: e.Clusters, ClusterSelector: e.ClusterSelector,
+		NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime), EndTime: timeToProto(e.EndTime),
+		TimeZone: e.TimeZone, Scope: enumToProto[v1.Exclusion_Scope](e.Stops), Warnings: warnings,
 		CreateTime: timeToProto(e.CreateTime), UpdateTime: timeToProto(e.UpdateTime), Etag: e.Etag(),
 	}
 }

@@ -24,7 +24,9 @@ func (s *feedService) methods(ctx context.Context) *definitions[maintenance.Feed
 	return &definitions[maintenance.Feed, *maintenance.Feed, *v1.Feed]{
 		store: s.store, noun: "feed", toProto: feedToProto,
 		fromProto: func(sent *v1.Feed, _ *maintenance.Feed) (*maintenance.Feed, error) {
-			f := &maintenance.Feed{Title: sent.GetTitle(), View: viewFromProto(sent, principal), Creator: principal.Name}
+			f := &maintenance.Feed{
+				Title: sent.GetTitle(), View: viewFromProto(sent, principal), Creator: principal.Name,
+			}
 			return f, maintenance.CheckText("title", f.Title, 1000)
 		},
 		check: func(rules *maintenance.Rules, f *maintenance.Feed) error { return checkView(rules, &f.View) },

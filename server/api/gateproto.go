@@ -16,10 +16,15 @@ func gateToProto(g *maintenance.Gate) *v1.Gate {
 		CreateTime: timeToProto(g.CreateTime), UpdateTime: timeToProto(g.UpdateTime), Etag: g.Etag(),
 	}
 	if p := g.Prometheus; p != nil {
-		message.Prometheus = &v1.Gate_Prometheus{Url: p.URL, Query: p.Query, OpenWhenEmpty: p.OpenWhenEmpty, Headers: outbound.HeaderNames(g.Secrets.Headers)}
+		message.Prometheus = &v1.Gate_Prometheus{
+			Url: p.URL, Query: p.Query, OpenWhenEmpty: p.OpenWhenEmpty,
+			Headers: outbound.HeaderNames(g.Secrets.Headers),
+		}
 	}
 	if a := g.Alertmanager; a != nil {
-		message.Alertmanager = &v1.Gate_Alertmanager{Url: a.URL, Matchers: a.Matchers, Headers: outbound.HeaderNames(g.Secrets.Headers)}
+		message.Alertmanager = &v1.Gate_Alertmanager{
+			Url: a.URL, Matchers: a.Matchers, Headers: outbound.HeaderNames(g.Secrets.Headers),
+		}
 	}
 	if n := g.ServiceNow; n != nil {
 		message.ServiceNow = &v1.Gate_ServiceNow{Url: n.URL, Headers: outbound.HeaderNames(g.Secrets.Headers)}
@@ -28,7 +33,10 @@ func gateToProto(g *maintenance.Gate) *v1.Gate {
 }
 
 func gateFromProto(sent *v1.Gate, stored *maintenance.Gate) (*maintenance.Gate, error) {
-	g := &maintenance.Gate{Description: sent.GetDescription(), OpenFor: sent.GetOpenFor().AsDuration(), Interval: sent.GetInterval().AsDuration()}
+	g := &maintenance.Gate{
+		Description: sent.GetDescription(), OpenFor: sent.GetOpenFor().AsDuration(),
+		Interval: sent.GetInterval().AsDuration(),
+	}
 	problems := []error{maintenance.CheckText("description", g.Description, 2000)}
 	var err error
 	if hook := sent.GetWebhook(); hook != nil {
@@ -36,7 +44,9 @@ func gateFromProto(sent *v1.Gate, stored *maintenance.Gate) (*maintenance.Gate, 
 		problems = append(problems, err)
 	}
 	if p := sent.GetPrometheus(); p != nil {
-		g.Prometheus = &maintenance.PrometheusGate{URL: strings.TrimSpace(p.GetUrl()), Query: p.GetQuery(), OpenWhenEmpty: p.GetOpenWhenEmpty()}
+		g.Prometheus = &maintenance.PrometheusGate{
+			URL: strings.TrimSpace(p.GetUrl()), Query: p.GetQuery(), OpenWhenEmpty: p.GetOpenWhenEmpty(),
+		}
 		g.Secrets.Headers, err = outbound.MergeHeaders("prometheus.headers", p.GetHeaders(), stored.Secrets.Headers)
 		problems = append(problems, outbound.CheckPublicURL("prometheus.url", g.Prometheus.URL), err)
 	}

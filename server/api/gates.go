@@ -62,7 +62,9 @@ func gateUsers(ctx context.Context, w *store.Writer, g *maintenance.Gate) ([]str
 	if err != nil {
 		return nil, err
 	}
-	users, err := schedulesUsing(ctx, w, func(spec *maintenance.WindowSpec) bool { return slices.Contains(spec.AllGates(), g.ID) })
+	users, err := schedulesUsing(ctx, w, func(spec *maintenance.WindowSpec) bool {
+		return slices.Contains(spec.AllGates(), g.ID)
+	})
 	users = slices.Concat(users, windowNames(ids), channelsWithGate(rules, g.ID))
 	for _, policy := range rules.Policies {
 		if slices.Contains(policy.Gates, g.ID) {

@@ -31,8 +31,10 @@ func applyMask(current, sent proto.Message, mask *fieldmaskpb.FieldMask) error {
 	}
 	for _, path := range paths {
 		if !copyPath(current.ProtoReflect(), sent.ProtoReflect(), strings.Split(path, ".")) {
-			problem := "is not a field of " + string(current.ProtoReflect().Descriptor().Name()) + " that can be changed by itself"
-			return maintenance.InvalidField("updateMask", path, problem, firstWritable(current.ProtoReflect().Descriptor())+", or * alone")
+			problem := "is not a field of " + string(current.ProtoReflect().Descriptor().Name()) +
+				" that can be changed by itself"
+			return maintenance.InvalidField("updateMask", path,
+				problem, firstWritable(current.ProtoReflect().Descriptor())+", or * alone")
 		}
 	}
 	return nil
@@ -77,13 +79,15 @@ func mergeSet(to, from protoreflect.Message) {
 }
 
 func hasOwnFields(field protoreflect.FieldDescriptor) bool {
-	return field.Message() != nil && !field.IsList() && !field.IsMap() && field.Message().ParentFile().Package() != "google.protobuf"
+	return field.Message() != nil && !field.IsList() && !field.IsMap() &&
+		field.Message().ParentFile().Package() != "google.protobuf"
 }
 
 func firstWritable(message protoreflect.MessageDescriptor) string {
 	for i := range message.Fields().Len() {
 		field := message.Fields().Get(i)
-		if behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior); len(behaviors) == 0 {
+		behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
+		if len(behaviors) == 0 {
 			return field.JSONName()
 		}
 	}

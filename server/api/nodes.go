@@ -45,7 +45,9 @@ func (s *nodeService) ListNodes(ctx context.Context, req *v1.ListNodesRequest) (
 	return &v1.ListNodesResponse{Nodes: each(page.Items, nodeToProto), NextPageToken: page.Next, Stale: stale}, err
 }
 
-func (s *nodeService) ListRecommendations(ctx context.Context, req *v1.ListRecommendationsRequest) (*v1.ListRecommendationsResponse, error) {
+func (s *nodeService) ListRecommendations(
+	ctx context.Context, req *v1.ListRecommendationsRequest,
+) (*v1.ListRecommendationsResponse, error) {
 	cluster, err := parentCluster(ctx, req.GetParent())
 	if err != nil {
 		return nil, err
@@ -56,7 +58,9 @@ func (s *nodeService) ListRecommendations(ctx context.Context, req *v1.ListRecom
 	}
 	query := listing.Query{PageSize: int(req.GetPageSize()), PageToken: req.GetPageToken()}
 	page, err := listing.PageOf(s.store.Keys, "recommendations of "+cluster, all, advice.Key, query)
-	return &v1.ListRecommendationsResponse{Recommendations: each(page.Items, recommendationToProto), NextPageToken: page.Next, TotalSize: count(len(all))}, err
+	return &v1.ListRecommendationsResponse{
+		Recommendations: each(page.Items, recommendationToProto), NextPageToken: page.Next, TotalSize: count(len(all)),
+	}, err
 }
 
 func (s *nodeService) node(ctx context.Context, name string) (*maintenance.NodeStatus, error) {
@@ -97,18 +101,22 @@ func parentCluster(ctx context.Context, parent string) (string, error) {
 
 func nodeToProto(n *maintenance.NodeStatus) *v1.Node {
 	return &v1.Node{
-		Name: n.Name(), Cluster: n.Cluster, Node: n.Node, State: enumToProto[v1.Node_State](n.State), Since: timeToProto(n.Since),
-		Owner: n.Owner, Message: n.Message, Task: n.Task, Zone: n.Zone, Ready: n.Ready, Unschedulable: n.Unschedulable,
-		KubeletVersion: n.KubeletVersion, KernelVersion: n.KernelVersion,
+		Name: n.Name(), Cluster: n.Cluster, Node: n.Node, State: enumToProto[v1.Node_State](n.State),
+		Since: timeToProto(n.Since), Owner: n.Owner, Message: n.Message, Task: n.Task, Zone: n.Zone, Ready: n.Ready,
+		Unschedulable: n.Unschedulable, KubeletVersion: n.KubeletVersion, KernelVersion: n.KernelVersion,
 		Conditions: each(n.Conditions, func(c maintenance.NodeCondition) *v1.Node_Condition {
-			return &v1.Node_Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, Since: timeToProto(c.Since), Writer: c.Writer}
+			return &v1.Node_Condition{
+				Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message,
+				Since: timeToProto(c.Since), Writer: c.Writer,
+			}
 		}),
 	}
 }
 
 func recommendationToProto(r maintenance.Recommendation) *v1.Recommendation {
 	return &v1.Recommendation{
-		Reason: string(r.Reason), Severity: enumToProto[v1.Recommendation_Severity](r.Severity), Subject: r.Subject, Message: r.Message, Fix: r.Fix,
+		Reason: string(r.Reason), Severity: enumToProto[v1.Recommendation_Severity](r.Severity),
+		Subject: r.Subject, Message: r.Message, Fix: r.Fix,
 	}
 }
 

@@ -16,7 +16,10 @@ func nodeSettingsToProto(s *maintenance.NodeSettings) *v1.NodeSettings {
 	m := &v1.NodeSettings{
 		ReportAllShutdowns: s.ReportAllShutdowns, HoldAnnotations: s.HoldAnnotations,
 		Notices: each(s.Notices, func(n maintenance.NoticeRule) *v1.NodeSettings_Notice {
-			return &v1.NodeSettings_Notice{Taint: n.Taint, Condition: n.Condition, Action: n.Action, Parameters: n.Parameters, Drain: drainToProto(&n.Drain)}
+			return &v1.NodeSettings_Notice{
+				Taint: n.Taint, Condition: n.Condition, Action: n.Action, Parameters: n.Parameters,
+				Drain: drainToProto(&n.Drain),
+			}
 		}),
 	}
 	if rule := s.Silence; rule != nil {
@@ -40,7 +43,10 @@ func nodeSettingsFromProto(m *v1.NodeSettings) maintenance.NodeSettings {
 		s.HoldAnnotations = m.GetHoldAnnotations()
 	}
 	if rule := m.GetSilence(); rule != nil {
-		s.Silence = &maintenance.SilenceRule{Gate: maintenance.IDIn("gates", rule.GetGate()), NodeLabel: cmp.Or(rule.GetNodeLabel(), "node"), Labels: rule.GetLabels()}
+		s.Silence = &maintenance.SilenceRule{
+			Gate:      maintenance.IDIn("gates", rule.GetGate()),
+			NodeLabel: cmp.Or(rule.GetNodeLabel(), "node"), Labels: rule.GetLabels(),
+		}
 	}
 	return s
 }
@@ -51,7 +57,8 @@ func checkNoClusterUses(ctx context.Context, w *store.Writer, d maintenance.Defi
 		return err
 	}
 	if users := rules.ClustersUsing(d); len(users) > 0 {
-		return maintenance.Refuse(maintenance.WrongState, "IN_USE", "%s is used by the nodeSettings of %s; edit those first", maintenance.NameOf(d), maintenance.Some(users))
+		return maintenance.Refuse(maintenance.WrongState, "IN_USE",
+			"%s is used by the nodeSettings of %s; edit those first", maintenance.NameOf(d), maintenance.Some(users))
 	}
 	return nil
 }

@@ -21,7 +21,8 @@ func (s *nodeService) ReportShutdown(ctx context.Context, req *v1.ReportShutdown
 		return nil, err
 	}
 	if boot := req.GetBootId(); boot != "" && boot != node.BootID {
-		return nil, maintenance.Refuse(maintenance.WrongState, "STALE_BOOT", "bootId: %q is not the present boot of %s", maintenance.Shorten(boot, 80), node.Name())
+		return nil, maintenance.Refuse(maintenance.WrongState, "STALE_BOOT",
+			"bootId: %q is not the present boot of %s", maintenance.Shorten(boot, 80), node.Name())
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*emptypb.Empty, error) {
 		if req.GetCancelled() {
@@ -45,7 +46,8 @@ func checkShutdownTracked(ctx context.Context, w *store.Writer, node *maintenanc
 	tasked, err := w.Nodes.HasTask(ctx, node)
 	if err == nil && !tasked {
 		return maintenance.Refuse(maintenance.WrongState, "SHUTDOWN_NOT_TRACKED",
-			"%s has no task, so nothing is written to it; an admin can set nodeSettings.reportAllShutdowns on its cluster", node.Name())
+			"%s has no task, so nothing is written to it; "+
+				"an admin can set nodeSettings.reportAllShutdowns on its cluster", node.Name())
 	}
 	return err
 }
@@ -66,7 +68,8 @@ func (s *nodeService) checkCallbackNode(ctx context.Context, name string) error 
 		return err
 	}
 	switch {
-	case detail.Window.UID != callback.WindowUID || own.Cluster != cluster || own.Run.Number != callback.Run || !own.Run.Pending():
+	case detail.Window.UID != callback.WindowUID || own.Cluster != cluster || own.Run.Number != callback.Run ||
+		!own.Run.Pending():
 		return auth.ErrCallbackOnly
 	case own.Node == node:
 		return nil

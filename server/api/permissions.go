@@ -29,7 +29,9 @@ func Permissions(db *store.Store, a *auth.Authenticator) func(context.Context, s
 			return nil, apierror.Status(err).Err()
 		}
 		reach, err := principal.Reach(ctx, db)
-		return &permissions{store: db, principal: principal, reach: reach, windows: map[string]*store.WindowDetail{}}, err
+		return &permissions{
+			store: db, principal: principal, reach: reach, windows: map[string]*store.WindowDetail{},
+		}, err
 	}
 }
 

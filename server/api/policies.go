@@ -51,7 +51,9 @@ func (s *policyService) GetPolicy(ctx context.Context, req *v1.GetPolicyRequest)
 	return s.methods(ctx).get(ctx, req.GetName())
 }
 
-func (s *policyService) ListPolicies(ctx context.Context, req *v1.ListPoliciesRequest) (*v1.ListPoliciesResponse, error) {
+func (s *policyService) ListPolicies(
+	ctx context.Context, req *v1.ListPoliciesRequest,
+) (*v1.ListPoliciesResponse, error) {
 	policies, next, err := s.methods(ctx).list(ctx, req)
 	return &v1.ListPoliciesResponse{Policies: policies, NextPageToken: next}, err
 }
@@ -70,21 +72,26 @@ func policyFromProto(m *v1.Policy) *maintenance.Policy {
 		Hours: each(m.GetHours(), func(h *v1.Policy_Hours) maintenance.Hours {
 			return maintenance.Hours{Rule: ruleFromProto(h), Duration: h.GetDuration().AsDuration()}
 		}),
-		MaxUnavailable: maintenance.Amount(m.GetMaxUnavailable()), MaxZones: int(m.GetMaxZones()), TopologyKey: m.GetTopologyKey(),
-		MaxClusters: int(m.GetMaxClusters()), MinInterval: m.GetMinInterval().AsDuration(), RequireApproval: m.GetRequireApproval(),
+		MaxUnavailable: maintenance.Amount(m.GetMaxUnavailable()), MaxZones: int(m.GetMaxZones()),
+		TopologyKey: m.GetTopologyKey(), MaxClusters: int(m.GetMaxClusters()),
+		MinInterval: m.GetMinInterval().AsDuration(), RequireApproval: m.GetRequireApproval(),
 		Gates: m.GetGates(), Drain: drainFromProto(m.GetDrain()),
 	}
 }
 
 func policyToProto(p *maintenance.Policy, warnings []string) *v1.Policy {
 	return &v1.Policy{
-		Name: maintenance.NameOf(p), Title: p.Title, Clusters: p.Clusters, ClusterSelector: p.ClusterSelector, NodeSelector: p.NodeSelector,
+		Name: maintenance.NameOf(p), Title: p.Title, Clusters: p.Clusters,
+		ClusterSelector: p.ClusterSelector, NodeSelector: p.NodeSelector,
 		Hours: each(p.Hours, func(h maintenance.Hours) *v1.Policy_Hours {
-			return &v1.Policy_Hours{Cron: h.Cron, Rrule: h.RRule, TimeZone: h.TimeZone, StartTime: timeToProto(h.Anchor), Duration: durationToProto(h.Duration)}
+			return &v1.Policy_Hours{
+				Cron: h.Cron, Rrule: h.RRule, TimeZone: h.TimeZone,
+				StartTime: timeToProto(h.Anchor), Duration: durationToProto(h.Duration),
+			}
 		}),
 		MaxUnavailable: string(p.MaxUnavailable), MaxZones: count(p.MaxZones), TopologyKey: p.TopologyKey,
-		MaxClusters: count(p.MaxClusters), MinInterval: durationToProto(p.MinInterval), RequireApproval: p.RequireApproval,
-		Gates: p.Gates, Drain: drainToProto(&p.Drain), Warnings: warnings,
+		MaxClusters: count(p.MaxClusters), MinInterval: durationToProto(p.MinInterval),
+		RequireApproval: p.RequireApproval, Gates: p.Gates, Drain: drainToProto(&p.Drain), Warnings: warnings,
 		CreateTime: timeToProto(p.CreateTime), UpdateTime: timeToProto(p.UpdateTime), Etag: p.Etag(),
 	}
 }
@@ -97,5 +104,7 @@ type ruleMessage interface {
 }
 
 func ruleFromProto(m ruleMessage) recurrence.Rule {
-	return recurrence.Rule{Cron: m.GetCron(), RRule: m.GetRrule(), TimeZone: m.GetTimeZone(), Anchor: timeFromProto(m.GetStartTime())}
+	return recurrence.Rule{
+		Cron: m.GetCron(), RRule: m.GetRrule(), TimeZone: m.GetTimeZone(), Anchor: timeFromProto(m.GetStartTime()),
+	}
 }

@@ -17,11 +17,13 @@ type releaseService struct {
 
 func (s *releaseService) CreateRelease(ctx context.Context, req *v1.CreateReleaseRequest) (*v1.Release, error) {
 	principal, sent := auth.PrincipalOf(ctx), req.GetRelease()
-	r := &maintenance.Release{Channel: maintenance.IDIn("channels", req.GetParent()), ID: req.GetReleaseId(), Spec: maintenance.ReleaseSpec{
+	channel := maintenance.IDIn("channels", req.GetParent())
+	r := &maintenance.Release{Channel: channel, ID: req.GetReleaseId(), Spec: maintenance.ReleaseSpec{
 		Version: sent.GetVersion(), Component: enumFromProto[maintenance.Component](sent.GetComponent()),
-		ChangeType: enumFromProto[maintenance.ChangeType](sent.GetChangeType()), Action: sent.GetAction(), ControlPlaneAction: sent.GetControlPlaneAction(),
-		Parameters: sent.GetParameters(), Steps: each(sent.GetSteps(), stepFromProto), Ticket: sent.GetTicket(), Within: principal.ClusterSelector,
-		Strategy: strategyFromProto(sent.GetStrategy()),
+		ChangeType: enumFromProto[maintenance.ChangeType](sent.GetChangeType()), Action: sent.GetAction(),
+		ControlPlaneAction: sent.GetControlPlaneAction(), Parameters: sent.GetParameters(),
+		Steps: each(sent.GetSteps(), stepFromProto), Ticket: sent.GetTicket(),
+		Within: principal.ClusterSelector, Strategy: strategyFromProto(sent.GetStrategy()),
 	}}
 	if err := maintenance.FirstError(maintenance.CheckID("releaseId", r.ID), r.Spec.Check()); err != nil {
 		return nil, err
@@ -55,7 +57,9 @@ func (s *releaseService) GetRelease(ctx context.Context, req *v1.GetReleaseReque
 	return releaseView(auth.PrincipalOf(ctx), r, rules), nil
 }
 
-func (s *releaseService) ListReleases(ctx context.Context, req *v1.ListReleasesRequest) (*v1.ListReleasesResponse, error) {
+func (s *releaseService) ListReleases(
+	ctx context.Context, req *v1.ListReleasesRequest,
+) (*v1.ListReleasesResponse, error) {
 	channel := maintenance.IDIn("channels", req.GetParent())
 	if channel == "-" {
 		channel = ""
@@ -84,7 +88,9 @@ func (s *releaseService) WithdrawRelease(ctx context.Context, req *v1.WithdrawRe
 }
 
 // verb locks the rules, so that no replica books or promotes on what it read before.
-func (s *releaseService) verb(ctx context.Context, name string, do func(*store.Writer, *maintenance.Rules, *maintenance.Release) error) (*v1.Release, error) {
+func (s *releaseService) verb(
+	ctx context.Context, name string, do func(*store.Writer, *maintenance.Rules, *maintenance.Release) error,
+) (*v1.Release, error) {
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Release, error) {
 		rules, err := w.LockRules(ctx)
 		if err != nil {
@@ -105,13 +111,17 @@ func (s *releaseService) verb(ctx context.Context, name string, do func(*store.W
 // releaseView leaves out what could speak of clusters beyond the principal's.
 func releaseView(p auth.Principal, r *maintenance.Release, rules *maintenance.Rules) *v1.Release {
 	m := releaseToProto(r)
-	if p.ClusterSelector != "" && p.MayBook(&maintenance.WindowSpec{Scope: maintenance.Scope{Clusters: rules.Subscribers(r.Channel)}}, rules) != nil {
-		m.StatusMessage, m.Windows = "The channel has subscribers beyond your clusters, so the details are left out.", nil
+	subscribers := maintenance.Scope{Clusters: rules.Subscribers(r.Channel)}
+	if p.ClusterSelector != "" && p.MayBook(&maintenance.WindowSpec{Scope: subscribers}, rules) != nil {
+		m.StatusMessage = "The channel has subscribers beyond your clusters, so the details are left out."
+		m.Windows = nil
 	}
 	return m
 }
 
-func releasesWith(ctx context.Context, w *store.Writer, states []maintenance.ReleaseState, has func(*maintenance.Release) bool) (names []string, err error) {
+func releasesWith(
+	ctx context.Context, w *store.Writer, states []maintenance.ReleaseState, has func(*maintenance.Release) bool,
+) (names []string, err error) {
 	releases, err := w.Releases.InStates(ctx, states)
 	for _, r := range releases {
 		if has(r) {
@@ -125,8 +135,9 @@ func releaseToProto(r *maintenance.Release) *v1.Release {
 	s := &r.Spec
 	return &v1.Release{
 		Name: r.Name(), Version: s.Version, Component: enumToProto[v1.Release_Component](s.Component),
-		ChangeType: enumToProto[v1.Window_ChangeType](s.ChangeType), Action: s.Action, ControlPlaneAction: s.ControlPlaneAction,
-		Parameters: s.Parameters, Steps: each(s.Steps, stepToProto), Ticket: s.Ticket, Strategy: strategyToProto(&s.Strategy),
+		ChangeType: enumToProto[v1.Window_ChangeType](s.ChangeType), Action: s.Action,
+		ControlPlaneAction: s.ControlPlaneAction, Parameters: s.Parameters, Steps: each(s.Steps, stepToProto),
+		Ticket: s.Ticket, Strategy: strategyToProto(&s.Strategy),
 		State: enumToProto[v1.Release_State](r.State), StatusMessage: r.Message,
 		Windows:      each(r.Windows, func(w maintenance.ReleaseWindow) string { return w.ID }),
 		PromotedFrom: r.From, PromotedTo: r.To, Creator: s.Published.By, CreateTime: timeToProto(r.CreateTime),

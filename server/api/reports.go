@@ -20,7 +20,9 @@ import (
 
 const reportPage = 1000
 
-var overrideEvents = []maintenance.EventType{maintenance.WindowOverridden, maintenance.PodDeleted, maintenance.TaskSkipRequested, maintenance.TaskReleased}
+var overrideEvents = []maintenance.EventType{
+	maintenance.WindowOverridden, maintenance.PodDeleted, maintenance.TaskSkipRequested, maintenance.TaskReleased,
+}
 
 type reportService struct {
 	v1.UnimplementedReportServiceServer
@@ -51,7 +53,9 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 			return nil, err
 		}
 		for _, task := range page.Items {
-			r.Entries = append(r.Entries, &v1.Report_Entry{Task: fullTaskToProto(task, nil), Waits: each(task.Waits, waitToProto)})
+			r.Entries = append(r.Entries, &v1.Report_Entry{
+				Task: fullTaskToProto(task, nil), Waits: each(task.Waits, waitToProto),
+			})
 		}
 		if query.PageToken = page.Next; page.Next == "" {
 			return r, s.addEvents(ctx, r, detail.Window)
@@ -61,8 +65,10 @@ func (s *reportService) GetReport(ctx context.Context, req *v1.GetReportRequest)
 
 func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintenance.Window) error {
 	// Earlier events are those of a deleted window that had the same ID.
-	query := listing.Query{PageSize: reportPage, Filter: fmt.Sprintf(`window = %q AND time >= %q AND (type = "window.*" OR type = %q OR type = %q OR actor != %q)`,
-		w.ID, w.CreateTime.Format(time.RFC3339Nano), maintenance.PodDeleted, maintenance.TaskFailed.EventType(), maintenance.SchedulerActor)}
+	filter := fmt.Sprintf(`window = %q AND time >= %q AND (type = "window.*" OR type = %q OR type = %q OR actor != %q)`,
+		w.ID, w.CreateTime.Format(time.RFC3339Nano),
+		maintenance.PodDeleted, maintenance.TaskFailed.EventType(), maintenance.SchedulerActor)
+	query := listing.Query{PageSize: reportPage, Filter: filter}
 	for {
 		page, err := s.store.Events.List(ctx, query)
 		if err != nil {
@@ -87,13 +93,16 @@ func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintena
 	// The window itself knows of these two, also after retention has dropped their events.
 	if approval := w.Control.Approval; approval.Made() && len(r.GetApprovals()) == 0 {
 		r.Approvals = append(r.Approvals, &v1.Event{
-			Type: string(maintenance.WindowApproved), Actor: approval.By, Time: timeToProto(approval.Time), Message: "The window was approved.",
-			Settings: maintenance.Settings(cmp.Or(w.Control.Approved, &w.Spec)),
+			Type: string(maintenance.WindowApproved), Actor: approval.By, Time: timeToProto(approval.Time),
+			Message: "The window was approved.", Settings: maintenance.Settings(cmp.Or(w.Control.Approved, &w.Spec)),
 		})
 	}
 	if len(r.GetOverrides()) == 0 {
 		if start := w.Control.StartNow; start.Made() {
-			r.Overrides = append(r.Overrides, &v1.Event{Type: string(maintenance.WindowOverridden), Actor: start.By, Time: timeToProto(start.Time), Message: "The window was started regardless of hours and exclusions."})
+			r.Overrides = append(r.Overrides, &v1.Event{
+				Type: string(maintenance.WindowOverridden), Actor: start.By, Time: timeToProto(start.Time),
+				Message: "The window was started regardless of hours and exclusions.",
+			})
 		}
 		for _, override := range w.Spec.Overrides() {
 			r.Overrides = append(r.Overrides, &v1.Event{Type: string(maintenance.WindowOverridden), Message: override})

@@ -34,12 +34,14 @@ func checkMessage(m protoreflect.Message, at string, top bool) (err error) {
 	if unknown := m.GetUnknown(); len(unknown) > 0 {
 		number, _, _ := protowire.ConsumeTag(unknown)
 		return maintenance.Refuse(maintenance.Invalid, "UNKNOWN_FIELD",
-			"%s has a field number %d that this server does not know; leave it out, or upgrade the server", m.Descriptor().Name(), number)
+			"%s has a field number %d that this server does not know; leave it out, or upgrade the server",
+			m.Descriptor().Name(), number)
 	}
 	switch known := m.Interface().(type) {
 	case *timestamppb.Timestamp:
 		if year := known.AsTime().Year(); !known.IsValid() || known.GetSeconds() <= 0 || year > latestYear {
-			return maintenance.InvalidField(at, maintenance.Stamp(known.AsTime()), "is not a time between 1970 and 2200", "2027-01-09T02:00:00Z")
+			return maintenance.InvalidField(at, maintenance.Stamp(known.AsTime()),
+				"is not a time between 1970 and 2200", "2027-01-09T02:00:00Z")
 		}
 		return nil
 	case *durationpb.Duration:
@@ -65,7 +67,9 @@ func checkField(field protoreflect.FieldDescriptor, value protoreflect.Value, at
 	case field.IsMap():
 		err = checkCount(value.Map().Len(), at)
 		value.Map().Range(func(key protoreflect.MapKey, entry protoreflect.Value) bool {
-			err = maintenance.FirstError(err, checkValue(field.MapKey(), key.Value(), at), checkValue(field.MapValue(), entry, at))
+			err = maintenance.FirstError(
+				err, checkValue(field.MapKey(), key.Value(), at), checkValue(field.MapValue(), entry, at),
+			)
 			return err == nil
 		})
 	case field.IsList():
@@ -81,7 +85,8 @@ func checkField(field protoreflect.FieldDescriptor, value protoreflect.Value, at
 
 func checkCount(count int, at string) error {
 	if count > restinput.MaxListItems {
-		return maintenance.WrongField(at, fmt.Sprintf("has %d entries, which is over the limit of %d", count, restinput.MaxListItems))
+		return maintenance.WrongField(at,
+			fmt.Sprintf("has %d entries, which is over the limit of %d", count, restinput.MaxListItems))
 	}
 	return nil
 }
@@ -100,7 +105,8 @@ func checkValue(field protoreflect.FieldDescriptor, value protoreflect.Value, at
 	case protoreflect.EnumKind:
 		if values := field.Enum().Values(); values.ByNumber(value.Enum()) == nil {
 			example := values.Get(min(1, values.Len()-1)).Name()
-			return maintenance.InvalidField(at, strconv.Itoa(int(value.Enum())), "is not a value that this server knows", string(example))
+			return maintenance.InvalidField(at, strconv.Itoa(int(value.Enum())),
+				"is not a value that this server knows", string(example))
 		}
 	default:
 	}

@@ -22,7 +22,10 @@ func (s *restoreService) GetRestore(ctx context.Context, _ *v1.GetRestoreRequest
 		return nil, err
 	}
 	traces, err := s.store.Traces(ctx)
-	return &v1.Restore{Held: !rules.RestoreTime.IsZero(), DetectTime: timeToProto(rules.RestoreTime), Traces: each(traces, traceToProto)}, err
+	return &v1.Restore{
+		Held: !rules.RestoreTime.IsZero(), DetectTime: timeToProto(rules.RestoreTime),
+		Traces: each(traces, traceToProto),
+	}, err
 }
 
 func (s *restoreService) ResumeRestore(ctx context.Context, _ *v1.ResumeRestoreRequest) (*v1.Restore, error) {
@@ -32,15 +35,20 @@ func (s *restoreService) ResumeRestore(ctx context.Context, _ *v1.ResumeRestoreR
 			return nil, err
 		}
 		if rules.RestoreTime.IsZero() {
-			return nil, maintenance.Refuse(maintenance.WrongState, "NOT_HELD", "no cluster has shown that the database has gone back in time, so no work is held")
+			return nil, maintenance.Refuse(maintenance.WrongState, "NOT_HELD",
+				"no cluster has shown that the database has gone back in time, so no work is held")
 		}
 		traces, err := w.EndRestore(ctx)
 		if err != nil {
 			return nil, err
 		}
-		w.Record(maintenance.Event{Type: maintenance.RestoreResumed, Subject: "restore", Message: "Work goes on after the restore."})
+		w.Record(maintenance.Event{
+			Type: maintenance.RestoreResumed, Subject: "restore", Message: "Work goes on after the restore.",
+		})
 		skipped, err := skipDone(ctx, w, traces)
-		return &v1.Restore{DetectTime: timeToProto(rules.RestoreTime), Traces: each(traces, traceToProto), SkippedTasks: skipped}, err
+		return &v1.Restore{
+			DetectTime: timeToProto(rules.RestoreTime), Traces: each(traces, traceToProto), SkippedTasks: skipped,
+		}, err
 	})
 }
 
@@ -86,5 +94,7 @@ func skipDone(ctx context.Context, w *store.Writer, traces []maintenance.Trace) 
 }
 
 func traceToProto(t maintenance.Trace) *v1.Restore_Trace {
-	return &v1.Restore_Trace{Cluster: t.Cluster, Node: t.Node, Window: t.Window, Done: t.Done, Time: timeToProto(t.Time), Message: t.Message}
+	return &v1.Restore_Trace{
+		Cluster: t.Cluster, Node: t.Node, Window: t.Window, Done: t.Done, Time: timeToProto(t.Time), Message: t.Message,
+	}
 }

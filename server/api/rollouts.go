@@ -23,14 +23,17 @@ func (s *windowService) RollbackWindow(ctx context.Context, req *v1.RollbackWind
 	}
 	return s.verb(ctx, req, func(edit *store.Edit) ([]maintenance.Event, error) {
 		if err := rules.CheckSteps(&edit.Window.Spec); err != nil {
-			return nil, maintenance.Refuse(maintenance.WrongState, "ROLLBACK_IMPOSSIBLE", "%s cannot be rolled back: %v", edit.Window.Name(), err)
+			return nil, maintenance.Refuse(maintenance.WrongState, "ROLLBACK_IMPOSSIBLE",
+				"%s cannot be rolled back: %v", edit.Window.Name(), err)
 		}
 		struck, err := edit.StruckTasks(ctx)
 		if err != nil {
 			return nil, err
 		}
 		// No scheduler would ever finish the share of a cluster that has been deleted.
-		shares := slices.DeleteFunc(slices.Clone(edit.Shares), func(share *maintenance.Share) bool { return rules.Clusters[share.Cluster] == nil })
+		shares := slices.DeleteFunc(slices.Clone(edit.Shares), func(share *maintenance.Share) bool {
+			return rules.Clusters[share.Cluster] == nil
+		})
 		return nil, edit.Window.Rollback(auth.PrincipalOf(ctx).Name, shares, struck, edit.Now())
 	})
 }
@@ -52,7 +55,10 @@ func waveToProto(w maintenance.Wave) *v1.Wave {
 
 func strategyFromProto(s *v1.Strategy) maintenance.Strategy {
 	if surge := s.GetSurge(); surge != nil {
-		return maintenance.Strategy{Kind: maintenance.Surge, Provision: surge.GetProvision(), Retire: surge.GetRetire(), MaxSurge: maintenance.Amount(surge.GetMaxSurge())}
+		return maintenance.Strategy{
+			Kind: maintenance.Surge, Provision: surge.GetProvision(), Retire: surge.GetRetire(),
+			MaxSurge: maintenance.Amount(surge.GetMaxSurge()),
+		}
 	}
 	if pools := s.GetBlueGreen(); pools != nil {
 		return maintenance.Strategy{
@@ -66,10 +72,15 @@ func strategyFromProto(s *v1.Strategy) maintenance.Strategy {
 func strategyToProto(s *maintenance.Strategy) *v1.Strategy {
 	switch s.Kind {
 	case maintenance.Surge:
-		return &v1.Strategy{Kind: &v1.Strategy_Surge_{Surge: &v1.Strategy_Surge{Provision: s.Provision, Retire: s.Retire, MaxSurge: string(s.MaxSurge)}}}
+		return &v1.Strategy{
+			Kind: &v1.Strategy_Surge_{
+				Surge: &v1.Strategy_Surge{Provision: s.Provision, Retire: s.Retire, MaxSurge: string(s.MaxSurge)},
+			},
+		}
 	case maintenance.BlueGreen:
 		return &v1.Strategy{Kind: &v1.Strategy_BlueGreen_{BlueGreen: &v1.Strategy_BlueGreen{
-			Provision: s.Provision, Retire: s.Retire, BatchSoak: durationToProto(s.BatchSoak), PoolSoak: durationToProto(s.PoolSoak),
+			Provision: s.Provision, Retire: s.Retire, BatchSoak: durationToProto(s.BatchSoak),
+			PoolSoak: durationToProto(s.PoolSoak),
 		}}}
 	default:
 		return nil

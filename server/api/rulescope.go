@@ -16,7 +16,10 @@ type scopeMessage interface {
 }
 
 func scopeFromProto(m scopeMessage) maintenance.Scope {
-	return maintenance.Scope{Clusters: maintenance.IDsIn("clusters", m.GetClusters()), ClusterSelector: m.GetClusterSelector(), NodeSelector: m.GetNodeSelector()}
+	return maintenance.Scope{
+		Clusters:        maintenance.IDsIn("clusters", m.GetClusters()),
+		ClusterSelector: m.GetClusterSelector(), NodeSelector: m.GetNodeSelector(),
+	}
 }
 
 // scopeGuard checks the clusters of a policy or an exclusion that someone writes.

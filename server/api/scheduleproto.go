@@ -26,12 +26,14 @@ func scheduleFromProto(m *v1.Schedule, stored *maintenance.Schedule) *maintenanc
 
 func scheduleToProto(s *maintenance.Schedule, series *maintenance.Series) *v1.Schedule {
 	return &v1.Schedule{
-		Name: maintenance.NameOf(s), Title: s.Title, Cron: s.Cron, Rrule: s.RRule, TimeZone: s.TimeZone, StartTime: timeToProto(s.Anchor),
-		Duration: durationToProto(s.Duration), LeadTime: durationpb.New(s.LeadTime), Window: specToProto(&s.Window), Paused: s.Paused,
-		NextTimes: each(s.Upcoming(store.Now(), shownOccurrences), timeToProto), SkippedTimes: each(s.Skipped, timeToProto),
-		Windows:      each(series.Booked, func(o maintenance.Occurrence) string { return "windows/" + o.Window }),
-		LastMissTime: timeToProto(series.LastMiss), StatusMessage: cmp.Or(s.Orphaned(), series.Problem),
-		Creator: s.Creator, Editor: s.Editor,
+		Name: maintenance.NameOf(s), Title: s.Title, Cron: s.Cron, Rrule: s.RRule,
+		TimeZone: s.TimeZone, StartTime: timeToProto(s.Anchor), Duration: durationToProto(s.Duration),
+		LeadTime: durationpb.New(s.LeadTime), Window: specToProto(&s.Window), Paused: s.Paused,
+		NextTimes:     each(s.Upcoming(store.Now(), shownOccurrences), timeToProto),
+		SkippedTimes:  each(s.Skipped, timeToProto),
+		Windows:       each(series.Booked, func(o maintenance.Occurrence) string { return "windows/" + o.Window }),
+		LastMissTime:  timeToProto(series.LastMiss),
+		StatusMessage: cmp.Or(s.Orphaned(), series.Problem), Creator: s.Creator, Editor: s.Editor,
 		CreateTime: timeToProto(s.CreateTime), UpdateTime: timeToProto(s.UpdateTime), Etag: s.Etag(),
 	}
 }

@@ -24,7 +24,9 @@ func (s *scheduleService) CreateSchedule(ctx context.Context, req *v1.CreateSche
 	if err := maintenance.CheckID("scheduleId", id); err != nil {
 		return nil, err
 	}
-	schedule := scheduleFromProto(req.GetSchedule(), &maintenance.Schedule{Meta: maintenance.Meta{ID: id}, Creator: principal.Name, Within: principal.ClusterSelector})
+	schedule := scheduleFromProto(req.GetSchedule(), &maintenance.Schedule{
+		Meta: maintenance.Meta{ID: id}, Creator: principal.Name, Within: principal.ClusterSelector,
+	})
 	warnings, err := s.booker.CheckSchedule(ctx, schedule, booking.Options{Allow: principal.MayBook})
 	if err != nil {
 		return nil, err
@@ -56,12 +58,15 @@ func (s *scheduleService) GetSchedule(ctx context.Context, req *v1.GetScheduleRe
 	return scheduleToProto(schedule, series[schedule.ID]), nil
 }
 
-func (s *scheduleService) ListSchedules(ctx context.Context, req *v1.ListSchedulesRequest) (*v1.ListSchedulesResponse, error) {
+func (s *scheduleService) ListSchedules(
+	ctx context.Context, req *v1.ListSchedulesRequest,
+) (*v1.ListSchedulesResponse, error) {
 	shown, next, err := listVisible[maintenance.Schedule](ctx, s.store, req)
 	if err != nil {
 		return nil, err
 	}
-	series, err := s.store.Schedules.Series(ctx, each(shown, func(one *maintenance.Schedule) string { return one.ID })...)
+	series, err := s.store.Schedules.Series(ctx,
+		each(shown, func(one *maintenance.Schedule) string { return one.ID })...)
 	if err != nil {
 		return nil, err
 	}

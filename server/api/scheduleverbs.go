@@ -28,7 +28,8 @@ func (s *scheduleService) SkipSchedule(ctx context.Context, req *v1.SkipSchedule
 	return s.change(ctx, req, nil, func(schedule *maintenance.Schedule) (maintenance.Event, error) {
 		at := timeFromProto(req.GetStartTime())
 		if req.GetUndo() {
-			return schedule.Event("updated", "The occurrence of "+maintenance.Stamp(at)+" is no longer skipped."), schedule.Unskip(at, store.Now())
+			return schedule.Event("updated",
+				"The occurrence of "+maintenance.Stamp(at)+" is no longer skipped."), schedule.Unskip(at, store.Now())
 		}
 		at, err := schedule.Skip(at, store.Now())
 		return schedule.Event("skipped", "The occurrence of "+maintenance.Stamp(at)+" was skipped."), err
@@ -36,7 +37,9 @@ func (s *scheduleService) SkipSchedule(ctx context.Context, req *v1.SkipSchedule
 }
 
 // change applies an edit to a copy of the locked schedule. One that changes nothing leaves no event.
-func (s *scheduleService) change(ctx context.Context, req resource, warnings []string, edit func(*maintenance.Schedule) (maintenance.Event, error)) (*v1.Schedule, error) {
+func (s *scheduleService) change(
+	ctx context.Context, req resource, warnings []string, edit func(*maintenance.Schedule) (maintenance.Event, error),
+) (*v1.Schedule, error) {
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Schedule, error) {
 		stored, rules, err := lockSchedule(ctx, w, req)
 		if err != nil {
@@ -66,7 +69,9 @@ func (s *scheduleService) change(ctx context.Context, req resource, warnings []s
 }
 
 // lockSchedule returns a schedule that the caller may change.
-func lockSchedule(ctx context.Context, w *store.Writer, req resource) (*maintenance.Schedule, *maintenance.Rules, error) {
+func lockSchedule(
+	ctx context.Context, w *store.Writer, req resource,
+) (*maintenance.Schedule, *maintenance.Rules, error) {
 	id, err := idOf("schedules", req.GetName())
 	if err != nil {
 		return nil, nil, err
@@ -81,6 +86,7 @@ func lockSchedule(ctx context.Context, w *store.Writer, req resource) (*maintena
 	}
 	principal := auth.PrincipalOf(ctx)
 	return schedule, rules, maintenance.FirstError(
-		principal.CheckUnrevoked(ctx, w), principal.MayChangeSchedule(schedule, rules), schedule.CheckEtag(req.GetEtag()),
+		principal.CheckUnrevoked(ctx, w), principal.MayChangeSchedule(schedule, rules),
+		schedule.CheckEtag(req.GetEtag()),
 	)
 }

@@ -31,7 +31,9 @@ func subscriptionToProto(s *maintenance.Subscription) *v1.Subscription {
 }
 
 func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscription) (*maintenance.Subscription, error) {
-	s := &maintenance.Subscription{Description: sent.GetDescription(), Filter: strings.TrimSpace(sent.GetFilter()), Disabled: sent.GetDisabled()}
+	s := &maintenance.Subscription{
+		Description: sent.GetDescription(), Filter: strings.TrimSpace(sent.GetFilter()), Disabled: sent.GetDisabled(),
+	}
 	var kinds []maintenance.Destination
 	for kind, set := range map[maintenance.Destination]bool{
 		maintenance.ToWebhook: sent.GetWebhook() != nil, maintenance.ToSlack: sent.GetSlack() != nil,
@@ -42,7 +44,8 @@ func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscripti
 		}
 	}
 	if len(kinds) != 1 {
-		return nil, maintenance.WrongField("subscription", `needs exactly one of webhook, slack, serviceNow and jira; for example {"webhook": {"url": "https://ops.example/events"}}`)
+		return nil, maintenance.WrongField("subscription", `needs exactly one of webhook, slack, serviceNow `+
+			`and jira; for example {"webhook": {"url": "https://ops.example/events"}}`)
 	}
 	s.Destination = kinds[0]
 	// One service's credentials must not be carried over to another.
@@ -72,7 +75,8 @@ func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscripti
 func deliveryToProto(d *maintenance.Delivery) *v1.Delivery {
 	m := &v1.Delivery{
 		Name: fmt.Sprintf("subscriptions/%s/deliveries/%d", d.Subscription, d.ID), Event: eventToProto(&d.Event),
-		State: enumToProto[v1.Delivery_State](d.State), Attempts: count(d.Attempts), Result: d.Result, AttemptTime: timeToProto(d.AttemptTime),
+		State: enumToProto[v1.Delivery_State](d.State), Attempts: count(d.Attempts),
+		Result: d.Result, AttemptTime: timeToProto(d.AttemptTime),
 	}
 	if d.State == maintenance.DeliveryPending && d.Attempts > 0 {
 		m.RetryTime = timeToProto(d.DueTime)

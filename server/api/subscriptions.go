@@ -35,20 +35,28 @@ func newSubscriptionService(db *store.Store, notifier *notify.Notifier) *subscri
 	return s
 }
 
-func (s *subscriptionService) CreateSubscription(ctx context.Context, req *v1.CreateSubscriptionRequest) (*v1.Subscription, error) {
+func (s *subscriptionService) CreateSubscription(
+	ctx context.Context, req *v1.CreateSubscriptionRequest,
+) (*v1.Subscription, error) {
 	return s.create(ctx, req.GetSubscriptionId(), req.GetSubscription())
 }
 
-func (s *subscriptionService) GetSubscription(ctx context.Context, req *v1.GetSubscriptionRequest) (*v1.Subscription, error) {
+func (s *subscriptionService) GetSubscription(
+	ctx context.Context, req *v1.GetSubscriptionRequest,
+) (*v1.Subscription, error) {
 	return s.get(ctx, req.GetName())
 }
 
-func (s *subscriptionService) ListSubscriptions(ctx context.Context, req *v1.ListSubscriptionsRequest) (*v1.ListSubscriptionsResponse, error) {
+func (s *subscriptionService) ListSubscriptions(
+	ctx context.Context, req *v1.ListSubscriptionsRequest,
+) (*v1.ListSubscriptionsResponse, error) {
 	subscriptions, next, err := s.list(ctx, req)
 	return &v1.ListSubscriptionsResponse{Subscriptions: subscriptions, NextPageToken: next}, err
 }
 
-func (s *subscriptionService) UpdateSubscription(ctx context.Context, req *v1.UpdateSubscriptionRequest) (*v1.Subscription, error) {
+func (s *subscriptionService) UpdateSubscription(
+	ctx context.Context, req *v1.UpdateSubscriptionRequest,
+) (*v1.Subscription, error) {
 	reply, err := s.update(ctx, req.GetSubscription(), req.GetUpdateMask())
 	if err != nil || req.GetValidateOnly() {
 		return reply, err
@@ -60,30 +68,39 @@ func (s *subscriptionService) UpdateSubscription(ctx context.Context, req *v1.Up
 	return reply, nil
 }
 
-func (s *subscriptionService) DeleteSubscription(ctx context.Context, req *v1.DeleteSubscriptionRequest) (*emptypb.Empty, error) {
+func (s *subscriptionService) DeleteSubscription(
+	ctx context.Context, req *v1.DeleteSubscriptionRequest,
+) (*emptypb.Empty, error) {
 	return commit(ctx, s.store, func(w *store.Writer) (*emptypb.Empty, error) {
 		stored, err := s.lock(ctx, w, req.GetName(), req.GetEtag())
 		if err != nil {
 			return nil, err
 		}
 		w.Record(s.event(stored, "deleted", ""))
-		return &emptypb.Empty{}, maintenance.FirstError(w.Definitions.Delete(ctx, stored), w.Deliveries.DropAll(ctx, stored.ID))
+		return &emptypb.Empty{}, maintenance.FirstError(
+			w.Definitions.Delete(ctx, stored), w.Deliveries.DropAll(ctx, stored.ID),
+		)
 	})
 }
 
-func (s *subscriptionService) TestSubscription(ctx context.Context, req *v1.TestSubscriptionRequest) (*v1.TestSubscriptionResponse, error) {
+func (s *subscriptionService) TestSubscription(
+	ctx context.Context, req *v1.TestSubscriptionRequest,
+) (*v1.TestSubscriptionResponse, error) {
 	to, err := getVisible[maintenance.Subscription](ctx, s.store, req.GetName())
 	if err := maintenance.FirstError(err, maintenance.CheckText("ticket", req.GetTicket(), 250)); err != nil {
 		return nil, err
 	}
 	if to.Destination.Ticketed() && req.GetTicket() == "" {
-		return nil, maintenance.InvalidField("ticket", "", "is required, as the place for the test's note", "CHG0030001")
+		return nil, maintenance.InvalidField("ticket", "",
+			"is required, as the place for the test's note", "CHG0030001")
 	}
 	delivered, result := s.notifier.Test(ctx, to, auth.PrincipalOf(ctx).Name, req.GetTicket())
 	return &v1.TestSubscriptionResponse{Delivered: delivered, Result: result}, nil
 }
 
-func (s *subscriptionService) ListDeliveries(ctx context.Context, req *v1.ListDeliveriesRequest) (*v1.ListDeliveriesResponse, error) {
+func (s *subscriptionService) ListDeliveries(
+	ctx context.Context, req *v1.ListDeliveriesRequest,
+) (*v1.ListDeliveriesResponse, error) {
 	to, err := getVisible[maintenance.Subscription](ctx, s.store, req.GetParent())
 	if err != nil {
 		return nil, err
@@ -96,7 +113,8 @@ func (s *subscriptionService) ResendDelivery(ctx context.Context, req *v1.Resend
 	subscription, number, _ := strings.Cut(maintenance.IDIn("subscriptions", req.GetName()), "/deliveries/")
 	id, err := strconv.ParseInt(number, 10, 64)
 	if err != nil {
-		return nil, maintenance.InvalidField("name", req.GetName(), "is not the name of a delivery", "subscriptions/audit/deliveries/42")
+		return nil, maintenance.InvalidField("name", req.GetName(),
+			"is not the name of a delivery", "subscriptions/audit/deliveries/42")
 	}
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Delivery, error) {
 		delivery, err := w.Deliveries.Resend(ctx, subscription, id)
@@ -104,7 +122,10 @@ func (s *subscriptionService) ResendDelivery(ctx context.Context, req *v1.Resend
 			return nil, err
 		}
 		reply := deliveryToProto(delivery)
-		w.Record(maintenance.Event{Type: maintenance.DeliveryResent, Subject: reply.GetName(), Message: "The delivery of " + reply.GetEvent().GetName() + " was queued again."})
+		w.Record(maintenance.Event{
+			Type: maintenance.DeliveryResent, Subject: reply.GetName(),
+			Message: "The delivery of " + reply.GetEvent().GetName() + " was queued again.",
+		})
 		return reply, nil
 	})
 }

@@ -42,12 +42,16 @@ func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (
 			byPlace[[2]string{window, share.Cluster}] = share
 		}
 	}
-	tasks := each(page.Items, func(t store.TaskSummary) *v1.Task { return taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}]) })
+	tasks := each(page.Items, func(t store.TaskSummary) *v1.Task {
+		return taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}])
+	})
 	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, nil
 }
 
 // tasksOf takes "-" for every window, as AIP-159 does.
-func (s *taskService) tasksOf(ctx context.Context, window string, query listing.Query) (listing.Page[store.TaskSummary], map[string][]*maintenance.Share, error) {
+func (s *taskService) tasksOf(
+	ctx context.Context, window string, query listing.Query,
+) (listing.Page[store.TaskSummary], map[string][]*maintenance.Share, error) {
 	if window == "-" {
 		return s.store.Tasks.ListAll(ctx, query)
 	}
@@ -58,7 +62,8 @@ func (s *taskService) tasksOf(ctx context.Context, window string, query listing.
 func splitTaskName(name string) (window, task string, err error) {
 	window, task, _ = strings.Cut(maintenance.IDIn("windows", name), "/tasks/")
 	if window == "" || task == "" {
-		return "", "", maintenance.InvalidField("name", name, "is not the name of a task", "windows/kernel-612/tasks/east.node-01")
+		return "", "", maintenance.InvalidField("name", name,
+			"is not the name of a task", "windows/kernel-612/tasks/east.node-01")
 	}
 	return window, task, nil
 }
@@ -71,8 +76,9 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 	m := &v1.Task{
 		Name: t.Name(), Kind: enumToProto[v1.Task_Kind](t.ShownKind()), Cluster: t.Cluster, Node: t.Node,
 		State: enumToProto[v1.Task_State](t.State()), Blockers: each(blockers, blockerToProto),
-		Attempt: count(t.Attempt), HoldsNode: t.Holds(), Message: t.Message, Output: t.Output, PodsMoved: count(t.PodsMoved),
-		StartTime: timeToProto(t.Times.Start), DrainedTime: timeToProto(t.Times.Drained), MaintainTime: timeToProto(t.Times.Maintain),
+		Attempt: count(t.Attempt), HoldsNode: t.Holds(), Message: t.Message, Output: t.Output,
+		PodsMoved: count(t.PodsMoved), StartTime: timeToProto(t.Times.Start),
+		DrainedTime: timeToProto(t.Times.Drained), MaintainTime: timeToProto(t.Times.Maintain),
 		VerifyTime: timeToProto(t.Times.Verify), EndTime: timeToProto(t.Times.End),
 	}
 	if m.Successor = t.Successor.Node; t.Undoes() {
@@ -94,7 +100,9 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 func fullTaskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
 	m := taskToProto(store.TaskSummary{Task: t, PodsMoved: len(t.Drain.Moved)}, share)
 	m.MovedPods = each(t.Drain.Moved, func(p maintenance.MovedPod) *v1.Task_MovedPod {
-		return &v1.Task_MovedPod{Namespace: p.Namespace, Name: p.Name, Owner: p.Owner, Time: timeToProto(p.Time), Deleted: p.Deleted}
+		return &v1.Task_MovedPod{
+			Namespace: p.Namespace, Name: p.Name, Owner: p.Owner, Time: timeToProto(p.Time), Deleted: p.Deleted,
+		}
 	})
 	return m
 }

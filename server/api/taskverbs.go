@@ -23,7 +23,9 @@ func (s *taskService) CompleteTask(ctx context.Context, req *v1.CompleteTaskRequ
 	if req.GetRun() < 0 {
 		return nil, maintenance.InvalidField("run", strconv.Itoa(int(req.GetRun())), "is negative", "1")
 	}
-	completion := maintenance.Completion{Attempt: int(req.GetAttempt()), Run: int(req.GetRun()), Error: req.GetError(), Node: req.GetNode()}
+	completion := maintenance.Completion{
+		Attempt: int(req.GetAttempt()), Run: int(req.GetRun()), Error: req.GetError(), Node: req.GetNode(),
+	}
 	callback := auth.PrincipalOf(ctx).Callback
 	switch {
 	case callback == nil:
@@ -90,7 +92,9 @@ func (s *taskService) ReleaseTask(ctx context.Context, req *v1.ReleaseTaskReques
 	})
 }
 
-func (s *taskService) verb(ctx context.Context, name string, do func(*store.Edit, *maintenance.Task) ([]maintenance.Event, error)) (*v1.Task, error) {
+func (s *taskService) verb(
+	ctx context.Context, name string, do func(*store.Edit, *maintenance.Task) ([]maintenance.Event, error),
+) (*v1.Task, error) {
 	window, id, err := splitTaskName(name)
 	if err != nil {
 		return nil, err
@@ -108,7 +112,8 @@ func (s *taskService) verb(ctx context.Context, name string, do func(*store.Edit
 			}
 			events, err := do(edit, task)
 			if err == nil && task.Stage == maintenance.Waiting && rules.Clusters[task.Cluster] == nil {
-				return maintenance.Refuse(maintenance.WrongState, "WRONG_TASK_STATE", "%s cannot run again, since clusters/%s has been deleted", task.Name(), task.Cluster)
+				return maintenance.Refuse(maintenance.WrongState, "WRONG_TASK_STATE",
+					"%s cannot run again, since clusters/%s has been deleted", task.Name(), task.Cluster)
 			}
 			edit.Record(events...)
 			return err

@@ -94,14 +94,17 @@ func cancelTicket(ctx context.Context, w *store.Writer, call store.TicketCall) (
 	if len(open) < all {
 		warnings = append(warnings, "The ticket has a window that is rolling back, which goes on.")
 	}
-	own := unfinished(slices.DeleteFunc(windows, func(t store.TicketWindow) bool { return auth.PrincipalOf(ctx).MayChange(t.Window) != nil }))
+	own := unfinished(slices.DeleteFunc(windows, func(t store.TicketWindow) bool {
+		return auth.PrincipalOf(ctx).MayChange(t.Window) != nil
+	}))
 	if len(own) > 0 && len(own) < len(open) {
 		open, warnings = own, append(warnings, "The ticket has other windows, which only an operator can cancel.")
 	}
 	slices.Sort(open)
 	for _, id := range open {
 		edit, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
-			if err := auth.PrincipalOf(ctx).MayChange(edit.Window); err != nil || edit.Window.State.Final() || edit.Window.Control.Rollback.Made() {
+			stays := edit.Window.State.Final() || edit.Window.Control.Rollback.Made()
+			if err := auth.PrincipalOf(ctx).MayChange(edit.Window); err != nil || stays {
 				return err
 			}
 			return edit.Window.Cancel()
@@ -127,7 +130,9 @@ func unfinished(windows []store.TicketWindow) (ids []string) {
 
 // sync asks the clusters before it locks the ticket, as booking must, and so checks under the lock
 // that the ticket's windows are still those that it saw.
-func (s *ticketService) sync(ctx context.Context, req *v1.SyncTicketRequest, call store.TicketCall) (*v1.Window, error) {
+func (s *ticketService) sync(
+	ctx context.Context, req *v1.SyncTicketRequest, call store.TicketCall,
+) (*v1.Window, error) {
 	sent := req.GetWindow()
 	seen, err := s.store.Tickets.Windows(ctx, sent.GetTicket())
 	if err != nil {
@@ -191,21 +196,28 @@ func appendDigest(windows []store.TicketWindow, id string, digest []byte) []byte
 }
 
 // prepare returns a booking or an edit, or else the window that stands as it is.
-func (s *ticketService) prepare(ctx context.Context, req *v1.SyncTicketRequest, windows []store.TicketWindow, digest []byte) (preparedWindow, *v1.Window, error) {
+func (s *ticketService) prepare(
+	ctx context.Context, req *v1.SyncTicketRequest, windows []store.TicketWindow, digest []byte,
+) (preparedWindow, *v1.Window, error) {
 	sent, open := req.GetWindow(), unfinished(windows)
 	spec := specFromProto(sent)
 	switch {
 	case len(open) > 1:
-		return nil, nil, maintenance.Refuse(maintenance.WrongState, "AMBIGUOUS_TICKET", "the ticket %q has the unfinished windows %s; edit them by name, or cancel all but one", sent.GetTicket(), maintenance.Some(open))
+		return nil, nil, maintenance.Refuse(maintenance.WrongState, "AMBIGUOUS_TICKET",
+			"the ticket %q has the unfinished windows %s; edit them by name, or cancel all but one",
+			sent.GetTicket(), maintenance.Some(open))
 	case len(open) == 1:
 		current := windows[slices.IndexFunc(windows, func(w store.TicketWindow) bool { return w.ID == open[0] })]
 		// A mere repeat must not undo what an operator has changed since, nor withdraw an approval.
 		if bytes.HasSuffix(current.Digest, digest) {
 			return nil, windowToProto(current.Window), nil
 		}
-		prepared, err := s.booker.PrepareRevision(ctx, current.ID, func(stored *maintenance.Window) (maintenance.WindowSpec, error) {
-			return mergeTicket(stored, sent), maintenance.FirstError(auth.PrincipalOf(ctx).MayChange(stored), stored.CheckEtag(sent.GetEtag()))
-		}, bookingOptions(ctx, req))
+		revise := func(stored *maintenance.Window) (maintenance.WindowSpec, error) {
+			return mergeTicket(stored, sent), maintenance.FirstError(
+				auth.PrincipalOf(ctx).MayChange(stored), stored.CheckEtag(sent.GetEtag()),
+			)
+		}
+		prepared, err := s.booker.PrepareRevision(ctx, current.ID, revise, bookingOptions(ctx, req))
 		return prepared, nil, err
 	}
 	// A late repeat, or an edit to a closed ticket, must not run the work a second time.
@@ -214,7 +226,10 @@ func (s *ticketService) prepare(ctx context.Context, req *v1.SyncTicketRequest, 
 	}
 	if len(windows) > 0 && (!spec.StartTime.After(store.Now()) || slices.ContainsFunc(windows, known)) {
 		standing := windowToProto(windows[0].Window)
-		standing.Warnings = []string{"The ticket's window is " + string(windows[0].State) + ", so nothing was booked. A new startTime in the future books another."}
+		standing.Warnings = []string{
+			"The ticket's window is " + string(windows[0].State) +
+				", so nothing was booked. A new startTime in the future books another.",
+		}
 		return nil, standing, nil
 	}
 	prepared, err := s.booker.Prepare(ctx, "", spec, bookingOptions(ctx, req))

@@ -57,7 +57,8 @@ func (s *tokenService) WhoAmI(ctx context.Context, _ *v1.WhoAmIRequest) (*v1.Cal
 	p := auth.PrincipalOf(ctx)
 	clusters, err := p.Clusters(ctx, s.store)
 	return &v1.Caller{
-		Actor: p.Name, Role: roleToProto(p.Role.String()), ClusterSelector: p.ClusterSelector, Clusters: clusters, ExpireTime: timeToProto(p.Expiry),
+		Actor: p.Name, Role: roleToProto(p.Role.String()), ClusterSelector: p.ClusterSelector,
+		Clusters: clusters, ExpireTime: timeToProto(p.Expiry),
 	}, err
 }
 
@@ -70,8 +71,9 @@ func roleToProto(name string) v1.Token_Role { return enumToProto[v1.Token_Role](
 
 func tokenToProto(t *maintenance.Token) *v1.Token {
 	return &v1.Token{
-		Name: maintenance.NameOf(t), Description: t.Description, Role: roleToProto(t.Role), ClusterSelector: t.ClusterSelector,
-		ExpireTime: timeToProto(t.ExpireTime), Creator: t.Creator, CreateTime: timeToProto(t.CreateTime), Etag: t.Etag(),
+		Name: maintenance.NameOf(t), Description: t.Description, Role: roleToProto(t.Role),
+		ClusterSelector: t.ClusterSelector, ExpireTime: timeToProto(t.ExpireTime),
+		Creator: t.Creator, CreateTime: timeToProto(t.CreateTime), Etag: t.Etag(),
 	}
 }
 
@@ -93,7 +95,11 @@ func tokenFromProto(sent *v1.Token) (*maintenance.Token, error) {
 	case ttl != nil:
 		t.ExpireTime = now.Add(ttl.AsDuration())
 	case !t.ExpireTime.IsZero() && !t.ExpireTime.After(now):
-		return nil, maintenance.InvalidField("expireTime", maintenance.Stamp(t.ExpireTime), "has passed", maintenance.Stamp(now.AddDate(0, 3, 0)))
+		return nil, maintenance.InvalidField("expireTime", maintenance.Stamp(t.ExpireTime),
+			"has passed", maintenance.Stamp(now.AddDate(0, 3, 0)))
 	}
-	return t, maintenance.FirstError(maintenance.CheckText("description", t.Description, 2000), maintenance.CheckSelector("clusterSelector", t.ClusterSelector))
+	return t, maintenance.FirstError(
+		maintenance.CheckText("description", t.Description, 2000),
+		maintenance.CheckSelector("clusterSelector", t.ClusterSelector),
+	)
 }

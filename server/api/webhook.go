@@ -14,6 +14,8 @@ func webhookToProto(hook *maintenance.Webhook, secrets maintenance.WebhookSecret
 }
 
 // webhookFromProto keeps each stored secret that was sent back empty, as a read shows it.
-func webhookFromProto(sent *v1.Webhook, stored maintenance.WebhookSecrets) (*maintenance.Webhook, maintenance.WebhookSecrets, error) {
+func webhookFromProto(
+	sent *v1.Webhook, stored maintenance.WebhookSecrets,
+) (*maintenance.Webhook, maintenance.WebhookSecrets, error) {
 	return outbound.Webhook{URL: sent.GetUrl(), Secret: sent.GetSecret(), Headers: sent.GetHeaders()}.Split(stored)
 }

@@ -10,14 +10,18 @@ func specFromProto(w *v1.Window) maintenance.WindowSpec {
 		Title: w.GetTitle(), Ticket: w.GetTicket(), TicketURL: w.GetTicketUrl(), Labels: w.GetLabels(),
 		Reason: w.GetReason(), Message: w.GetMessage(),
 
-		Scope: maintenance.Scope{Clusters: w.GetClusters(), ClusterSelector: w.GetClusterSelector(), NodeSelector: w.GetNodeSelector()},
-		Nodes: w.GetNodes(), AllNodes: w.GetAllNodes(), NodeCondition: w.GetNodeCondition(), SkipCurrent: w.GetSkipCurrent(),
+		Scope: maintenance.Scope{
+			Clusters: w.GetClusters(), ClusterSelector: w.GetClusterSelector(), NodeSelector: w.GetNodeSelector(),
+		},
+		Nodes: w.GetNodes(), AllNodes: w.GetAllNodes(), NodeCondition: w.GetNodeCondition(),
+		SkipCurrent: w.GetSkipCurrent(),
 
 		StartTime: timeFromProto(w.GetStartTime()), EndTime: timeFromProto(w.GetEndTime()), TimeZone: w.GetTimeZone(),
 		Deadline: timeFromProto(w.GetDeadline()), OverrideBefore: w.GetOverrideBefore().AsDuration(),
 
-		ChangeType: enumFromProto[maintenance.ChangeType](w.GetChangeType()), MaxUnavailable: maintenance.Amount(w.GetMaxUnavailable()),
-		MaxFailures: int(w.GetMaxFailures()), ExtraSlots: int(w.GetExtraSlots()), Together: w.GetTogether(),
+		ChangeType:     enumFromProto[maintenance.ChangeType](w.GetChangeType()),
+		MaxUnavailable: maintenance.Amount(w.GetMaxUnavailable()), MaxFailures: int(w.GetMaxFailures()),
+		ExtraSlots: int(w.GetExtraSlots()), Together: w.GetTogether(),
 
 		Drain: drainFromProto(w.GetDrain()), Action: w.GetAction(), Parameters: w.GetParameters(),
 		Steps: each(w.GetSteps(), stepFromProto), Verify: verifyFromProto(w.GetVerify()), Gates: w.GetGates(),
@@ -27,7 +31,8 @@ func specFromProto(w *v1.Window) maintenance.WindowSpec {
 
 func specToProto(s *maintenance.WindowSpec) *v1.Window {
 	return &v1.Window{
-		Title: s.Title, Ticket: s.Ticket, TicketUrl: s.TicketURL, Labels: s.Labels, Reason: s.Reason, Message: s.Message,
+		Title: s.Title, Ticket: s.Ticket, TicketUrl: s.TicketURL, Labels: s.Labels,
+		Reason: s.Reason, Message: s.Message,
 
 		Clusters: s.Clusters, ClusterSelector: s.ClusterSelector, NodeSelector: s.NodeSelector,
 		Nodes: s.Nodes, AllNodes: s.AllNodes, NodeCondition: s.NodeCondition, SkipCurrent: s.SkipCurrent,
@@ -51,7 +56,8 @@ func windowToProto(w *maintenance.Window) *v1.Window {
 	m.State, m.StatusMessage = enumToProto[v1.Window_State](w.State), w.Status.Message
 	m.Blockers, m.Progress = each(w.Status.Blockers, blockerToProto), progressToProto(&w.Status.Progress)
 	m.BeginTime, m.FinishTime = timeToProto(w.Status.BeginTime), timeToProto(w.Status.FinishTime)
-	m.CurrentWave, m.SoakEndTime, m.Rollback = currentWave(w), timeToProto(w.Status.SoakEnd), decisionToProto(w.Control.Rollback)
+	m.CurrentWave, m.SoakEndTime = currentWave(w), timeToProto(w.Status.SoakEnd)
+	m.Rollback = decisionToProto(w.Control.Rollback)
 	m.Creator, m.Editor, m.Schedule = w.Control.Creator, w.Control.Editor, w.Control.Origin.Schedule
 	m.Approval, m.StartNow = decisionToProto(w.Control.Approval), decisionToProto(w.Control.StartNow)
 	m.Progress.Failures, m.UnapprovedChanges = count(w.Status.Failures), each(w.Unapproved(), fieldChangeToProto)
@@ -62,18 +68,23 @@ func windowToProto(w *maintenance.Window) *v1.Window {
 }
 
 func stepFromProto(s *v1.Step) maintenance.Step {
-	return maintenance.Step{Name: s.GetName(), Phase: enumFromProto[maintenance.Phase](s.GetPhase()), Action: s.GetAction(), Parameters: s.GetParameters()}
+	return maintenance.Step{
+		Name: s.GetName(), Phase: enumFromProto[maintenance.Phase](s.GetPhase()),
+		Action: s.GetAction(), Parameters: s.GetParameters(),
+	}
 }
 
 func stepToProto(s maintenance.Step) *v1.Step {
-	return &v1.Step{Name: s.Name, Phase: enumToProto[v1.Step_Phase](s.Phase), Action: s.Action, Parameters: s.Parameters}
+	return &v1.Step{
+		Name: s.Name, Phase: enumToProto[v1.Step_Phase](s.Phase), Action: s.Action, Parameters: s.Parameters,
+	}
 }
 
 func progressToProto(p *maintenance.Progress) *v1.Window_Progress {
 	return &v1.Window_Progress{
-		Total: count(p.Total), Planned: count(p.Planned), Draining: count(p.Draining), Maintaining: count(p.Maintaining),
-		Verifying: count(p.Verifying), Succeeded: count(p.Succeeded), Failed: count(p.Failed), Skipped: count(p.Skipped),
-		Cancelled: count(p.Cancelled), Holding: count(p.Holding),
+		Total: count(p.Total), Planned: count(p.Planned), Draining: count(p.Draining),
+		Maintaining: count(p.Maintaining), Verifying: count(p.Verifying), Succeeded: count(p.Succeeded),
+		Failed: count(p.Failed), Skipped: count(p.Skipped), Cancelled: count(p.Cancelled), Holding: count(p.Holding),
 	}
 }
 
@@ -101,7 +112,9 @@ func preflightToProto(p *maintenance.Preflight) *v1.Preflight {
 			return &v1.Preflight_Node{Name: n.Name, PodCount: count(n.PodCount), Pods: n.Pods, Blocked: n.Blocked}
 		}),
 		Findings: each(p.Findings, func(f maintenance.Finding) *v1.Preflight_Finding {
-			return &v1.Preflight_Finding{Blocking: f.Blocking, Reason: string(f.Reason), Message: f.Message, Subject: f.Subject, Node: f.Node}
+			return &v1.Preflight_Finding{
+				Blocking: f.Blocking, Reason: string(f.Reason), Message: f.Message, Subject: f.Subject, Node: f.Node,
+			}
 		}),
 	}
 }

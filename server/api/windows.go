@@ -35,7 +35,10 @@ func (s *windowService) UpdateWindow(ctx context.Context, req *v1.UpdateWindowRe
 	}
 	change := func(stored *maintenance.Window) (maintenance.WindowSpec, error) {
 		merged := windowToProto(stored)
-		err := maintenance.FirstError(auth.PrincipalOf(ctx).MayChange(stored), applyMask(merged, sent, req.GetUpdateMask()), stored.CheckEtag(sent.GetEtag()))
+		err := maintenance.FirstError(
+			auth.PrincipalOf(ctx).MayChange(stored), applyMask(merged, sent, req.GetUpdateMask()),
+			stored.CheckEtag(sent.GetEtag()),
+		)
 		return specFromProto(merged), err
 	}
 	prepared, err := s.booker.PrepareRevision(ctx, id, change, bookingOptions(ctx, req))

@@ -51,7 +51,9 @@ type verbRequest interface {
 	GetReason() string
 }
 
-func (s *windowService) verb(ctx context.Context, req verbRequest, do func(*store.Edit) ([]maintenance.Event, error)) (*v1.Window, error) {
+func (s *windowService) verb(
+	ctx context.Context, req verbRequest, do func(*store.Edit) ([]maintenance.Event, error),
+) (*v1.Window, error) {
 	id, err := idOf("windows", req.GetName())
 	if err != nil {
 		return nil, err

@@ -20,7 +20,8 @@ import (
 const errorDomain = "drydock.dev"
 
 // ErrStopping ends the streams of a replica that shuts down.
-var ErrStopping = New(codes.Unavailable, "SHUTTING_DOWN", "this replica is shutting down; connect again, and resume from the last cursor", "").Err()
+var ErrStopping = New(codes.Unavailable, "SHUTTING_DOWN",
+	"this replica is shutting down; connect again, and resume from the last cursor", "").Err()
 
 var codeOfKind = map[maintenance.ErrorKind]codes.Code{
 	maintenance.Invalid:       codes.InvalidArgument,
@@ -48,9 +49,11 @@ func Status(err error) *status.Status {
 	case errors.Is(err, context.Canceled):
 		return New(codes.Canceled, "CANCELLED", "the call was cancelled", "")
 	case errors.Is(err, context.DeadlineExceeded) && !store.Unreachable(err):
-		return New(codes.DeadlineExceeded, "DEADLINE_EXCEEDED", "the call ran out of time; repeat it with the same requestId", "")
+		return New(codes.DeadlineExceeded, "DEADLINE_EXCEEDED",
+			"the call ran out of time; repeat it with the same requestId", "")
 	case store.Unavailable(err):
-		return New(codes.Unavailable, "DATABASE_UNAVAILABLE", "the database is not available; try again, with the same requestId", "")
+		return New(codes.Unavailable, "DATABASE_UNAVAILABLE",
+			"the database is not available; try again, with the same requestId", "")
 	default:
 		return New(codes.Internal, "INTERNAL", "the server failed; its log says why", "")
 	}
@@ -61,7 +64,9 @@ func New(c codes.Code, reason, message, field string) *status.Status {
 	message, field = maintenance.Shorten(message, 2000), maintenance.Shorten(field, 300)
 	details := []protoadapt.MessageV1{&errdetails.ErrorInfo{Reason: reason, Domain: errorDomain}}
 	if field != "" {
-		details = append(details, &errdetails.BadRequest{FieldViolations: []*errdetails.BadRequest_FieldViolation{{Field: field, Description: message}}})
+		details = append(details, &errdetails.BadRequest{
+			FieldViolations: []*errdetails.BadRequest_FieldViolation{{Field: field, Description: message}},
+		})
 	}
 	st := status.New(c, message)
 	if detailed, err := st.WithDetails(details...); err == nil {

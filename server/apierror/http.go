@@ -31,10 +31,12 @@ func WriteRouting(w http.ResponseWriter, r *http.Request, code int) {
 	path := maintenance.Shorten(r.URL.Path, 200)
 	switch code {
 	case http.StatusMethodNotAllowed:
-		message := fmt.Sprintf("%q does not take %s; /openapi.json lists the methods", path, maintenance.Shorten(r.Method, 20))
+		message := fmt.Sprintf("%q does not take %s; /openapi.json lists the methods",
+			path, maintenance.Shorten(r.Method, 20))
 		Write(w, New(codes.Unimplemented, "METHOD_NOT_ALLOWED", message, ""), code)
 	case http.StatusNotFound:
-		Write(w, New(codes.NotFound, "UNKNOWN_PATH", fmt.Sprintf("%q is not a path of this API; /openapi.json lists them", path), ""), code)
+		message := fmt.Sprintf("%q is not a path of this API; /openapi.json lists them", path)
+		Write(w, New(codes.NotFound, "UNKNOWN_PATH", message, ""), code)
 	default:
 		Write(w, New(codes.InvalidArgument, "INVALID_ARGUMENT", fmt.Sprintf("%q is not a valid path", path), ""), code)
 	}

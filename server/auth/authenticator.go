@@ -80,7 +80,8 @@ func (a *Authenticator) Authenticate(ctx context.Context, header string) (Princi
 // Identify takes the bare text of any kind of credential.
 func (a *Authenticator) Identify(ctx context.Context, token string) (Principal, error) {
 	if token == "" {
-		return Principal{}, unauthenticated("TOKEN_MISSING", "the call needs a token; send the header Authorization: Bearer TOKEN")
+		return Principal{}, unauthenticated("TOKEN_MISSING",
+			"the call needs a token; send the header Authorization: Bearer TOKEN")
 	}
 	// Hashing first keeps the token's length out of the timing.
 	if hash := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(hash[:], a.adminHash[:]) == 1 {

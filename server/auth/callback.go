@@ -57,7 +57,8 @@ func (a *Authenticator) callbackAcrossRotation(ctx context.Context, token string
 // WithCallbackToken moves the token of a completeUrl into the header, where it counts as a callback
 // token alone: no other token is to be put in a URL.
 func WithCallbackToken(r *http.Request) *http.Request {
-	if r.Method != http.MethodPost || !strings.HasSuffix(r.URL.Path, ":complete") && !strings.HasSuffix(r.URL.Path, ":reportShutdown") {
+	if r.Method != http.MethodPost ||
+		!strings.HasSuffix(r.URL.Path, ":complete") && !strings.HasSuffix(r.URL.Path, ":reportShutdown") {
 		return r
 	}
 	query := r.URL.Query()

@@ -30,7 +30,8 @@ func (a *Authenticator) FeedAt(ctx context.Context, path string) (*maintenance.F
 			return &maintenance.Feed{}, err
 		}
 	}
-	return &maintenance.Feed{}, apierror.New(codes.NotFound, "UNKNOWN_FEED", "this is not the URL of a feed; it may have been revoked", "").Err()
+	return &maintenance.Feed{}, apierror.New(codes.NotFound, "UNKNOWN_FEED",
+		"this is not the URL of a feed; it may have been revoked", "").Err()
 }
 
 // checkFeedCreator ends a feed with the token that made it, however that has ended.

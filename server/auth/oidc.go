@@ -35,19 +35,23 @@ var grantPattern = regexp.MustCompile(`^(.+?)=(?i:(agent|viewer|requester|operat
 func ParseGrant(text string) (Grant, error) {
 	parts := grantPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
-		return Grant{}, fmt.Errorf("%q is not GROUP=ROLE with agent, viewer, requester, operator or admin; for example sre=operator or shop=requester:team=shop", text)
+		return Grant{}, fmt.Errorf("%q is not GROUP=ROLE with agent, viewer, requester, operator or admin; "+
+			"for example sre=operator or shop=requester:team=shop", text)
 	}
-	return Grant{Group: parts[1], Role: RoleNamed(parts[2]), ClusterSelector: parts[3]}, maintenance.CheckSelector("selector", parts[3])
+	grant := Grant{Group: parts[1], Role: RoleNamed(parts[2]), ClusterSelector: parts[3]}
+	return grant, maintenance.CheckSelector("selector", parts[3])
 }
 
 func (a *Authenticator) oidcUser(ctx context.Context, token string) (Principal, error) {
 	user, err := a.provider.Verify(ctx, token)
 	if errors.Is(err, identity.ErrUnavailable) {
 		a.log.WarnContext(ctx, "an OIDC token was not checked", "error", err)
-		return Principal{}, apierror.New(codes.Unavailable, "ISSUER_UNAVAILABLE", "the OIDC issuer cannot be reached; try again, or use a named token", "").Err()
+		return Principal{}, apierror.New(codes.Unavailable, "ISSUER_UNAVAILABLE",
+			"the OIDC issuer cannot be reached; try again, or use a named token", "").Err()
 	}
 	if err != nil {
-		return Principal{}, unauthenticated("TOKEN_INVALID", "the OIDC token is not valid: "+maintenance.Shorten(err.Error(), 300))
+		return Principal{}, unauthenticated("TOKEN_INVALID",
+			"the OIDC token is not valid: "+maintenance.Shorten(err.Error(), 300))
 	}
 	return a.grant(user)
 }
@@ -61,7 +65,8 @@ func (a *Authenticator) grant(user identity.User) (Principal, error) {
 		}
 	}
 	if p.Role == Anyone {
-		return p, maintenance.Refuse(maintenance.Forbidden, "NO_ROLE", "%s is in no group that --oidc-role gives a role", p.Name)
+		return p, maintenance.Refuse(maintenance.Forbidden, "NO_ROLE",
+			"%s is in no group that --oidc-role gives a role", p.Name)
 	}
 	return p, nil
 }

@@ -14,7 +14,10 @@ func (p Principal) MayBook(spec *maintenance.WindowSpec, rules *maintenance.Rule
 		least Role
 	}{
 		{spec.Drain.DeleteAfterTimeout, "drain.deleteAfterTimeout", Admin},
-		{len(spec.Drain.Leave) > 0 && rules.NeedsDrain(spec), "drain.leave, with an action that needs a drained node,", Admin},
+		{
+			len(spec.Drain.Leave) > 0 && rules.NeedsDrain(spec),
+			"drain.leave, with an action that needs a drained node,", Admin,
+		},
 		{spec.ExtraSlots > 0, "extraSlots", Admin},
 		{spec.ChangeType.Urgent(), "changeType " + string(spec.ChangeType), Operator},
 		{!spec.Deadline.IsZero(), "deadline", Operator},
@@ -28,12 +31,15 @@ func (p Principal) MayBook(spec *maintenance.WindowSpec, rules *maintenance.Rule
 	}
 	// A cluster that is added later joins the windows whose selector it matches.
 	if spec.ClusterSelector != "" && !p.Contains(spec.ClusterSelector) {
-		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED", "%s is limited to the clusters with %s; include that in clusterSelector, or name the clusters", p.Name, p.ClusterSelector)
+		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
+			"%s is limited to the clusters with %s; include that in clusterSelector, or name the clusters",
+			p.Name, p.ClusterSelector)
 	}
 	own := maintenance.Scope{ClusterSelector: p.ClusterSelector}
 	for _, id := range rules.Covered(&spec.Scope) {
 		if !own.Covers(rules.Clusters[id]) {
-			return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED", "%s is limited to the clusters with %s, and the window targets others", p.Name, p.ClusterSelector)
+			return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
+				"%s is limited to the clusters with %s, and the window targets others", p.Name, p.ClusterSelector)
 		}
 	}
 	return nil
@@ -86,10 +92,12 @@ func (p Principal) MayRelease(r *maintenance.Release, rules *maintenance.Rules) 
 // MayMint keeps a token from making one that reaches further or lasts longer than itself.
 func (p Principal) MayMint(token *maintenance.Token) error {
 	if !p.Contains(token.ClusterSelector) {
-		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED", "%s is limited to %s, so the token's clusterSelector must include that", p.Name, p.ClusterSelector)
+		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
+			"%s is limited to %s, so the token's clusterSelector must include that", p.Name, p.ClusterSelector)
 	}
 	if p.secret != "" && !p.Expiry.IsZero() && (token.ExpireTime.IsZero() || token.ExpireTime.After(p.Expiry)) {
-		return maintenance.Refuse(maintenance.Forbidden, "OUTLIVES_CREATOR", "%s expires at %s, so the token's expireTime must be no later", p.Name, maintenance.Stamp(p.Expiry))
+		return maintenance.Refuse(maintenance.Forbidden, "OUTLIVES_CREATOR",
+			"%s expires at %s, so the token's expireTime must be no later", p.Name, maintenance.Stamp(p.Expiry))
 	}
 	return nil
 }
@@ -98,8 +106,10 @@ func (p Principal) MayMint(token *maintenance.Token) error {
 func (p Principal) MayCover(rules *maintenance.Rules, scope *maintenance.Scope) error {
 	own := maintenance.Scope{ClusterSelector: p.ClusterSelector}
 	couldWiden := scope.ClusterSelector != "" && !p.Contains(scope.ClusterSelector)
-	if own.ClusterSelector != "" && (couldWiden || slices.ContainsFunc(rules.Covered(scope), func(id string) bool { return !own.Covers(rules.Clusters[id]) })) {
-		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED", "%s is limited to the clusters with %s, and this concerns others", p.Name, own.ClusterSelector)
+	beyond := func(id string) bool { return !own.Covers(rules.Clusters[id]) }
+	if own.ClusterSelector != "" && (couldWiden || slices.ContainsFunc(rules.Covered(scope), beyond)) {
+		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
+			"%s is limited to the clusters with %s, and this concerns others", p.Name, own.ClusterSelector)
 	}
 	return nil
 }

@@ -14,7 +14,8 @@ func TestOverridesTakeTheirRole(t *testing.T) {
 		Operator: {{ChangeType: maintenance.Repair}, {ChangeType: maintenance.Emergency}, {Deadline: time.Unix(1, 0)}},
 	} {
 		for _, spec := range specs {
-			if (Principal{Role: least}).MayBook(&spec, rules) != nil || (Principal{Role: least - 1}).MayBook(&spec, rules) == nil {
+			if (Principal{Role: least}).MayBook(&spec, rules) != nil ||
+				(Principal{Role: least - 1}).MayBook(&spec, rules) == nil {
 				t.Errorf("%+v does not take exactly the %s role", spec, least)
 			}
 		}

@@ -86,4 +86,5 @@ func (p Principal) Require(least Role, what string) error {
 }
 
 // ErrCallbackOnly refuses a callback token anything but its own run.
-var ErrCallbackOnly = maintenance.Refuse(maintenance.Forbidden, "CALLBACK_ONLY", "this token can only complete the action that it was sent to")
+var ErrCallbackOnly = maintenance.Refuse(maintenance.Forbidden, "CALLBACK_ONLY",
+	"this token can only complete the action that it was sent to")

@@ -19,7 +19,8 @@ func (p Principal) RequireFleet(what string) error {
 	if p.ClusterSelector == "" {
 		return nil
 	}
-	return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED", "%s bears on the whole fleet, and %s is limited to the clusters with %s", what, p.Name, p.ClusterSelector)
+	return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
+		"%s bears on the whole fleet, and %s is limited to the clusters with %s", what, p.Name, p.ClusterSelector)
 }
 
 // Contains reports whether a selector can only ever match clusters of the principal's.
@@ -86,7 +87,8 @@ func narrowMessage(reach *store.Reach, message protoreflect.Message) {
 
 // Redact keeps the names of clusters out of reach from the suggestions in an error.
 func (p Principal) Redact(err error) error {
-	if refusal, ok := errors.AsType[*maintenance.Error](err); ok && refusal.Reason == "UNKNOWN_CLUSTER" && p.ClusterSelector != "" {
+	refusal, ok := errors.AsType[*maintenance.Error](err)
+	if ok && refusal.Reason == "UNKNOWN_CLUSTER" && p.ClusterSelector != "" {
 		refusal.Message, _, _ = strings.Cut(refusal.Message, "; for example ")
 	}
 	return err

@@ -66,7 +66,9 @@ func (t *Tail) Join(head int64) (leave func()) {
 
 // Read returns the next events after a cursor that pass the filter, the cursor to go on from, and a
 // channel that is closed once there may be more.
-func (t *Tail) Read(ctx context.Context, cursor int64, filter store.EventFilter) (events []*maintenance.Event, next int64, more <-chan struct{}, err error) {
+func (t *Tail) Read(
+	ctx context.Context, cursor int64, filter store.EventFilter,
+) (events []*maintenance.Event, next int64, more <-chan struct{}, err error) {
 	t.mu.Lock()
 	recent, floor, head, grown := t.recent, t.floor, t.head, t.grown
 	t.mu.Unlock()
@@ -84,7 +86,9 @@ func (t *Tail) Read(ctx context.Context, cursor int64, filter store.EventFilter)
 	return events, max(cursor, head), grown, nil
 }
 
-func (t *Tail) catchUp(ctx context.Context, cursor, head int64, filter store.EventFilter) ([]*maintenance.Event, int64, error) {
+func (t *Tail) catchUp(
+	ctx context.Context, cursor, head int64, filter store.EventFilter,
+) ([]*maintenance.Event, int64, error) {
 	select {
 	case t.catchUps <- struct{}{}:
 		defer func() { <-t.catchUps }()
@@ -175,6 +179,7 @@ func CheckRetained(ctx context.Context, s *store.Store, cursor int64) error {
 	if err != nil || cursor >= horizon {
 		return err
 	}
-	message := fmt.Sprintf(`cursor: retention has dropped events after "%d"; read the resources afresh, or accept the gap and go on from "%d"`, cursor, horizon)
+	message := fmt.Sprintf(`cursor: retention has dropped events after "%d"; `+
+		`read the resources afresh, or accept the gap and go on from "%d"`, cursor, horizon)
 	return apierror.New(codes.OutOfRange, "CURSOR_EXPIRED", message, "cursor").Err()
 }

@@ -65,7 +65,9 @@ func (f *File) Import(ctx context.Context) error {
 	if err != nil || slices.Equal(contexts, f.imported) {
 		return err
 	}
-	changed := slices.DeleteFunc(slices.Clone(contexts), func(c kubeconfig.Context) bool { return slices.Contains(f.imported, c) })
+	changed := slices.DeleteFunc(slices.Clone(contexts), func(c kubeconfig.Context) bool {
+		return slices.Contains(f.imported, c)
+	})
 	statuses := f.probe(ctx, changed)
 	broken := 0
 	for i, c := range changed {
@@ -108,7 +110,9 @@ func (f *File) probe(ctx context.Context, contexts []kubeconfig.Context) []maint
 	return statuses
 }
 
-func (f *File) save(ctx context.Context, c kubeconfig.Context, probed maintenance.ClusterStatus, all []kubeconfig.Context) error {
+func (f *File) save(
+	ctx context.Context, c kubeconfig.Context, probed maintenance.ClusterStatus, all []kubeconfig.Context,
+) error {
 	if f.stored(ctx, c) {
 		return nil
 	}
@@ -134,12 +138,14 @@ func (f *File) save(ctx context.Context, c kubeconfig.Context, probed maintenanc
 		cluster = &maintenance.Cluster{DisplayName: name, FromFile: true, Kubeconfig: c.Kubeconfig}
 		cluster.ID = kubeconfig.ID(c.Name, func(id string) bool {
 			// A context whose name is a valid ID gets it, wherever it stands in the file.
-			return rules.Clusters[id] != nil || id != c.Name && slices.ContainsFunc(all, func(other kubeconfig.Context) bool { return other.Name == id })
+			named := func(other kubeconfig.Context) bool { return other.Name == id }
+			return rules.Clusters[id] != nil || id != c.Name && slices.ContainsFunc(all, named)
 		})
 		return nil, Add(ctx, w, cluster, probed)
 	})
 	if err == nil {
-		f.log.InfoContext(ctx, "context imported", "context", c.Name, "cluster", cluster.ID, "status", cluster.Status.Summary())
+		f.log.InfoContext(ctx, "context imported", "context", c.Name, "cluster", cluster.ID, "status",
+			cluster.Status.Summary())
 	}
 	return err
 }

@@ -39,7 +39,9 @@ func Add(ctx context.Context, w *store.Writer, cluster *maintenance.Cluster, pro
 }
 
 // Change stores fresh if it differs from stored. probed goes with a new kubeconfig.
-func Change(ctx context.Context, w *store.Writer, stored, fresh *maintenance.Cluster, probed *maintenance.ClusterStatus) error {
+func Change(
+	ctx context.Context, w *store.Writer, stored, fresh *maintenance.Cluster, probed *maintenance.ClusterStatus,
+) error {
 	var secrets []string
 	if fresh.Kubeconfig != stored.Kubeconfig {
 		secrets = []string{"kubeconfig"}
@@ -52,7 +54,8 @@ func Change(ctx context.Context, w *store.Writer, stored, fresh *maintenance.Clu
 	if len(secrets)+len(maintenance.ChangedFields(stored, fresh)) == 0 {
 		return nil
 	}
-	w.Record(fresh.Event(maintenance.ClusterUpdated, "The cluster was updated.").Edited(maintenance.FieldChanges(stored, fresh), secrets...))
+	event := fresh.Event(maintenance.ClusterUpdated, "The cluster was updated.")
+	w.Record(event.Edited(maintenance.FieldChanges(stored, fresh), secrets...))
 	if err := w.Clusters.Update(ctx, fresh, probed); err != nil {
 		return err
 	}
@@ -68,14 +71,17 @@ func Change(ctx context.Context, w *store.Writer, stored, fresh *maintenance.Clu
 func checkNotDuplicate(cluster *maintenance.Cluster) error {
 	if original := cluster.Status.DuplicateOf; original != "" && !cluster.FromFile {
 		return maintenance.Refuse(maintenance.AlreadyExists, "DUPLICATE_CLUSTER",
-			"kubeconfig leads to the same cluster as clusters/%s, and a second entry would count its budgets twice; update that one instead", original)
+			"kubeconfig leads to the same cluster as clusters/%s, and a second entry would count its budgets twice; "+
+				"update that one instead", original)
 	}
 	return nil
 }
 
 // checkSameCluster keeps held nodes from being stranded in a cluster that no entry leads to any more.
 // An identity that is only an address proves nothing, since a rotation changes that.
-func checkSameCluster(ctx context.Context, w *store.Writer, stored *maintenance.Cluster, probed *maintenance.ClusterStatus) error {
+func checkSameCluster(
+	ctx context.Context, w *store.Writer, stored *maintenance.Cluster, probed *maintenance.ClusterStatus,
+) error {
 	before, after := stored.Status.Identity, probed.Identity
 	if before == "" || after == "" || before == after || strings.Contains(before+after, "://") {
 		return nil
@@ -83,7 +89,8 @@ func checkSameCluster(ctx context.Context, w *store.Writer, stored *maintenance.
 	busy, err := w.Clusters.Busy(ctx)
 	if err == nil && slices.Contains(busy, stored.ID) {
 		return maintenance.Refuse(maintenance.WrongState, "DIFFERENT_CLUSTER",
-			"kubeconfig leads to another cluster than before, and tasks still hold nodes of %s; let them finish, or call :abandon", stored.Name())
+			"kubeconfig leads to another cluster than before, and tasks still hold nodes of %s; "+
+				"let them finish, or call :abandon", stored.Name())
 	}
 	return err
 }

@@ -49,7 +49,8 @@ func Dial(rpc *grpc.Server) (*grpc.ClientConn, error) {
 func New(ctx context.Context, conn *grpc.ClientConn, services []api.Service) (http.Handler, error) {
 	var described []protoreflect.ServiceDescriptor
 	for _, service := range services {
-		found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service.Description.ServiceName))
+		name := protoreflect.FullName(service.Description.ServiceName)
+		found, _ := protoregistry.GlobalFiles.FindDescriptorByName(name)
 		if descriptor, ok := found.(protoreflect.ServiceDescriptor); ok {
 			described = append(described, descriptor)
 		}
@@ -57,16 +58,26 @@ func New(ctx context.Context, conn *grpc.ClientConn, services []api.Service) (ht
 	mux := runtime.NewServeMux(
 		restinput.ServeMuxOption(described...),
 		// The gateway passes Authorization on by itself. Grpc-Metadata-* headers must not get through.
-		runtime.WithIncomingHeaderMatcher(func(key string) (string, bool) { return key, strings.EqualFold(key, api.IdempotencyHeader) }),
+		runtime.WithIncomingHeaderMatcher(func(key string) (string, bool) {
+			return key, strings.EqualFold(key, api.IdempotencyHeader)
+		}),
 		runtime.WithOutgoingHeaderMatcher(func(key string) (string, bool) { return key, key == api.CursorHeader }),
 		runtime.WithForwardResponseOption(openStream),
-		runtime.WithErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, _ *http.Request, err error) {
+		runtime.WithErrorHandler(func(
+			_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler,
+			w http.ResponseWriter, _ *http.Request, err error,
+		) {
 			apierror.Write(w, apierror.Status(err), 0)
 		}),
-		runtime.WithRoutingErrorHandler(func(_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, w http.ResponseWriter, r *http.Request, code int) {
+		runtime.WithRoutingErrorHandler(func(
+			_ context.Context, _ *runtime.ServeMux, _ runtime.Marshaler,
+			w http.ResponseWriter, r *http.Request, code int,
+		) {
 			apierror.WriteRouting(w, r, code)
 		}),
-		runtime.WithStreamErrorHandler(func(_ context.Context, err error) *status.Status { return apierror.Status(err) }),
+		runtime.WithStreamErrorHandler(func(_ context.Context, err error) *status.Status {
+			return apierror.Status(err)
+		}),
 	)
 	for _, service := range services {
 		if err := service.AddRoutes(ctx, mux, conn); err != nil {

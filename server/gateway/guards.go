@@ -45,8 +45,11 @@ func verbMethods(services []protoreflect.ServiceDescriptor) map[string][]string 
 	methods := map[string][]string{}
 	for _, service := range services {
 		for i := range service.Methods().Len() {
-			rule, _ := proto.GetExtension(service.Methods().Get(i).Options(), annotations.E_Http).(*annotations.HttpRule)
-			for method, path := range map[string]string{http.MethodGet: rule.GetGet(), http.MethodPost: rule.GetPost()} {
+			options := service.Methods().Get(i).Options()
+			rule, _ := proto.GetExtension(options, annotations.E_Http).(*annotations.HttpRule)
+			for method, path := range map[string]string{
+				http.MethodGet: rule.GetGet(), http.MethodPost: rule.GetPost(),
+			} {
 				if verb := verbOf(path); verb != "" && !slices.Contains(methods[verb], method) {
 					methods[verb] = append(methods[verb], method)
 				}
@@ -63,7 +66,10 @@ func verbOf(path string) string {
 
 // refuseEarly makes a stream that is refused before it starts answer like any other call, and not
 // with an error wrapped as a line of the stream.
-func refuseEarly(ctx context.Context, description *grpc.StreamDesc, conn *grpc.ClientConn, method string, open grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+func refuseEarly(
+	ctx context.Context, description *grpc.StreamDesc, conn *grpc.ClientConn, method string,
+	open grpc.Streamer, options ...grpc.CallOption,
+) (grpc.ClientStream, error) {
 	stream, err := open(ctx, description, conn, method, options...)
 	return refusableStream{stream}, err
 }

@@ -34,7 +34,8 @@ func lendStoredZone(gateway http.Handler, conn grpc.ClientConnInterface) http.Ha
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A mask that covers the zone clears it, unless the body has one.
 		path, query := zonedPath.FindStringSubmatch(r.URL.Path), r.URL.Query()
-		if r.Method != http.MethodPatch || path == nil || zoneInMask.MatchString(query.Get("updateMask")+query.Get("update_mask")) {
+		if r.Method != http.MethodPatch || path == nil ||
+			zoneInMask.MatchString(query.Get("updateMask")+query.Get("update_mask")) {
 			gateway.ServeHTTP(w, r)
 			return
 		}
@@ -47,7 +48,8 @@ func lendStoredZone(gateway http.Handler, conn grpc.ClientConnInterface) http.Ha
 		}
 		blank, get := zonedResource(conn, path[2], path[1])
 		if restinput.Body(body, blank) != nil && restinput.Body(withZone(body, "UTC"), blank) == nil {
-			stored, err := get(metadata.AppendToOutgoingContext(r.Context(), "authorization", r.Header.Get("Authorization")))
+			stored, err := get(metadata.AppendToOutgoingContext(r.Context(), "authorization",
+				r.Header.Get("Authorization")))
 			if err != nil {
 				apierror.Write(w, apierror.Status(err), 0)
 				return
@@ -61,7 +63,9 @@ func lendStoredZone(gateway http.Handler, conn grpc.ClientConnInterface) http.Ha
 	})
 }
 
-func zonedResource(conn grpc.ClientConnInterface, collection, name string) (blank zoned, get func(context.Context) (zoned, error)) {
+func zonedResource(
+	conn grpc.ClientConnInterface, collection, name string,
+) (blank zoned, get func(context.Context) (zoned, error)) {
 	switch collection {
 	case "windows":
 		return &v1.Window{}, func(ctx context.Context) (zoned, error) {

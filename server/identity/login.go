@@ -39,7 +39,8 @@ func (p *Provider) Redeem(ctx context.Context, login Login, callback, code strin
 	if err != nil {
 		return "", err
 	}
-	answer, err := client.Exchange(oidc.ClientContext(ctx, &http.Client{Timeout: requestTimeout}), code, oauth2.VerifierOption(login.Verifier))
+	answer, err := client.Exchange(oidc.ClientContext(ctx, &http.Client{Timeout: requestTimeout}), code,
+		oauth2.VerifierOption(login.Verifier))
 	if err != nil {
 		return "", fmt.Errorf("redeem the code: %w", err)
 	}

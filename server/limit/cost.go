@@ -21,7 +21,8 @@ var (
 	listRequests = regexp.MustCompile(`Service/List\w+$` +
 		`|^GET /v1/(\w+/[^/]+/)?\w+s$` +
 		`|^\w+ /(inbox|book|freeze|clusters|windows|freezes|schedules|metrics)\b`)
-	stopRequests = regexp.MustCompile(`Service/(CancelWindow|PauseWindow|PauseSchedule|WithdrawRelease|CreateExclusion|UpdateCluster|RevokeToken|DeleteToken)$` +
+	stopRequests = regexp.MustCompile(`Service/(CancelWindow|PauseWindow|PauseSchedule|WithdrawRelease` +
+		`|CreateExclusion|UpdateCluster|RevokeToken|DeleteToken)$` +
 		`|^POST /v1/.*:(cancel|pause|withdraw)$|^POST /v1/exclusions$|^PATCH /v1/clusters/|^DELETE /v1/tokens/` +
 		`|^\w+ /windows/[^/]+/(cancel|pause)$|^POST /freeze$`)
 )

@@ -92,7 +92,8 @@ func (l *Limiter) poolOf(r *http.Request, callerOf func(*http.Request) string) (
 		return l.healthWatches, Stranger
 	}
 	switch path, caller := r.URL.Path, callerOf(r); {
-	case path == v1.EventService_WatchEvents_FullMethodName, path == "/v1/events:watch", path == web.LivePath, isReflection(r):
+	case path == v1.EventService_WatchEvents_FullMethodName, path == "/v1/events:watch",
+		path == web.LivePath, isReflection(r):
 		return l.watches, caller
 	case caller != Stranger && stopsWork(r):
 		return l.stops, caller

@@ -27,7 +27,9 @@ func newCrowd(t *testing.T) *crowd {
 			<-t.Context().Done()
 		}
 	})
-	c.handler = New(Capacity{ClientTimeout: time.Hour}).Guard(hold, func(r *http.Request) string { return r.Header.Get("Caller") })
+	c.handler = New(Capacity{ClientTimeout: time.Hour}).Guard(hold, func(r *http.Request) string {
+		return r.Header.Get("Caller")
+	})
 	return c
 }
 
@@ -55,17 +57,18 @@ func (c *crowd) flood(t *testing.T, caller, request string, connections int) {
 
 func TestAFloodIsWeighedAndLeavesOthersAlone(t *testing.T) {
 	for request, want := range map[string]struct{ working, refused int64 }{
-		"GET /v1/calendar": {2, 668}, "POST /drydock.v1.CalendarService/GetCalendar": {2, 668}, "GET /feeds/f/x.ics": {2, 668},
-		"GET /": {2, 668}, "GET /v1/windows/w:export": {2, 668},
-		"GET /v1/windows": {8, 572}, "GET /v1/windows/w/tasks": {8, 572}, "POST /drydock.v1.EventService/ListEvents": {8, 572},
-		"GET /v1/windows/patches": {128, 188}, "POST /v1/windows": {128, 188},
-		"POST /v1/windows/w:cancel": {64, 636},
+		"GET /v1/calendar": {2, 668}, "POST /drydock.v1.CalendarService/GetCalendar": {2, 668},
+		"GET /feeds/f/x.ics": {2, 668}, "GET /": {2, 668}, "GET /v1/windows/w:export": {2, 668},
+		"GET /v1/windows": {8, 572}, "GET /v1/windows/w/tasks": {8, 572},
+		"POST /drydock.v1.EventService/ListEvents": {8, 572}, "GET /v1/windows/patches": {128, 188},
+		"POST /v1/windows": {128, 188}, "POST /v1/windows/w:cancel": {64, 636},
 	} {
 		t.Run(request, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				c := newCrowd(t)
 				c.flood(t, "flooder", request, 700)
-				if working, refused := c.working.Load(), c.refused.Load(); working != want.working || refused != want.refused {
+				working, refused := c.working.Load(), c.refused.Load()
+				if working != want.working || refused != want.refused {
 					t.Errorf("%d are at work and %d were refused, want %+v", working, refused, want)
 				}
 				if code := c.call(t.Context(), "operator", request); code != http.StatusOK {
@@ -86,8 +89,9 @@ func TestStoppingWorkIsNeverRefusedForOthersLoad(t *testing.T) {
 			t.Fatalf("the replica is not full: %d", code)
 		}
 		for _, request := range []string{
-			"POST /v1/windows/w:cancel", "POST /drydock.v1.WindowService/PauseWindow", "POST /windows/w/cancel", "POST /v1/exclusions",
-			"PATCH /v1/clusters/east", "DELETE /v1/tokens/flooder", "POST /v1/channels/c/releases/r:withdraw",
+			"POST /v1/windows/w:cancel", "POST /drydock.v1.WindowService/PauseWindow",
+			"POST /windows/w/cancel", "POST /v1/exclusions", "PATCH /v1/clusters/east",
+			"DELETE /v1/tokens/flooder", "POST /v1/channels/c/releases/r:withdraw",
 		} {
 			if code := c.call(t.Context(), "operator", request); code != http.StatusOK {
 				t.Errorf("%s got %d", request, code)

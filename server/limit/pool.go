@@ -94,7 +94,8 @@ func (p *pool) refusal() *status.Status {
 
 func overloaded(limit, problem string) *status.Status {
 	refusedCount.WithLabelValues(limit).Inc()
-	refusal := apierror.New(codes.ResourceExhausted, "OVERLOADED", problem+"; nothing was done, so try again in a second", "")
+	refusal := apierror.New(codes.ResourceExhausted, "OVERLOADED",
+		problem+"; nothing was done, so try again in a second", "")
 	if detailed, err := refusal.WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(retryDelay)}); err == nil {
 		return detailed
 	}

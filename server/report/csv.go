@@ -22,8 +22,9 @@ var formula = regexp.MustCompile(`(^|[;\t\r\n])([\s\p{Z}"]*[=+\-@＝＋－＠])`
 // CSV has one row for each task, or a row for the window alone if it has none.
 func CSV(r *v1.Report) ([]byte, error) {
 	rows := [][]string{{
-		"window", "title", "ticket", "windowState", "cluster", "node", "kind", "state", "attempt", "startTime", "drainedTime",
-		"maintainTime", "verifyTime", "endTime", "podsMoved", "pods", "blockers", "approvals", "overrides", "message", "failures",
+		"window", "title", "ticket", "windowState", "cluster", "node", "kind", "state", "attempt",
+		"startTime", "drainedTime", "maintainTime", "verifyTime", "endTime", "podsMoved", "pods",
+		"blockers", "approvals", "overrides", "message", "failures",
 	}}
 	w, entries := r.GetWindow(), r.GetEntries()
 	if len(entries) == 0 {
@@ -36,10 +37,11 @@ func CSV(r *v1.Report) ([]byte, error) {
 			kind, state = t.GetKind().String(), t.GetState().String()
 		}
 		row := []string{
-			w.GetName(), w.GetTitle(), w.GetTicket(), w.GetState().String(), t.GetCluster(), t.GetNode(), kind, state, strconv.Itoa(int(t.GetAttempt())),
-			stamp(t.GetStartTime()), stamp(t.GetDrainedTime()), stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()), stamp(t.GetEndTime()),
-			strconv.Itoa(int(t.GetPodsMoved())), pods(t), blockersOf(r, entry), decisions(r.GetApprovals(), t), decisions(r.GetOverrides(), t), t.GetMessage(),
-			decisions(r.GetFailures(), t),
+			w.GetName(), w.GetTitle(), w.GetTicket(), w.GetState().String(), t.GetCluster(), t.GetNode(), kind,
+			state, strconv.Itoa(int(t.GetAttempt())), stamp(t.GetStartTime()), stamp(t.GetDrainedTime()),
+			stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()), stamp(t.GetEndTime()),
+			strconv.Itoa(int(t.GetPodsMoved())), pods(t), blockersOf(r, entry), decisions(r.GetApprovals(), t),
+			decisions(r.GetOverrides(), t), t.GetMessage(), decisions(r.GetFailures(), t),
 		}
 		for i := range row {
 			row[i] = formula.ReplaceAllString(maintenance.Printable(row[i]), "$1'$2")
@@ -76,7 +78,9 @@ func blockersOf(r *v1.Report, entry *v1.Report_Entry) string {
 	add := func(b *v1.Blocker) { blockers = append(blockers, strings.TrimSpace(b.GetReason()+" "+b.GetSubject())) }
 	start := entry.GetTask().GetStartTime()
 	for _, wait := range r.GetWaits() {
-		if b := wait.GetBlocker(); b.GetCluster() == entry.GetTask().GetCluster() && (start == nil || b.GetSince().AsTime().Before(start.AsTime())) {
+		b := wait.GetBlocker()
+		earlier := start == nil || b.GetSince().AsTime().Before(start.AsTime())
+		if earlier && b.GetCluster() == entry.GetTask().GetCluster() {
 			add(b)
 		}
 	}

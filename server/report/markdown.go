@@ -31,7 +31,11 @@ func Markdown(r *v1.Report) []byte {
 		{"Planned start", stamp(w.GetStartTime())},
 		{"Planned end", stamp(w.GetEndTime())},
 		{"Finished", stamp(w.GetFinishTime())},
-		{"Tasks", fmt.Sprintf("%d in all: %d succeeded, %d failed, %d skipped, %d cancelled", p.GetTotal(), p.GetSucceeded(), p.GetFailed(), p.GetSkipped(), p.GetCancelled())},
+		{
+			"Tasks",
+			fmt.Sprintf("%d in all: %d succeeded, %d failed, %d skipped, %d cancelled",
+				p.GetTotal(), p.GetSucceeded(), p.GetFailed(), p.GetSkipped(), p.GetCancelled()),
+		},
 	} {
 		if row[1] != "" {
 			summary = append(summary, row)
@@ -43,22 +47,26 @@ func Markdown(r *v1.Report) []byte {
 	addWaits := func(node string, met []*v1.Report_Wait) {
 		for _, wait := range met {
 			b := wait.GetBlocker()
-			waits = append(waits, []string{b.GetCluster(), node, b.GetReason(), stamp(b.GetSince()), stamp(wait.GetEndTime()), b.GetMessage()})
+			waits = append(waits, []string{
+				b.GetCluster(), node, b.GetReason(), stamp(b.GetSince()), stamp(wait.GetEndTime()), b.GetMessage(),
+			})
 		}
 	}
 	addWaits("", r.GetWaits())
 	for _, entry := range r.GetEntries() {
 		t := entry.GetTask()
 		tasks = append(tasks, []string{
-			t.GetCluster(), t.GetNode(), t.GetState().String(), stamp(t.GetStartTime()), stamp(t.GetDrainedTime()), stamp(t.GetMaintainTime()),
-			stamp(t.GetVerifyTime()), stamp(t.GetEndTime()), strconv.Itoa(int(t.GetPodsMoved())), t.GetMessage(),
+			t.GetCluster(), t.GetNode(), t.GetState().String(), stamp(t.GetStartTime()),
+			stamp(t.GetDrainedTime()), stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()),
+			stamp(t.GetEndTime()), strconv.Itoa(int(t.GetPodsMoved())), t.GetMessage(),
 		})
 		if len(t.GetMovedPods()) > 0 {
 			moved = append(moved, []string{t.GetCluster(), t.GetNode(), pods(t)})
 		}
 		addWaits(t.GetNode(), entry.GetWaits())
 	}
-	d.table("Tasks", tasks, "Cluster", "Node", "State", "Started", "Drained", "Action began", "Verifying", "Ended", "Pods moved", "Message")
+	d.table("Tasks", tasks, "Cluster", "Node", "State", "Started", "Drained", "Action began", "Verifying",
+		"Ended", "Pods moved", "Message")
 	d.table("Pods moved", moved, "Cluster", "Node", "Pods")
 	d.table("Blockers", waits, "Cluster", "Node", "Reason", "From", "Until", "Message")
 	d.events("Failures", r.GetFailures())
@@ -89,7 +97,8 @@ func (d *document) table(title string, rows [][]string, columns ...string) {
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Fprintf(d, "\n## %s\n\n| %s |\n|%s\n", title, strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+	fmt.Fprintf(d, "\n## %s\n\n| %s |\n|%s\n", title, strings.Join(columns, " | "),
+		strings.Repeat("---|", len(columns)))
 	for _, row := range rows {
 		for i := range row {
 			row[i] = escape(row[i])

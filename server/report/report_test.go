@@ -19,7 +19,9 @@ func TestTextStaysText(t *testing.T) {
 		{`a, "b" - c`, `a, "b" - c`, `a, "b" - c`},
 		{"a|b\n# <b>![x](y) `z` \\", "a|b\n# <b>![x](y) `z` \\", "a\\|b \\# \\<b\\>\\!\\[x\\](y) \\`z\\` \\\\"},
 	} {
-		r := &v1.Report{Window: &v1.Window{Title: c.text}, Entries: []*v1.Report_Entry{{Task: &v1.Task{Message: c.text}}}}
+		r := &v1.Report{
+			Window: &v1.Window{Title: c.text}, Entries: []*v1.Report_Entry{{Task: &v1.Task{Message: c.text}}},
+		}
 		data, _ := CSV(r)
 		rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
 		if err != nil || len(rows) != 2 || rows[1][1] != c.cell || rows[1][slices.Index(rows[0], "message")] != c.cell {

@@ -68,11 +68,13 @@ func resolve(members object, message protoreflect.MessageDescriptor, at place) (
 		}
 		for i, earlier := range fields[:n] {
 			if earlier == field {
-				return nil, at.child(field.JSONName()).refuse(nil, "is given twice, as "+members[i].key+" and as "+m.key, "")
+				return nil, at.child(field.JSONName()).refuse(nil,
+					"is given twice, as "+members[i].key+" and as "+m.key, "")
 			}
 			oneof := field.ContainingOneof()
 			if oneof != nil && oneof == earlier.ContainingOneof() && m.value != nil && members[i].value != nil {
-				return nil, at.child(field.JSONName()).refuse(nil, "cannot be set together with "+earlier.JSONName(), "")
+				return nil, at.child(field.JSONName()).refuse(nil,
+					"cannot be set together with "+earlier.JSONName(), "")
 			}
 		}
 		fields[n] = field
@@ -136,7 +138,9 @@ func (d decoder) entries(tree any, into protoreflect.Map, field protoreflect.Fie
 }
 
 // value decodes one value of a field. If that is a message, it fills blank.
-func (d decoder) value(tree any, blank protoreflect.Value, field protoreflect.FieldDescriptor, at place) (protoreflect.Value, error) {
+func (d decoder) value(
+	tree any, blank protoreflect.Value, field protoreflect.FieldDescriptor, at place,
+) (protoreflect.Value, error) {
 	switch {
 	case field.Message() == nil:
 		return d.scalar(tree, field, at)

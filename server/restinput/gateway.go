@@ -36,7 +36,8 @@ func ServeMuxOption(services ...protoreflect.ServiceDescriptor) runtime.ServeMux
 				pattern, _ := runtime.HTTPPattern(r.Context())
 				if route, ok := routes[r.Method+" "+pattern.String()]; ok {
 					if err := route.prepare(r); err != nil {
-						runtime.HTTPError(r.Context(), mux, output, w, r, status.Error(codes.InvalidArgument, err.Error()))
+						runtime.HTTPError(r.Context(), mux, output, w, r,
+							status.Error(codes.InvalidArgument, err.Error()))
 						return
 					}
 				}
@@ -75,7 +76,8 @@ func (rt route) prepare(r *http.Request) error {
 func (rt route) checkQuery(raw string) error {
 	values, err := url.ParseQuery(raw)
 	if err != nil {
-		return place{path: "the query string"}.refuse(nil, "is malformed: "+err.Error(), "pageSize=10&filter=state%3DRUNNING")
+		return place{path: "the query string"}.refuse(nil, "is malformed: "+err.Error(),
+			"pageSize=10&filter=state%3DRUNNING")
 	}
 	if rt.readsQuery || len(values) == 0 {
 		return nil

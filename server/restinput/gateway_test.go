@@ -28,7 +28,8 @@ func patchHandler(mux *runtime.ServeMux) runtime.HandlerFunc {
 			return
 		}
 		mask, err := runtime.FieldMaskFromRequestBody(body(), window)
-		if check(err) && check(r.ParseForm()) && check(runtime.PopulateQueryParameters(blank("Update"), r.Form, utilities.NewDoubleArray(nil))) {
+		if check(err) && check(r.ParseForm()) &&
+			check(runtime.PopulateQueryParameters(blank("Update"), r.Form, utilities.NewDoubleArray(nil))) {
 			_, _ = fmt.Fprint(w, mask.GetPaths())
 		}
 	}
@@ -65,7 +66,11 @@ func TestGatewayDropsNoInput(t *testing.T) {
 		{"DELETE /v1/plain/a", "{}", 200, "reached"},
 		{"DELETE /v1/plain/a?force=true", "", 400, "force is not a known query parameter"},
 		{"DELETE /v1/plain/a", `{"validateOnly": true}`, 400, "is not read by this method"},
-		{"PATCH /v1/windows/a?validateOnly=true", "\ufeff{\r\n\"max_unavailable\": 5, \"endTime\": null, \"first\": {\"soak\": \"2d\"}}", 200, "[end_time first.soak max_unavailable]"},
+		{
+			"PATCH /v1/windows/a?validateOnly=true",
+			"\ufeff{\r\n\"max_unavailable\": 5, \"endTime\": null, \"first\": {\"soak\": \"2d\"}}",
+			200, "[end_time first.soak max_unavailable]",
+		},
 		{"PATCH /v1/windows/a", "\ufeff", 200, "[]"},
 		{"PATCH /v1/windows/a?validateOnyl=true", "{}", 400, "did you mean validateOnly?"},
 		{"PATCH /v1/windows/a", `{"endTime": "2027-01-09 06:00"}`, 400, "send timeZone"},
@@ -84,7 +89,8 @@ func TestGatewayDropsNoInput(t *testing.T) {
 func TestMarshalerFillsANilBodyField(t *testing.T) {
 	for body, want := range map[string]string{"": "", `{"reason": "R"}`: "R"} {
 		var field *errdetails.ErrorInfo
-		if err := NewMarshaler().NewDecoder(strings.NewReader(body)).Decode(&field); err != nil || field == nil || field.GetReason() != want {
+		err := NewMarshaler().NewDecoder(strings.NewReader(body)).Decode(&field)
+		if err != nil || field == nil || field.GetReason() != want {
 			t.Errorf("%q: got %v, %v", body, field, err)
 		}
 	}
@@ -92,7 +98,8 @@ func TestMarshalerFillsANilBodyField(t *testing.T) {
 
 func TestMarshalerShowsEmptyListsButNotUnsetTimes(t *testing.T) {
 	data, err := NewMarshaler().Marshal(blank("Window"))
-	if text := string(data); err != nil || !strings.Contains(text, `"waves":[]`) || strings.Contains(text, "startTime") {
+	text := string(data)
+	if err != nil || !strings.Contains(text, `"waves":[]`) || strings.Contains(text, "startTime") {
 		t.Errorf("got %s, %v", text, err)
 	}
 }

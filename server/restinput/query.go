@@ -42,7 +42,9 @@ func Query(values url.Values, into proto.Message, bound *utilities.DoubleArray) 
 }
 
 // parameter returns where in the message a parameter goes, and its value as a tree.
-func parameter(key string, values []string, message protoreflect.MessageDescriptor, bound *utilities.DoubleArray) ([]string, any, error) {
+func parameter(
+	key string, values []string, message protoreflect.MessageDescriptor, bound *utilities.DoubleArray,
+) ([]string, any, error) {
 	whole := place{}.child(key)
 	dotted, entry, hasEntry := strings.Cut(key, "[")
 	entry, closed := strings.CutSuffix(entry, "]")
@@ -56,7 +58,8 @@ func parameter(key string, values []string, message protoreflect.MessageDescript
 	for name := range strings.SplitSeq(dotted, ".") {
 		if field != nil {
 			if message = field.Message(); message == nil || field.IsList() || field.IsMap() || isWellKnown(message) {
-				return nil, nil, whole.refuse(nil, "is not a known query parameter; "+at.path+" has no fields that a query can set", "")
+				return nil, nil, whole.refuse(nil,
+					"is not a known query parameter; "+at.path+" has no fields that a query can set", "")
 			}
 		}
 		if field = findField(message, name); field == nil {

@@ -19,15 +19,17 @@ func query(t *testing.T, raw string, into proto.Message) error {
 }
 
 var acceptedQueries = map[string]string{
-	"startTime=2027-01-09T02:00:00%2B01:00":             oneAM,
-	"startTime=2027-01-09T02:00:00+01:00":               oneAM,
-	"start_time=2027-01-09T02:00:00.0+0100":             oneAM,
-	"startTime=2027-01-09+02:00+01:00":                  oneAM,
-	"startTime=2027-01-09+02:00&timeZone=Europe/Berlin": `{"startTime": "2027-01-09T01:00:00Z", "timeZone": "Europe/Berlin"}`,
-	"allNodes=True&maxFailures=3&changeType=emergency":  `{"allNodes": true, "maxFailures": 3, "changeType": "EMERGENCY"}`,
-	"clusters=a&clusters=+b":                            `{"clusters": ["a", "b"]}`,
-	"labels[a.b/c]=1&labels[d]=2":                       `{"labels": {"a.b/c": "1", "d": "2"}}`,
-	"first.soak=2d&first.clusters=a":                    `{"first": {"soak": "172800s", "clusters": ["a"]}}`,
+	"startTime=2027-01-09T02:00:00%2B01:00": oneAM,
+	"startTime=2027-01-09T02:00:00+01:00":   oneAM,
+	"start_time=2027-01-09T02:00:00.0+0100": oneAM,
+	"startTime=2027-01-09+02:00+01:00":      oneAM,
+	"startTime=2027-01-09+02:00&timeZone=Europe/Berlin": `{"startTime": "2027-01-09T01:00:00Z",
+		"timeZone": "Europe/Berlin"}`,
+	"allNodes=True&maxFailures=3&changeType=emergency": `{"allNodes": true, "maxFailures": 3,
+		"changeType": "EMERGENCY"}`,
+	"clusters=a&clusters=+b":         `{"clusters": ["a", "b"]}`,
+	"labels[a.b/c]=1&labels[d]=2":    `{"labels": {"a.b/c": "1", "d": "2"}}`,
+	"first.soak=2d&first.clusters=a": `{"first": {"soak": "172800s", "clusters": ["a"]}}`,
 }
 
 func TestQueryGivesTheCleanResult(t *testing.T) {

@@ -45,7 +45,8 @@ func (d decoder) scalar(tree any, field protoreflect.FieldDescriptor, at place) 
 			problem = "is not one of " + strings.Join(enumNames(field.Enum()), ", ")
 		}
 	case protoreflect.BytesKind:
-		data, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "=")))
+		standard := strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(text, "="))
+		data, err := base64.RawStdEncoding.DecodeString(standard)
 		_, isString := tree.(string)
 		value, problem, ok = protoreflect.ValueOfBytes(data), "must be base64", isString && err == nil
 	default:

@@ -30,8 +30,10 @@ var schema = sync.OnceValue(func() protoreflect.FileDescriptor {
 			"google/protobuf/field_mask.proto", "google/protobuf/struct.proto", "google/protobuf/wrappers.proto"]
 		enum_type {name: "ChangeType" value {name: "CHANGE_TYPE_UNSPECIFIED" number: 0}
 			value {name: "EMERGENCY" number: 1} value {name: "PATCH_UPGRADE" number: 2}}` +
-		messageType("Window", times+`string name; string title; []string clusters; string node_selector; string max_unavailable;
-			int32 max_failures; bool all_nodes; ChangeType change_type; []Window.LabelsEntry labels; []Wave waves; Wave first;
+		messageType("Window", times+`string name; string title; []string clusters;
+			string node_selector; string max_unavailable;
+			int32 max_failures; bool all_nodes; ChangeType change_type; []Window.LabelsEntry labels;
+			[]Wave waves; Wave first;
 			uint64 size; double ratio; bytes blob; google.protobuf.Struct extra; google.protobuf.Int32Value slots`,
 			`nested_type {name: "LabelsEntry" options {map_entry: true} `+fieldTypes("string key; string value")+"}") +
 		messageType("Wave", "google.protobuf.Duration soak; []string clusters", "") +
@@ -44,8 +46,10 @@ var schema = sync.OnceValue(func() protoreflect.FileDescriptor {
 		service {name: "Windows"
 			method {name: "Get" input_type: "Named" output_type: "Window" options {[google.api.http] {
 				get: "/v1/{name=windows/*}" additional_bindings {delete: "/v1/plain/{name}"}}}}
-			method {name: "Pause" input_type: "Update" output_type: "Window" options {[google.api.http] {post: "/v1/{window.name=windows/*}:pause" body: "*"}}}
-			method {name: "Patch" input_type: "Update" output_type: "Window" options {[google.api.http] {patch: "/v1/{window.name=windows/*}" body: "window"}}}}`
+			method {name: "Pause" input_type: "Update" output_type: "Window"
+				options {[google.api.http] {post: "/v1/{window.name=windows/*}:pause" body: "*"}}}
+			method {name: "Patch" input_type: "Update" output_type: "Window"
+				options {[google.api.http] {patch: "/v1/{window.name=windows/*}" body: "window"}}}}`
 	var file descriptorpb.FileDescriptorProto
 	if err := prototext.Unmarshal([]byte(text), &file); err != nil {
 		panic(err)
@@ -102,7 +106,8 @@ func wantRefusal(t *testing.T, err error, part string) {
 	if refusal := (*Error)(nil); !errors.As(err, &refusal) {
 		t.Fatalf("got %v, want an *Error with %q", err, part)
 	}
-	if text := err.Error(); !strings.Contains(text, part) || strings.ContainsAny(text, "\r\n\x00") || strings.Contains(text, "hunter2") {
+	text := err.Error()
+	if !strings.Contains(text, part) || strings.ContainsAny(text, "\r\n\x00") || strings.Contains(text, "hunter2") {
 		t.Errorf("got %q, want one line with %q and no secret", text, part)
 	}
 }

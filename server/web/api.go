@@ -33,15 +33,19 @@ type clients struct {
 
 func newClients(conn grpc.ClientConnInterface) clients {
 	return clients{
-		actions: v1.NewActionServiceClient(conn), calendar: v1.NewCalendarServiceClient(conn), clusters: v1.NewClusterServiceClient(conn),
-		events: v1.NewEventServiceClient(conn), exclusions: v1.NewExclusionServiceClient(conn), nodes: v1.NewNodeServiceClient(conn),
-		policies: v1.NewPolicyServiceClient(conn), reports: v1.NewReportServiceClient(conn), schedules: v1.NewScheduleServiceClient(conn),
-		tasks: v1.NewTaskServiceClient(conn), tokens: v1.NewTokenServiceClient(conn), windows: v1.NewWindowServiceClient(conn),
+		actions: v1.NewActionServiceClient(conn), calendar: v1.NewCalendarServiceClient(conn),
+		clusters: v1.NewClusterServiceClient(conn), events: v1.NewEventServiceClient(conn),
+		exclusions: v1.NewExclusionServiceClient(conn), nodes: v1.NewNodeServiceClient(conn),
+		policies: v1.NewPolicyServiceClient(conn), reports: v1.NewReportServiceClient(conn),
+		schedules: v1.NewScheduleServiceClient(conn), tasks: v1.NewTaskServiceClient(conn),
+		tokens: v1.NewTokenServiceClient(conn), windows: v1.NewWindowServiceClient(conn),
 	}
 }
 
 // collect reads every page of a list.
-func collect[P interface{ GetNextPageToken() string }, T any](items func(P) []T, fetch func(token string) (P, error)) (all []T, err error) {
+func collect[P interface{ GetNextPageToken() string }, T any](
+	items func(P) []T, fetch func(token string) (P, error),
+) (all []T, err error) {
 	for token := ""; ; {
 		reply, err := fetch(token)
 		if err != nil {
@@ -74,13 +78,17 @@ func (c clients) allActions(ctx context.Context) ([]*v1.Action, error) {
 
 func (c clients) allWindows(ctx context.Context, filter string) ([]*v1.Window, error) {
 	return collect((*v1.ListWindowsResponse).GetWindows, func(token string) (*v1.ListWindowsResponse, error) {
-		return c.windows.ListWindows(ctx, &v1.ListWindowsRequest{Filter: filter, OrderBy: "startTime", PageSize: largestPage, PageToken: token})
+		return c.windows.ListWindows(ctx, &v1.ListWindowsRequest{
+			Filter: filter, OrderBy: "startTime", PageSize: largestPage, PageToken: token,
+		})
 	})
 }
 
 func (c clients) allTasks(ctx context.Context, window, filter string) ([]*v1.Task, error) {
 	return collect((*v1.ListTasksResponse).GetTasks, func(token string) (*v1.ListTasksResponse, error) {
-		return c.tasks.ListTasks(ctx, &v1.ListTasksRequest{Parent: window, Filter: filter, PageSize: largestPage, PageToken: token})
+		return c.tasks.ListTasks(ctx, &v1.ListTasksRequest{
+			Parent: window, Filter: filter, PageSize: largestPage, PageToken: token,
+		})
 	})
 }
 

@@ -119,5 +119,6 @@ func (c clock) settingAt(path string, field protoreflect.FieldDescriptor, value 
 func chosen(field protoreflect.FieldDescriptor) bool {
 	behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
 	return field.Name() != "etag" &&
-		!slices.Contains(behaviors, annotations.FieldBehavior_OUTPUT_ONLY) && !slices.Contains(behaviors, annotations.FieldBehavior_IDENTIFIER)
+		!slices.Contains(behaviors, annotations.FieldBehavior_OUTPUT_ONLY) &&
+		!slices.Contains(behaviors, annotations.FieldBehavior_IDENTIFIER)
 }

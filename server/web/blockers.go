@@ -48,8 +48,9 @@ var headlines = map[maintenance.Reason]string{
 
 // routine are the blockers of a window that is going well.
 var routine = []maintenance.Reason{
-	maintenance.WindowBudgetFull, maintenance.WaitingForWave, maintenance.WaitingForCanary, maintenance.Soaking, maintenance.ActionPending,
-	maintenance.PodTerminating, maintenance.CheckNotMet, maintenance.WaitingForGroup, maintenance.ReplacementPending,
+	maintenance.WindowBudgetFull, maintenance.WaitingForWave, maintenance.WaitingForCanary,
+	maintenance.Soaking, maintenance.ActionPending, maintenance.PodTerminating,
+	maintenance.CheckNotMet, maintenance.WaitingForGroup, maintenance.ReplacementPending,
 }
 
 // blockerGroup is the blockers of one reason.
@@ -63,7 +64,8 @@ func (g blockerGroup) headline() string { return cmp.Or(headlines[g.reason], wor
 // urgency is highest for what has gone wrong, and 0 for routine.
 func (g blockerGroup) urgency() int {
 	switch {
-	case g.reason == maintenance.TaskHasFailed || g.reason == maintenance.WindowIsHalted || g.reason == maintenance.ClusterUnreachable:
+	case g.reason == maintenance.TaskHasFailed || g.reason == maintenance.WindowIsHalted ||
+		g.reason == maintenance.ClusterUnreachable:
 		return 2
 	case slices.Contains(routine, g.reason):
 		return 0
@@ -73,7 +75,9 @@ func (g blockerGroup) urgency() int {
 }
 
 func (g blockerGroup) look() look {
-	return []look{{tone: "plain", icon: "hourglass"}, {tone: "amber", icon: "warning"}, {tone: "red", icon: "warning"}}[g.urgency()]
+	return []look{
+		{tone: "plain", icon: "hourglass"}, {tone: "amber", icon: "warning"}, {tone: "red", icon: "warning"},
+	}[g.urgency()]
 }
 
 // groupBlockers groups a window's blockers, the most urgent first.
@@ -157,5 +161,6 @@ func (c clock) noteOn(t *v1.Task) string {
 
 // onTheClock reports whether starting now would lift the blockers.
 func (g blockerGroup) onTheClock() bool {
-	return g.reason == maintenance.OutsideHours || g.reason == maintenance.Excluded || g.reason == maintenance.NotEnoughTime
+	return g.reason == maintenance.OutsideHours || g.reason == maintenance.Excluded ||
+		g.reason == maintenance.NotEnoughTime
 }

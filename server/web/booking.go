@@ -47,7 +47,9 @@ func bookingPage(v *visit) (page, error) {
 	start = later(start, v.now.Truncate(time.Minute))
 	v.setTime("startTime", start)
 	v.setTime("endTime", start.Add(suggestedLength))
-	for name, value := range map[string]string{"pick": "nodeSelector", "action": maintenance.ActionManual, "maxUnavailable": "1"} {
+	for name, value := range map[string]string{
+		"pick": "nodeSelector", "action": maintenance.ActionManual, "maxUnavailable": "1",
+	} {
 		v.suggest(name, value)
 	}
 	if clusters := v.caller.GetClusters(); len(clusters) == 1 {
@@ -65,7 +67,10 @@ func bookingForm(v *visit, r *review, refusal error) (page, error) {
 	for _, action := range actions {
 		names = append(names, idOf(action.GetName()))
 	}
-	return page{title: "Book a window", section: "Calendar", refusal: refusal, body: bookingView(form{v, refusal}, plainOptions(names), r)}, err
+	return page{
+		title: "Book a window", section: "Calendar", refusal: refusal,
+		body: bookingView(form{v, refusal}, plainOptions(names), r),
+	}, err
 }
 
 // submitBooking books only what has been reviewed. Anything else is reviewed first.
@@ -103,11 +108,11 @@ func submitBooking(v *visit) (page, error) {
 func (v *visit) bookedWindow() (*v1.Window, error) {
 	start, end, err := v.times()
 	w := &v1.Window{
-		Title: v.value("title"), Ticket: v.value("ticket"), TicketUrl: v.value("ticketUrl"), Message: v.value("message"),
-		Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
+		Title: v.value("title"), Ticket: v.value("ticket"), TicketUrl: v.value("ticketUrl"),
+		Message: v.value("message"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
 		StartTime: stampOf(start), EndTime: stampOf(end), TimeZone: v.zone.String(),
-		ChangeType: v1.Window_ChangeType(v1.Window_ChangeType_value[v.value("changeType")]), Action: v.value("action"),
-		Parameters: map[string]string{},
+		ChangeType: v1.Window_ChangeType(v1.Window_ChangeType_value[v.value("changeType")]),
+		Action:     v.value("action"), Parameters: map[string]string{},
 	}
 	if maintenance.ChangeType(w.GetChangeType().String()).WorksOnNodes() {
 		w.MaxUnavailable, w.AllNodes = v.value("maxUnavailable"), v.value("pick") == "allNodes"
@@ -118,7 +123,10 @@ func (v *visit) bookedWindow() (*v1.Window, error) {
 			w.NodeSelector = v.value("nodeSelector")
 		}
 		if len(v.values("drain")) > 0 {
-			w.Drain = &v1.Drain{DeleteEmptyDirData: v.chose("drain", "deleteEmptyDirData"), EvictUnmanaged: v.chose("drain", "evictUnmanaged")}
+			w.Drain = &v1.Drain{
+				DeleteEmptyDirData: v.chose("drain", "deleteEmptyDirData"),
+				EvictUnmanaged:     v.chose("drain", "evictUnmanaged"),
+			}
 		}
 	}
 	for line := range strings.Lines(v.value("parameters")) {
@@ -142,8 +150,9 @@ func (r *review) findSlot(v *visit) {
 		needed = timeOf(r.GetEndTime()).Sub(start)
 	}
 	found, err := v.api.calendar.FindSlots(v.ctx, &v1.FindSlotsRequest{
-		Clusters: r.GetClusters(), ClusterSelector: r.GetClusterSelector(), NodeSelector: r.GetNodeSelector(), ChangeType: r.GetChangeType(),
-		StartTime: stampOf(start), Duration: durationpb.New(needed), AvoidWindows: true, Count: 1,
+		Clusters: r.GetClusters(), ClusterSelector: r.GetClusterSelector(),
+		NodeSelector: r.GetNodeSelector(), ChangeType: r.GetChangeType(), StartTime: stampOf(start),
+		Duration: durationpb.New(needed), AvoidWindows: true, Count: 1,
 	})
 	if r.noSlot = err; len(found.GetSlots()) > 0 {
 		r.slot = found.GetSlots()[0]
@@ -172,5 +181,6 @@ func summaryOf(p *v1.Preflight) string {
 
 func blockingFirst(findings []*v1.Preflight_Finding) []*v1.Preflight_Finding {
 	warns := func(f *v1.Preflight_Finding) bool { return !f.GetBlocking() }
-	return slices.Concat(slices.DeleteFunc(slices.Clone(findings), warns), slices.DeleteFunc(slices.Clone(findings), (*v1.Preflight_Finding).GetBlocking))
+	return slices.Concat(slices.DeleteFunc(slices.Clone(findings), warns),
+		slices.DeleteFunc(slices.Clone(findings), (*v1.Preflight_Finding).GetBlocking))
 }

@@ -42,7 +42,9 @@ func calendarPage(v *visit) (page, error) {
 	var group errgroup.Group
 	read := func(req *v1.GetCalendarRequest) (entries []*v1.CalendarEntry, omissions []string, err error) {
 		reply, err := v.api.calendar.GetCalendar(v.ctx, req)
-		return slices.DeleteFunc(reply.GetEntries(), func(e *v1.CalendarEntry) bool { return !q.keeps(e) }), reply.GetWarnings(), err
+		return slices.DeleteFunc(reply.GetEntries(), func(e *v1.CalendarEntry) bool {
+			return !q.keeps(e)
+		}), reply.GetWarnings(), err
 	}
 	group.Go(func() (err error) {
 		c.entries, c.omissions, err = read(q.request(c.Start, c.End, q.onTimeline()))
@@ -122,7 +124,9 @@ func (c *calendar) comingUp(v *visit) (entries []*v1.CalendarEntry) {
 
 // legend has the common states always, and the others where they are shown.
 func (c *calendar) legend() (looks []look) {
-	shown := map[v1.Window_State]bool{v1.Window_PLANNED: true, v1.Window_RUNNING: true, v1.Window_SUCCEEDED: true, v1.Window_FAILED: true}
+	shown := map[v1.Window_State]bool{
+		v1.Window_PLANNED: true, v1.Window_RUNNING: true, v1.Window_SUCCEEDED: true, v1.Window_FAILED: true,
+	}
 	for _, e := range c.entries {
 		shown[e.GetState()] = true
 	}

@@ -48,14 +48,18 @@ type calendarQuery struct {
 }
 
 func (v *visit) calendarQuery() (q calendarQuery, err error) {
-	q = calendarQuery{date: v.today(), clusters: v.values("cluster"), selector: v.value("selector"), search: v.value("q"), hidden: v.values("hide")}
+	q = calendarQuery{
+		date: v.today(), clusters: v.values("cluster"), selector: v.value("selector"),
+		search: v.value("q"), hidden: v.values("hide"),
+	}
 	at := slices.IndexFunc(views, func(known view) bool { return known.name == cmp.Or(v.value("view"), "week") })
 	if at < 0 {
 		return q, notOneOf("view", v.value("view"), "day, week, month, grid or agenda")
 	}
 	q.view = views[at]
 	if text := v.value("date"); text != "" {
-		if q.date.Time, err = time.Parse(time.DateOnly, text); err != nil || q.date.Year() < 1971 || q.date.Year() > 9000 {
+		q.date.Time, err = time.Parse(time.DateOnly, text)
+		if err != nil || q.date.Year() < 1971 || q.date.Year() > 9000 {
 			return q, notOneOf("date", text, "a date such as "+v.today().String())
 		}
 	}
@@ -124,7 +128,8 @@ func (q *calendarQuery) request(start, end time.Time, hours bool) *v1.GetCalenda
 		req.Limit = agendaLimit
 	}
 	for kind, wanted := range map[v1.CalendarEntry_Kind]bool{
-		v1.CalendarEntry_OCCURRENCE: q.shows("recurring"), v1.CalendarEntry_EXCLUSION: q.shows("freezes"), v1.CalendarEntry_HOURS: hours && q.shows("hours"),
+		v1.CalendarEntry_OCCURRENCE: q.shows("recurring"), v1.CalendarEntry_EXCLUSION: q.shows("freezes"),
+		v1.CalendarEntry_HOURS: hours && q.shows("hours"),
 	} {
 		if wanted {
 			req.Kinds = append(req.Kinds, kind)

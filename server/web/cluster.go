@@ -44,7 +44,8 @@ func clustersPage(v *visit) (page, error) {
 }
 
 func troubled(c *v1.Cluster) bool {
-	return !c.GetReachable() || c.GetDuplicateOf() != "" || len(c.GetMissingPermissions())+len(c.GetUnexplainedClaims()) > 0
+	return !c.GetReachable() || c.GetDuplicateOf() != "" ||
+		len(c.GetMissingPermissions())+len(c.GetUnexplainedClaims()) > 0
 }
 
 func channelOf(c *v1.Cluster) string {
@@ -62,7 +63,9 @@ func clusterPage(v *visit) (_ page, err error) {
 		return page{}, err
 	}
 	d.nodes, err = collect((*v1.ListNodesResponse).GetNodes, func(token string) (*v1.ListNodesResponse, error) {
-		reply, err := v.api.nodes.ListNodes(v.ctx, &v1.ListNodesRequest{Parent: d.GetName(), PageSize: largestPage, PageToken: token})
+		reply, err := v.api.nodes.ListNodes(v.ctx, &v1.ListNodesRequest{
+			Parent: d.GetName(), PageSize: largestPage, PageToken: token,
+		})
 		d.stale = d.stale || reply.GetStale()
 		return reply, err
 	})
@@ -71,24 +74,32 @@ func clusterPage(v *visit) (_ page, err error) {
 
 // raised are the conditions of a node that are not False.
 func raised(n *v1.Node) []*v1.Node_Condition {
-	return slices.DeleteFunc(slices.Clone(n.GetConditions()), func(c *v1.Node_Condition) bool { return c.GetStatus() == "False" })
+	return slices.DeleteFunc(slices.Clone(n.GetConditions()), func(c *v1.Node_Condition) bool {
+		return c.GetStatus() == "False"
+	})
 }
 
 // notable are the nodes with something to say, and those that only have work planned come last.
 func (d *clusterDetail) notable() []*v1.Node {
-	nodes := slices.DeleteFunc(slices.Clone(d.nodes), func(n *v1.Node) bool { return n.GetState() == v1.Node_HEALTHY && len(raised(n)) == 0 })
+	nodes := slices.DeleteFunc(slices.Clone(d.nodes), func(n *v1.Node) bool {
+		return n.GetState() == v1.Node_HEALTHY && len(raised(n)) == 0
+	})
 	slices.SortStableFunc(nodes, func(a, b *v1.Node) int { return cmp.Compare(b.GetState(), a.GetState()) })
 	return nodes
 }
 
 func nodePage(v *visit) (page, error) {
-	node, err := v.api.nodes.GetNode(v.ctx, &v1.GetNodeRequest{Name: v.clusterName() + "/nodes/" + v.r.PathValue("node")})
+	node, err := v.api.nodes.GetNode(v.ctx, &v1.GetNodeRequest{
+		Name: v.clusterName() + "/nodes/" + v.r.PathValue("node"),
+	})
 	return page{title: node.GetNode(), section: "Clusters", body: nodeView(v, node)}, err
 }
 
 // recommendationsPage stands apart because it reads the whole cluster, which is too much for every change.
 func recommendationsPage(v *visit) (page, error) {
-	found, err := v.api.nodes.ListRecommendations(v.ctx, &v1.ListRecommendationsRequest{Parent: v.clusterName(), PageSize: recommendationsOnPage})
+	found, err := v.api.nodes.ListRecommendations(v.ctx, &v1.ListRecommendationsRequest{
+		Parent: v.clusterName(), PageSize: recommendationsOnPage,
+	})
 	return page{title: "Recommendations", section: "Clusters", body: recommendationsView(found, err)}, nil
 }
 

@@ -46,5 +46,6 @@ func (v *visit) startIn(d day, e *v1.CalendarEntry) string {
 // freezesFirst keeps a busy day's freeze among the few entries that its cell has room for.
 func (d day) freezesFirst() []*v1.CalendarEntry {
 	freezes := slices.DeleteFunc(slices.Clone(d.entries), isWork)
-	return append(freezes, slices.DeleteFunc(slices.Clone(d.entries), func(e *v1.CalendarEntry) bool { return !isWork(e) })...)
+	return append(freezes,
+		slices.DeleteFunc(slices.Clone(d.entries), func(e *v1.CalendarEntry) bool { return !isWork(e) })...)
 }

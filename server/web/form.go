@@ -70,7 +70,8 @@ func (v *visit) time(name string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	if exact, err := time.Parse(time.RFC3339Nano, v.value(name+exactSuffix)); err == nil && exact.In(v.zone).Format(localLayout) == text {
+	exact, err := time.Parse(time.RFC3339Nano, v.value(name+exactSuffix))
+	if err == nil && exact.In(v.zone).Format(localLayout) == text {
 		return exact, nil
 	}
 	t, err := timetext.ParseTime(text, v.zone)

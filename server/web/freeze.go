@@ -41,9 +41,9 @@ func submitFreeze(v *visit) (page, error) {
 	freeze, err := v.api.exclusions.CreateExclusion(v.ctx, &v1.CreateExclusionRequest{
 		ExclusionId: freezeID(v.value("title"), v.value("requestId")), RequestId: v.value("requestId"),
 		Exclusion: &v1.Exclusion{
-			Title: v.value("title"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"), NodeSelector: v.value("nodeSelector"),
-			StartTime: stampOf(start), EndTime: stampOf(end), TimeZone: v.zone.String(),
-			Scope: v1.Exclusion_Scope(v1.Exclusion_Scope_value[v.value("scope")]),
+			Title: v.value("title"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
+			NodeSelector: v.value("nodeSelector"), StartTime: stampOf(start), EndTime: stampOf(end),
+			TimeZone: v.zone.String(), Scope: v1.Exclusion_Scope(v1.Exclusion_Scope_value[v.value("scope")]),
 		},
 	})
 	if err != nil {
@@ -72,7 +72,9 @@ func freezePage(v *visit) (page, error) {
 	name := "exclusions/" + v.r.PathValue("freeze")
 	var refusal error
 	if v.posted() {
-		_, refusal = v.api.exclusions.DeleteExclusion(v.ctx, &v1.DeleteExclusionRequest{Name: name, Etag: v.value("etag"), RequestId: v.value("requestId")})
+		_, refusal = v.api.exclusions.DeleteExclusion(v.ctx, &v1.DeleteExclusionRequest{
+			Name: name, Etag: v.value("etag"), RequestId: v.value("requestId"),
+		})
 		if refusal == nil {
 			return page{redirect: v.next(v.link("/"))}, nil
 		}

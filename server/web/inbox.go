@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	activeWindows = "state = PENDING_APPROVAL OR state = RUNNING OR state = PAUSED OR state = HALTED OR state = CANCELLING OR state = ROLLING_BACK"
-	manualTasks   = `action = "manual"`
+	activeWindows = "state = PENDING_APPROVAL OR state = RUNNING OR state = PAUSED OR state = HALTED OR " +
+		"state = CANCELLING OR state = ROLLING_BACK"
+	manualTasks = `action = "manual"`
 	// heldTasks begins with the term that has an index, so that history costs nothing.
 	heldTasks    = "holdsNode = true AND (state = FAILED OR " + manualTasks + ")"
 	itemsInInbox = 100
@@ -50,7 +51,8 @@ func (v *visit) readInbox() (*inbox, error) {
 		}
 		// A task that waits for its successor to be made holds no node yet.
 		strategy := w.GetStrategy()
-		if maintenance.WaitsForPerson(cmp.Or(strategy.GetSurge().GetProvision(), strategy.GetBlueGreen().GetProvision())) {
+		provision := cmp.Or(strategy.GetSurge().GetProvision(), strategy.GetBlueGreen().GetProvision())
+		if maintenance.WaitsForPerson(provision) {
 			more, err := v.api.allTasks(v.ctx, w.GetName(), "holdsNode = false AND "+manualTasks)
 			if err != nil {
 				return nil, err

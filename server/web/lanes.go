@@ -46,7 +46,10 @@ func (c *calendar) lanes(v *visit) (lanes []lane) {
 			spans[e.GetName()] = append(spans[e.GetName()], recurrence.Interval{Start: start, End: end})
 			continue
 		}
-		bar := timeline.Bar[*laneEntry]{Item: &laneEntry{e, entryLook(e), v.linkToEntry(e), v.describe(e)}, Label: e.GetTitle(), Mark: c.Of(start, end)}
+		bar := timeline.Bar[*laneEntry]{
+			Item: &laneEntry{e, entryLook(e), v.linkToEntry(e), v.describe(e)}, Label: e.GetTitle(),
+			Mark: c.Of(start, end),
+		}
 		for _, id := range e.GetClusters() {
 			bars[place{id, e.GetKind()}] = append(bars[place{id, e.GetKind()}], bar)
 		}
@@ -58,7 +61,8 @@ func (c *calendar) lanes(v *visit) (lanes []lane) {
 	}
 	for _, cluster := range c.clusters {
 		l := lane{id: idOf(cluster.GetName()), cluster: cluster}
-		windows, occurrences := bars[place{l.id, v1.CalendarEntry_WINDOW}], bars[place{l.id, v1.CalendarEntry_OCCURRENCE}]
+		windows := bars[place{l.id, v1.CalendarEntry_WINDOW}]
+		occurrences := bars[place{l.id, v1.CalendarEntry_OCCURRENCE}]
 		if len(c.calendarQuery.clusters) > 0 && !slices.Contains(c.calendarQuery.clusters, l.id) ||
 			!selector.Matches(labels.Set(cluster.GetLabels())) || c.searches() && len(windows)+len(occurrences) == 0 {
 			continue
@@ -67,7 +71,8 @@ func (c *calendar) lanes(v *visit) (lanes []lane) {
 		for _, freeze := range freezes {
 			l.freezes = append(l.freezes, freeze.Mark)
 		}
-		l.rows = slices.Concat(timeline.Pack(freezes, 1), timeline.Pack(windows, labelledRows), timeline.Pack(occurrences, labelledRows/2))
+		l.rows = slices.Concat(timeline.Pack(freezes, 1), timeline.Pack(windows, labelledRows),
+			timeline.Pack(occurrences, labelledRows/2))
 		if c.shows("hours") {
 			all, some := permitted(rules, cluster, c.Interval)
 			l.hours, l.someHours = c.Path(all), c.Path(some)
@@ -87,7 +92,9 @@ type hourRule struct {
 func hourRules(policies []*v1.Policy, spans map[string][]recurrence.Interval) (rules []hourRule) {
 	for _, p := range policies {
 		if len(p.GetHours()) > 0 {
-			rules = append(rules, hourRule{p, maintenance.Selector(p.GetClusterSelector()), recurrence.NewSet(spans[p.GetName()]...)})
+			rules = append(rules, hourRule{
+				p, maintenance.Selector(p.GetClusterSelector()), recurrence.NewSet(spans[p.GetName()]...),
+			})
 		}
 	}
 	return rules
@@ -97,7 +104,8 @@ func hourRules(policies []*v1.Policy, spans map[string][]recurrence.Interval) (r
 func permitted(rules []hourRule, cluster *v1.Cluster, within recurrence.Interval) (all, some recurrence.Set) {
 	all, some = recurrence.NewSet(within), recurrence.NewSet(within)
 	for _, rule := range rules {
-		if slices.Contains(rule.GetClusters(), idOf(cluster.GetName())) || rule.GetClusterSelector() != "" && rule.selector.Matches(labels.Set(cluster.GetLabels())) {
+		if slices.Contains(rule.GetClusters(), idOf(cluster.GetName())) ||
+			rule.GetClusterSelector() != "" && rule.selector.Matches(labels.Set(cluster.GetLabels())) {
 			if all = all.Intersect(rule.open); rule.GetNodeSelector() == "" {
 				some = some.Intersect(rule.open)
 			}

@@ -34,8 +34,9 @@ var windowLooks = map[v1.Window_State]look{
 
 // windowStates is the order of legends and menus.
 var windowStates = []v1.Window_State{
-	v1.Window_PLANNED, v1.Window_PENDING_APPROVAL, v1.Window_RUNNING, v1.Window_PAUSED, v1.Window_HALTED, v1.Window_SUCCEEDED,
-	v1.Window_FAILED, v1.Window_CANCELLING, v1.Window_CANCELLED, v1.Window_EXPIRED, v1.Window_ROLLING_BACK, v1.Window_ROLLED_BACK,
+	v1.Window_PLANNED, v1.Window_PENDING_APPROVAL, v1.Window_RUNNING, v1.Window_PAUSED,
+	v1.Window_HALTED, v1.Window_SUCCEEDED, v1.Window_FAILED, v1.Window_CANCELLING,
+	v1.Window_CANCELLED, v1.Window_EXPIRED, v1.Window_ROLLING_BACK, v1.Window_ROLLED_BACK,
 }
 
 var taskLooks = map[v1.Task_State]look{

@@ -9,11 +9,15 @@ func occurrencePage(v *visit) (page, error) {
 	name, at := "schedules/"+v.r.PathValue("schedule"), v.instant("at")
 	var refusal error
 	if v.posted() && !at.IsZero() {
-		_, refusal = v.api.schedules.SkipSchedule(v.ctx, &v1.SkipScheduleRequest{Name: name, StartTime: stampOf(at), RequestId: v.value("requestId")})
+		_, refusal = v.api.schedules.SkipSchedule(v.ctx, &v1.SkipScheduleRequest{
+			Name: name, StartTime: stampOf(at), RequestId: v.value("requestId"),
+		})
 		if refusal == nil {
 			return page{redirect: v.next(v.link("/"))}, nil
 		}
 	}
 	schedule, err := v.api.schedules.GetSchedule(v.ctx, &v1.GetScheduleRequest{Name: name})
-	return page{title: "Schedule", section: "Calendar", refusal: refusal, body: occurrenceView(form{v, refusal}, schedule, at)}, err
+	return page{
+		title: "Schedule", section: "Calendar", refusal: refusal, body: occurrenceView(form{v, refusal}, schedule, at),
+	}, err
 }

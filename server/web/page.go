@@ -19,7 +19,8 @@ import (
 
 var (
 	errNoSuchPage  = status.Error(codes.NotFound, "There is no page at this address.")
-	errForeignForm = status.Error(codes.PermissionDenied, "The form came from another site or an earlier sign-in, so nothing was done. Load the page again.")
+	errForeignForm = status.Error(codes.PermissionDenied,
+		"The form came from another site or an earlier sign-in, so nothing was done. Load the page again.")
 )
 
 // page is an answer: a body in the site's frame, a redirect, or a file.
@@ -84,8 +85,9 @@ func (v *visit) failure(err error) page {
 		return v.askToSignIn(err)
 	}
 	title := cmp.Or(map[codes.Code]string{
-		codes.NotFound: "Not found", codes.PermissionDenied: "Not allowed", codes.InvalidArgument: "That address has a mistake",
-		codes.Unavailable: "Not available just now", codes.ResourceExhausted: "The server is busy",
+		codes.NotFound: "Not found", codes.PermissionDenied: "Not allowed",
+		codes.InvalidArgument: "That address has a mistake",
+		codes.Unavailable:     "Not available just now", codes.ResourceExhausted: "The server is busy",
 	}[status.Code(err)], "That did not work")
 	return page{title: title, refusal: err, body: failureView(v, title, err)}
 }
@@ -104,7 +106,8 @@ func (v *visit) askToSignIn(cause error) page {
 // invalid refuses a value of a form or an address in the way that the API refuses a field.
 func invalid(field string, cause error) error {
 	st := status.New(codes.InvalidArgument, field+": "+cause.Error())
-	if detailed, err := st.WithDetails(&errdetails.BadRequest{FieldViolations: []*errdetails.BadRequest_FieldViolation{{Field: field}}}); err == nil {
+	violations := []*errdetails.BadRequest_FieldViolation{{Field: field}}
+	if detailed, err := st.WithDetails(&errdetails.BadRequest{FieldViolations: violations}); err == nil {
 		return detailed.Err()
 	}
 	return st.Err()

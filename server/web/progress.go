@@ -67,9 +67,9 @@ func wavesOf(w *v1.Window, tasks []*v1.Task) (waves []*wave) {
 		p := own.progress
 		p.Total++
 		*map[v1.Task_State]*int32{
-			v1.Task_STATE_UNSPECIFIED: &p.Planned, v1.Task_PLANNED: &p.Planned, v1.Task_DRAINING: &p.Draining, v1.Task_MAINTAINING: &p.Maintaining,
-			v1.Task_VERIFYING: &p.Verifying, v1.Task_SUCCEEDED: &p.Succeeded, v1.Task_FAILED: &p.Failed, v1.Task_SKIPPED: &p.Skipped,
-			v1.Task_CANCELLED: &p.Cancelled,
+			v1.Task_STATE_UNSPECIFIED: &p.Planned, v1.Task_PLANNED: &p.Planned, v1.Task_DRAINING: &p.Draining,
+			v1.Task_MAINTAINING: &p.Maintaining, v1.Task_VERIFYING: &p.Verifying, v1.Task_SUCCEEDED: &p.Succeeded,
+			v1.Task_FAILED: &p.Failed, v1.Task_SKIPPED: &p.Skipped, v1.Task_CANCELLED: &p.Cancelled,
 		}[t.GetState()]++
 	}
 	if waves[len(waves)-1].progress.GetTotal() == 0 {

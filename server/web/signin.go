@@ -76,7 +76,8 @@ func leaveForProvider(v *visit) (page, error) {
 	address, err := v.config.Provider.LoginURL(v.ctx, login.Login, v.callbackURL())
 	if err != nil {
 		v.config.Log.WarnContext(v.ctx, "an OIDC sign-in did not start", "error", err)
-		return v.refuseSignIn(login.Next, status.Error(codes.Unavailable, "The identity provider cannot be reached. Try again, or use a token."))
+		return v.refuseSignIn(login.Next,
+			status.Error(codes.Unavailable, "The identity provider cannot be reached. Try again, or use a token."))
 	}
 	data, err := json.Marshal(login)
 	v.setCookie(loginCookie, base64.RawURLEncoding.EncodeToString(data), loginTimeout)
@@ -89,8 +90,10 @@ func returnFromProvider(v *visit) (page, error) {
 	}
 	var login pendingLogin
 	data, _ := base64.RawURLEncoding.DecodeString(v.cookie(v.cookieName(loginCookie)))
-	if json.Unmarshal(data, &login) != nil || login.State == "" || subtle.ConstantTimeCompare([]byte(login.State), []byte(v.value("state"))) != 1 {
-		return v.refuseSignIn("/", status.Error(codes.Unauthenticated, "That sign-in began in another browser, or too long ago. Start again."))
+	if json.Unmarshal(data, &login) != nil || login.State == "" ||
+		subtle.ConstantTimeCompare([]byte(login.State), []byte(v.value("state"))) != 1 {
+		return v.refuseSignIn("/",
+			status.Error(codes.Unauthenticated, "That sign-in began in another browser, or too long ago. Start again."))
 	}
 	v.setCookie(loginCookie, "", -time.Second)
 	next := localPath(login.Next)
@@ -98,12 +101,14 @@ func returnFromProvider(v *visit) (page, error) {
 		next = "/"
 	}
 	if refusal := v.value("error"); refusal != "" {
-		return v.refuseSignIn(next, status.Errorf(codes.Unauthenticated, "The identity provider refused: %s %s", refusal, v.value("error_description")))
+		return v.refuseSignIn(next, status.Errorf(codes.Unauthenticated,
+			"The identity provider refused: %s %s", refusal, v.value("error_description")))
 	}
 	token, err := v.config.Provider.Redeem(v.ctx, login.Login, v.callbackURL(), v.value("code"))
 	if err != nil {
 		v.config.Log.WarnContext(v.ctx, "an OIDC sign-in failed", "error", err)
-		return v.refuseSignIn(next, status.Error(codes.Unauthenticated, "The identity provider did not confirm the sign-in. The server's log says why."))
+		return v.refuseSignIn(next, status.Error(codes.Unauthenticated,
+			"The identity provider did not confirm the sign-in. The server's log says why."))
 	}
 	return v.signIn(token, next)
 }

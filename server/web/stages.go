@@ -70,6 +70,7 @@ func sortTasks(tasks []*v1.Task, paged bool) {
 		if paged {
 			byCluster = 0
 		}
-		return cmp.Or(byCluster, cmp.Compare(rank(a), rank(b)), timeOf(a.GetStartTime()).Compare(timeOf(b.GetStartTime())))
+		return cmp.Or(byCluster, cmp.Compare(rank(a), rank(b)),
+			timeOf(a.GetStartTime()).Compare(timeOf(b.GetStartTime())))
 	})
 }

@@ -22,14 +22,17 @@ type ownedTask struct {
 
 var taskVerbs = []verb[ownedTask]{
 	{
-		name: "complete", label: "Mark done", icon: "check", style: "primary", method: v1.TaskService_CompleteTask_FullMethodName,
-		effect:  "This step is reported as done, and the task goes on. After its last step the node is back in service.",
+		name: "complete", label: "Mark done", icon: "check", style: "primary",
+		method: v1.TaskService_CompleteTask_FullMethodName,
+		effect: "This step is reported as done, and the task goes on. " +
+			"After its last step the node is back in service.",
 		fits:    func(_ *visit, t ownedTask) bool { return maintenance.WaitsForPerson(t.GetAction()) },
 		request: func(v *visit, _ ownedTask) (proto.Message, error) { return completion(v, "") },
 		prepare: noteRun, details: stepDetails, fields: completionFields,
 	},
 	{
-		name: "fail", label: "Mark failed", icon: "cross", style: "danger", method: v1.TaskService_CompleteTask_FullMethodName,
+		name: "fail", label: "Mark failed", icon: "cross", style: "danger",
+		method: v1.TaskService_CompleteTask_FullMethodName,
 		effect: "The action is reported as failed. The node stays cordoned until someone retries or releases it.",
 		fits:   func(_ *visit, t ownedTask) bool { return t.GetAction() != "" },
 		request: func(v *visit, _ ownedTask) (proto.Message, error) {
@@ -42,18 +45,20 @@ var taskVerbs = []verb[ownedTask]{
 		prepare: noteRun, details: stepDetails, fields: failureFields,
 	},
 	{
-		name: "retry", label: "Retry", icon: "repeat", style: "primary", method: v1.TaskService_RetryTask_FullMethodName,
-		effect: "The task is queued again, from its drain on.",
+		name: "retry", label: "Retry", icon: "repeat", style: "primary",
+		method: v1.TaskService_RetryTask_FullMethodName, effect: "The task is queued again, from its drain on.",
 		fits: func(v *visit, t ownedTask) bool {
 			w := t.window
 			cancelled := w.GetState() == v1.Window_CANCELLED || w.GetState() == v1.Window_CANCELLING
 			over := w.GetRollback() != nil || w.GetEndTime() != nil && timeOf(w.GetEndTime()).Before(v.now)
-			return t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "" && !cancelled && (!over || t.GetKind() == v1.Task_ROLLBACK)
+			return t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "" && !cancelled &&
+				(!over || t.GetKind() == v1.Task_ROLLBACK)
 		},
 		request: plain[ownedTask](&v1.RetryTaskRequest{}),
 	},
 	{
-		name: "release", label: "Release", icon: "undo", style: "danger", method: v1.TaskService_ReleaseTask_FullMethodName,
+		name: "release", label: "Release", icon: "undo", style: "danger",
+		method: v1.TaskService_ReleaseTask_FullMethodName,
 		effect: "The node is uncordoned without verification, on your word that it is fit for work. That is recorded.",
 		fits: func(_ *visit, t ownedTask) bool {
 			return t.GetHoldsNode() && (t.GetState() == v1.Task_FAILED || t.GetState() == v1.Task_PLANNED)
@@ -62,9 +67,11 @@ var taskVerbs = []verb[ownedTask]{
 	},
 	{
 		name: "skip", label: "Skip", icon: "skip", method: v1.TaskService_SkipTask_FullMethodName,
-		effect: "The task ends without its action. A node that is being drained goes back into service. A task that has failed stays a failure, but holds nothing up.",
+		effect: "The task ends without its action. A node that is being drained goes back into service. " +
+			"A task that has failed stays a failure, but holds nothing up.",
 		fits: func(_ *visit, t ownedTask) bool {
-			return t.GetState() == v1.Task_DRAINING || !t.GetHoldsNode() && (t.GetState() == v1.Task_PLANNED || t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "")
+			unsettled := t.GetState() == v1.Task_PLANNED || t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == ""
+			return t.GetState() == v1.Task_DRAINING || !t.GetHoldsNode() && unsettled
 		},
 		request: plain[ownedTask](&v1.SkipTaskRequest{}),
 	},
@@ -93,7 +100,8 @@ func stepDetails(_ *visit, t ownedTask) (templ.Component, error) { return stepVi
 func completion(v *visit, failure string) (proto.Message, error) {
 	run, _ := strconv.ParseInt(v.value("run"), 10, 32)
 	if run <= 0 {
-		return nil, status.Error(codes.FailedPrecondition, "The task was not waiting for an action when this form was opened. Close it and look again.")
+		return nil, status.Error(codes.FailedPrecondition,
+			"The task was not waiting for an action when this form was opened. Close it and look again.")
 	}
 	return &v1.CompleteTaskRequest{Run: int32(run), Error: failure, Node: v.value("node")}, nil
 }

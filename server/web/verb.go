@@ -68,7 +68,10 @@ func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subje
 	if err == nil && v.posted() {
 		return page{redirect: v.next(back)}, nil
 	}
-	c := confirmation{form: form{v, err}, title: b.label, subject: about, effect: b.effect, style: b.style, back: back, fields: b.fields}
+	c := confirmation{
+		form: form{v, err}, title: b.label, subject: about, effect: b.effect, style: b.style,
+		back: back, fields: b.fields,
+	}
 	c.impossible = err != nil && !v.posted() && fieldOf(err) == ""
 	if b.details != nil {
 		if c.details, err = b.details(v, subject); err != nil {

@@ -147,7 +147,9 @@ func (v *visit) linkWith(path string, query url.Values) string {
 func (v *visit) linkTo(name string) string {
 	collection, rest, _ := strings.Cut(name, "/")
 	id, _, _ := strings.Cut(rest, "/")
-	page := map[string]string{"windows": "/windows/", "clusters": "/clusters/", "exclusions": "/freezes/", "schedules": "/schedules/"}[collection]
+	page := map[string]string{
+		"windows": "/windows/", "clusters": "/clusters/", "exclusions": "/freezes/", "schedules": "/schedules/",
+	}[collection]
 	if page == "" || id == "" {
 		return ""
 	}
@@ -159,7 +161,9 @@ func (v *visit) next(fallback string) string { return cmp.Or(localPath(v.value("
 
 func localPath(address string) string {
 	// Browsers read a backslash as a slash, and drop tabs and line breaks, which Parse refuses.
-	if _, err := url.Parse(address); err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
+	_, err := url.Parse(address)
+	rooted := strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//")
+	if err != nil || !rooted || strings.Contains(address, `\`) {
 		return ""
 	}
 	return address

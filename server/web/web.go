@@ -23,7 +23,8 @@ const LivePath = "/live"
 const (
 	maxFormBytes       = 1 << 20
 	strangersFormBytes = 64 << 10
-	securityPolicy     = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	securityPolicy     = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 

@@ -29,7 +29,10 @@ func inBerlin(t *testing.T) clock {
 
 func TestForecast(t *testing.T) {
 	ran := func(cluster string, start, end int) *v1.Task {
-		return &v1.Task{Cluster: cluster, Wave: 1, State: v1.Task_SUCCEEDED, StartTime: stampOf(minute(start)), EndTime: stampOf(minute(end))}
+		return &v1.Task{
+			Cluster: cluster, Wave: 1, State: v1.Task_SUCCEEDED, StartTime: stampOf(minute(start)),
+			EndTime: stampOf(minute(end)),
+		}
 	}
 	running := &v1.Task{Cluster: "a", Wave: 1, State: v1.Task_DRAINING, StartTime: stampOf(minute(-4))}
 	waiting := func(cluster string, wave int32, n int) []*v1.Task {
@@ -41,13 +44,27 @@ func TestForecast(t *testing.T) {
 		tasks  []*v1.Task
 		want   time.Time
 	}{
-		"nothing timed":         {&v1.Window{}, append(waiting("a", 1, 2), running), time.Time{}},
-		"one at a time":         {&v1.Window{}, append(waiting("a", 1, 2), ran("a", -14, -4), running), minute(26)},
-		"two at a time":         {&v1.Window{}, append(waiting("a", 1, 3), ran("a", -10, 0), ran("a", -10, 0)), minute(20)},
-		"held below its budget": {&v1.Window{MaxUnavailable: "5"}, append(waiting("a", 1, 3), ran("a", -20, -10), ran("a", -10, 0)), minute(30)},
-		"clusters side by side": {&v1.Window{MaxUnavailable: "50%"}, slices.Concat(waiting("a", 1, 1), waiting("b", 1, 6), []*v1.Task{ran("a", -10, 0)}), minute(20)},
-		"a soak ahead":          {&v1.Window{Waves: waves}, slices.Concat(waiting("a", 1, 1), waiting("b", 2, 2), []*v1.Task{ran("a", -10, 0)}), minute(90)},
-		"in a soak":             {&v1.Window{Waves: waves, SoakEndTime: stampOf(minute(15))}, append(waiting("b", 2, 2), ran("a", -55, -45)), minute(35)},
+		"nothing timed": {&v1.Window{}, append(waiting("a", 1, 2), running), time.Time{}},
+		"one at a time": {&v1.Window{}, append(waiting("a", 1, 2), ran("a", -14, -4), running), minute(26)},
+		"two at a time": {
+			&v1.Window{}, append(waiting("a", 1, 3), ran("a", -10, 0), ran("a", -10, 0)), minute(20),
+		},
+		"held below its budget": {
+			&v1.Window{MaxUnavailable: "5"},
+			append(waiting("a", 1, 3), ran("a", -20, -10), ran("a", -10, 0)), minute(30),
+		},
+		"clusters side by side": {
+			&v1.Window{MaxUnavailable: "50%"},
+			slices.Concat(waiting("a", 1, 1), waiting("b", 1, 6), []*v1.Task{ran("a", -10, 0)}), minute(20),
+		},
+		"a soak ahead": {
+			&v1.Window{Waves: waves},
+			slices.Concat(waiting("a", 1, 1), waiting("b", 2, 2), []*v1.Task{ran("a", -10, 0)}), minute(90),
+		},
+		"in a soak": {
+			&v1.Window{Waves: waves, SoakEndTime: stampOf(minute(15))},
+			append(waiting("b", 2, 2), ran("a", -55, -45)), minute(35),
+		},
 	} {
 		if got := forecast(c.window, c.tasks, noon); !got.Equal(c.want) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
@@ -70,9 +87,11 @@ func TestShadedHoursAreThoseThatEveryPolicyPermits(t *testing.T) {
 		all, some recurrence.Set
 	}{
 		{"a", "prod", recurrence.Set{span(30, 40)}, recurrence.Set{span(20, 30)}},
-		{"b", "prod", recurrence.Set{span(0, 40)}, nil}, {"closed", "test", nil, nil}, {"free", "test", recurrence.Set{span(0, 60)}, nil},
+		{"b", "prod", recurrence.Set{span(0, 40)}, nil}, {"closed", "test", nil, nil},
+		{"free", "test", recurrence.Set{span(0, 60)}, nil},
 	} {
-		all, some := permitted(rules, &v1.Cluster{Name: "clusters/" + c.name, Labels: map[string]string{"env": c.env}}, span(0, 60))
+		all, some := permitted(rules,
+			&v1.Cluster{Name: "clusters/" + c.name, Labels: map[string]string{"env": c.env}}, span(0, 60))
 		if !slices.Equal(all, c.all) || !slices.Equal(some, c.some) {
 			t.Errorf("%s: got %v and %v, want %v and %v", c.name, all, some, c.all, c.some)
 		}
@@ -96,9 +115,10 @@ func TestAFormKeepsTheSecondOfARepeatedHour(t *testing.T) {
 func TestWords(t *testing.T) {
 	c := inBerlin(t)
 	for got, want := range map[string]string{
-		c.span(minute(-12*60), minute(-10*60)):                                "Sun 31 Oct, 02:00 CEST – 03:00 CET",
-		c.span(noon, time.Time{}):                                             "From Sun 31 Oct, 13:00 CET, no set end",
-		c.prose("Held until 2028-01-09T02:00:00Z or :release."):               "Held until Sun 9 Jan 2028, 03:00 CET or “Release”.",
+		c.span(minute(-12*60), minute(-10*60)): "Sun 31 Oct, 02:00 CEST – 03:00 CET",
+		c.span(noon, time.Time{}):              "From Sun 31 Oct, 13:00 CET, no set end",
+		c.prose("Held until 2028-01-09T02:00:00Z or :release."): "Held until Sun 9 Jan 2028, " +
+			"03:00 CET or “Release”.",
 		c.prose("Do it and then call :complete on windows/w/tasks/east.n-1."): "Do it and then press “Mark done”.",
 		c.relative(minute(26*60 + 5)):                                         "in 1 d 2 h",
 		words("DeprecatedAPI") + ", " + words(v1.Window_PATCH_UPGRADE):        "Deprecated API, Patch upgrade",

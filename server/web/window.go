@@ -34,8 +34,11 @@ func windowPage(v *visit) (_ page, err error) {
 	group.Go(func() (err error) { d.tasks, err = v.api.allTasks(v.ctx, d.GetName(), ""); return err })
 	group.Go(func() (err error) {
 		// Earlier events are those of a deleted window that had the same ID.
-		filter := fmt.Sprintf("window = %q AND time >= %q", idOf(d.GetName()), timeOf(d.GetCreateTime()).Format(time.RFC3339Nano))
-		d.events, err = v.api.events.ListEvents(v.ctx, &v1.ListEventsRequest{Filter: filter, OrderBy: "time desc", PageSize: eventsOnPage, PageToken: v.value("events")})
+		filter := fmt.Sprintf("window = %q AND time >= %q",
+			idOf(d.GetName()), timeOf(d.GetCreateTime()).Format(time.RFC3339Nano))
+		d.events, err = v.api.events.ListEvents(v.ctx, &v1.ListEventsRequest{
+			Filter: filter, OrderBy: "time desc", PageSize: eventsOnPage, PageToken: v.value("events"),
+		})
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -57,7 +60,8 @@ func (d *windowDetail) finish(c clock) (heading, value, note string) {
 	case final(state) && d.GetBeginTime() == nil:
 		return "Ended", c.moment(timeOf(d.GetFinishTime())), "No work began"
 	case final(state):
-		return "Finished", c.moment(timeOf(d.GetFinishTime())), "Took " + length(timeOf(d.GetFinishTime()).Sub(timeOf(d.GetBeginTime())))
+		return "Finished", c.moment(timeOf(d.GetFinishTime())), "Took " +
+			length(timeOf(d.GetFinishTime()).Sub(timeOf(d.GetBeginTime())))
 	case state == v1.Window_CANCELLING:
 		return estimated, "Soon", "Once the nodes at work are given back"
 	case at.IsZero():
@@ -121,7 +125,9 @@ func lateNodesOf(w *v1.Window) string {
 
 func downloadReport(v *visit) (page, error) {
 	id, extension := v.r.PathValue("window"), v.r.PathValue("format")
-	format, known := map[string]v1.ExportReportRequest_Format{"md": v1.ExportReportRequest_MARKDOWN, "csv": v1.ExportReportRequest_CSV}[extension]
+	format, known := map[string]v1.ExportReportRequest_Format{
+		"md": v1.ExportReportRequest_MARKDOWN, "csv": v1.ExportReportRequest_CSV,
+	}[extension]
 	if !known {
 		return page{}, errNoSuchPage
 	}
@@ -130,6 +136,7 @@ func downloadReport(v *visit) (page, error) {
 		return page{}, err
 	}
 	v.w.Header().Set("Content-Type", report.GetContentType())
-	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": id + "." + extension}))
+	v.w.Header().Set("Content-Disposition",
+		mime.FormatMediaType("attachment", map[string]string{"filename": id + "." + extension}))
 	return page{file: report.GetData()}, nil
 }

@@ -16,9 +16,11 @@ const atOnceField = "atOnce"
 
 var windowVerbs = []verb[*v1.Window]{
 	{
-		name: "approve", label: "Approve", icon: "check", style: "primary", method: v1.WindowService_ApproveWindow_FullMethodName,
-		effect: "The window may then run as shown here. A later edit needs a new approval, unless it only makes the window safer.",
-		fits:   func(_ *visit, w *v1.Window) bool { return awaitsApproval(w) }, details: approvalDetails,
+		name: "approve", label: "Approve", icon: "check", style: "primary",
+		method: v1.WindowService_ApproveWindow_FullMethodName,
+		effect: "The window may then run as shown here. " +
+			"A later edit needs a new approval, unless it only makes the window safer.",
+		fits: func(_ *visit, w *v1.Window) bool { return awaitsApproval(w) }, details: approvalDetails,
 		// The etag is that of the page with the button, so that nobody approves an edit which they have not seen.
 		request: func(v *visit, _ *v1.Window) (proto.Message, error) {
 			return &v1.ApproveWindowRequest{Etag: v.value("etag")}, nil
@@ -26,7 +28,8 @@ var windowVerbs = []verb[*v1.Window]{
 		prepare: func(v *visit, w *v1.Window) { v.suggest("etag", w.GetEtag()) }, fields: reasonField,
 	},
 	{
-		name: "resume", label: "Resume", icon: "play", style: "primary", method: v1.WindowService_ResumeWindow_FullMethodName,
+		name: "resume", label: "Resume", icon: "play", style: "primary",
+		method:  v1.WindowService_ResumeWindow_FullMethodName,
 		effect:  "Work goes on, and the failures so far no longer count towards a halt.",
 		fits:    inState(v1.Window_PAUSED, v1.Window_HALTED),
 		request: plain[*v1.Window](&v1.ResumeWindowRequest{}), fields: reasonField,
@@ -39,9 +42,11 @@ var windowVerbs = []verb[*v1.Window]{
 	},
 	{
 		name: "start", label: "Start now", icon: "play", method: v1.WindowService_StartNowWindow_FullMethodName,
-		effect: "Work starts regardless of the start time, permitted hours and freezes, and that is recorded. Budgets and approvals still hold.",
+		effect: "Work starts regardless of the start time, permitted hours and freezes, and that is recorded. " +
+			"Budgets and approvals still hold.",
 		fits: func(_ *visit, w *v1.Window) bool {
-			return open(w) && w.GetStartNow() == nil && (w.GetBeginTime() == nil || slices.ContainsFunc(groupBlockers(w), blockerGroup.onTheClock))
+			return open(w) && w.GetStartNow() == nil &&
+				(w.GetBeginTime() == nil || slices.ContainsFunc(groupBlockers(w), blockerGroup.onTheClock))
 		},
 		request: plain[*v1.Window](&v1.StartNowWindowRequest{}), fields: reasonField,
 	},
@@ -63,20 +68,24 @@ var windowVerbs = []verb[*v1.Window]{
 		},
 	},
 	{
-		name: "rollback", label: "Roll back", icon: "undo", style: "danger", method: v1.WindowService_RollbackWindow_FullMethodName,
+		name: "rollback", label: "Roll back", icon: "undo", style: "danger",
+		method: v1.WindowService_RollbackWindow_FullMethodName,
 		effect: "The window stops, and undoes its work on each node, newest first.",
 		fits: func(_ *visit, w *v1.Window) bool {
-			undoes := slices.ContainsFunc(w.GetSteps(), func(s *v1.Step) bool { return s.GetPhase() == v1.Step_ROLLBACK })
+			undoes := slices.ContainsFunc(w.GetSteps(), func(s *v1.Step) bool {
+				return s.GetPhase() == v1.Step_ROLLBACK
+			})
 			return w.GetBeginTime() != nil && w.GetRollback() == nil && w.GetChangeType() != v1.Window_ROTATION &&
 				(undoes || w.GetStrategy() != nil && w.GetState() != v1.Window_SUCCEEDED)
 		},
 		request: plain[*v1.Window](&v1.RollbackWindowRequest{}), fields: reasonField,
 	},
 	{
-		name: "cancel", label: "Cancel window", icon: "ban", style: "danger", method: v1.WindowService_CancelWindow_FullMethodName,
-		effect:  "Drains stop at once and their nodes go back into service. A node in maintenance finishes first. This cannot be undone.",
-		fits:    whileOpen,
-		request: plain[*v1.Window](&v1.CancelWindowRequest{}), fields: reasonField,
+		name: "cancel", label: "Cancel window", icon: "ban", style: "danger",
+		method: v1.WindowService_CancelWindow_FullMethodName,
+		effect: "Drains stop at once and their nodes go back into service. " +
+			"A node in maintenance finishes first. This cannot be undone.",
+		fits: whileOpen, request: plain[*v1.Window](&v1.CancelWindowRequest{}), fields: reasonField,
 	},
 }
 
@@ -85,7 +94,8 @@ func windowVerbPage(v *visit) (page, error) {
 	if err != nil {
 		return page{}, err
 	}
-	return serveVerb(v, windowVerbs, w, joined(titleOf(w), clustersOf(w), v.span(timeOf(w.GetStartTime()), timeOf(w.GetEndTime()))))
+	return serveVerb(v, windowVerbs, w,
+		joined(titleOf(w), clustersOf(w), v.span(timeOf(w.GetStartTime()), timeOf(w.GetEndTime()))))
 }
 
 func open(w *v1.Window) bool { return !final(w.GetState()) && w.GetState() != v1.Window_CANCELLING }
@@ -105,10 +115,13 @@ func rescheduling(v *visit, w *v1.Window) (proto.Message, error) {
 	hastened := timeOf(w.GetStartTime()).After(v.now) && !start.After(v.now) && v.now.Sub(start) <= 24*time.Hour
 	if err == nil && hastened && !v.chose(atOnceField, "yes") {
 		v.r.Form.Set(atOnceField, "asked")
-		err = invalid("startTime", errors.New("that start has passed, so work would begin at once; confirm that below, or choose a later time"))
+		err = invalid("startTime", errors.New("that start has passed, so work would begin at once; "+
+			"confirm that below, or choose a later time"))
 	}
 	return &v1.UpdateWindowRequest{
-		Window:     &v1.Window{Name: w.GetName(), Etag: v.value("etag"), StartTime: stampOf(start), EndTime: stampOf(end)},
+		Window: &v1.Window{
+			Name: w.GetName(), Etag: v.value("etag"), StartTime: stampOf(start), EndTime: stampOf(end),
+		},
 		UpdateMask: &fieldmaskpb.FieldMask{Paths: []string{"start_time", "end_time"}},
 	}, err
 }

@@ -80,7 +80,10 @@ type Period struct {
 
 // NewPeriod returns the days from one up to another.
 func NewPeriod(from, until Date, zone *time.Location) Period {
-	return Period{Scale: Scale{recurrence.Interval{Start: from.Begins(zone), End: until.Begins(zone)}}, From: from, Until: until, Zone: zone}
+	return Period{
+		Scale: Scale{recurrence.Interval{Start: from.Begins(zone), End: until.Begins(zone)}},
+		From:  from, Until: until, Zone: zone,
+	}
 }
 
 // Column is one day or one hour of a period.

@@ -36,12 +36,14 @@ func TestADayHasTheHoursThatItsClocksShow(t *testing.T) {
 		reached := 0
 		for _, hour := range p.Hours() {
 			if hour.Extent.Start != reached {
-				t.Errorf("%s in %s: a column starts at %d, and the last ended at %d", c.date, c.zone, hour.Extent.Start, reached)
+				t.Errorf("%s in %s: a column starts at %d, and the last ended at %d",
+					c.date, c.zone, hour.Extent.Start, reached)
 			}
 			shown, reached = append(shown, hour.Interval.Start.In(p.Zone).Format("15:04")), hour.Extent.End()
 		}
 		if len(shown) != c.hours || strings.Join(shown[:4], " ") != c.first || reached != Whole {
-			t.Errorf("%s in %s: got %v up to %d, want %d hours from %s", c.date, c.zone, shown, reached, c.hours, c.first)
+			t.Errorf("%s in %s: got %v up to %d, want %d hours from %s",
+				c.date, c.zone, shown, reached, c.hours, c.first)
 		}
 	}
 }
@@ -60,13 +62,19 @@ func TestPackedBarsAndLabelsNeverTouch(t *testing.T) {
 		slices.Sort(starts)
 		bars := make([]Bar[int], len(starts))
 		for i, start := range starts {
-			bars[i] = Bar[int]{Item: i, Label: strings.Repeat("x", rapid.IntRange(1, 60).Draw(t, "letters")), Mark: Extent{start, rapid.IntRange(0, Whole-start).Draw(t, "length")}}
+			bars[i] = Bar[int]{
+				Item: i, Label: strings.Repeat("x", rapid.IntRange(1, 60).Draw(t, "letters")),
+				Mark: Extent{start, rapid.IntRange(0, Whole-start).Draw(t, "length")},
+			}
 		}
 		placed := 0
 		for _, row := range Pack(bars, rapid.IntRange(1, 8).Draw(t, "rows")) {
 			reached := 0
 			for _, bar := range row {
-				for _, part := range map[Side][]Extent{Before: {bar.Room, bar.Mark}, After: {bar.Mark, bar.Room}, Inside: {bar.Mark}, Nowhere: {bar.Mark}}[bar.Side] {
+				parts := map[Side][]Extent{
+					Before: {bar.Room, bar.Mark}, After: {bar.Mark, bar.Room}, Inside: {bar.Mark}, Nowhere: {bar.Mark},
+				}
+				for _, part := range parts[bar.Side] {
 					if part.Start < reached || part.Length <= 0 || part.End() > Whole {
 						t.Fatalf("%+v is off the line, or begins before %d", bar, reached)
 					}
