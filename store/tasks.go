@@ -18,7 +18,8 @@ import (
 type Tasks struct{ source }
 
 // pendingAction is Run.Action while Run.Pending, and otherwise empty.
-const pendingAction = `CASE WHEN data -> 'run' ?| '{closed,result}' THEN '' ELSE coalesce(data #>> '{run,action}', '') END`
+const pendingAction = `CASE WHEN data -> 'run' ? 'result' OR data #>> '{run,state}' = 'Closed' THEN '' ` +
+	`ELSE coalesce(data #>> '{run,action}', '') END`
 
 // TaskSummary is a task without the list of its moved pods, which is most of what there is to decode.
 type TaskSummary struct {
