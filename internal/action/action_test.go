@@ -48,7 +48,9 @@ func TestCallbackToken(t *testing.T) {
 	}
 	payload, signature, _ := strings.Cut(token, ".")
 	other, _, _ := strings.Cut(CallbackToken(testKey, Callback{Run: 3}), ".")
-	for _, bad := range []string{"", ".", payload, other + "." + signature, token + "x", CallbackToken([]byte("other"), want)} {
+	for _, bad := range []string{
+		"", ".", payload, other + "." + signature, token + "x", CallbackToken([]byte("other"), want),
+	} {
 		if _, err := ParseCallbackToken(testKey, bad); err == nil {
 			t.Errorf("%q was accepted", bad)
 		}

@@ -57,7 +57,8 @@ func readAlertmanager(ctx context.Context, client *outbound.Client, call Call) (
 
 // An unquoted value may hold no comma or quote. Alertmanager would take `a=b,c=d` as one label with
 // an odd value, which matches no alert and so leaves the gate open for good.
-var matcherPattern = regexp.MustCompile(`^\s*([a-zA-Z_][a-zA-Z0-9_]*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|([^"',=~\s{}][^"',\s]*))\s*$`)
+var matcherPattern = regexp.MustCompile(
+	`^\s*([a-zA-Z_][a-zA-Z0-9_]*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|([^"',=~\s{}][^"',\s]*))\s*$`)
 
 // unescape reads a quoted value as Alertmanager does, which keeps the backslash of `\d`.
 var unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n")
@@ -67,7 +68,8 @@ func alertFilters(matchers []string) ([]string, error) {
 	var filters []string
 	for i, matcher := range matchers {
 		refuse := func(problem string) error {
-			return maintenance.InvalidField(fmt.Sprintf("alertmanager.matchers[%d]", i), matcher, problem, `severity=~"critical|page"`)
+			return maintenance.InvalidField(fmt.Sprintf("alertmanager.matchers[%d]", i), matcher, problem,
+				`severity=~"critical|page"`)
 		}
 		parts := matcherPattern.FindStringSubmatch(matcher)
 		if parts == nil {

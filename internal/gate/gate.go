@@ -71,7 +71,8 @@ func Check(gate *maintenance.Gate) error {
 	k, err := kindOf(gate)
 	switch {
 	case err != nil:
-		return maintenance.BadField("gate", fmt.Errorf(`%w; for example {"prometheus": {"url": "http://prometheus:9090", "query": "min(up)"}}`, err))
+		return maintenance.BadField("gate",
+			fmt.Errorf(`%w; for example {"prometheus": {"url": "http://prometheus:9090", "query": "min(up)"}}`, err))
 	case gate.OpenFor < 0:
 		return maintenance.InvalidField("openFor", gate.OpenFor.String(), "is negative", "300s")
 	case gate.Interval < 0:
@@ -99,7 +100,9 @@ func kindOf(gate *maintenance.Gate) (kind, error) {
 }
 
 // getAPI keeps the path and query of base, which proxies and multi-tenant servers rely on.
-func getAPI(ctx context.Context, client *outbound.Client, gate *maintenance.Gate, base, path string, query url.Values) (*outbound.Response, error) {
+func getAPI(
+	ctx context.Context, client *outbound.Client, gate *maintenance.Gate, base, path string, query url.Values,
+) (*outbound.Response, error) {
 	target, err := url.Parse(base)
 	if err != nil {
 		return nil, errors.New("the URL is malformed")
@@ -113,7 +116,9 @@ func getAPI(ctx context.Context, client *outbound.Client, gate *maintenance.Gate
 		}
 	}
 	target.RawQuery = query.Encode()
-	answer, err := client.Do(ctx, outbound.Request{URL: target.String(), Headers: gate.Secrets.Headers, BodyLimit: bodyLimit})
+	answer, err := client.Do(ctx, outbound.Request{
+		URL: target.String(), Headers: gate.Secrets.Headers, BodyLimit: bodyLimit,
+	})
 	if err != nil {
 		return nil, err
 	}

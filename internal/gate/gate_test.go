@@ -33,7 +33,8 @@ func startMonitor(t *testing.T, program string, files map[string]string, args ..
 		must(t, err)
 		url = "http://" + process.Loopback(port) + "/prefix"
 		var log strings.Builder
-		cmd := exec.Command(program, append(args, "--config.file=config.yml", "--web.listen-address="+process.Loopback(port), "--web.external-url="+url)...)
+		cmd := exec.Command(program, append(args, "--config.file=config.yml",
+			"--web.listen-address="+process.Loopback(port), "--web.external-url="+url)...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
 		child, err := process.Start(cmd, syscall.SIGKILL)
 		must(t, err)
@@ -80,7 +81,8 @@ func TestPrometheusGate(t *testing.T) {
 	program, err := programs.Path(t.Context(), "prometheus")
 	must(t, err)
 	url, stop := startMonitor(t, program, map[string]string{"config.yml": "{}"}, "--storage.tsdb.path=data")
-	const mixed = `label_replace(vector(0), "job", "b", "", "") or label_replace(vector(1), "job", "ok", "", "") or label_replace(vector(0), "job", "a", "", "")`
+	const mixed = `label_replace(vector(0), "job", "b", "", "") or label_replace(vector(1), "job", "ok", "", "")` +
+		` or label_replace(vector(0), "job", "a", "", "")`
 	for _, tc := range []struct {
 		query     string
 		whenEmpty bool
@@ -102,13 +104,19 @@ func TestPrometheusGate(t *testing.T) {
 		{`"text"`, true, "returns a string"},
 	} {
 		t.Run(tc.query, func(t *testing.T) {
-			wantGate(t, &maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: url + "/", Query: tc.query, OpenWhenEmpty: tc.whenEmpty}}, tc.why)
+			wantGate(t, &maintenance.Gate{
+				Prometheus: &maintenance.PrometheusGate{URL: url + "/", Query: tc.query, OpenWhenEmpty: tc.whenEmpty},
+			}, tc.why)
 		})
 	}
-	wantGate(t, &maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: url + "/wrong", Query: "1"}}, "answered 404")
+	wantGate(t, &maintenance.Gate{
+		Prometheus: &maintenance.PrometheusGate{URL: url + "/wrong", Query: "1"},
+	}, "answered 404")
 	wantGate(t, &maintenance.Gate{Alertmanager: &maintenance.AlertmanagerGate{URL: url}}, "it cannot be read")
 	stop()
-	wantGate(t, &maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: url, Query: "1", OpenWhenEmpty: true}}, "connection refused")
+	wantGate(t, &maintenance.Gate{
+		Prometheus: &maintenance.PrometheusGate{URL: url, Query: "1", OpenWhenEmpty: true},
+	}, "connection refused")
 }
 
 func TestAlertmanagerGate(t *testing.T) {
@@ -143,7 +151,8 @@ inhibit_rules: [{source_matchers: [alertname=DiskFull], target_matchers: [alertn
 	wantGate(t, matching("severity=critical", `node!~"n1|n2"`), "")
 
 	silence := func(node string) {
-		post("silences", `{"matchers": [{"name": "node", "value": %q, "isRegex": false}], "startsAt": %q, "endsAt": %q, "createdBy": "test", "comment": "known"}`,
+		post("silences", `{"matchers": [{"name": "node", "value": %q, "isRegex": false}],
+			"startsAt": %q, "endsAt": %q, "createdBy": "test", "comment": "known"}`,
 			node, at(-time.Minute), at(time.Hour))
 	}
 	silence("n1")
@@ -160,7 +169,8 @@ func TestMonitoringGatesBehindAProxy(t *testing.T) {
 		`<html>Sign in</html>`: "does not answer as",
 		`null`:                 "does not answer as",
 		`{}`:                   "does not answer as",
-		`{"status": "success", "warnings": ["store down"], "data": {"resultType": "vector", "result": []}}`: "it cannot be read",
+		`{"status": "success", "warnings": ["store down"],
+			"data": {"resultType": "vector", "result": []}}`: "it cannot be read",
 	} {
 		url, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("X-Scope-OrgID") != "ops" || r.URL.Query().Get("tenant") != "ops" {
@@ -170,7 +180,9 @@ func TestMonitoringGatesBehindAProxy(t *testing.T) {
 		})
 		url += "?tenant=ops"
 		secrets := maintenance.WebhookSecrets{Headers: map[string]string{"X-Scope-OrgID": "ops"}}
-		wantGate(t, &maintenance.Gate{Secrets: secrets, Prometheus: &maintenance.PrometheusGate{URL: url, Query: "up", OpenWhenEmpty: true}}, why)
+		wantGate(t, &maintenance.Gate{
+			Secrets: secrets, Prometheus: &maintenance.PrometheusGate{URL: url, Query: "up", OpenWhenEmpty: true},
+		}, why)
 		wantGate(t, &maintenance.Gate{Secrets: secrets, Alertmanager: &maintenance.AlertmanagerGate{URL: url}}, why)
 	}
 }
@@ -206,7 +218,8 @@ func TestWebhookGate(t *testing.T) {
 		must(t, err)
 		url, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
-			if err := verifier.Verify(body, r.Header); err != nil || r.Method != http.MethodPost || string(body) != want {
+			if err := verifier.Verify(body, r.Header); err != nil || r.Method != http.MethodPost ||
+				string(body) != want {
 				t.Errorf("%s %s: signature: %v", r.Method, body, err)
 			}
 			ids <- r.Header.Get("webhook-id")
@@ -228,7 +241,9 @@ func TestGateThatNeverAnswersIsClosed(t *testing.T) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	open, why := NewClient("test").Read(t.Context(), Call{Gate: &maintenance.Gate{Webhook: &maintenance.Webhook{URL: url}}})
+	open, why := NewClient("test").Read(t.Context(), Call{
+		Gate: &maintenance.Gate{Webhook: &maintenance.Webhook{URL: url}},
+	})
 	if want := "it cannot be read: cannot reach " + host + ": no answer in time"; open || why != want {
 		t.Errorf("open = %v because %q", open, why)
 	}
@@ -249,10 +264,18 @@ func TestCheck(t *testing.T) {
 		{&maintenance.Gate{}, "gate", "exactly one of prometheus, alertmanager, webhook"},
 		{&maintenance.Gate{Webhook: hook, Prometheus: &maintenance.PrometheusGate{}}, "gate", "exactly one"},
 		{&maintenance.Gate{Webhook: hook, OpenFor: -1}, "openFor", "negative"},
-		{&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Secret: "x"}}, "webhook.secret", "whsec_"},
-		{&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Headers: map[string]string{"a b": ""}}}, "webhook.headers", "name"},
+		{
+			&maintenance.Gate{Webhook: hook, Secrets: maintenance.WebhookSecrets{Secret: "x"}}, "webhook.secret",
+			"whsec_",
+		},
+		{&maintenance.Gate{
+			Webhook: hook, Secrets: maintenance.WebhookSecrets{Headers: map[string]string{"a b": ""}},
+		}, "webhook.headers", "name"},
 		{&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: url, Query: " "}}, "prometheus.query", "empty"},
-		{&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: "prometheus:9090", Query: "up"}}, "prometheus.url", "http://"},
+		{
+			&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: "prometheus:9090", Query: "up"}},
+			"prometheus.url", "http://",
+		},
 		{matching("a=b", "critical"), "alertmanager.matchers[1]", `"critical"`},
 		{matching("a=b,c=d"), "alertmanager.matchers[0]", "one label"},
 		{matching("a==b"), "alertmanager.matchers[0]", "one label"},

@@ -31,7 +31,8 @@ func checkPrometheus(gate *maintenance.Gate) error {
 	case strings.TrimSpace(query) == "":
 		return maintenance.InvalidField("prometheus.query", query, "is empty", example)
 	case len(query) > longestQuery:
-		return maintenance.InvalidField("prometheus.query", query, fmt.Sprintf("is longer than %d bytes", longestQuery), example)
+		return maintenance.InvalidField("prometheus.query", query, fmt.Sprintf("is longer than %d bytes", longestQuery),
+			example)
 	}
 	return maintenance.BadField("prometheus.url", outbound.CheckURL(gate.Prometheus.URL))
 }
@@ -63,17 +64,21 @@ func readPrometheus(ctx context.Context, client *outbound.Client, call Call) (st
 	var body queryAnswer
 	err = json.Unmarshal(answer.Body, &body)
 	// Some versions put mere advice, such as on a counter's name, among the warnings.
-	body.Warnings = slices.DeleteFunc(body.Warnings, func(w string) bool { return strings.HasPrefix(w, "PromQL info:") })
+	body.Warnings = slices.DeleteFunc(body.Warnings, func(w string) bool {
+		return strings.HasPrefix(w, "PromQL info:")
+	})
 	switch {
 	case err == nil && body.Status == "error":
-		return "", errors.New(maintenance.WithDetail("the query failed", answer.Quote(body.Error, maintenance.MessageLimit)))
+		return "", errors.New(maintenance.WithDetail("the query failed",
+			answer.Quote(body.Error, maintenance.MessageLimit)))
 	case !answer.OK():
 		return "", errors.New(answer.Summary())
 	case err != nil || body.Status != "success":
 		return "", fmt.Errorf("%s does not answer as Prometheus does", answer.Host)
 	case len(body.Warnings) > 0:
 		// A warning is how Prometheus and Thanos say that a store was missing from the result.
-		return "", errors.New("the result may be incomplete: " + answer.Quote(slices.Min(body.Warnings), maintenance.MessageLimit))
+		warning := answer.Quote(slices.Min(body.Warnings), maintenance.MessageLimit)
+		return "", errors.New("the result may be incomplete: " + warning)
 	}
 	samples, err := body.Data.samples()
 	if err != nil {

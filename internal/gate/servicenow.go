@@ -16,7 +16,9 @@ import (
 
 const changeImplement = "-1"
 
-var changeStates = map[string]string{"-5": "New", "-4": "Assess", "-3": "Authorize", "-2": "Scheduled", "0": "Review", "3": "Closed", "4": "Canceled"}
+var changeStates = map[string]string{
+	"-5": "New", "-4": "Assess", "-3": "Authorize", "-2": "Scheduled", "0": "Review", "3": "Closed", "4": "Canceled",
+}
 
 var serviceNowGate = kind{
 	field:   "serviceNow",
@@ -61,7 +63,9 @@ var recordName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 // FindChange looks a change request up by its number. It has found it if there is no error and the
 // answer is OK.
-func FindChange(ctx context.Context, client *outbound.Client, base string, headers map[string]string, number string) (Change, *outbound.Response, error) {
+func FindChange(
+	ctx context.Context, client *outbound.Client, base string, headers map[string]string, number string,
+) (Change, *outbound.Response, error) {
 	if !recordName.MatchString(number) {
 		return Change{}, nil, fmt.Errorf("%w: %q is not the number of a change request", ErrNoSuchTicket, number)
 	}
@@ -70,7 +74,9 @@ func FindChange(ctx context.Context, client *outbound.Client, base string, heade
 		return Change{}, nil, errors.New("the URL is malformed")
 	}
 	table = table.JoinPath("api/now/table/change_request")
-	table.RawQuery = url.Values{"sysparm_query": {"number=" + number}, "sysparm_fields": {"sys_id,number,state"}, "sysparm_limit": {"2"}}.Encode()
+	table.RawQuery = url.Values{
+		"sysparm_query": {"number=" + number}, "sysparm_fields": {"sys_id,number,state"}, "sysparm_limit": {"2"},
+	}.Encode()
 	answer, err := client.Do(ctx, outbound.Request{URL: table.String(), Headers: headers})
 	if err != nil || !answer.OK() {
 		return Change{}, answer, err
@@ -87,8 +93,10 @@ func FindChange(ctx context.Context, client *outbound.Client, base string, heade
 		return Change{}, nil, fmt.Errorf("%s does not answer as ServiceNow does", answer.Host)
 	}
 	// ServiceNow drops a condition that it cannot apply, and then returns other records.
-	if len(found.Result) != 1 || !strings.EqualFold(found.Result[0].Number, number) || !recordName.MatchString(found.Result[0].ID) {
-		return Change{}, nil, fmt.Errorf("%w: %s does not show exactly one change request %s", ErrNoSuchTicket, answer.Host, number)
+	if len(found.Result) != 1 || !strings.EqualFold(found.Result[0].Number, number) ||
+		!recordName.MatchString(found.Result[0].ID) {
+		return Change{}, nil, fmt.Errorf("%w: %s does not show exactly one change request %s", ErrNoSuchTicket,
+			answer.Host, number)
 	}
 	table.RawQuery = "sysparm_fields=sys_id"
 	return Change{URL: table.JoinPath(found.Result[0].ID).String(), State: found.Result[0].State}, answer, nil

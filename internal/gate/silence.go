@@ -64,7 +64,10 @@ func (c *Client) Silence(ctx context.Context, want Silences) error {
 	now, ours := time.Now(), fmt.Sprintf("Drydock %s, cluster %s: ", c.installation, want.Cluster)
 	missing := map[string]silence{}
 	for node, task := range want.Tasks {
-		missing[ours+task] = silence{Matchers: matchersFor(&want.Rule, node), StartsAt: now, EndsAt: now.Add(silenceLife), CreatedBy: silenceAuthor, Comment: ours + task}
+		missing[ours+task] = silence{
+			Matchers: matchersFor(&want.Rule, node), StartsAt: now, EndsAt: now.Add(silenceLife),
+			CreatedBy: silenceAuthor, Comment: ours + task,
+		}
 	}
 	for _, have := range existing {
 		if have.CreatedBy != silenceAuthor || !strings.HasPrefix(have.Comment, ours) || have.Status.State == "expired" {
@@ -90,7 +93,9 @@ func (c *Client) Silence(ctx context.Context, want Silences) error {
 
 // matchersFor spares Drydock's own alerts, which are about the very task that is running.
 func matchersFor(rule *maintenance.SilenceRule, node string) []matcher {
-	matchers := []matcher{{Name: rule.NodeLabel, Value: node, IsEqual: true}, {Name: "alertname", Value: "Drydock.*", IsRegex: true}}
+	matchers := []matcher{
+		{Name: rule.NodeLabel, Value: node, IsEqual: true}, {Name: "alertname", Value: "Drydock.*", IsRegex: true},
+	}
 	for _, name := range slices.Sorted(maps.Keys(rule.Labels)) {
 		matchers = append(matchers, matcher{Name: name, Value: rule.Labels[name], IsEqual: true})
 	}
@@ -120,7 +125,9 @@ func listSilences(ctx context.Context, client *outbound.Client, gate *maintenanc
 	return silences, nil
 }
 
-func (c *Client) sendSilence(ctx context.Context, gate *maintenance.Gate, method, path string, body *silence) (err error) {
+func (c *Client) sendSilence(
+	ctx context.Context, gate *maintenance.Gate, method, path string, body *silence,
+) (err error) {
 	request := outbound.Request{Method: method, Headers: gate.Secrets.Headers}
 	if request.URL, err = alertmanagerAPI(gate, path); err != nil {
 		return err

@@ -84,9 +84,12 @@ func (n *Node) Unclaim() NodePatch {
 	if n.Claim == nil {
 		return NodePatch{}
 	}
-	patch := NodePatch{Labels: restore(n.Labels, n.Claim.Labels), Annotations: restore(n.Annotations, n.Claim.Annotations)}
+	patch := NodePatch{
+		Labels: restore(n.Labels, n.Claim.Labels), Annotations: restore(n.Annotations, n.Claim.Annotations),
+	}
 	patch.Annotations[ClaimAnnotation] = nil
-	if _, keep := n.Annotations[KeepCordonedAnnotation]; n.Claim.Cordons && !n.Claim.WasCordoned && !keep && n.Unschedulable {
+	_, keep := n.Annotations[KeepCordonedAnnotation]
+	if n.Claim.Cordons && !n.Claim.WasCordoned && !keep && n.Unschedulable {
 		patch.Unschedulable = new(false)
 	}
 	return patch
@@ -115,7 +118,9 @@ func (n *Node) SteeredBy() (installation string, steered bool) {
 func (n *Node) Steer(installation string, on bool) *[]corev1.Taint {
 	switch by, steered := n.SteeredBy(); {
 	case on && !steered:
-		return new(append(slices.Clone(n.Taints), corev1.Taint{Key: SteeringTaint, Value: installation, Effect: corev1.TaintEffectPreferNoSchedule}))
+		return new(append(slices.Clone(n.Taints), corev1.Taint{
+			Key: SteeringTaint, Value: installation, Effect: corev1.TaintEffectPreferNoSchedule,
+		}))
 	case !on && steered && by == installation:
 		return new(slices.DeleteFunc(slices.Clone(n.Taints), isSteering))
 	default:

@@ -27,7 +27,8 @@ func (d *DaemonSet) Selects(node *Node) bool {
 // Kubernetes derives from the node's state are left out, since they pass.
 func (d *DaemonSet) Tolerates(node *Node) bool {
 	lasts := func(taint *corev1.Taint) bool {
-		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule &&
+			!strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 	}
 	tolerations := d.Placement.Spec().Tolerations
 	_, found := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Taints, tolerations, lasts, true)

@@ -23,7 +23,8 @@ func (d DeviceSlices) Put(slice DeviceSlice) {
 
 // Delete removes a slice, if it is there.
 func (d DeviceSlices) Delete(slice DeviceSlice) {
-	rest := slices.DeleteFunc(slices.Clone(d[slice.Node]), func(other DeviceSlice) bool { return other.Name == slice.Name })
+	rest := slices.DeleteFunc(slices.Clone(d[slice.Node]),
+		func(other DeviceSlice) bool { return other.Name == slice.Name })
 	if d[slice.Node] = rest; len(rest) == 0 {
 		delete(d, slice.Node)
 	}

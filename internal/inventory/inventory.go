@@ -34,7 +34,8 @@ type Inventory struct {
 	pods    map[string]map[string]*Pod
 	onNode  map[string][]*Pod
 	budgets map[string]map[string]*Budget
-	// under has the pods of each budget and of each workload, by "{namespace}/{name}". Only a workload's name has a slash.
+	// under has the pods of each budget and of each workload, by "{namespace}/{name}". Only a workload's name
+	// has a slash.
 	under map[string][]*Pod
 }
 
@@ -209,7 +210,8 @@ func (inv *Inventory) PutBudget(budget *Budget) {
 		inv.budgets[budget.Namespace] = map[string]*Budget{}
 	}
 	inv.budgets[budget.Namespace][budget.Name] = budget
-	if old == nil || old.Selector.String() != budget.Selector.String() || old.Selector.Empty() != budget.Selector.Empty() {
+	if old == nil || old.Selector.String() != budget.Selector.String() ||
+		old.Selector.Empty() != budget.Selector.Empty() {
 		inv.rematch(budget.Namespace, budget.Name, budget.Selector)
 	}
 }

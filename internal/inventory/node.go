@@ -18,7 +18,8 @@ const (
 
 // IsLifecycle reports whether the condition type is one of the five.
 func IsLifecycle(kind corev1.NodeConditionType) bool {
-	return kind == MaintenancePlanned || kind == DrainInProgress || kind == Drained || kind == MaintenanceInProgress || kind == ShutdownInProgress
+	return kind == MaintenancePlanned || kind == DrainInProgress || kind == Drained || kind == MaintenanceInProgress ||
+		kind == ShutdownInProgress
 }
 
 // Node is a trimmed Kubernetes node.
@@ -92,7 +93,8 @@ func (n *Node) Condition(kind corev1.NodeConditionType) *Condition {
 
 // controlPlaneRoles are the labels of kubeadm, old and new, and of Rancher's distributions.
 var controlPlaneRoles = []string{
-	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/etcd",
+	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane",
+	"node-role.kubernetes.io/etcd",
 }
 
 // ControlPlane reports whether the node runs a part of the control plane.
@@ -105,7 +107,8 @@ func (n *Node) ControlPlane() bool {
 
 // Has reports whether a condition of any type is True.
 func (n *Node) Has(kind string) bool {
-	return kind == string(corev1.NodeReady) && n.Ready || slices.Contains(n.Raised, kind) || n.Condition(corev1.NodeConditionType(kind)).True()
+	return kind == string(corev1.NodeReady) && n.Ready || slices.Contains(n.Raised, kind) ||
+		n.Condition(corev1.NodeConditionType(kind)).True()
 }
 
 // Volume is a bound PersistentVolume.

@@ -17,8 +17,9 @@ type Placement struct {
 func PlacementOf(spec *corev1.PodSpec) Placement {
 	kept := corev1.PodSpec{NodeSelector: spec.NodeSelector, Tolerations: spec.Tolerations}
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
+		required := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		kept.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
-			RequiredDuringSchedulingIgnoredDuringExecution: spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+			RequiredDuringSchedulingIgnoredDuringExecution: required,
 		}}
 	}
 	return placement(&kept)
@@ -34,9 +35,8 @@ func NeighboursOf(spec *corev1.PodSpec) Placement {
 	if spec.Affinity != nil && spec.Affinity.PodAntiAffinity != nil {
 		apart = spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
-	spread := slices.DeleteFunc(slices.Clone(spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
-		return c.WhenUnsatisfiable != corev1.DoNotSchedule
-	})
+	spread := slices.DeleteFunc(slices.Clone(spec.TopologySpreadConstraints),
+		func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable != corev1.DoNotSchedule })
 	if len(near)+len(apart)+len(spread) == 0 {
 		return Placement{}
 	}

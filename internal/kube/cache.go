@@ -46,7 +46,9 @@ type Cache struct {
 
 // NewCache prepares a cache. changed is called after each change, and must not block.
 func (c *Client) NewCache(installation string, changed func(Change)) *Cache {
-	cache := &Cache{client: c, installation: installation, changed: changed, inventory: inventory.New(), stale: map[string]error{}}
+	cache := &Cache{
+		client: c, installation: installation, changed: changed, inventory: inventory.New(), stale: map[string]error{},
+	}
 	for _, s := range c.sources(installation) {
 		cache.stale[s.name()] = ErrSyncing
 	}

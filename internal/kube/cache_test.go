@@ -32,7 +32,8 @@ func (c *cluster) testCacheFollows(t *testing.T) {
 	_, err := nodes.PatchStatus(ctx, first.Name, []byte(heartbeat))
 	must(t, err)
 	const cordon = `{"spec": {"unschedulable": true}}`
-	_, err = nodes.Patch(ctx, first.Name, types.MergePatchType, []byte(cordon), metav1.PatchOptions{FieldManager: "ops"})
+	_, err = nodes.Patch(ctx, first.Name, types.MergePatchType, []byte(cordon),
+		metav1.PatchOptions{FieldManager: "ops"})
 	must(t, err)
 	cordoned := func(inv *inventory.Inventory) bool { return inv.Nodes[first.Name].CordonedBy == "ops" }
 	wantChanges(t, cache.await(t, "the cordon is seen", cordoned), Change{Nodes: true})

@@ -26,7 +26,8 @@ func (c *Client) Deprecations(ctx context.Context) *inventory.Deprecations {
 	ctx, cancel := context.WithTimeout(ctx, metricsTimeout)
 	defer cancel()
 	found := &inventory.Deprecations{Time: time.Now()}
-	body, err := c.clientset.CoreV1().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").MaxRetries(0).Stream(ctx)
+	body, err := c.clientset.CoreV1().RESTClient().Get().AbsPath("/metrics").
+		SetHeader("Accept", "text/plain").MaxRetries(0).Stream(ctx)
 	if err == nil {
 		defer func() { _ = body.Close() }()
 		found.APIs, err = parseDeprecations(body)

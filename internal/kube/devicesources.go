@@ -48,7 +48,8 @@ func trimDeviceClaim(claim *resourcev1.ResourceClaim) inventory.DeviceClaim {
 func trimSlice(slice *resourcev1.ResourceSlice) inventory.DeviceSlice {
 	spec := &slice.Spec
 	trimmed := inventory.DeviceSlice{
-		Name: slice.Name, Driver: intern(spec.Driver), Pool: spec.Pool.Name, Generation: spec.Pool.Generation, Devices: int64(len(spec.Devices)),
+		Name: slice.Name, Driver: intern(spec.Driver), Pool: spec.Pool.Name, Generation: spec.Pool.Generation,
+		Devices: int64(len(spec.Devices)),
 	}
 	if spec.NodeName != nil {
 		trimmed.Node = *spec.NodeName

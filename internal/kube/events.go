@@ -33,9 +33,11 @@ func (c *Client) RecordEvent(ctx context.Context, event inventory.NodeEvent) err
 	when := metav1.NewTime(event.Time)
 	_, err := c.clientset.CoreV1().Events(metav1.NamespaceDefault).Create(ctx, &corev1.Event{
 		// Events of the same second are shown in order of name.
-		ObjectMeta:     metav1.ObjectMeta{GenerateName: fmt.Sprintf("%s.%x", prefix, event.Time.UnixMicro())},
-		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Node", Name: event.Node, UID: types.UID(event.NodeUID)},
-		Type:           kind, Reason: event.Reason, Message: maintenance.Shorten(event.Message, maxEventMessage),
+		ObjectMeta: metav1.ObjectMeta{GenerateName: fmt.Sprintf("%s.%x", prefix, event.Time.UnixMicro())},
+		InvolvedObject: corev1.ObjectReference{
+			APIVersion: "v1", Kind: "Node", Name: event.Node, UID: types.UID(event.NodeUID),
+		},
+		Type: kind, Reason: event.Reason, Message: maintenance.Shorten(event.Message, maxEventMessage),
 		Source:         corev1.EventSource{Component: eventSource},
 		FirstTimestamp: when, LastTimestamp: when, Count: 1,
 	}, metav1.CreateOptions{})

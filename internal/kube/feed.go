@@ -36,7 +36,8 @@ type source interface {
 	// list reads all the objects. It returns the version to watch from, which is empty if an optional
 	// source is forbidden.
 	list(ctx context.Context) (update, string, error)
-	// follow applies changes until the watch can no longer be resumed. It returns nil if an optional source is forbidden.
+	// follow applies changes until the watch can no longer be resumed. It returns nil if an optional source is
+	// forbidden.
 	follow(ctx context.Context, from string, apply func(update)) error
 }
 
@@ -75,7 +76,9 @@ func (f *feed[L, O, T]) list(ctx context.Context) (update, string, error) {
 	}
 }
 
-func (f *feed[L, O, T]) page(ctx context.Context, options metav1.ListOptions, items *[]T) (metav1.ListInterface, error) {
+func (f *feed[L, O, T]) page(
+	ctx context.Context, options metav1.ListOptions, items *[]T,
+) (metav1.ListInterface, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	page, err := f.client.List(ctx, options)
@@ -117,7 +120,9 @@ func (f *feed[L, O, T]) watchOnce(ctx context.Context, from *string, apply func(
 	life := watchLife + rand.N(watchLife)
 	ctx, cancel := context.WithTimeout(ctx, life+pageTimeout)
 	defer cancel()
-	watcher, err := f.client.Watch(ctx, metav1.ListOptions{ResourceVersion: *from, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(life.Seconds()))})
+	watcher, err := f.client.Watch(ctx, metav1.ListOptions{
+		ResourceVersion: *from, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(life.Seconds())),
+	})
 	if err != nil {
 		return err
 	}

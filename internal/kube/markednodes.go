@@ -61,7 +61,8 @@ func (c *Client) MarkedNodes(ctx context.Context) (marked []MarkedNode, names []
 		}
 		names = append(names, node.Name)
 		for _, installation := range installationsOn(node) {
-			if m := (MarkedNode{installation, trimNode(node, installation)}); m.Claim() != nil || m.Steered() || len(m.Asserted()) > 0 {
+			m := MarkedNode{installation, trimNode(node, installation)}
+			if m.Claim() != nil || m.Steered() || len(m.Asserted()) > 0 {
 				marked = append(marked, m)
 			}
 		}
@@ -101,7 +102,8 @@ func (c *Client) GiveBack(ctx context.Context, listed MarkedNode) error {
 		}
 		now := MarkedNode{listed.Installation, trimNode(live, listed.Installation)}
 		claim, was := now.Claim(), listed.Claim()
-		if now.Node.UID != listed.Node.UID || claim != nil && (was == nil || !claim.Since.Equal(was.Since)) || now.MayBeAtWork() && !listed.MayBeAtWork() {
+		if now.Node.UID != listed.Node.UID || claim != nil && (was == nil || !claim.Since.Equal(was.Since)) ||
+			now.MayBeAtWork() && !listed.MayBeAtWork() {
 			return errors.New("it has moved on since it was listed, so its installation seems to be running")
 		}
 		return c.unmark(ctx, now)

@@ -27,7 +27,10 @@ func (c *Client) MarkedWorkloads(ctx context.Context) (marked []MarkedWorkload, 
 	for i := range pods.Items {
 		pod := &pods.Items[i]
 		if note, noted := readUndoNote(pod.Labels); noted && pod.DeletionTimestamp == nil {
-			marked = append(marked, MarkedWorkload{note.installation, maintenance.Replacement{Namespace: pod.Namespace, Pod: pod.Name, PodUID: note.podUID, Detach: true}})
+			marked = append(marked, MarkedWorkload{
+				note.installation,
+				maintenance.Replacement{Namespace: pod.Namespace, Pod: pod.Name, PodUID: note.podUID, Detach: true},
+			})
 		}
 	}
 	deployments, err := c.clientset.AppsV1().Deployments(metav1.NamespaceAll).List(ctx, labelled)
@@ -37,7 +40,9 @@ func (c *Client) MarkedWorkloads(ctx context.Context) (marked []MarkedWorkload, 
 	for i := range deployments.Items {
 		deployment := &deployments.Items[i]
 		if note, noted := readUndoNote(deployment.Labels); noted {
-			marked = append(marked, MarkedWorkload{note.installation, maintenance.Replacement{Namespace: deployment.Namespace, Deployment: deployment.Name, PodUID: note.podUID}})
+			marked = append(marked, MarkedWorkload{note.installation, maintenance.Replacement{
+				Namespace: deployment.Namespace, Deployment: deployment.Name, PodUID: note.podUID,
+			}})
 		}
 	}
 	return marked, nil

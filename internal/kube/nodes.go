@@ -28,7 +28,9 @@ func nodeGuard(node *inventory.Node) object {
 
 // PatchNode changes a node that is still exactly as given, and returns it as it is afterwards. It is
 // a merge patch, since an apply would create a node that had gone.
-func (c *Client) PatchNode(ctx context.Context, installation string, node *inventory.Node, patch inventory.NodePatch) (*inventory.Node, error) {
+func (c *Client) PatchNode(
+	ctx context.Context, installation string, node *inventory.Node, patch inventory.NodePatch,
+) (*inventory.Node, error) {
 	metadata, spec := nodeGuard(node), object{}
 	if len(patch.Labels) > 0 {
 		metadata["labels"] = patch.Labels
@@ -43,12 +45,15 @@ func (c *Client) PatchNode(ctx context.Context, installation string, node *inven
 		spec["taints"] = *patch.Taints
 	}
 	options := metav1.PatchOptions{FieldManager: FieldManager(installation)}
-	return c.writeNode(ctx, installation, node.Name, types.MergePatchType, object{"metadata": metadata, "spec": spec}, options)
+	return c.writeNode(ctx, installation, node.Name, types.MergePatchType, object{"metadata": metadata, "spec": spec},
+		options)
 }
 
 // SetConditions writes lifecycle conditions to a node that is still exactly as given. The caller has
 // checked whose they are on that very version, which is what makes forcing the apply safe.
-func (c *Client) SetConditions(ctx context.Context, installation string, node *inventory.Node, changes []inventory.Condition) (*inventory.Node, error) {
+func (c *Client) SetConditions(
+	ctx context.Context, installation string, node *inventory.Node, changes []inventory.Condition,
+) (*inventory.Node, error) {
 	var conditions []object
 	for i := range changes {
 		conditions = append(conditions, conditionFields(&changes[i]))
@@ -57,9 +62,12 @@ func (c *Client) SetConditions(ctx context.Context, installation string, node *i
 	// status another writer has taken over. So all that we own is sent again as it is.
 	for i := range node.Conditions {
 		kept := &node.Conditions[i]
-		if len(kept.OurFields) > 0 && !slices.ContainsFunc(changes, func(change inventory.Condition) bool { return change.Type == kept.Type }) {
+		if len(kept.OurFields) > 0 &&
+			!slices.ContainsFunc(changes, func(change inventory.Condition) bool { return change.Type == kept.Type }) {
 			fields := conditionFields(kept)
-			maps.DeleteFunc(fields, func(name string, _ any) bool { return name != "type" && !slices.Contains(kept.OurFields, name) })
+			maps.DeleteFunc(fields, func(name string, _ any) bool {
+				return name != "type" && !slices.Contains(kept.OurFields, name)
+			})
 			conditions = append(conditions, fields)
 		}
 	}
@@ -73,10 +81,16 @@ func (c *Client) SetConditions(ctx context.Context, installation string, node *i
 func conditionFields(c *inventory.Condition) object {
 	// Nothing beats here, but kubectl would show a missing heartbeat as the year 1.
 	since := metav1.NewTime(c.Since)
-	return object{"type": c.Type, "status": c.Status, "reason": c.Reason, "message": c.Stamp.AddTo(c.Message), "lastTransitionTime": since, "lastHeartbeatTime": since}
+	return object{
+		"type": c.Type, "status": c.Status, "reason": c.Reason, "message": c.Stamp.AddTo(c.Message),
+		"lastTransitionTime": since, "lastHeartbeatTime": since,
+	}
 }
 
-func (c *Client) writeNode(ctx context.Context, installation, name string, kind types.PatchType, body object, options metav1.PatchOptions, subresources ...string) (*inventory.Node, error) {
+func (c *Client) writeNode(
+	ctx context.Context, installation, name string, kind types.PatchType, body object, options metav1.PatchOptions,
+	subresources ...string,
+) (*inventory.Node, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, fmt.Errorf("encode the patch: %w", err)

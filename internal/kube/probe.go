@@ -100,7 +100,8 @@ func (c *Client) identity(ctx context.Context) (string, error) {
 
 // ServerVersion asks the API server for its version.
 func (c *Client) ServerVersion(ctx context.Context) (string, error) {
-	body, err := c.clientset.CoreV1().RESTClient().Get().AbsPath("/version").SetHeader("Accept", "application/json").DoRaw(ctx)
+	body, err := c.clientset.CoreV1().RESTClient().Get().AbsPath("/version").
+		SetHeader("Accept", "application/json").DoRaw(ctx)
 	if err != nil {
 		return "", fmt.Errorf("read the version: %w", err)
 	}
@@ -117,7 +118,9 @@ func (c *Client) may(ctx context.Context, n need) (bool, error) {
 	asked.Verb, rest, _ = strings.Cut(string(n.permission), " ")
 	rest, asked.Subresource, _ = strings.Cut(rest, "/")
 	asked.Resource, asked.Group, _ = strings.Cut(rest, ".")
-	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &asked}}
+	review := &authorizationv1.SelfSubjectAccessReview{
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &asked},
+	}
 	review, err := c.clientset.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 	if err != nil {
 		return false, fmt.Errorf("check permissions: %w", err)

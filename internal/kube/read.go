@@ -22,7 +22,9 @@ func (c *Client) ReadNodes(ctx context.Context, installation string) (*inventory
 
 // ReadNamedNodes reads at least the named nodes. It spares a large cluster the whole list where the
 // names are few and all exist.
-func (c *Client) ReadNamedNodes(ctx context.Context, installation string, names []string) (*inventory.Inventory, error) {
+func (c *Client) ReadNamedNodes(
+	ctx context.Context, installation string, names []string,
+) (*inventory.Inventory, error) {
 	if len(names) > fewNodes {
 		return c.ReadNodes(ctx, installation)
 	}

@@ -56,12 +56,16 @@ func (c *Client) Replace(ctx context.Context, installation string, r maintenance
 	case noted:
 		return *deployment.Spec.Replicas, nil
 	case deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType:
-		return 0, &inventory.DeclinedError{Why: "its strategy is Recreate, which says that old and new pods must not overlap"}
+		return 0, &inventory.DeclinedError{
+			Why: "its strategy is Recreate, which says that old and new pods must not overlap",
+		}
 	case *deployment.Spec.Replicas == 0:
 		return 0, &inventory.DeclinedError{Why: "it has been scaled to zero"}
 	}
 	note := undoNote{installation: installation, was: pod.Labels[inventory.TemplateHashLabel], podUID: r.PodUID}
-	return *deployment.Spec.Replicas, c.relabelPod(ctx, installation, pod, object{inventory.TemplateHashLabel: nil, inventory.ReplacementLabel: note.String()})
+	return *deployment.Spec.Replicas, c.relabelPod(ctx, installation, pod, object{
+		inventory.TemplateHashLabel: nil, inventory.ReplacementLabel: note.String(),
+	})
 }
 
 // UndoReplacement takes back what Replace did, if it did anything.
@@ -97,7 +101,9 @@ func (c *Client) scaleBack(ctx context.Context, installation string, r maintenan
 	if err != nil {
 		return fmt.Errorf("encode the patch: %w", err)
 	}
-	_, err = deployments.Patch(ctx, deployment.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: FieldManager(installation)})
+	_, err = deployments.Patch(ctx, deployment.Name, types.MergePatchType, data, metav1.PatchOptions{
+		FieldManager: FieldManager(installation),
+	})
 	return outdatedOr(err)
 }
 
@@ -118,7 +124,9 @@ func (c *Client) reattach(ctx context.Context, installation string, r maintenanc
 	if !noted || note.installation != installation || note.podUID != r.PodUID || pod.DeletionTimestamp != nil {
 		return nil
 	}
-	return c.relabelPod(ctx, installation, pod, object{inventory.TemplateHashLabel: note.was, inventory.ReplacementLabel: nil})
+	return c.relabelPod(ctx, installation, pod, object{
+		inventory.TemplateHashLabel: note.was, inventory.ReplacementLabel: nil,
+	})
 }
 
 func (c *Client) relabelPod(ctx context.Context, installation string, pod *corev1.Pod, labels object) error {
@@ -128,7 +136,8 @@ func (c *Client) relabelPod(ctx context.Context, installation string, pod *corev
 	if err != nil {
 		return fmt.Errorf("encode the patch: %w", err)
 	}
-	_, err = c.clientset.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: FieldManager(installation)})
+	_, err = c.clientset.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, data,
+		metav1.PatchOptions{FieldManager: FieldManager(installation)})
 	return outdatedOr(err)
 }
 

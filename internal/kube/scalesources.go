@@ -13,11 +13,13 @@ import (
 )
 
 func (c *Client) deploymentSource() source {
-	return scaleSource("Deployment", c.clientset.AppsV1().Deployments(metav1.NamespaceAll), func(d *appsv1.Deployment) *int32 { return d.Spec.Replicas })
+	return scaleSource("Deployment", c.clientset.AppsV1().Deployments(metav1.NamespaceAll),
+		func(d *appsv1.Deployment) *int32 { return d.Spec.Replicas })
 }
 
 func (c *Client) statefulSetSource() source {
-	return scaleSource("StatefulSet", c.clientset.AppsV1().StatefulSets(metav1.NamespaceAll), func(s *appsv1.StatefulSet) *int32 { return s.Spec.Replicas })
+	return scaleSource("StatefulSet", c.clientset.AppsV1().StatefulSets(metav1.NamespaceAll),
+		func(s *appsv1.StatefulSet) *int32 { return s.Spec.Replicas })
 }
 
 // scale is how many pods one workload wants.
@@ -26,7 +28,9 @@ type scale struct {
 	replicas       int
 }
 
-func scaleSource[L runtime.Object, O metav1.Object](kind string, client resourceClient[L], replicas func(O) *int32) source {
+func scaleSource[L runtime.Object, O metav1.Object](
+	kind string, client resourceClient[L], replicas func(O) *int32,
+) source {
 	forget := func(inv *inventory.Inventory) {
 		maps.DeleteFunc(inv.Replicas, func(key string, _ int) bool { return strings.Contains(key, "/"+kind+"/") })
 	}
@@ -34,7 +38,10 @@ func scaleSource[L runtime.Object, O metav1.Object](kind string, client resource
 		resource: strings.ToLower(kind) + "s",
 		client:   client,
 		trim: func(o O) scale {
-			return scale{namespace: o.GetNamespace(), key: o.GetNamespace() + "/" + kind + "/" + o.GetName(), replicas: int(ptr.Deref(replicas(o), 1))}
+			return scale{
+				namespace: o.GetNamespace(), key: o.GetNamespace() + "/" + kind + "/" + o.GetName(),
+				replicas: int(ptr.Deref(replicas(o), 1)),
+			}
 		},
 		without: forget,
 		replace: func(inv *inventory.Inventory, scales []scale) {

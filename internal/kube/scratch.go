@@ -13,12 +13,16 @@ var (
 	scratchFolders = []string{"/tmp/", "/run/", "/var/run/", "/dev/shm/"}
 	// meshContainers are what Istio and Linkerd inject, and injectedVolumes what they and KubeVirt do.
 	meshContainers  = []string{"istio-proxy", "istio-init", "istio-validation", "linkerd-proxy", "linkerd-init"}
-	injectedVolumes = []string{"virt-bin-share-dir", "istio-envoy", "istio-data", "linkerd-identity-end-entity", "linkerd-proxy-init-xtables-lock"}
+	injectedVolumes = []string{
+		"virt-bin-share-dir", "istio-envoy", "istio-data", "linkerd-identity-end-entity",
+		"linkerd-proxy-init-xtables-lock",
+	}
 )
 
 // isScratch reports whether nothing is lost with an emptyDir volume.
 func isScratch(pod *corev1.Pod, volume *corev1.Volume) bool {
-	if volume.EmptyDir.Medium != corev1.StorageMediumDefault || pod.Annotations[safeToEvictAnnotation] == "true" || slices.Contains(injectedVolumes, volume.Name) {
+	if volume.EmptyDir.Medium != corev1.StorageMediumDefault || pod.Annotations[safeToEvictAnnotation] == "true" ||
+		slices.Contains(injectedVolumes, volume.Name) {
 		return true
 	}
 	for name := range strings.SplitSeq(pod.Annotations[safeToEvictAnnotation+"-local-volumes"], ",") {

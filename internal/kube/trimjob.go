@@ -15,7 +15,9 @@ import (
 var evictedExits = []int32{143, 137}
 
 func trimJob(job *batchv1.Job) inventory.Job {
-	j := inventory.Job{Namespace: intern(job.Namespace), UID: string(job.UID), Spare: math.MaxInt32, IndexLimit: math.MaxInt32}
+	j := inventory.Job{
+		Namespace: intern(job.Namespace), UID: string(job.UID), Spare: math.MaxInt32, IndexLimit: math.MaxInt32,
+	}
 	switch evictionCounts(job.Spec.PodFailurePolicy) {
 	case batchv1.PodFailurePolicyActionIgnore:
 	case batchv1.PodFailurePolicyActionCount:
@@ -23,7 +25,8 @@ func trimJob(job *batchv1.Job) inventory.Job {
 		if uncounted := job.Status.UncountedTerminatedPods; uncounted != nil {
 			failed += len(uncounted.Failed)
 		}
-		j.Spare, j.IndexLimit = int(ptr.Deref(job.Spec.BackoffLimit, 0))-failed, ptr.Deref(job.Spec.BackoffLimitPerIndex, math.MaxInt32)-1
+		j.Spare = int(ptr.Deref(job.Spec.BackoffLimit, 0)) - failed
+		j.IndexLimit = ptr.Deref(job.Spec.BackoffLimitPerIndex, math.MaxInt32) - 1
 	default:
 		j.Spare = 0
 	}

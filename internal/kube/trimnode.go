@@ -22,8 +22,9 @@ func trimNode(node *corev1.Node, installation string) *inventory.Node {
 		Name: node.Name, UID: string(node.UID), Version: version(node.ResourceVersion),
 		Labels: node.Labels, Annotations: node.Annotations,
 		Unschedulable: node.Spec.Unschedulable, CordonedBy: cordoner(node), Taints: node.Spec.Taints,
-		BootID: info.BootID, KubeletVersion: info.KubeletVersion, KernelVersion: info.KernelVersion, OSImage: info.OSImage,
-		OS: intern(info.OperatingSystem), Allocatable: make(map[string]int64, len(node.Status.Allocatable)),
+		BootID: info.BootID, KubeletVersion: info.KubeletVersion, KernelVersion: info.KernelVersion,
+		OSImage: info.OSImage, OS: intern(info.OperatingSystem),
+		Allocatable: make(map[string]int64, len(node.Status.Allocatable)),
 	}
 	delete(n.Annotations, corev1.LastAppliedConfigAnnotation)
 	if text, claimed := node.Annotations[inventory.ClaimAnnotation]; claimed {
@@ -41,7 +42,8 @@ func trimNode(node *corev1.Node, installation string) *inventory.Node {
 			message, stamp := inventory.CutStamp(c.Message)
 			stamp.Cluster = intern(stamp.Cluster)
 			n.Conditions = append(n.Conditions, inventory.Condition{
-				Type: c.Type, Status: c.Status, Reason: intern(c.Reason), Message: intern(message), Stamp: stamp, Since: c.LastTransitionTime.UTC(),
+				Type: c.Type, Status: c.Status, Reason: intern(c.Reason), Message: intern(message), Stamp: stamp,
+				Since: c.LastTransitionTime.UTC(),
 			})
 		case c.Type == corev1.NodeReady:
 			if n.Ready = c.Status == corev1.ConditionTrue; !n.Ready {

@@ -26,19 +26,23 @@ const (
 )
 
 // startErrors are the kubelet's reasons for a container that it keeps failing to create.
-var startErrors = []string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError", "CreateContainerError"}
+var startErrors = []string{
+	"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError",
+	"CreateContainerError",
+}
 
 func trimPod(pod *corev1.Pod) *inventory.Pod {
 	p := &inventory.Pod{
 		Namespace: intern(pod.Namespace), Name: pod.Name, UID: string(pod.UID), Node: intern(pod.Spec.NodeName),
 		CreateTime: pod.CreationTimestamp.UTC(), Finalizers: pod.Finalizers,
-		Pending:   pod.Status.Phase == corev1.PodPending,
-		Finished:  pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
-		Mirror:    metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey),
-		Critical:  pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority,
-		RunsToEnd: pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
-		Grace:     corev1.DefaultTerminationGracePeriodSeconds * time.Second,
-		Labels:    make(inventory.Labels, 0, len(pod.Labels)),
+		Pending:  pod.Status.Phase == corev1.PodPending,
+		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
+		Mirror:   metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey),
+		Critical: pod.Spec.Priority != nil && *pod.Spec.Priority >= criticalPriority,
+		RunsToEnd: pod.Spec.RestartPolicy == corev1.RestartPolicyNever ||
+			pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
+		Grace:  corev1.DefaultTerminationGracePeriodSeconds * time.Second,
+		Labels: make(inventory.Labels, 0, len(pod.Labels)),
 	}
 	for _, key := range slices.Sorted(maps.Keys(pod.Labels)) {
 		p.Labels = append(p.Labels, inventory.Label{Key: intern(key), Value: intern(pod.Labels[key])})
@@ -67,10 +71,13 @@ func trimPod(pod *corev1.Pod) *inventory.Pod {
 			p.LastStart = max(p.LastStart, running.StartedAt.Unix())
 		}
 	}
-	p.CannotStart = p.Pending && slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
-		return c.State.Waiting != nil && slices.Contains(startErrors, c.State.Waiting.Reason)
-	})
-	p.Probed = len(pod.Spec.ReadinessGates) > 0 || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.ReadinessProbe != nil })
+	p.CannotStart = p.Pending &&
+		slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses),
+			func(c corev1.ContainerStatus) bool {
+				return c.State.Waiting != nil && slices.Contains(startErrors, c.State.Waiting.Reason)
+			})
+	p.Probed = len(pod.Spec.ReadinessGates) > 0 ||
+		slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.ReadinessProbe != nil })
 	trimNeeds(p, pod)
 	trimWishes(p, pod)
 	return p
@@ -108,7 +115,9 @@ func trimNeeds(p *inventory.Pod, pod *corev1.Pod) {
 		}
 	}
 	for name, quantity := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
-		p.Requests = append(p.Requests, inventory.Request{Resource: intern(string(name)), Amount: amount(name, quantity)})
+		p.Requests = append(p.Requests, inventory.Request{
+			Resource: intern(string(name)), Amount: amount(name, quantity),
+		})
 	}
 	slices.SortFunc(p.Requests, func(a, b inventory.Request) int { return strings.Compare(a.Resource, b.Resource) })
 	// Each DaemonSet pod has an affinity of its own, and none is ever placed elsewhere.

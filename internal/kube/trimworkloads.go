@@ -52,7 +52,8 @@ func trimBudget(pdb *policyv1.PodDisruptionBudget) *inventory.Budget {
 	default:
 		b.Rule = "no rule"
 	}
-	if c := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Reason == policyv1.SyncFailedReason {
+	c := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition)
+	if c != nil && c.Reason == policyv1.SyncFailedReason {
 		b.Failure = c.Message
 	}
 	return b

@@ -54,7 +54,9 @@ func (c *cluster) testConditions(t *testing.T) {
 	planned[0].Stamp = inventory.Stamp{Cluster: "east", Watermark: time.Date(2027, 1, 9, 2, 0, 0, 0, time.UTC)}
 	node, err := c.admin.SetConditions(ctx, us, node, planned)
 	must(t, err)
-	_, err = c.admin.SetConditions(ctx, "other", trimmedFor(t, c, node.Name, "other"), raised(inventory.Drained))
+	theirs, err := c.admin.Look(ctx, "other", node.Name)
+	must(t, err)
+	_, err = c.admin.SetConditions(ctx, "other", theirs.Node, raised(inventory.Drained))
 	must(t, err)
 	node, err = c.admin.SetConditions(ctx, us, c.look(t, node.Name).Node, raised(inventory.DrainInProgress))
 	must(t, err)
@@ -69,12 +71,6 @@ func (c *cluster) testConditions(t *testing.T) {
 	if got := node.Condition(inventory.DrainInProgress); !got.True() || got.Theirs() {
 		t.Errorf("our new condition is %+v", got)
 	}
-}
-
-func trimmedFor(t *testing.T, c *cluster, node, installation string) *inventory.Node {
-	look, err := c.admin.Look(t.Context(), installation, node)
-	must(t, err)
-	return look.Node
 }
 
 func (c *cluster) testGuard(t *testing.T) {
@@ -184,7 +180,8 @@ func (c *cluster) testProbe(t *testing.T) {
 		t.Errorf("as an admin: %+v", s)
 	}
 	must(t, c.Grant(ctx))
-	if s := c.limited.Probe(ctx); !slices.Contains(s.MissingPermissions, maintenance.MayEvict) || s.Identity != c.URL() {
+	if s := c.limited.Probe(ctx); !slices.Contains(s.MissingPermissions, maintenance.MayEvict) ||
+		s.Identity != c.URL() {
 		t.Errorf("with no rights: %+v", s)
 	}
 	c.grantRequired(t)

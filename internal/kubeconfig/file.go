@@ -44,7 +44,8 @@ func ReadFile(path string, names []string) ([]Context, error) {
 	config, err := clientcmd.LoadFromFile(path)
 	if err != nil || yaml.Unmarshal(data, &listed) != nil {
 		// The parser's own message may quote a credential.
-		return nil, fmt.Errorf("%s is not a valid kubeconfig%s", path, cmp.Or(yamltext.LikelyCause(data), "; kubectl config view --kubeconfig "+path+" says why"))
+		return nil, fmt.Errorf("%s is not a valid kubeconfig%s", path,
+			cmp.Or(yamltext.LikelyCause(data), "; kubectl config view --kubeconfig "+path+" says why"))
 	}
 	if err := clientcmd.ResolveLocalPaths(config); err != nil {
 		return nil, fmt.Errorf("resolve the paths in %s: %w", path, err)

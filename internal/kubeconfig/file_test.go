@@ -29,10 +29,12 @@ contexts:
 	if err != nil || len(contexts) != 3 || contexts[0].Name != "zulu" || contexts[1].Problem == "" {
 		t.Fatalf("got %+v, %v", contexts, err)
 	}
-	if text := contexts[0].Kubeconfig; strings.Contains(text, "second") || !strings.Contains(text, base64.StdEncoding.EncodeToString([]byte("the authority"))) {
+	if text := contexts[0].Kubeconfig; strings.Contains(text, "second") ||
+		!strings.Contains(text, base64.StdEncoding.EncodeToString([]byte("the authority"))) {
 		t.Errorf("zulu is stored as:\n%s", text)
 	}
-	if _, err := kubeconfig.ReadFile(filepath.Join(dir, "config"), []string{"aplha"}); err == nil || !strings.Contains(err.Error(), "alpha") {
+	if _, err := kubeconfig.ReadFile(filepath.Join(dir, "config"), []string{"aplha"}); err == nil ||
+		!strings.Contains(err.Error(), "alpha") {
 		t.Errorf("an unknown context gave %v", err)
 	}
 }

@@ -30,7 +30,8 @@ func (r *Reader) Read() ([]Context, error) {
 			digests[cluster.CertificateAuthority] = digest(cluster.CertificateAuthority)
 		}
 		for _, user := range config.AuthInfos {
-			digests[user.ClientCertificate], digests[user.ClientKey] = digest(user.ClientCertificate), digest(user.ClientKey)
+			digests[user.ClientCertificate] = digest(user.ClientCertificate)
+			digests[user.ClientKey] = digest(user.ClientKey)
 		}
 	}
 	var err error

@@ -33,7 +33,8 @@ func Upload(text string) (string, error) {
 		name = names[0]
 	}
 	if config.Contexts[name] == nil {
-		return "", refuse(fmt.Sprintf("needs a current-context that is one of its %d contexts; %s", len(names), howToExport))
+		return "", refuse(fmt.Sprintf("needs a current-context that is one of its %d contexts; %s", len(names),
+			howToExport))
 	}
 	single, err := only(config, name)
 	if err != nil {
@@ -88,7 +89,8 @@ func only(config *api.Config, name string) (*api.Config, error) {
 	if cluster == nil {
 		return nil, fmt.Errorf("names no cluster in the context %q", shown)
 	}
-	if server, err := url.Parse(cluster.Server); err != nil || server.Host == "" || server.Scheme != "https" && server.Scheme != "http" {
+	if server, err := url.Parse(cluster.Server); err != nil || server.Host == "" ||
+		server.Scheme != "https" && server.Scheme != "http" {
 		return nil, fmt.Errorf("has no https or http server in the context %q", shown)
 	}
 	return single, nil

@@ -46,9 +46,11 @@ func (p *Parameter) check(field string) error {
 	case p.Required && p.Default != "":
 		return WrongField(field+".default", "would never be used, since the parameter is required")
 	case p.Default != "" && !p.accepts(p.Default):
-		return InvalidField(field+".default", p.Default, "does not match the pattern", "a value that matches "+Shorten(p.Pattern, 200))
+		return InvalidField(field+".default", p.Default, "does not match the pattern",
+			"a value that matches "+Shorten(p.Pattern, 200))
 	}
-	return FirstError(checkParameter(field+".name", field+".default", p.Name, p.Default), CheckText(field+".description", p.Description, 2000))
+	return FirstError(checkParameter(field+".name", field+".default", p.Name, p.Default),
+		CheckText(field+".description", p.Description, 2000))
 }
 
 func (p *Parameter) accepts(value string) bool {
@@ -58,7 +60,8 @@ func (p *Parameter) accepts(value string) bool {
 
 func checkParameter(nameField, valueField, name, value string) error {
 	if !parameterName.MatchString(name) {
-		return InvalidField(nameField, name, "is not a name of up to 128 letters, digits, dots, hyphens and underscores", "version")
+		return InvalidField(nameField, name,
+			"is not a name of up to 128 letters, digits, dots, hyphens and underscores", "version")
 	}
 	return CheckText(valueField, value, maxParameterLength)
 }
@@ -86,7 +89,8 @@ func (a *Action) CheckValues(field string, given map[string]string) error {
 			return WrongField(field+"."+p.Name, "is required by the action "+a.ID)
 		}
 		if set && !p.accepts(value) {
-			return InvalidField(field+"."+p.Name, value, "is not accepted by the action "+a.ID, "a value that matches "+Shorten(p.Pattern, 200))
+			return InvalidField(field+"."+p.Name, value, "is not accepted by the action "+a.ID,
+				"a value that matches "+Shorten(p.Pattern, 200))
 		}
 	}
 	return nil

@@ -73,7 +73,8 @@ func CheckHeaders(headers map[string]string) error {
 		case !httpguts.ValidHeaderFieldName(name):
 			// A whole "Name: value" line given as the name would otherwise show its value.
 			shown, _, _ := strings.Cut(name, ":")
-			return fmt.Errorf("the header name that begins %.40q may hold only letters, digits and hyphens; for example X-Api-Key", shown)
+			return fmt.Errorf("the header name that begins %.40q may hold only letters, digits and hyphens; "+
+				"for example X-Api-Key", shown)
 		case slices.Contains(reservedHeaders, lower):
 			return fmt.Errorf("the header %s is set by Drydock itself", name)
 		case seen[lower]:

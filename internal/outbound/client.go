@@ -103,7 +103,8 @@ func build(ctx context.Context, request Request) (*http.Request, error) {
 	if request.Body != nil {
 		method = http.MethodPost
 	}
-	req, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, method), request.URL, bytes.NewReader(request.Body))
+	req, err := http.NewRequestWithContext(ctx, cmp.Or(request.Method, method), request.URL,
+		bytes.NewReader(request.Body))
 	if err != nil {
 		return nil, &Error{Permanent: true, message: "the URL is not valid", cause: err}
 	}

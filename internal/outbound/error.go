@@ -31,7 +31,9 @@ func IsPermanent(err error) bool {
 }
 
 func describe(host string, err error) *Error {
-	return &Error{Permanent: errors.Is(err, ErrLinkLocal), message: "cannot reach " + host + ": " + Cause(err), cause: err}
+	return &Error{
+		Permanent: errors.Is(err, ErrLinkLocal), message: "cannot reach " + host + ": " + Cause(err), cause: err,
+	}
 }
 
 // Cause names a network failure in words that hold no URL, port or time.

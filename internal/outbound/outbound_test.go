@@ -49,8 +49,11 @@ func TestTheCheckSeesWhatANameResolvesTo(t *testing.T) {
 		t.Errorf("got %v after %d calls", err, calls.Load())
 	}
 
-	proxied := guard{check: refuseAll, findProxy: func(*http.Request) (*url.URL, error) { return url.Parse(server.URL) }}
-	if _, err := proxied.proxy(httptest.NewRequestWithContext(t.Context(), http.MethodGet, byName, nil)); !errors.Is(err, ErrLinkLocal) {
+	proxied := guard{
+		check: refuseAll, findProxy: func(*http.Request) (*url.URL, error) { return url.Parse(server.URL) },
+	}
+	if _, err := proxied.proxy(httptest.NewRequestWithContext(t.Context(), http.MethodGet, byName,
+		nil)); !errors.Is(err, ErrLinkLocal) {
 		t.Errorf("through a proxy: %v", err)
 	}
 }
@@ -68,9 +71,14 @@ func TestErrorsNameTheCauseAndOnlyTheHost(t *testing.T) {
 
 	for want, base := range map[string]string{
 		"its certificate is signed by an unknown authority": untrusted.URL,
-		"it does not speak TLS":                             strings.Replace(serve(http.NotFound), "http:", "https:", 1),
-		"the connection ended without a valid answer":       serve(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
-		"no answer in time":                                 serve(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }),
+		"it does not speak TLS": strings.Replace(serve(http.NotFound), "http:", "https:",
+			1),
+		"the connection ended without a valid answer": serve(func(http.ResponseWriter, *http.Request) {
+			panic(http.ErrAbortHandler)
+		}),
+		"no answer in time": serve(func(_ http.ResponseWriter, r *http.Request) {
+			<-r.Context().Done()
+		}),
 	} {
 		ctx, cancel := t.Context(), func() {}
 		if want == "no answer in time" {
@@ -87,7 +95,8 @@ func TestErrorsNameTheCauseAndOnlyTheHost(t *testing.T) {
 
 func TestAnswersAreBoundedAndHideCredentials(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, r.Host+" "+r.RequestURI+" "+r.Header.Get("Authorization")+" \x00\xff"+strings.Repeat("x", 1<<20))
+		_, _ = io.WriteString(w,
+			r.Host+" "+r.RequestURI+" "+r.Header.Get("Authorization")+" \x00\xff"+strings.Repeat("x", 1<<20))
 	}))
 	defer server.Close()
 	answer, err := NewClient().Do(t.Context(), Request{
@@ -145,7 +154,8 @@ func TestChecksNameTheCauseAndRepeatNoSecret(t *testing.T) {
 		if tc.err == nil && tc.want == "" {
 			continue
 		}
-		if tc.err == nil || tc.want == "" || !strings.Contains(tc.err.Error(), tc.want) || strings.Contains(tc.err.Error(), "hush") {
+		if tc.err == nil || tc.want == "" || !strings.Contains(tc.err.Error(), tc.want) ||
+			strings.Contains(tc.err.Error(), "hush") {
 			t.Errorf("got %v, want %q", tc.err, tc.want)
 		}
 	}

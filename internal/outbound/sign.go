@@ -31,7 +31,8 @@ func CheckSecret(secret string) error {
 	text, prefixed := strings.CutPrefix(secret, secretPrefix)
 	key, err := base64.StdEncoding.DecodeString(text)
 	if !prefixed || err != nil || len(key) < shortestKey || len(key) > longestKey {
-		return fmt.Errorf("the secret must be %s and then %d to %d bytes in base64; for example %s$(openssl rand -base64 32), or leave it out to have one generated",
+		return fmt.Errorf("the secret must be %s and then %d to %d bytes in base64; "+
+			"for example %s$(openssl rand -base64 32), or leave it out to have one generated",
 			secretPrefix, shortestKey, longestKey, secretPrefix)
 	}
 	return nil

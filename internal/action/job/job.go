@@ -95,7 +95,9 @@ func judgeJob(ctx context.Context, j *Run) error {
 	case verdict != nil && verdict.Type == batchv1.JobComplete:
 		j.Progress.End(maintenance.Result{})
 	case verdict != nil && verdict.Reason == batchv1.JobReasonDeadlineExceeded:
-		j.Progress.End(maintenance.Result{Unknown: true, Error: fmt.Sprintf("%v was stopped at the action's timeout", j)})
+		j.Progress.End(maintenance.Result{
+			Unknown: true, Error: fmt.Sprintf("%v was stopped at the action's timeout", j),
+		})
 	default:
 		j.Progress.End(maintenance.Result{
 			Unknown: true, Error: fmt.Sprintf("%v failed, and its pod was deleted before its exit status was read", j),

@@ -22,7 +22,8 @@ func (s settings) podTemplate() (*corev1.PodTemplateSpec, error) {
 		return nil, maintenance.InvalidField("job.template", "", "is empty", templateExample)
 	}
 	if len(content.IsDNS1123Label(s.Namespace)) > 0 {
-		return nil, maintenance.InvalidField("job.namespace", s.Namespace, "is not the name of a namespace", "drydock-jobs")
+		return nil, maintenance.InvalidField("job.namespace", s.Namespace, "is not the name of a namespace",
+			"drydock-jobs")
 	}
 	var template corev1.PodTemplateSpec
 	unknown, err := strictjson.UnmarshalStrict(s.Template, &template)
@@ -38,17 +39,22 @@ func (s settings) podTemplate() (*corev1.PodTemplateSpec, error) {
 
 func checkPod(template *corev1.PodTemplateSpec) error {
 	if _, set := template.Labels[inventory.ActionLabel]; set {
-		return maintenance.BadField("job.template.metadata.labels", errors.New(inventory.ActionLabel+" is set by Drydock; leave it out"))
+		return maintenance.BadField("job.template.metadata.labels",
+			errors.New(inventory.ActionLabel+" is set by Drydock; leave it out"))
 	}
 	switch spec := &template.Spec; {
 	case spec.NodeName != "":
-		return maintenance.BadField("job.template.spec.nodeName", fmt.Errorf("%q would be replaced by the task's node; leave it out", spec.NodeName))
+		return maintenance.BadField("job.template.spec.nodeName",
+			fmt.Errorf("%q would be replaced by the task's node; leave it out", spec.NodeName))
 	case len(spec.SchedulingGates) > 0:
-		return maintenance.BadField("job.template.spec.schedulingGates", errors.New("a pod that is pinned to its node cannot have them; leave them out"))
+		return maintenance.BadField("job.template.spec.schedulingGates",
+			errors.New("a pod that is pinned to its node cannot have them; leave them out"))
 	case spec.RestartPolicy != "" && spec.RestartPolicy != corev1.RestartPolicyNever:
-		return maintenance.InvalidField("job.template.spec.restartPolicy", string(spec.RestartPolicy), "would run the action more than once", "Never")
+		return maintenance.InvalidField("job.template.spec.restartPolicy", string(spec.RestartPolicy),
+			"would run the action more than once", "Never")
 	case len(spec.Containers) == 0:
-		return maintenance.InvalidField("job.template.spec.containers", "", "is empty", `[{"name": "patch", "image": "registry.example/patch:1"}]`)
+		return maintenance.InvalidField("job.template.spec.containers", "", "is empty",
+			`[{"name": "patch", "image": "registry.example/patch:1"}]`)
 	}
 	return nil
 }

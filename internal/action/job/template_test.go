@@ -30,10 +30,16 @@ func TestTemplateIsChecked(t *testing.T) {
 		{`{}`, ".spec.containers", "is empty"},
 		{`{"spec": {"containers": [{"name": "a"}]}}`, ".spec.containers[0].image", "is not an image"},
 		{`{"spec": {"containers": [{"image": "b"}]}}`, ".spec.containers[0].name", "for example patch"},
-		{`{"spec": {"initContainers": [{"name": "a", "image": "b"}], ` + one + `}}`, ".spec.initContainers[0].name", "twice"},
+		{
+			`{"spec": {"initContainers": [{"name": "a", "image": "b"}], ` + one + `}}`, ".spec.initContainers[0].name",
+			"twice",
+		},
 		{`{"spec": {"restartPolicy": "OnFailure", ` + one + `}}`, ".spec.restartPolicy", "more than once"},
 		{`{"spec": {"nodeName": "n", ` + one + `}}`, ".spec.nodeName", "leave it out"},
-		{`{"metadata": {"labels": {"drydock.dev/action": "reboot"}}, "spec": {` + one + `}}`, ".metadata.labels", inventory.ActionLabel},
+		{
+			`{"metadata": {"labels": {"drydock.dev/action": "reboot"}}, "spec": {` + one + `}}`, ".metadata.labels",
+			inventory.ActionLabel,
+		},
 	} {
 		wantRefusal(t, check("ops", tc.template), "job.template"+tc.field, tc.text)
 	}

@@ -54,7 +54,8 @@ func containerTrouble(pod *corev1.Pod) string {
 }
 
 // refusalNoise is what the Job controller puts before the cause, with a new pod name on each try.
-var refusalNoise = regexp.MustCompile(`^(\(combined from similar events\): )?(Error creating: )?((pods|Pod) "[^"]*" is )?`)
+var refusalNoise = regexp.MustCompile(
+	`^(\(combined from similar events\): )?(Error creating: )?((pods|Pod) "[^"]*" is )?`)
 
 // podRefusal finds why pod security, a quota or another admission check refused the pod. Only an
 // event records that. Without the right to list events, the cause stays unknown.
@@ -67,6 +68,8 @@ func (j *Run) podRefusal(ctx context.Context) string {
 	if err != nil || len(events.Items) == 0 {
 		return ""
 	}
-	latest := slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	latest := slices.MaxFunc(events.Items, func(a, b corev1.Event) int {
+		return a.LastTimestamp.Compare(b.LastTimestamp.Time)
+	})
 	return refusalNoise.ReplaceAllString(latest.Message, "")
 }

@@ -31,7 +31,10 @@ const (
 
 // documentedRights are those that docs/actions.md asks for, and all that the Runner has in these tests.
 var documentedRights = []rbacv1.PolicyRule{
-	{APIGroups: []string{"batch"}, Resources: []string{"jobs"}, Verbs: []string{"create", "get", "list", "watch", "delete"}},
+	{
+		APIGroups: []string{"batch"}, Resources: []string{"jobs"},
+		Verbs: []string{"create", "get", "list", "watch", "delete"},
+	},
 	{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"list", "watch"}},
 	{APIGroups: []string{""}, Resources: []string{"pods/log", "nodes"}, Verbs: []string{"get"}},
 	{APIGroups: []string{""}, Resources: []string{"events"}, Verbs: []string{"list"}},
@@ -80,10 +83,12 @@ func (c testCluster) addPuppet(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: puppetNode},
 		Spec:       corev1.NodeSpec{Unschedulable: true},
 		Status: corev1.NodeStatus{
-			NodeInfo:        corev1.NodeSystemInfo{BootID: puppetBootID},
-			Conditions:      []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
-			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}},
-			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(logs.Listener.Addr().(*net.TCPAddr).Port)}},
+			NodeInfo:   corev1.NodeSystemInfo{BootID: puppetBootID},
+			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
+			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{
+				KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(logs.Listener.Addr().(*net.TCPAddr).Port)},
+			},
 		},
 	}, metav1.CreateOptions{})
 	must(t, err)
@@ -176,6 +181,7 @@ func exited(container string, end corev1.ContainerStateTerminated) corev1.PodSta
 
 func stuck(container, reason, message string) corev1.PodStatus {
 	return corev1.PodStatus{Phase: corev1.PodPending, ContainerStatuses: []corev1.ContainerStatus{{
-		Name: container, Image: "patch:1", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
+		Name: container, Image: "patch:1",
+		State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason, Message: message}},
 	}}}
 }

@@ -26,12 +26,16 @@ const (
 
 func (c testCluster) testJobShape(t *testing.T) {
 	call := c.jobCall(t, puppetNode, `{"metadata": {"labels": {"team": "ops"}}, "spec": {
-		"tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 1}],
+		"tolerations": [{"key": "node.kubernetes.io/unreachable", "operator": "Exists",
+			"effect": "NoExecute", "tolerationSeconds": 1}],
 		"initContainers": [{"name": "fetch", "image": "patch:1"}],
-		"containers": [{"name": "patch", "image": "patch:1", "env": [{"name": "DRYDOCK_PARAM_MIRROR", "value": "ours"}]}]}}`)
+		"containers": [{"name": "patch", "image": "patch:1",
+			"env": [{"name": "DRYDOCK_PARAM_MIRROR", "value": "ours"}]}]}}`)
 	call.Action.ID = strings.Repeat("long-name-", 6) + "end"
 	call.Window.Spec.Ticket = "$(TOKEN)"
-	call.Task.Run.Parameters = map[string]string{"PATH": "/tmp", "kernel-version": "6.12 $(TOKEN) $$", "mirror": "theirs"}
+	call.Task.Run.Parameters = map[string]string{
+		"PATH": "/tmp", "kernel-version": "6.12 $(TOKEN) $$", "mirror": "theirs",
+	}
 	start(t, call).waiting("is pending on node puppet")
 
 	pod, job := c.pod(t, call), c.jobs(t, call)[0]
@@ -53,19 +57,24 @@ func (c testCluster) testJobShape(t *testing.T) {
 	if !slices.Contains(pod.Spec.InitContainers[0].Env, corev1.EnvVar{Name: "DRYDOCK_PARAM_MIRROR", Value: "theirs"}) {
 		t.Errorf("the init container has %v", pod.Spec.InitContainers[0].Env)
 	}
-	for _, taint := range []string{corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+	for _, taint := range []string{
+		corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable,
+	} {
 		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == taint })
 		if i < 0 || pod.Spec.Tolerations[i] != (corev1.Toleration{Key: taint, Operator: corev1.TolerationOpExists}) {
 			t.Errorf("%s is not tolerated for good: %v", taint, pod.Spec.Tolerations)
 		}
 	}
-	if pod.Spec.NodeName != puppetNode || pod.Spec.RestartPolicy != corev1.RestartPolicyNever || *job.Spec.BackoffLimit != 0 {
+	if pod.Spec.NodeName != puppetNode || pod.Spec.RestartPolicy != corev1.RestartPolicyNever ||
+		*job.Spec.BackoffLimit != 0 {
 		t.Errorf("the pod may run elsewhere, or twice: %v", job.Spec)
 	}
-	if pod.Labels[inventory.ActionLabel] != call.Action.ID || job.Labels[inventory.ActionLabel] != call.Action.ID || pod.Labels["team"] != "ops" {
+	if pod.Labels[inventory.ActionLabel] != call.Action.ID || job.Labels[inventory.ActionLabel] != call.Action.ID ||
+		pod.Labels["team"] != "ops" {
 		t.Errorf("labels: %v and %v", job.Labels, pod.Labels)
 	}
-	active, kept := time.Duration(*job.Spec.ActiveDeadlineSeconds)*time.Second, time.Duration(*job.Spec.TTLSecondsAfterFinished)*time.Second
+	active := time.Duration(*job.Spec.ActiveDeadlineSeconds) * time.Second
+	kept := time.Duration(*job.Spec.TTLSecondsAfterFinished) * time.Second
 	if active < time.Until(call.Task.Run.Deadline) || active > time.Hour || kept <= active {
 		t.Errorf("a run of an hour may be active for %v and is kept for %v", active, kept)
 	}
@@ -73,23 +82,37 @@ func (c testCluster) testJobShape(t *testing.T) {
 
 func (c testCluster) testJobResults(t *testing.T) {
 	failedInit := corev1.PodStatus{
-		Phase: corev1.PodFailed, InitContainerStatuses: exited("fetch", corev1.ContainerStateTerminated{ExitCode: 2}).ContainerStatuses,
+		Phase:                 corev1.PodFailed,
+		InitContainerStatuses: exited("fetch", corev1.ContainerStateTerminated{ExitCode: 2}).ContainerStatuses,
 	}
 	for _, tc := range []struct {
 		status        corev1.PodStatus
 		cause, output string
 	}{
-		{exited("patch", corev1.ContainerStateTerminated{ContainerID: "cri://1"}), "", "last 20 lines of /containerLogs/default/drydock-patch-"},
-		{exited("patch", corev1.ContainerStateTerminated{ContainerID: "cri://1", ExitCode: 3, Reason: "Error"}), "container patch exited with status 3", "/patch"},
-		{exited("patch", corev1.ContainerStateTerminated{ExitCode: 137, Reason: "OOMKilled", Message: strings.Repeat("é", 5000) + "the end"}), "status 137 (OOMKilled)", "éthe end"},
+		{
+			exited("patch", corev1.ContainerStateTerminated{ContainerID: "cri://1"}), "",
+			"last 20 lines of /containerLogs/default/drydock-patch-",
+		},
+		{
+			exited("patch", corev1.ContainerStateTerminated{ContainerID: "cri://1", ExitCode: 3, Reason: "Error"}),
+			"container patch exited with status 3", "/patch",
+		},
+		{exited("patch", corev1.ContainerStateTerminated{
+			ExitCode: 137, Reason: "OOMKilled", Message: strings.Repeat("é", 5000) + "the end",
+		}), "status 137 (OOMKilled)", "éthe end"},
 		{failedInit, "container fetch exited with status 2", ""},
-		{corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfcpu", Message: "no room"}, "failed: OutOfcpu: no room", ""},
+		{
+			corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfcpu", Message: "no room"},
+			"failed: OutOfcpu: no room", "",
+		},
 	} {
-		call := c.jobCall(t, puppetNode, `{"spec": {"initContainers": [{"name": "fetch", "image": "patch:1"}], "containers": [{"name": "patch", "image": "patch:1"}]}}`)
+		call := c.jobCall(t, puppetNode, `{"spec": {"initContainers": [{"name": "fetch", "image": "patch:1"}],
+			"containers": [{"name": "patch", "image": "patch:1"}]}}`)
 		run := start(t, call)
 		c.setStatus(t, call, tc.status)
 		result := run.result()
-		if (result.Error == "") != (tc.cause == "") || result.Unknown || len([]rune(result.Output)) > action.OutputLimit {
+		if (result.Error == "") != (tc.cause == "") || result.Unknown ||
+			len([]rune(result.Output)) > action.OutputLimit {
 			t.Errorf("got %+v, want the error %q", result, tc.cause)
 		}
 		wantText(t, result.Error, tc.cause)
@@ -189,7 +212,9 @@ func (c testCluster) testRefusals(t *testing.T) {
 	if run.waiting(`namespaces "strict" not found`).Accepted {
 		t.Error("a refused Job is reported as accepted")
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "strict", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: "strict", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
+	}}
 	_, err := c.Client.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{})
 	must(t, err)
 	run.waiting("cannot create its pod: forbidden: violates PodSecurity")
@@ -200,7 +225,8 @@ func (c testCluster) testRefusals(t *testing.T) {
 		t.Errorf("once admitted: %+v", result)
 	}
 
-	call = c.jobCall(t, simulatedNode, `{"spec": {"containers": [{"name": "a", "image": "b", "volumeMounts": [{"name": "host", "mountPath": "/host"}]}]}}`)
+	call = c.jobCall(t, simulatedNode, `{"spec": {"containers": [{"name": "a", "image": "b",
+		"volumeMounts": [{"name": "host", "mountPath": "/host"}]}]}}`)
 	wantText(t, start(t, call).result().Error, "the cluster refuses", "volumeMounts[0].name")
 
 	call = c.jobCall(t, simulatedNode, finishingPod)

@@ -26,7 +26,10 @@ func (c testCluster) testPodKilledByItsRestart(t *testing.T) {
 	}{
 		{puppetBootID, shutDown},
 		{puppetBootID, exited("patch", corev1.ContainerStateTerminated{ExitCode: 143, Reason: "Error"})},
-		{puppetBootID, exited("patch", corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"})},
+		{
+			puppetBootID,
+			exited("patch", corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"}),
+		},
 		{puppetBootID, exited("patch", corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown"})},
 		{"the boot before", corev1.PodStatus{Phase: corev1.PodFailed, Reason: "UnexpectedAdmissionError"}},
 	} {
@@ -39,7 +42,8 @@ func (c testCluster) testPodKilledByItsRestart(t *testing.T) {
 
 		run = start(t, call)
 		run.waiting(awaitingBoot)
-		if reports = append(reports, run.stop()...); slices.ContainsFunc(reports, func(r action.Report) bool { return r.Result != nil }) {
+		if reports = append(reports, run.stop()...); slices.ContainsFunc(reports,
+			func(r action.Report) bool { return r.Result != nil }) {
 			t.Errorf("%v gave the reports %+v", tc.status, reports)
 		}
 	}
@@ -55,7 +59,9 @@ func (c testCluster) testPodThatEndsBeforeItsRestart(t *testing.T) {
 	} {
 		call := c.restartingCall(t, puppetBootID)
 		run := start(t, call)
-		if env := c.pod(t, call).Spec.Containers[0].Env; !slices.Contains(env, corev1.EnvVar{Name: action.BootIDVariable, Value: puppetBootID}) {
+		if env := c.pod(t, call).Spec.Containers[0].Env; !slices.Contains(env, corev1.EnvVar{
+			Name: action.BootIDVariable, Value: puppetBootID,
+		}) {
 			t.Errorf("the boot ID is missing from %v", env)
 		}
 		c.setStatus(t, call, status)

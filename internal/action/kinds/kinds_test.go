@@ -64,7 +64,8 @@ func TestStoredActionsKeepTheirShape(t *testing.T) {
 }
 
 func TestSecretsAreSetApartKeptAndNeverShown(t *testing.T) {
-	first, err := defined(t, `{"webhook": {"url": " https://a.example ", "headers": {"Key": "k"}}}`, &maintenance.Action{})
+	first, err := defined(t, `{"webhook": {"url": " https://a.example ", "headers": {"Key": "k"}}}`,
+		&maintenance.Action{})
 	must(t, err)
 	generated := Generate(first)
 	secret, _ := first.Secrets["secret"].(string)
@@ -88,7 +89,8 @@ func TestSecretsAreSetApartKeptAndNeverShown(t *testing.T) {
 }
 
 func TestAnEditNamesTheSettingsThatChanged(t *testing.T) {
-	before, err := defined(t, `{"webhook": {"url": "https://a.example", "headers": {"Key": "k"}}}`, &maintenance.Action{})
+	before, err := defined(t, `{"webhook": {"url": "https://a.example", "headers": {"Key": "k"}}}`,
+		&maintenance.Action{})
 	must(t, err)
 	after, err := defined(t, `{"job": {"namespace": "ops", "template": `+pod+`}}`, before)
 	must(t, err)
@@ -102,9 +104,10 @@ func TestAnEditNamesTheSettingsThatChanged(t *testing.T) {
 }
 
 func TestAnActionHasExactlyOneKind(t *testing.T) {
+	const both = `{"webhook": {"url": "https://a.example"}, "job": {"namespace": "ops", "template": ` + pod + `}}`
 	for sent, want := range map[string]string{
 		`{}`: "webhook or job is required; for example",
-		`{"webhook": {"url": "https://a.example"}, "job": {"namespace": "ops", "template": ` + pod + `}}`: "webhook and job exclude",
+		both: "webhook and job exclude",
 	} {
 		_, err := defined(t, sent, &maintenance.Action{})
 		wantRefusal(t, err, "webhook", want)

@@ -29,7 +29,8 @@ func (c testCluster) testRebootShape(t *testing.T) {
 	run := start(t, call)
 	pod := c.pod(t, call)
 	container := pod.Spec.Containers[0]
-	if pod.Labels[inventory.ActionLabel] != "reboot" || pod.Namespace != reboot.DefaultNamespace || pod.Spec.NodeName != puppetNode ||
+	if pod.Labels[inventory.ActionLabel] != "reboot" || pod.Namespace != reboot.DefaultNamespace ||
+		pod.Spec.NodeName != puppetNode ||
 		!pod.Spec.HostPID || !*container.SecurityContext.Privileged || container.Image != reboot.DefaultImage ||
 		!slices.Contains(container.Env, corev1.EnvVar{Name: action.BootIDVariable, Value: puppetBootID}) {
 		t.Errorf("got %v", pod)
@@ -44,7 +45,10 @@ func (c testCluster) testRebootUnderWay(t *testing.T) {
 		status corev1.PodStatus
 	}{
 		{puppetBootID, exited("reboot", corev1.ContainerStateTerminated{})},
-		{puppetBootID, exited("reboot", corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"})},
+		{
+			puppetBootID,
+			exited("reboot", corev1.ContainerStateTerminated{ExitCode: 137, Reason: "ContainerStatusUnknown"}),
+		},
 		{puppetBootID, exited("reboot", corev1.ContainerStateTerminated{ExitCode: 255, Reason: "Unknown"})},
 		{puppetBootID, corev1.PodStatus{Phase: corev1.PodFailed, Reason: "Terminated"}},
 		{"the boot before", exited("reboot", corev1.ContainerStateTerminated{ExitCode: 128, Reason: "StartError"})},
@@ -68,7 +72,8 @@ func (c testCluster) testRebootUnderWay(t *testing.T) {
 		run.waiting(awaitingBoot)
 		reports = append(reports, run.stop()...)
 
-		if slices.ContainsFunc(reports, func(r action.Report) bool { return r.Result != nil }) || counted.created.Load() != 1 {
+		if slices.ContainsFunc(reports, func(r action.Report) bool { return r.Result != nil }) ||
+			counted.created.Load() != 1 {
 			t.Errorf("%v: %d Jobs, and the reports %+v", tc.status, counted.created.Load(), reports)
 		}
 	}

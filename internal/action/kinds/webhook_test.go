@@ -84,10 +84,13 @@ func TestWebhookRequest(t *testing.T) {
 	sent := h.received()[0]
 	var got map[string]any
 	must(t, json.Unmarshal(sent.body, &got))
-	token := action.CallbackToken(testKey, action.Callback{Window: "kernel", WindowUID: h.call.Window.UID, Task: "east.node-01", Run: 3})
+	token := action.CallbackToken(testKey, action.Callback{
+		Window: "kernel", WindowUID: h.call.Window.UID, Task: "east.node-01", Run: 3,
+	})
 	if diff := cmp.Diff(map[string]any{
 		"window": "windows/kernel", "task": "windows/kernel/tasks/east.node-01", "cluster": "east", "node": "node-01",
-		"nodes": []any{"node-01", "node-02"}, "attempt": 2.0, "ticket": "CHG1", "changeType": "MAINTENANCE", "kind": "NODE", "phase": "MAIN",
+		"nodes": []any{"node-01", "node-02"}, "attempt": 2.0, "ticket": "CHG1", "changeType": "MAINTENANCE",
+		"kind": "NODE", "phase": "MAIN",
 		"parameters":  map[string]any{"channel": "stable", "note": "\"$(x)\"\n"},
 		"completeUrl": "https://drydock.example/base/v1/windows/kernel/tasks/east.node-01:complete?token=" + token,
 		"shutdownUrl": "https://drydock.example/base/v1/clusters/east/nodes/node-01:reportShutdown?token=" + token,
@@ -101,7 +104,9 @@ func TestWebhookRequest(t *testing.T) {
 
 func TestWebhookAccepts(t *testing.T) {
 	h := newHook(t, answer(503, ""), answer(202, "queued"))
-	want := []action.Report{{Waiting: "retrying the webhook: " + h.host + " answered 503 Service Unavailable"}, {Accepted: true}}
+	want := []action.Report{
+		{Waiting: "retrying the webhook: " + h.host + " answered 503 Service Unavailable"}, {Accepted: true},
+	}
 	if diff := cmp.Diff(want, start(t, h.call).rest()); diff != "" {
 		t.Error(diff)
 	}
@@ -152,7 +157,8 @@ func TestWebhookRetriesAsTheSameMessage(t *testing.T) {
 		t.Errorf("retried %v after Retry-After: 2", gap)
 	}
 	for _, later := range sent[1:] {
-		if later.header.Get("webhook-id") != sent[0].header.Get("webhook-id") || string(later.body) != string(sent[0].body) {
+		if later.header.Get("webhook-id") != sent[0].header.Get("webhook-id") ||
+			string(later.body) != string(sent[0].body) {
 			t.Errorf("the message changed: %v", later.header)
 		}
 	}
@@ -177,7 +183,8 @@ func TestWebhookEchoKeepsTheTokenFromViewers(t *testing.T) {
 	})
 	result := start(t, h.call).result()
 	wantText(t, result.Output, `:complete?token=[hidden]"`)
-	if text := result.Error + result.Output; len([]rune(text)) > action.OutputLimit+2*maintenance.MessageLimit || strings.Contains(text, "\x00") {
+	if text := result.Error + result.Output; len([]rune(text)) > action.OutputLimit+2*maintenance.MessageLimit ||
+		strings.Contains(text, "\x00") {
 		t.Errorf("%d bytes are not fit to store", len(text))
 	}
 }

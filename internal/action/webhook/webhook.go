@@ -76,7 +76,10 @@ func run(ctx context.Context, call action.Call, p *action.Progress) {
 	complete := url.URL{Path: "/v1/" + task.Name() + ":complete", RawQuery: "token=" + token}
 	var shutdownURL string
 	if task.Node != "" {
-		report := url.URL{Path: "/v1/" + maintenance.NodeName(task.Cluster, task.Node) + ":reportShutdown", RawQuery: complete.RawQuery}
+		report := url.URL{
+			Path:     "/v1/" + maintenance.NodeName(task.Cluster, task.Node) + ":reportShutdown",
+			RawQuery: complete.RawQuery,
+		}
 		shutdownURL = base + report.RequestURI()
 	}
 	body, err := json.Marshal(message{
@@ -106,7 +109,9 @@ func run(ctx context.Context, call action.Call, p *action.Progress) {
 }
 
 // deliver hides token in what it keeps of the answer, since viewers may read that.
-func deliver(ctx context.Context, request outbound.Request, token string, p *action.Progress) (again bool, after time.Duration) {
+func deliver(
+	ctx context.Context, request outbound.Request, token string, p *action.Progress,
+) (again bool, after time.Duration) {
 	answer, err := client.Do(ctx, request)
 	switch {
 	case outbound.IsPermanent(err):
@@ -119,9 +124,11 @@ func deliver(ctx context.Context, request outbound.Request, token string, p *act
 		p.Accept()
 	case answer.OK():
 		p.End(maintenance.Result{Output: answer.Excerpt(action.OutputLimit, token)})
-	case answer.Status/100 == 4 && answer.Status != http.StatusRequestTimeout && answer.Status != http.StatusTooManyRequests:
+	case answer.Status/100 == 4 && answer.Status != http.StatusRequestTimeout &&
+		answer.Status != http.StatusTooManyRequests:
 		p.End(maintenance.Result{
-			Error:  maintenance.WithDetail("the webhook at "+answer.Summary(), answer.Excerpt(maintenance.MessageLimit, token)),
+			Error: maintenance.WithDetail("the webhook at "+answer.Summary(),
+				answer.Excerpt(maintenance.MessageLimit, token)),
 			Output: answer.Excerpt(action.OutputLimit, token),
 		})
 	default:
