@@ -1,28 +1,89 @@
 package integration_test
 
 import (
-	"fmt"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/drydock-k8s/drydock/integration/harness"
 	"github.com/drydock-k8s/drydock/internal/sandbox/controlplane"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 )
 
+// bookPaused books a window that is due, and waits for :resume.
+func (s *scene) bookPaused(id string, fields object) {
+	s.t.Helper()
+	fields["startTime"] = "2099-01-01T00:00:00Z"
+	s.book(id, fields)
+	s.server.Post("/v1/windows/"+id+":pause", object{})
+	s.server.Post("/v1/windows/"+id+":startNow", object{})
+	s.awaitBlocker(id, "WindowPaused")
+}
+
+// run lets paused windows succeed, one after the other.
+func (s *scene) run(windows ...string) {
+	s.t.Helper()
+	for _, id := range windows {
+		s.server.Post("/v1/windows/"+id+":resume", object{})
+		s.awaitWindow(id, "SUCCEEDED")
+	}
+}
+
+// dump backs the database up, and returns how to start the server on that backup.
+func (s *scene) dump() (restore func()) {
+	s.t.Helper()
+	file := filepath.Join(s.t.TempDir(), "backup")
+	harness.PostgresTool(s.t, "pg_dump", "--format=custom", "--file", file, s.server.Options.DatabaseURL)
+	return func() {
+		s.t.Helper()
+		s.server.Kill()
+		empty := pgtest.URL(s.t)
+		harness.PostgresTool(s.t, "pg_restore", "--no-owner", "--no-comments", "--single-transaction",
+			"--dbname", empty, file)
+		s.startOn(empty)
+	}
+}
+
+// startOn starts the server on a backup, without the wait for the leases in it to run out.
+func (s *scene) startOn(databaseURL string) {
+	s.t.Helper()
+	harness.RunSQL(s.t, databaseURL, "UPDATE replicas SET expires_at = now()")
+	s.server.Options.DatabaseURL = databaseURL
+	s.server.Start()
+}
+
+func (s *scene) awaitHold() {
+	s.t.Helper()
+	s.server.Await("/v1/restore", "held", "true")
+}
+
+func (s *scene) resumeRestore() harness.Response {
+	s.t.Helper()
+	s.awaitHold()
+	return s.server.Post("/v1/restore:resume", object{})
+}
+
+// requireCalls takes the window of each call that the hook should have had.
+func (s *scene) requireCalls(want ...string) {
+	s.t.Helper()
+	var got []string
+	for _, call := range s.hook.Calls() {
+		got = append(got, strings.TrimPrefix(call.Get("window").String(), "windows/"))
+	}
+	if !slices.Equal(got, want) {
+		s.t.Fatalf("the hook was called for %q, want %q", got, want)
+	}
+}
+
 func TestARestoredDatabaseRunsNothingTwice(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 2)
-	backup := filepath.Join(t.TempDir(), "backup")
-	s.book("ran", object{"nodes": s.only(0), "startTime": "2099-01-01T00:00:00Z"})
-	s.server.Post("/v1/windows/ran:pause", object{})
-	s.server.Post("/v1/windows/ran:startNow", object{})
-	s.awaitBlocker("ran", "WindowPaused")
-	harness.PostgresTool(t, "pg_dump", "--format=custom", "--file", backup, s.server.Options.DatabaseURL)
-	s.server.Post("/v1/windows/ran:resume", object{})
-	s.awaitWindow("ran", "SUCCEEDED")
+	s.bookPaused("ran", object{"nodes": s.only(0)})
+	restore := s.dump()
+	s.run("ran")
 
 	// Neither a crash nor adding the cluster anew is a restore.
 	s.server.Restart()
@@ -34,11 +95,7 @@ func TestARestoredDatabaseRunsNothingTwice(t *testing.T) {
 	s.awaitWindow("anew", "SUCCEEDED")
 	s.server.Expect(http.StatusBadRequest, http.MethodPost, "/v1/restore:resume", object{})
 
-	s.server.Kill()
-	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore",
-		"--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
-	s.server.Start()
+	restore()
 	s.server.Post("/v1/windows/ran:resume", object{})
 	s.book("new", object{"nodes": s.only(1)})
 	s.awaitBlocker("ran", "DatabaseRestored", "drydock restore resume")
@@ -60,51 +117,134 @@ func TestARestoredDatabaseRunsNothingTwice(t *testing.T) {
 	s.requireClean()
 }
 
-func TestADatabaseThatGoesBackUnderAReplicaHoldsWork(t *testing.T) {
+func TestAnActionThatEndedAfterTheBackupIsNotCalledAgain(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 1)
-	s.book("before", object{"action": "none"})
-	s.awaitWindow("before", "SUCCEEDED")
-	// This is all that a lagging standby differs in, once the windows that it lacks are over.
-	harness.RunSQL(t, s.server.Options.DatabaseURL, "UPDATE leases SET watermark = watermark - interval '1 hour'")
-	s.book("after", nil)
-	s.awaitBlocker("after", "DatabaseRestored")
-	if s.Node(s.Nodes[0]).Spec.Unschedulable {
-		t.Error("work began")
-	}
-	s.server.Post("/v1/restore:resume", object{})
-	s.awaitWindow("after", "SUCCEEDED")
+	answer := make(chan struct{})
+	s.hook.Script(harness.Reply{After: answer})
+	s.book("w", nil)
+	s.hook.Await(1)
+	restore := s.dump()
+	close(answer)
+	s.awaitWindow("w", "SUCCEEDED")
+
+	restore()
+	s.resumeRestore()
+	s.awaitWindow("w", "SUCCEEDED")
+	s.requireCalls("w")
+	s.requireClean()
 }
 
-func TestARestoreThatLosesWorkOnAControlPlaneIsNoticed(t *testing.T) {
+func TestAFailureAfterTheBackupStillHaltsItsWindow(t *testing.T) {
 	t.Parallel()
-	cluster := harness.NewCluster(t,
-		harness.ClusterOptions{Options: controlplane.Options{NoControllers: true, NoScheduler: true}})
-	s := sceneOn(t, cluster.NewPool(t, 1), harness.ServerOptions{Kubeconfig: cluster.KubeconfigPath()})
-	backup := filepath.Join(t.TempDir(), "backup")
-	s.server.Post("/v1/windows?windowId=w", object{
-		"clusters": []string{cluster.Name}, "changeType": "CONTROL_PLANE_PATCH",
-		"action": "hook", "startTime": "2099-01-01T00:00:00Z",
-	})
-	harness.PostgresTool(t, "pg_dump", "--format=custom", "--file", backup, s.server.Options.DatabaseURL)
-	s.server.Post("/v1/windows/w:startNow", object{})
-	s.awaitWindow("w", "SUCCEEDED")
-	harness.Eventually(t, func() error {
-		if status := harness.Conditions(s.Node(s.Nodes[0]))["DrainInProgress"]; status != "False" {
-			return fmt.Errorf("DrainInProgress is %q", status)
-		}
-		return nil
-	})
-
+	s := newScene(t, 2)
+	s.hook.Script(harness.Reply{Status: http.StatusBadRequest})
+	s.bookPaused("w", object{})
+	restore := s.dump()
+	s.server.Post("/v1/windows/w:resume", object{})
+	s.awaitWindow("w", "HALTED")
+	failed := s.hook.Calls()[0].Get("node").String()
+	// This must leave the evidence, although it comes before Drydock has seen it.
 	s.server.Kill()
-	s.server.Options.DatabaseURL = pgtest.URL(t)
-	harness.PostgresTool(t, "pg_restore",
-		"--no-owner", "--no-comments", "--single-transaction", "--dbname", s.server.Options.DatabaseURL, backup)
-	s.server.Start()
-	s.server.Post("/v1/windows/w:startNow", object{})
-	s.awaitBlocker("w", "DatabaseRestored")
-	shown := s.server.Get("/v1/restore").String()
-	if !strings.Contains(shown, "Window w started the action") || len(s.hook.Calls()) != 1 {
-		t.Errorf("the action has run %d times, and the restore shows %s", len(s.hook.Calls()), shown)
+	newUserShell(t).run(0, argv("release --yes --node "+failed+" --kubeconfig", s.Cluster.KubeconfigPath()))
+
+	restore()
+	s.resumeRestore()
+	s.server.Post("/v1/windows/w:pause", object{})
+	s.awaitTask("w", failed, "FAILED")
+	s.server.Await("/v1/windows/w", "progress.failed", "1")
+	s.requireCalls("w")
+	s.server.Post(s.task("w", failed)+":retry", object{})
+	s.run("w")
+	s.requireCalls("w", "w", "w")
+}
+
+func TestAnActionThatBeganAfterTheBackupKeepsItsNode(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1)
+	s.hook.Always(http.StatusAccepted)
+	s.book("w", object{"steps": []object{{"phase": "BEFORE_DRAIN", "action": "manual"}}})
+	s.awaitBlocker("w", "ManualAction")
+	restore, task := s.dump(), s.task("w", s.Nodes[0])
+	s.server.Post(task+":complete", object{"run": 1})
+	s.hook.Await(1)
+
+	restore()
+	s.resumeRestore()
+	s.awaitBlocker("w", "TaskFailed", "not known")
+	if !s.Node(s.Nodes[0]).Spec.Unschedulable {
+		t.Error("the node was given back while its action may be at work")
 	}
+	s.server.Post(task+":release", object{})
+	harness.Eventually(t, func() error { return leftovers(s.Node(s.Nodes[0])) })
+	s.requireCalls("w")
+}
+
+func TestWindowsThatAreBookedAgainAfterARestoreRunNothingTwice(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 2)
+	taint, start := "example.com/"+s.Name, time.Now().UTC().Truncate(time.Second)
+	s.server.Patch("/v1/clusters/east",
+		object{"nodeSettings": object{"notices": []object{{"taint": taint, "action": "hook"}}}})
+	schedule := object{
+		"rrule": "FREQ=DAILY;COUNT=1", "startTime": start, "duration": "1h",
+		"window": s.window(object{"nodes": s.only(1)}),
+	}
+	restore := s.dump()
+	bothRun := func(meanwhile func()) {
+		s.server.Post("/v1/schedules?scheduleId=daily", schedule)
+		s.server.Await("/v1/windows", "windows.#", "2")
+		meanwhile()
+		s.server.Await("/v1/windows", `windows.#(state=="SUCCEEDED")#|#`, "2")
+	}
+	s.PatchNode(s.Nodes[0], `{"spec": {"taints": [{"key": "`+taint+`", "effect": "NoSchedule"}]}}`)
+	bothRun(func() {})
+
+	restore()
+	s.awaitHold()
+	bothRun(func() { s.resumeRestore() })
+	if calls := len(s.hook.Calls()); calls != 2 {
+		t.Errorf("the hook had %d calls, want one for the notice and one for the schedule", calls)
+	}
+}
+
+func TestARestoreReplacesNoNodeTwice(t *testing.T) {
+	t.Parallel()
+	s := newCloudScene(t, 2)
+	close(s.answer)
+	surge := object{"provision": "provision", "retire": "retire"}
+	s.bookPaused("w", object{"strategy": object{"surge": surge}, "action": nil})
+	restore := s.dump()
+	s.run("w")
+
+	restore()
+	s.resumeRestore()
+	s.server.Do(http.MethodPost, "/v1/windows/w:resume", object{})
+	s.awaitWindow("w", "SUCCEEDED")
+	if made := s.cloud.Made(); len(made) != 2 {
+		t.Errorf("the nodes %v were made, want 2", made)
+	}
+}
+
+func TestARestoreRunsNothingTwiceOnAControlPlane(t *testing.T) {
+	t.Parallel()
+	bare := controlplane.Options{NoControllers: true, NoScheduler: true}
+	cluster := harness.NewCluster(t, harness.ClusterOptions{Options: bare})
+	s := sceneOn(t, cluster.NewPool(t, 1), harness.ServerOptions{Kubeconfig: cluster.KubeconfigPath()})
+	windows := []string{"first", "second"}
+	for _, id := range windows {
+		s.bookPaused(id, object{"changeType": "CONTROL_PLANE_PATCH", "nodes": []string{}})
+	}
+	restore := s.dump()
+	s.run(windows...)
+
+	restore()
+	s.resumeRestore()
+	for _, id := range windows {
+		s.server.Do(http.MethodPost, "/v1/windows/"+id+":resume", object{})
+		s.server.AwaitFunc("/v1/windows/"+id, "its end", func(r harness.Response) bool {
+			return r.Get("finishTime").String() != ""
+		})
+	}
+	s.requireCalls(windows...)
 }

@@ -47,6 +47,7 @@ func (l *loop) act(ctx context.Context, result *planner.Result) {
 	}
 	now := store.Now()
 	for _, effect := range result.Effects {
+		effect = l.stamped(effect)
 		key, k := effect.Key(), l.link
 		e.outcomes[key] = e.outcomes[key].Started(effect, now)
 		effectCtx, cancel := context.WithCancel(ctx)
@@ -151,7 +152,7 @@ func (l *loop) writeNode(ctx context.Context, k *link, write planner.WriteNode) 
 	var node *inventory.Node
 	var err error
 	if len(write.Conditions) > 0 {
-		node, err = k.client.SetConditions(ctx, l.Store.Installation(), write.Node, l.stamped(write.Conditions))
+		node, err = k.client.SetConditions(ctx, l.Store.Installation(), write.Node, write.Conditions)
 	} else {
 		node, err = k.client.PatchNode(ctx, l.Store.Installation(), write.Node, write.Patch)
 	}

@@ -181,7 +181,7 @@ func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error)
 	l.nextReport = time.Now().Add(reportInterval)
 	l.headcounts = l.headcounts.With(result.Change.Headcounts)
 	if mark := result.Change.Watermark.To; !mark.IsZero() {
-		l.watermark.stored.Store(&mark)
+		l.watermark.stored = mark
 	}
 	if result.Change.Disruptions != nil {
 		l.disruptions = result.Change.Disruptions

@@ -43,7 +43,7 @@ func (l *loop) answerNotices(ctx context.Context, snapshot *planner.Snapshot) (t
 	for _, notice := range due {
 		rule := &rules[slices.IndexFunc(rules, func(rule maintenance.NoticeRule) bool { return rule.Mark() == notice.Mark })]
 		err := l.owner.AnswerNotice(query, notice, func(w *store.Writer) (*maintenance.Window, error) {
-			return booking.Repair(query, w, snapshot.Cluster, rule, snapshot.Inventory.Nodes[notice.Node])
+			return booking.Repair(query, w, snapshot.Cluster, rule, notice, snapshot.Inventory.Nodes[notice.Node])
 		})
 		if refusal, refused := errors.AsType[*maintenance.Error](err); refused {
 			more, err = true, l.recordRefusal(query, notice, refusal)

@@ -2,8 +2,8 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
@@ -15,8 +15,7 @@ import (
 // watermark finds out that the database has gone back in time. It is stored with each change to a task,
 // and only then written to nodes, so no node can be ahead of a database that has lost nothing.
 type watermark struct {
-	// stored is also read by the effects.
-	stored atomic.Pointer[time.Time]
+	stored time.Time
 	// compared means that the nodes have been looked at since stored was read. Until then it must not
 	// move, or it would overtake the evidence.
 	compared bool
@@ -28,19 +27,23 @@ func (l *loop) readWatermark(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	known := l.watermark.stored.Load()
-	if known != nil && stored.Before(*known) {
+	if stored.Before(l.watermark.stored) {
+		// Revisions will be used again, so what is in memory cannot be brought up to date.
+		clear(l.workload)
+		// Nodes that cannot be seen now are compared later, which the watermark must not forestall.
 		var traces []maintenance.Trace
-		l.link.read(func(inv *inventory.Inventory, _ error) {
-			if inv != nil {
-				traces, _ = planner.Traces(inv, l.lease.Cluster, stored)
+		latest := stored
+		l.link.read(func(inv *inventory.Inventory, stale error) {
+			if inv != nil && stale == nil {
+				traces, latest = l.traces(inv, stored)
 			}
 		})
-		return l.noteRestore(ctx, traces, *known)
+		if err = l.noteRestore(ctx, traces, latest); !errors.Is(err, store.ErrStale) {
+			return err
+		}
 	}
-	l.watermark.stored.Store(&stored)
-	l.watermark.compared = false
-	return nil
+	l.watermark = watermark{stored: stored}
+	return err
 }
 
 // compareWatermark comes before every plan that sees the nodes for the first time.
@@ -48,8 +51,16 @@ func (l *loop) compareWatermark(inv *inventory.Inventory) (traces []maintenance.
 	if inv == nil || l.watermark.compared {
 		return nil, latest
 	}
-	traces, latest = planner.Traces(inv, l.lease.Cluster, *l.watermark.stored.Load())
+	traces, latest = l.traces(inv, l.watermark.stored)
 	l.watermark.compared = len(traces) == 0
+	return traces, latest
+}
+
+func (l *loop) traces(inv *inventory.Inventory, stored time.Time) ([]maintenance.Trace, time.Time) {
+	traces, latest := planner.Traces(inv, l.lease.Cluster, stored)
+	for i := range traces {
+		traces[i].Actions = lostActions(inv, l.lease.Cluster, traces[i].Node, stored)
+	}
 	return traces, latest
 }
 
@@ -68,14 +79,21 @@ func (l *loop) noteRestore(ctx context.Context, traces []maintenance.Trace, late
 func (l *loop) advanceWatermark(change *maintenance.Change) {
 	moves := slices.ContainsFunc(change.Windows, func(w maintenance.WindowChange) bool { return len(w.Tasks) > 0 })
 	if moves && l.watermark.compared {
-		change.Watermark = maintenance.NextWatermark(*l.watermark.stored.Load(), store.Now())
+		change.Watermark = maintenance.NextWatermark(l.watermark.stored, store.Now())
 	}
 }
 
-func (l *loop) stamped(conditions []inventory.Condition) []inventory.Condition {
-	conditions = slices.Clone(conditions)
-	for i := range conditions {
-		conditions[i].Stamp = inventory.Stamp{Cluster: l.lease.Cluster, Watermark: *l.watermark.stored.Load()}
+// stamped adds the stamp to the conditions that an effect writes.
+func (l *loop) stamped(effect planner.Effect) planner.Effect {
+	write, isWrite := effect.(planner.WriteNode)
+	if !isWrite {
+		return effect
 	}
-	return conditions
+	write.Conditions = slices.Clone(write.Conditions)
+	for i := range write.Conditions {
+		c := &write.Conditions[i]
+		c.Stamp = inventory.Stamp{Cluster: l.lease.Cluster, Watermark: l.watermark.stored}
+		c.Stamp.Ledger = nextLedger(l.workload, c.Stamp, write.Node, c.Type)
+	}
+	return write
 }

@@ -11,6 +11,8 @@ const stampLayout = "2006-01-02T15:04:05.000000Z"
 type Stamp struct {
 	Cluster   string
 	Watermark time.Time
+	// Ledger lists the latest actions, in the scheduler's own notation.
+	Ledger string
 }
 
 // AddTo returns the message as it is written to a node.
@@ -18,7 +20,7 @@ func (s Stamp) AddTo(message string) string {
 	if s.Watermark.IsZero() {
 		return message
 	}
-	return message + " [" + s.Cluster + " " + s.Watermark.UTC().Format(stampLayout) + "]"
+	return message + " [" + s.Cluster + " " + strings.TrimSpace(s.Watermark.UTC().Format(stampLayout)+" "+s.Ledger) + "]"
 }
 
 // CutStamp undoes AddTo. A message without a stamp gives the zero one.
@@ -28,9 +30,10 @@ func CutStamp(written string) (message string, stamp Stamp) {
 		return written, Stamp{}
 	}
 	cluster, mark, _ := strings.Cut(written[at+2:len(written)-1], " ")
+	mark, ledger, _ := strings.Cut(mark, " ")
 	watermark, err := time.Parse(stampLayout, mark)
 	if err != nil {
 		return written, Stamp{}
 	}
-	return written[:at], Stamp{Cluster: cluster, Watermark: watermark}
+	return written[:at], Stamp{Cluster: cluster, Watermark: watermark, Ledger: ledger}
 }

@@ -18,6 +18,8 @@ type Trace struct {
 	Done    bool      `json:"done,omitzero"`
 	Message string    `json:"message"`
 	Time    time.Time `json:"time"`
+	// Actions are all that the node knows of, in any window.
+	Actions []LostAction `json:"actions,omitempty"`
 }
 
 // Watermark moves a cluster's mark of how far the database has come, which the conditions on its nodes

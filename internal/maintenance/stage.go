@@ -57,8 +57,8 @@ const (
 	TearingDown Stage = "TearingDown"
 )
 
-// transitions is the one table of legal moves. Abandoning a cluster, which ends any stage, is the
-// only thing that does not go through it.
+// transitions is the one table of legal moves. Only abandoning a cluster and catching up after a
+// restore, which end any stage, do not go through it.
 var transitions = map[Stage][]Stage{
 	Waiting:      {Provisioning, Parked, Claiming, Finishing, Releasing, Stuck, SettingUp, TearingDown},
 	Provisioning: {Joining, Waiting, CleaningUp, Releasing},

@@ -2,12 +2,10 @@ package api
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"slices"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -45,56 +43,25 @@ func (s *restoreService) ResumeRestore(ctx context.Context, _ *v1.ResumeRestoreR
 		w.Record(maintenance.Event{
 			Type: maintenance.RestoreResumed, Subject: "restore", Message: "Work goes on after the restore.",
 		})
-		skipped, err := skipDone(ctx, w, traces)
-		return &v1.Restore{
-			DetectTime: timeToProto(rules.RestoreTime), Traces: each(traces, traceToProto), SkippedTasks: skipped,
-		}, err
-	})
-}
-
-// skipDone keeps an action from running again on a node that says that it has run.
-func skipDone(ctx context.Context, w *store.Writer, traces []maintenance.Trace) (skipped []string, err error) {
-	done := map[string][]maintenance.Trace{}
-	for _, trace := range traces {
-		if trace.Done {
-			done[trace.Window] = append(done[trace.Window], trace)
-		}
-	}
-	// The database may never have heard of the window or the task, or have the task in its action.
-	passable := func(err error) error {
-		if _, refused := errors.AsType[*maintenance.Error](err); refused {
-			return nil
-		}
-		return err
-	}
-	for _, id := range slices.Sorted(maps.Keys(done)) {
-		_, err := w.Windows.Edit(ctx, id, func(edit *store.Edit) error {
-			for _, trace := range done[id] {
-				task, err := edit.Task(ctx, maintenance.NewNodeTask(id, trace.Cluster, trace.Node, "").ID)
-				var events []maintenance.Event
-				if err == nil && task.Stage != maintenance.Done {
-					events, err = edit.Window.SkipTask(task, w.Actor())
-				}
-				if passable(err) != nil {
-					return err
-				}
-				for _, event := range events {
-					event.Message += " Its node says that the work was done after the backup."
-					edit.Record(event)
-					skipped = append(skipped, task.Name())
-				}
+		answer := &v1.Restore{DetectTime: timeToProto(rules.RestoreTime), Traces: each(traces, traceToProto)}
+		ended, err := booking.CatchUp(ctx, w, traces)
+		for _, task := range ended {
+			if task.Outcome == maintenance.TaskSkipped {
+				answer.SkippedTasks = append(answer.SkippedTasks, task.Name())
+			} else {
+				answer.FailedTasks = append(answer.FailedTasks, task.Name())
 			}
-			return nil
-		})
-		if passable(err) != nil {
-			return nil, err
 		}
-	}
-	return skipped, nil
+		return answer, err
+	})
 }
 
 func traceToProto(t maintenance.Trace) *v1.Restore_Trace {
 	return &v1.Restore_Trace{
 		Cluster: t.Cluster, Node: t.Node, Window: t.Window, Done: t.Done, Time: timeToProto(t.Time), Message: t.Message,
+		Actions: each(t.Actions, func(a maintenance.LostAction) *v1.Restore_LostAction {
+			task := maintenance.Task{Window: a.Window, ID: a.Task}
+			return &v1.Restore_LostAction{Task: task.Name(), State: enumToProto[v1.Task_State](a.State)}
+		}),
 	}
 }

@@ -8,7 +8,9 @@ SELECT id FROM installation;
 SELECT rules_revision FROM installation;
 
 -- name: BumpRulesRevision :exec
-UPDATE installation SET rules_revision = rules_revision + 1;
+-- The clock keeps a database that has gone back in time from repeating a revision that a replica has cached.
+UPDATE installation
+SET rules_revision = greatest(rules_revision + 1, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint);
 
 -- name: Lock :exec
 SELECT pg_advisory_xact_lock(@key::bigint);

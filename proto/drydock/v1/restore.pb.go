@@ -33,7 +33,9 @@ type Restore struct {
 	// The nodes that Drydock wrote to after the time that the database has gone back to.
 	Traces []*Restore_Trace `protobuf:"bytes,3,rep,name=traces,proto3" json:"traces,omitempty"`
 	// The tasks that resuming has skipped. Only the answer to that call has them.
-	SkippedTasks  []string `protobuf:"bytes,4,rep,name=skipped_tasks,json=skippedTasks,proto3" json:"skipped_tasks,omitempty"`
+	SkippedTasks []string `protobuf:"bytes,4,rep,name=skipped_tasks,json=skippedTasks,proto3" json:"skipped_tasks,omitempty"`
+	// The tasks that resuming has failed, since their action started and is not known to have succeeded.
+	FailedTasks   []string `protobuf:"bytes,5,rep,name=failed_tasks,json=failedTasks,proto3" json:"failed_tasks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -92,6 +94,13 @@ func (x *Restore) GetTraces() []*Restore_Trace {
 func (x *Restore) GetSkippedTasks() []string {
 	if x != nil {
 		return x.SkippedTasks
+	}
+	return nil
+}
+
+func (x *Restore) GetFailedTasks() []string {
+	if x != nil {
+		return x.FailedTasks
 	}
 	return nil
 }
@@ -202,7 +211,9 @@ type Restore_Trace struct {
 	// About when that was.
 	Time *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=time,proto3" json:"time,omitempty"`
 	// The node's most telling condition.
-	Message       string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,6,opt,name=message,proto3" json:"message,omitempty"`
+	// The actions that the node knows to have started since the backup.
+	Actions       []*Restore_LostAction `protobuf:"bytes,7,rep,name=actions,proto3" json:"actions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -279,25 +290,93 @@ func (x *Restore_Trace) GetMessage() string {
 	return ""
 }
 
+func (x *Restore_Trace) GetActions() []*Restore_LostAction {
+	if x != nil {
+		return x.Actions
+	}
+	return nil
+}
+
+// An action that started after the backup.
+type Restore_LostAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task's name.
+	Task string `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
+	// SUCCEEDED, FAILED, or MAINTAINING if the outcome is not known.
+	State         Task_State `protobuf:"varint,2,opt,name=state,proto3,enum=drydock.v1.Task_State" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Restore_LostAction) Reset() {
+	*x = Restore_LostAction{}
+	mi := &file_drydock_v1_restore_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Restore_LostAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Restore_LostAction) ProtoMessage() {}
+
+func (x *Restore_LostAction) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_restore_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Restore_LostAction.ProtoReflect.Descriptor instead.
+func (*Restore_LostAction) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_restore_proto_rawDescGZIP(), []int{0, 1}
+}
+
+func (x *Restore_LostAction) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
+func (x *Restore_LostAction) GetState() Task_State {
+	if x != nil {
+		return x.State
+	}
+	return Task_STATE_UNSPECIFIED
+}
+
 var File_drydock_v1_restore_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_restore_proto_rawDesc = "" +
 	"\n" +
 	"\x18drydock/v1/restore.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe0\x02\n" +
+	"drydock.v1\x1a\x15drydock/v1/task.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8d\x04\n" +
 	"\aRestore\x12\x12\n" +
 	"\x04held\x18\x01 \x01(\bR\x04held\x12;\n" +
 	"\vdetect_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"detectTime\x121\n" +
 	"\x06traces\x18\x03 \x03(\v2\x19.drydock.v1.Restore.TraceR\x06traces\x12#\n" +
-	"\rskipped_tasks\x18\x04 \x03(\tR\fskippedTasks\x1a\xab\x01\n" +
+	"\rskipped_tasks\x18\x04 \x03(\tR\fskippedTasks\x12!\n" +
+	"\ffailed_tasks\x18\x05 \x03(\tR\vfailedTasks\x1a\xe5\x01\n" +
 	"\x05Trace\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\tR\acluster\x12\x12\n" +
 	"\x04node\x18\x02 \x01(\tR\x04node\x12\x16\n" +
 	"\x06window\x18\x03 \x01(\tR\x06window\x12\x12\n" +
 	"\x04done\x18\x04 \x01(\bR\x04done\x12.\n" +
 	"\x04time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
-	"\amessage\x18\x06 \x01(\tR\amessage\"\x13\n" +
+	"\amessage\x18\x06 \x01(\tR\amessage\x128\n" +
+	"\aactions\x18\a \x03(\v2\x1e.drydock.v1.Restore.LostActionR\aactions\x1aN\n" +
+	"\n" +
+	"LostAction\x12\x12\n" +
+	"\x04task\x18\x01 \x01(\tR\x04task\x12,\n" +
+	"\x05state\x18\x02 \x01(\x0e2\x16.drydock.v1.Task.StateR\x05state\"\x13\n" +
 	"\x11GetRestoreRequest\"Z\n" +
 	"\x14ResumeRestoreRequest\x12\x1d\n" +
 	"\n" +
@@ -320,27 +399,31 @@ func file_drydock_v1_restore_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_restore_proto_rawDescData
 }
 
-var file_drydock_v1_restore_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_drydock_v1_restore_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_drydock_v1_restore_proto_goTypes = []any{
 	(*Restore)(nil),               // 0: drydock.v1.Restore
 	(*GetRestoreRequest)(nil),     // 1: drydock.v1.GetRestoreRequest
 	(*ResumeRestoreRequest)(nil),  // 2: drydock.v1.ResumeRestoreRequest
 	(*Restore_Trace)(nil),         // 3: drydock.v1.Restore.Trace
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(*Restore_LostAction)(nil),    // 4: drydock.v1.Restore.LostAction
+	(*timestamppb.Timestamp)(nil), // 5: google.protobuf.Timestamp
+	(Task_State)(0),               // 6: drydock.v1.Task.State
 }
 var file_drydock_v1_restore_proto_depIdxs = []int32{
-	4, // 0: drydock.v1.Restore.detect_time:type_name -> google.protobuf.Timestamp
+	5, // 0: drydock.v1.Restore.detect_time:type_name -> google.protobuf.Timestamp
 	3, // 1: drydock.v1.Restore.traces:type_name -> drydock.v1.Restore.Trace
-	4, // 2: drydock.v1.Restore.Trace.time:type_name -> google.protobuf.Timestamp
-	1, // 3: drydock.v1.RestoreService.GetRestore:input_type -> drydock.v1.GetRestoreRequest
-	2, // 4: drydock.v1.RestoreService.ResumeRestore:input_type -> drydock.v1.ResumeRestoreRequest
-	0, // 5: drydock.v1.RestoreService.GetRestore:output_type -> drydock.v1.Restore
-	0, // 6: drydock.v1.RestoreService.ResumeRestore:output_type -> drydock.v1.Restore
-	5, // [5:7] is the sub-list for method output_type
-	3, // [3:5] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	5, // 2: drydock.v1.Restore.Trace.time:type_name -> google.protobuf.Timestamp
+	4, // 3: drydock.v1.Restore.Trace.actions:type_name -> drydock.v1.Restore.LostAction
+	6, // 4: drydock.v1.Restore.LostAction.state:type_name -> drydock.v1.Task.State
+	1, // 5: drydock.v1.RestoreService.GetRestore:input_type -> drydock.v1.GetRestoreRequest
+	2, // 6: drydock.v1.RestoreService.ResumeRestore:input_type -> drydock.v1.ResumeRestoreRequest
+	0, // 7: drydock.v1.RestoreService.GetRestore:output_type -> drydock.v1.Restore
+	0, // 8: drydock.v1.RestoreService.ResumeRestore:output_type -> drydock.v1.Restore
+	7, // [7:9] is the sub-list for method output_type
+	5, // [5:7] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_restore_proto_init() }
@@ -348,13 +431,14 @@ func file_drydock_v1_restore_proto_init() {
 	if File_drydock_v1_restore_proto != nil {
 		return
 	}
+	file_drydock_v1_task_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_restore_proto_rawDesc), len(file_drydock_v1_restore_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

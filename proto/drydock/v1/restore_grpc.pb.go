@@ -31,7 +31,7 @@ const (
 type RestoreServiceClient interface {
 	// Says whether work is held, and what the nodes say has happened since.
 	GetRestore(ctx context.Context, in *GetRestoreRequest, opts ...grpc.CallOption) (*Restore, error)
-	// Lets work go on, and skips the tasks that their nodes show to be done.
+	// Lets work go on, and ends the tasks whose action a cluster shows to have run.
 	ResumeRestore(ctx context.Context, in *ResumeRestoreRequest, opts ...grpc.CallOption) (*Restore, error)
 }
 
@@ -71,7 +71,7 @@ func (c *restoreServiceClient) ResumeRestore(ctx context.Context, in *ResumeRest
 type RestoreServiceServer interface {
 	// Says whether work is held, and what the nodes say has happened since.
 	GetRestore(context.Context, *GetRestoreRequest) (*Restore, error)
-	// Lets work go on, and skips the tasks that their nodes show to be done.
+	// Lets work go on, and ends the tasks whose action a cluster shows to have run.
 	ResumeRestore(context.Context, *ResumeRestoreRequest) (*Restore, error)
 	mustEmbedUnimplementedRestoreServiceServer()
 }

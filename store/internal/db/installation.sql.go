@@ -10,9 +10,11 @@ import (
 )
 
 const bumpRulesRevision = `-- name: BumpRulesRevision :exec
-UPDATE installation SET rules_revision = rules_revision + 1
+UPDATE installation
+SET rules_revision = greatest(rules_revision + 1, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint)
 `
 
+// The clock keeps a database that has gone back in time from repeating a revision that a replica has cached.
 func (q *Queries) BumpRulesRevision(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, bumpRulesRevision)
 	return err

@@ -16,7 +16,7 @@ func newRestoreCommand() *cobra.Command {
 		func(ctx context.Context, c *call) (*v1.Restore, error) {
 			return v1.NewRestoreServiceClient(c.Conn).GetRestore(ctx, &v1.GetRestoreRequest{})
 		})
-	resume := restoreCommand("resume", "Let work go on, and skip the tasks that their nodes show to be done",
+	resume := restoreCommand("resume", "Let work go on, and end the tasks whose action has run already",
 		func(ctx context.Context, c *call) (*v1.Restore, error) {
 			return v1.NewRestoreServiceClient(c.Conn).ResumeRestore(ctx,
 				&v1.ResumeRestoreRequest{ValidateOnly: c.DryRun})
