@@ -3,6 +3,7 @@ package integration_test
 import (
 	"bufio"
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,8 @@ type userShell struct {
 	env    []string
 	config string
 	stdin  string
+	// terminal takes the place of stdin.
+	terminal *os.File
 }
 
 func newUserShell(t *testing.T, env ...string) userShell {
@@ -58,6 +61,9 @@ func (u userShell) start(args []string) *shellJob {
 	ctx, cancel := context.WithTimeout(u.t.Context(), 5*harness.Patience)
 	job := &shellJob{t: u.t, cmd: exec.CommandContext(ctx, binary, args...), done: make(chan struct{})}
 	job.cmd.Env, job.cmd.Stdin = append(harness.Environment(), u.env...), strings.NewReader(u.stdin)
+	if u.terminal != nil {
+		job.cmd.Stdin = u.terminal
+	}
 	pipe, err := job.cmd.StdoutPipe()
 	harness.Must(u.t, err)
 	job.cmd.Stderr = job.cmd.Stdout

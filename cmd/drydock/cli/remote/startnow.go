@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -28,7 +29,8 @@ func (c *call) announceStart(
 ) error {
 	if window := startingNow(ctx, conn, req); window != nil && !c.announced {
 		name, why := "The window", "has no start"
-		if id := resource.Short(window.GetName()); id != "" {
+		create, _ := req.(*v1.CreateWindowRequest)
+		if id := cmp.Or(create.GetWindowId(), resource.Short(window.GetName())); id != "" {
 			name = "Window " + render.Line(id)
 		}
 		if window.GetStartTime() != nil {
