@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"testing"
@@ -58,8 +59,15 @@ func (s *trial) manualSteps() {
 	}})
 	s.blockedBy("ManualAction", "Swap the disk")
 	first := object{"run": s.server.Get(s.taskPath(0)).Get("run").Int()}
-	s.server.Post(s.taskPath(0)+":complete", first)
+	cli, task := userShellFor(s.t, s.server), s.Name+"/east."+s.Nodes[0]
+	following := cli.start(argv("window follow " + s.Name))
+	command := fmt.Sprintf("task complete %s --run %d", task, first["run"])
+	following.await("Swap the disk", "drydock "+command)
+	s.requireField(s.server.Do(http.MethodPost, s.taskPath(0)+":complete", object{}), "@this", "RUN_REQUIRED")
+	cli.run(5, argv("task complete "+task), "Swap the disk", "drydock "+command)
+	cli.run(0, argv(command))
 	second := s.server.Await(s.taskPath(0), "step", "after action, step 2")
+	following.await("after action, step 2", "--run "+second.Get("run").String())
 	s.server.Expect(http.StatusBadRequest, http.MethodPost, s.taskPath(0)+":complete", first)
 	s.server.Post(s.taskPath(0)+":complete", object{"run": second.Get("run").Int(), "error": "the rack is locked"})
 	s.reaches("FAILED")

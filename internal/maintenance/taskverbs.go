@@ -28,6 +28,13 @@ func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 		}
 		return nil, t.wrongState("is not waiting for an action")
 	}
+	if c.Run == 0 && w.Spec.confusable(t) {
+		err := Refuse(WrongState, "RUN_REQUIRED", "%s has several steps that this report could be for. It waits for %q, "+
+			"which is run %[3]d. If you mean that one, send \"run\": %[3]d, or use: drydock task complete %[4]s/%[5]s --run %[3]d",
+			t.Name(), t.StepName(), t.Run.Number, t.Window, t.ID)
+		err.Field = "run"
+		return nil, err
+	}
 	if c.Node != "" && t.Run.Phase != PhaseProvision {
 		return nil, WrongField("node", "is only for a provision action, and the task is waiting for its "+string(t.Run.Phase)+" action")
 	}

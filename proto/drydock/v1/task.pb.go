@@ -622,8 +622,8 @@ type CompleteTaskRequest struct {
 	ValidateOnly bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
 	// For a provision action, the name of the node that it made.
 	Node string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
-	// The task's run, as it was when the work was taken on. If set, the report is refused once the
-	// task has gone on to another.
+	// The task's run, as it was when the work was taken on. The report is refused once the task has gone
+	// on to another. It is required where the task has several steps that the report could be for.
 	Run           int32 `protobuf:"varint,7,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

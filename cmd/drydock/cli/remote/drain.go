@@ -161,7 +161,9 @@ func (c *call) followDrain(ctx context.Context, window *v1.Window) error {
 	fmt.Fprintf(c.out, "\nDrained, cordoned and ready for your work: %s. When it is done, give each back with:\n",
 		render.Count(len(waiting), "node"))
 	for _, task := range waiting {
-		fmt.Fprintln(c.out, "  drydock task complete", resource.Short(resource.Text(task, "name")))
+		if task, ok := task.(*v1.Task); ok {
+			fmt.Fprintln(c.out, " ", completeCommand(task))
+		}
 	}
 	if p := window.GetProgress(); p.GetMaintaining()+p.GetVerifying()+p.GetSucceeded() < p.GetTotal() {
 		return client.Exit(client.ExitUnfinished, "not every node was drained; see drydock window show %s",

@@ -13,6 +13,7 @@ import (
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -88,7 +89,7 @@ func (f *follower) run(ctx context.Context) (window *v1.Window, err error) {
 			}
 			if window.GetFinishTime() == nil && window.GetState() != v1.Window_HALTED &&
 				(f.enough == nil || !f.enough(window)) {
-				f.showBlockers(window)
+				f.showBlockers(ctx, window)
 			} else if last, err := f.latest(ctx, ""); !link.tolerates(err) {
 				return nil, err
 			} else if err == nil && (last == nil || last.GetCursor() == f.cursor) {
@@ -125,22 +126,32 @@ func (f *follower) line(at time.Time, place, what, message string) {
 var routineWaits = []string{"ActionPending", "CheckNotMet", "PodTerminating", "WindowBudget", "WaitingForTurn"}
 
 // showBlockers writes each wait once, when a later look still finds it. Most waits pass at once.
-func (f *follower) showBlockers(window *v1.Window) {
+func (f *follower) showBlockers(ctx context.Context, window *v1.Window) {
 	seen := map[string]int{}
 	for _, b := range window.GetBlockers() {
 		looks, message := 2, b.GetMessage()
 		if slices.Contains(routineWaits, b.GetReason()) {
 			looks = 15
 		}
-		if b.GetReason() == "ManualAction" {
-			message = "When the work is done: drydock task complete " + resource.Short(b.GetSubject())
-		}
 		key := strings.Join([]string{b.GetCluster(), b.GetNode(), b.GetReason(), b.GetSubject()}, " ")
+		if b.GetReason() == "ManualAction" {
+			task, err := v1.NewTaskServiceClient(f.conn).GetTask(ctx, &v1.GetTaskRequest{Name: b.GetSubject()})
+			if err != nil || task.GetAction() != maintenance.ActionManual {
+				continue
+			}
+			message = fmt.Sprintf("When the work (%s) is done: %s", task.GetStep(), completeCommand(task))
+			key += message
+		}
 		if seen[key] = f.blockers[key] + 1; seen[key] == looks {
 			f.line(time.Now(), render.Place(b.GetCluster(), b.GetNode()), "waiting", b.GetReason()+": "+message)
 		}
 	}
 	f.blockers = seen
+}
+
+// completeCommand names the run, so that a line which is pasted late completes no other step.
+func completeCommand(task *v1.Task) string {
+	return fmt.Sprintf("drydock task complete %s --run %d", resource.Short(task.GetName()), task.GetRun())
 }
 
 func (f *follower) verdict(window *v1.Window) error {
