@@ -30,7 +30,7 @@ func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload 
 		return strings.Compare(a.From.Window.ID, b.From.Window.ID)
 	})
 	edits := make([]*Edit, len(windows))
-	err := o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	err := o.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		c := commit{w, o.lease.Cluster}
 		if err := c.checkRules(ctx, change.RulesRevision); err != nil {
 			return err

@@ -40,8 +40,7 @@ func (f *fleet) want(want, got error) {
 }
 
 func (f *fleet) write(change func(*store.Writer) error) {
-	_, err := f.Write(f.t.Context(), store.Request{Actor: "test"}, func(w *store.Writer) ([]byte, error) { return nil, change(w) })
-	f.want(nil, err)
+	f.want(nil, f.Transact(f.t.Context(), "test", change))
 }
 
 func (f *fleet) addCluster(id string) {

@@ -39,7 +39,7 @@ func (o Owner) SyncNotices(ctx context.Context, seen []maintenance.Notice) (due 
 
 // AnswerNotice stores a notice together with the window that book creates for it, or neither.
 func (o Owner) AnswerNotice(ctx context.Context, notice maintenance.Notice, book func(*Writer) (*maintenance.Window, error)) error {
-	err := o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	err := o.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		if _, err := w.pinRules(ctx); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (s *Store) Owner(lease Lease) Owner { return Owner{s.source, lease} }
 
 // write is for a transaction that does not need the rules, whose lock comes before the lease's.
 func (o Owner) write(ctx context.Context, body func(*Writer) error) error {
-	return o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	return o.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		if _, err := o.pinLease(ctx, w); err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (o Owner) Disruptions(ctx context.Context) (map[string]time.Time, error) {
 
 // Release hands one cluster to whichever replica has room.
 func (o Owner) Release(ctx context.Context) error {
-	return o.store.write(ctx, "", func(w *Writer) error {
+	return o.store.Transact(ctx, "", func(w *Writer) error {
 		w.notify(WorkChannel)
 		return w.q.ReleaseLease(ctx, o.lease.Cluster, o.lease.Owner, o.lease.Epoch)
 	})

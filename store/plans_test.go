@@ -58,8 +58,7 @@ func (s session) want(sql string, want ...string) {
 
 func (s session) change(change func(*Writer) error) {
 	s.t.Helper()
-	_, err := s.Write(s.t.Context(), Request{}, func(w *Writer) ([]byte, error) { return nil, change(w) })
-	s.check(err)
+	s.check(s.Transact(s.t.Context(), "", change))
 }
 
 func (s session) create(w *Writer, id string) *maintenance.Window {

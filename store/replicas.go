@@ -31,7 +31,7 @@ type Wakeup struct {
 // Join registers a replica for ttl, by the database's clock. An ID is used once: a replica that let
 // its registration lapse joins again under another.
 func (s Replicas) Join(ctx context.Context, replica string, ttl time.Duration) error {
-	return s.store.write(ctx, "", func(w *Writer) error {
+	return s.store.Transact(ctx, "", func(w *Writer) error {
 		w.notify(WorkChannel)
 		return w.q.RegisterReplica(ctx, replica, ttl.Seconds())
 	})
@@ -49,7 +49,7 @@ func (s Replicas) Renew(ctx context.Context, replica string, ttl time.Duration) 
 
 // Leave ends a registration, so that the other replicas take its clusters at once.
 func (s Replicas) Leave(ctx context.Context, replica string) error {
-	return s.store.write(ctx, "", func(w *Writer) error {
+	return s.store.Transact(ctx, "", func(w *Writer) error {
 		w.notify(WorkChannel)
 		return w.q.DropReplica(ctx, replica)
 	})

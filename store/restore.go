@@ -17,7 +17,7 @@ func (o Owner) NoteRestore(ctx context.Context, traces []maintenance.Trace, wate
 	if err != nil {
 		return err
 	}
-	return o.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	return o.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		if err := w.changeRules(ctx); err != nil {
 			return err
 		}

@@ -24,7 +24,7 @@ func (s Events) Horizon(ctx context.Context) (int64, error) {
 // from the start of the log, so that one number says what is gone, and it leaves the newest event,
 // which is the head of the log.
 func (s Events) DropOld(ctx context.Context, cutoff time.Time) (dropped int, err error) {
-	err = s.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	err = s.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		horizon, err := w.q.LockEventHorizon(ctx)
 		if err != nil {
 			return err
@@ -54,7 +54,7 @@ func (s Events) DropOld(ctx context.Context, cutoff time.Time) (dropped int, err
 // DropOld deletes one batch of windows that finished before the cutoff and hold no node, and
 // returns how many. It never waits for a window's lock, so it needs no order among them.
 func (s Windows) DropOld(ctx context.Context, cutoff time.Time) (dropped int, err error) {
-	err = s.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	err = s.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		ids, err := w.q.LockOldWindows(ctx, cutoff, windowsPerBatch)
 		if err != nil {
 			return err

@@ -2,7 +2,7 @@
 //
 // It is part of the service's insides, and carries no compatibility promise.
 //
-// A [Store] has a field for each resource, which reads it. [Store.Write] opens a transaction, whose
+// A [Store] has a field for each resource, which reads it. [Store.Transact] opens a transaction, whose
 // [Writer] has a field for each resource that it can change. A cluster's scheduler writes as its [Owner].
 //
 // Transactions take their locks in one order: a ticket, the rules, a lease, windows by ID, the fleet,

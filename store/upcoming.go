@@ -11,7 +11,7 @@ import (
 // AnnounceUpcoming records advance notice of the windows that start within lead: once for each start
 // time, however many replicas call it.
 func (s Windows) AnnounceUpcoming(ctx context.Context, lead time.Duration) error {
-	err := s.store.write(ctx, maintenance.SchedulerActor, func(w *Writer) error {
+	err := s.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		ids, err := w.q.AnnounceStarts(ctx, w.now, w.now.Add(lead))
 		if err != nil || len(ids) == 0 {
 			return err

@@ -45,8 +45,8 @@ type Writer struct {
 	edits map[string]*Edit
 }
 
-// write runs a transaction on behalf of an actor.
-func (s *Store) write(ctx context.Context, actor string, body func(*Writer) error) error {
+// Transact runs a transaction on behalf of an actor. [Store.Write] adds request IDs and dry runs.
+func (s *Store) Transact(ctx context.Context, actor string, body func(*Writer) error) error {
 	w := &Writer{actor: actor, edits: map[string]*Edit{}}
 	err := s.db.Write(ctx, func(tx pgx.Tx) error {
 		in := source{s, tx, db.New(tx)}
@@ -71,7 +71,7 @@ func (s *Store) write(ctx context.Context, actor string, body func(*Writer) erro
 func (s *Store) Write(ctx context.Context, request Request, change func(*Writer) (reply []byte, err error)) ([]byte, error) {
 	remember := request.ID != "" && !request.DryRun
 	var reply []byte
-	err := s.write(ctx, request.Actor, func(w *Writer) (err error) {
+	err := s.Transact(ctx, request.Actor, func(w *Writer) (err error) {
 		if remember {
 			fresh, err := w.q.ClaimRequest(ctx, db.ClaimRequestParams{Actor: request.Actor, ID: request.ID, Time: w.now, Fingerprint: s.Requests.fingerprint(request)})
 			if err != nil {

@@ -70,14 +70,13 @@ func (b *Booker) channels(ctx context.Context) (*maintenance.Rules, []*maintenan
 
 // writeUnder writes on the service's own behalf, unless the rules have changed since they were read.
 func (b *Booker) writeUnder(ctx context.Context, rules *maintenance.Rules, change func(*store.Writer) error) error {
-	_, err := b.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) ([]byte, error) {
+	return b.store.Transact(ctx, maintenance.SchedulerActor, func(w *store.Writer) error {
 		pinned, err := w.PinRules(ctx)
 		if err != nil || pinned.Revision != rules.Revision {
-			return nil, err
+			return err
 		}
-		return nil, change(w)
+		return change(w)
 	})
-	return err
 }
 
 func (b *Booker) giveNotices(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel) error {

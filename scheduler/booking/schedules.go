@@ -58,9 +58,9 @@ func (b *Booker) catchUp(ctx context.Context, id string) error {
 	var last attempt
 	for {
 		var next attempt
-		_, err := b.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) (_ []byte, err error) {
+		err := b.store.Transact(ctx, maintenance.SchedulerActor, func(w *store.Writer) (err error) {
 			next, err = advance(ctx, w, id, last)
-			return nil, err
+			return err
 		})
 		refusal := refusalIn(err)
 		switch {

@@ -118,14 +118,13 @@ func (n *Notifier) Test(ctx context.Context, to *maintenance.Subscription, actor
 
 // disable leaves alone a subscription that has been changed since it was read.
 func (n *Notifier) disable(ctx context.Context, to *maintenance.Subscription, why string) error {
-	_, err := n.store.Write(ctx, store.Request{Actor: maintenance.SchedulerActor}, func(w *store.Writer) ([]byte, error) {
+	return n.store.Transact(ctx, maintenance.SchedulerActor, func(w *store.Writer) error {
 		stored, err := store.LockDefinition[maintenance.Subscription](ctx, w, to.ID)
 		if err != nil || stored.Etag() != to.Etag() {
-			return nil, err
+			return err
 		}
 		stored.Disabled = true
 		w.Record(maintenance.Event{Type: maintenance.SubscriptionDisabled, Subject: maintenance.NameOf(stored), Message: "The subscription was disabled: " + why})
-		return nil, w.Definitions.Update(ctx, stored)
+		return w.Definitions.Update(ctx, stored)
 	})
-	return err
 }

@@ -68,7 +68,7 @@ func (s *scene) replica(options store.Options) (stop func()) {
 
 func (s *scene) write(change func(*store.Writer) error) {
 	s.Helper()
-	s.must(s.store.Write(s.Context(), store.Request{}, func(w *store.Writer) ([]byte, error) { return nil, change(w) }))
+	s.must(nil, s.store.Transact(s.Context(), "", change))
 }
 
 func (s *scene) subscribe(id string, answer http.HandlerFunc) {
