@@ -61,7 +61,8 @@ func (l *loop) act(ctx context.Context, result *planner.Result) {
 			countEffect(key.Kind, &answer)
 			l.inbox.deliver(func() {
 				e.outcomes[key] = e.outcomes[key].Ended(answer, ended)
-				if write, isWrite := effect.(planner.WriteNode); isWrite && write.Event != nil && e.outcomes[key].Failures == 0 {
+				write, isWrite := effect.(planner.WriteNode)
+				if isWrite && write.Event != nil && e.outcomes[key].Failures == 0 {
 					l.followUp(ctx, []planner.Effect{planner.RecordEvent{Event: *write.Event}})
 				}
 			})
@@ -200,7 +201,8 @@ func (l *loop) runAction(ctx context.Context, k *link, run planner.RunAction) pl
 	switch task := run.Task; {
 	case task.Run.Phase == maintenance.PhaseProvision:
 		l.provider.Provision(ctx, call, provider.OrderOf(task), report)
-	case task.Run.Phase == maintenance.PhaseMain && task.Kind == maintenance.NodeTask && run.Window.Spec.Strategy.Replaces():
+	case task.Run.Phase == maintenance.PhaseMain && task.Kind == maintenance.NodeTask &&
+		run.Window.Spec.Strategy.Replaces():
 		// A rollback that puts a node back runs the phase ROLLBACK, so the main action can only be a retirement.
 		l.provider.Retire(ctx, call, report)
 	default:

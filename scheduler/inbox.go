@@ -73,7 +73,8 @@ func (in *inbox) touched(touch kube.Change) {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.news.cluster = true
-	if touch.Nodes || in.onWatch || in.interest.AllWorkloads || in.interest.Namespaces[touch.Namespace] || touch.Node != "" && in.interest.Nodes[touch.Node] {
+	if touch.Nodes || in.onWatch || in.interest.AllWorkloads || in.interest.Namespaces[touch.Namespace] ||
+		touch.Node != "" && in.interest.Nodes[touch.Node] {
 		in.onWatch = false
 		in.ring()
 	}

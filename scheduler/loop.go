@@ -57,7 +57,10 @@ type loop struct {
 
 func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 	ctx, cancel := context.WithCancel(ctx)
-	l := &loop{replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster), inbox: newInbox(), cancel: cancel, workload: store.Workload{}}
+	l := &loop{
+		replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster),
+		inbox: newInbox(), cancel: cancel, workload: store.Workload{},
+	}
 	l.effects = effects{outcomes: map[planner.Key]planner.Outcome{}, running: map[planner.Key]context.CancelFunc{}}
 	l.log.InfoContext(ctx, "this replica now owns the cluster", "epoch", lease.Epoch)
 	l.tasks.Go(func() { l.run(ctx) })

@@ -16,15 +16,19 @@ const maxNodeSeries = 200
 
 var (
 	nodesWatched = prometheus.NewDesc("drydock_nodes_watched",
-		"Whether the cluster's owner can see its nodes. While it cannot, their states are left out.", []string{"cluster"}, nil)
+		"Whether the cluster's owner can see its nodes. While it cannot, their states are left out.",
+		[]string{"cluster"}, nil)
 	nodesByState = prometheus.NewDesc("drydock_nodes",
 		"Nodes in each state.", []string{"cluster", "state"}, nil)
 	nodeState = prometheus.NewDesc("drydock_node_state",
-		"1 for each node that is neither healthy nor planned; at most 200 for a cluster, the worst first.", []string{"cluster", "node", "state", "owner"}, nil)
+		"1 for each node that is neither healthy nor planned; at most 200 for a cluster, the worst first.",
+		[]string{"cluster", "node", "state", "owner"}, nil)
 	nodeOverrun = prometheus.NewDesc("drydock_node_overrun",
-		"1 for each task whose action is still at work past its window or permitted time.", []string{"cluster", "node", "window"}, nil)
+		"1 for each task whose action is still at work past its window or permitted time.",
+		[]string{"cluster", "node", "window"}, nil)
 	nodeDrainBlocked = prometheus.NewDesc("drydock_node_drain_blocked",
-		"1 for each node whose drain waits for something other than pods that are stopping or left to finish.", []string{"cluster", "node", "window", "reason"}, nil)
+		"1 for each node whose drain waits for something other than pods that are stopping or left to finish.",
+		[]string{"cluster", "node", "window", "reason"}, nil)
 
 	nodeMetrics = newNodeCollector()
 )
@@ -68,7 +72,8 @@ func (c *nodeCollector) publish(lease store.Lease, snapshot *planner.Snapshot, s
 	series := map[*prometheus.Desc]int{}
 	add := func(desc *prometheus.Desc, value int, labels ...string) {
 		if series[desc]++; series[desc] <= maxNodeSeries {
-			metrics = append(metrics, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), append([]string{lease.Cluster}, labels...)...))
+			metrics = append(metrics, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value),
+				append([]string{lease.Cluster}, labels...)...))
 		}
 	}
 	switch {
@@ -84,7 +89,8 @@ func (c *nodeCollector) publish(lease store.Lease, snapshot *planner.Snapshot, s
 			if task.HasReported(maintenance.TaskOverrun) && task.Stage.InMaintenance() {
 				add(nodeOverrun, 1, task.Node, task.Window)
 			}
-			if at := slices.IndexFunc(task.Blockers, holdsUpDrain); at >= 0 && (task.Stage == maintenance.Claiming || task.Stage == maintenance.Evicting) {
+			at := slices.IndexFunc(task.Blockers, holdsUpDrain)
+			if at >= 0 && (task.Stage == maintenance.Claiming || task.Stage == maintenance.Evicting) {
 				add(nodeDrainBlocked, 1, task.Node, task.Window, string(task.Blockers[at].Reason))
 			}
 		}
@@ -109,5 +115,6 @@ func addNodeStates(add func(*prometheus.Desc, int, ...string), statuses []mainte
 }
 
 func holdsUpDrain(b maintenance.Blocker) bool {
-	return b.Reason != maintenance.PodTerminating && b.Reason != maintenance.WaitingForPod && b.Reason != maintenance.WaitingForGroup
+	return b.Reason != maintenance.PodTerminating && b.Reason != maintenance.WaitingForPod &&
+		b.Reason != maintenance.WaitingForGroup
 }

@@ -65,7 +65,9 @@ func (l *loop) survey(ctx context.Context, snapshot *planner.Snapshot) (again ti
 	}
 	nodeMetrics.publish(l.lease, snapshot, statuses)
 	l.surveys.took.Store(int64(time.Since(began)))
-	err := l.inTerm(ctx, func(ctx context.Context) error { return l.saveNodes(ctx, statuses, snapshot.Inventory == nil) })
+	err := l.inTerm(ctx, func(ctx context.Context) error {
+		return l.saveNodes(ctx, statuses, snapshot.Inventory == nil)
+	})
 	if err == nil && snapshot.Inventory != nil && snapshot.Cluster.Status.DuplicateOf == "" {
 		again, err = l.answerNotices(ctx, snapshot)
 	}

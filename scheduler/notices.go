@@ -39,9 +39,13 @@ func (l *loop) answerNotices(ctx context.Context, snapshot *planner.Snapshot) (t
 	if err != nil {
 		return 0, err
 	}
-	known.refused = slices.DeleteFunc(known.refused, func(n maintenance.Notice) bool { return !slices.Contains(due, n) })
+	known.refused = slices.DeleteFunc(known.refused, func(n maintenance.Notice) bool {
+		return !slices.Contains(due, n)
+	})
 	for _, notice := range due {
-		rule := &rules[slices.IndexFunc(rules, func(rule maintenance.NoticeRule) bool { return rule.Mark() == notice.Mark })]
+		rule := &rules[slices.IndexFunc(rules, func(rule maintenance.NoticeRule) bool {
+			return rule.Mark() == notice.Mark
+		})]
 		err := l.owner.AnswerNotice(query, notice, func(w *store.Writer) (*maintenance.Window, error) {
 			return booking.Repair(query, w, snapshot.Cluster, rule, notice, snapshot.Inventory.Nodes[notice.Node])
 		})
@@ -64,8 +68,10 @@ func (l *loop) recordRefusal(ctx context.Context, notice maintenance.Notice, ref
 	if slices.Contains(known.refused, notice) {
 		return nil
 	}
-	message := "The " + notice.Mark + " cannot book its repair until the cluster's nodeSettings or the action are corrected: " + refusal.Error()
-	err := l.owner.Record(ctx, maintenance.NodeEvent(maintenance.NodeNoticeRefused, l.lease.Cluster, notice.Node, message))
+	message := "The " + notice.Mark +
+		" cannot book its repair until the cluster's nodeSettings or the action are corrected: " + refusal.Error()
+	event := maintenance.NodeEvent(maintenance.NodeNoticeRefused, l.lease.Cluster, notice.Node, message)
+	err := l.owner.Record(ctx, event)
 	if err == nil {
 		known.refused = append(known.refused, notice)
 	}

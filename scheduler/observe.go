@@ -45,7 +45,9 @@ func (l *loop) observe(ctx context.Context) error {
 		return err
 	}
 	l.link.newWork = l.link.newWork || len(l.workload) > known
-	limited := slices.ContainsFunc(l.rules.Policies, func(policy *maintenance.Policy) bool { return policy.MaxClusters > 0 })
+	limited := slices.ContainsFunc(l.rules.Policies, func(policy *maintenance.Policy) bool {
+		return policy.MaxClusters > 0
+	})
 	if limited && len(l.workload) > 0 && (news.everything || !time.Now().Before(l.nextBusy)) {
 		l.busy, err = l.Store.Clusters.Busy(query)
 		l.nextBusy = time.Now().Add(fleetInterval)
@@ -92,7 +94,8 @@ func (l *loop) snapshot(inv *inventory.Inventory, stale error) *planner.Snapshot
 		Work: slices.SortedFunc(maps.Values(l.workload), func(a, b *maintenance.Work) int {
 			return strings.Compare(a.Window.ID, b.Window.ID)
 		}),
-		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns, Outcomes: l.effects.outcomes,
+		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns,
+		Outcomes: l.effects.outcomes,
 	}
 	snapshot.Inventory, snapshot.Unseen = l.link.visible(inv, stale)
 	return snapshot

@@ -55,7 +55,8 @@ func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, 
 	kept := map[string]preflight{}
 	for _, work := range snapshot.Work {
 		w := work.Window
-		if !work.Share.BeginTime.IsZero() || work.Share.Finished || !w.Spec.Covers(snapshot.Cluster) || !l.due(w.UpdateTime.Add(preflightDelay)) {
+		if !work.Share.BeginTime.IsZero() || work.Share.Finished || !w.Spec.Covers(snapshot.Cluster) ||
+			!l.due(w.UpdateTime.Add(preflightDelay)) {
 			continue
 		}
 		waiting, kept[w.UID] = append(waiting, w), p.done[w.UID]
@@ -79,7 +80,9 @@ func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, 
 	}
 	copied := *snapshot
 	// Only a window that has begun can be in another's way.
-	copied.Work = slices.DeleteFunc(slices.Clone(snapshot.Work), func(work *maintenance.Work) bool { return work.Share.BeginTime.IsZero() })
+	copied.Work = slices.DeleteFunc(slices.Clone(snapshot.Work), func(work *maintenance.Work) bool {
+		return work.Share.BeginTime.IsZero()
+	})
 	if copied.Outcomes = nil; copied.Inventory != nil {
 		copied.Inventory = copied.Inventory.Clone()
 	}
@@ -98,8 +101,11 @@ func begins(change *maintenance.Change, w *maintenance.Window) bool {
 }
 
 // addDeprecations reads the API server's metrics, which are large, only for a minor upgrade and not often.
-func (l *loop) addDeprecations(ctx context.Context, k *link, snapshot *planner.Snapshot, windows []*maintenance.Window) {
-	if snapshot.Inventory == nil || !slices.ContainsFunc(windows, func(w *maintenance.Window) bool { return planner.NeedsDeprecations(&w.Spec) }) {
+func (l *loop) addDeprecations(
+	ctx context.Context, k *link, snapshot *planner.Snapshot, windows []*maintenance.Window,
+) {
+	needs := func(w *maintenance.Window) bool { return planner.NeedsDeprecations(&w.Spec) }
+	if snapshot.Inventory == nil || !slices.ContainsFunc(windows, needs) {
 		return
 	}
 	p := &l.preflights
@@ -110,17 +116,21 @@ func (l *loop) addDeprecations(ctx context.Context, k *link, snapshot *planner.S
 }
 
 // runPreflights has the done map to itself until it delivers.
-func (l *loop) runPreflights(ctx context.Context, snapshot *planner.Snapshot, windows []*maintenance.Window, done map[string]preflight) {
+func (l *loop) runPreflights(
+	ctx context.Context, snapshot *planner.Snapshot, windows []*maintenance.Window, done map[string]preflight,
+) {
 	began := time.Now()
 	for batch := range slices.Chunk(windows, preflightBatch) {
 		made, changed := map[string]preflight{}, map[string]*maintenance.Preflight{}
 		for _, w := range batch {
 			report := planner.Preflight(snapshot, w, store.Now())
-			if made[w.UID] = (preflight{version: w.Version, report: report}); !reflect.DeepEqual(report, done[w.UID].report) {
+			made[w.UID] = preflight{version: w.Version, report: report}
+			if !reflect.DeepEqual(report, done[w.UID].report) {
 				changed[w.ID] = report
 			}
 		}
-		if len(changed) > 0 && l.inTerm(ctx, func(ctx context.Context) error { return l.owner.SavePreflights(ctx, changed) }) != nil {
+		save := func(ctx context.Context) error { return l.owner.SavePreflights(ctx, changed) }
+		if len(changed) > 0 && l.inTerm(ctx, save) != nil {
 			pause(ctx, retryDelay)
 			break
 		}

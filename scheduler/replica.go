@@ -41,7 +41,8 @@ func (r *replica) serve(ctx context.Context) error {
 	r.term.ttl, r.term.cancel = r.LeaseTTL, cancel
 	r.term.extend(time.Now())
 	r.start = func(lease store.Lease) *loop { return r.startLoop(ctx, lease) }
-	if err := r.inTerm(ctx, func(ctx context.Context) error { return r.Store.Replicas.Join(ctx, r.id, r.LeaseTTL) }); err != nil {
+	err := r.inTerm(ctx, func(ctx context.Context) error { return r.Store.Replicas.Join(ctx, r.id, r.LeaseTTL) })
+	if err != nil {
 		return err
 	}
 	var renewing sync.WaitGroup
@@ -129,7 +130,8 @@ func (r *replica) balance(ctx context.Context) error {
 	// Idle clusters are given up first, since moving one interrupts nothing.
 	if len(leases) > share {
 		idle := slices.DeleteFunc(slices.Clone(leases), r.atWork)
-		leases = append(slices.DeleteFunc(leases, func(lease store.Lease) bool { return slices.Contains(idle, lease) }), idle...)
+		busy := slices.DeleteFunc(leases, func(lease store.Lease) bool { return slices.Contains(idle, lease) })
+		leases = slices.Concat(busy, idle)
 	}
 	for i, lease := range leases {
 		l := r.loops[lease.Cluster]

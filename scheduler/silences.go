@@ -25,7 +25,8 @@ type silences struct {
 
 func (l *loop) syncSilences(ctx context.Context, snapshot *planner.Snapshot) {
 	s, want := &l.silences, wantedSilences(snapshot)
-	if old := s.sent.Gate; len(s.sent.Tasks) > 0 && !s.failed && (want.Gate == nil || want.Gate.Alertmanager.URL != old.Alertmanager.URL) {
+	old := s.sent.Gate
+	if len(s.sent.Tasks) > 0 && !s.failed && (want.Gate == nil || want.Gate.Alertmanager.URL != old.Alertmanager.URL) {
 		// The setting has moved away from an Alertmanager that still has silences of ours.
 		want = gate.Silences{Gate: old, Rule: s.sent.Rule, Cluster: s.sent.Cluster}
 	}
@@ -67,7 +68,8 @@ func wantedSilences(snapshot *planner.Snapshot) gate.Silences {
 	want := gate.Silences{Gate: alerts, Rule: *rule, Cluster: snapshot.Cluster.ID, Tasks: map[string]string{}}
 	for _, work := range snapshot.Work {
 		for _, task := range work.Tasks {
-			if task.Kind == maintenance.NodeTask && task.Holds() && task.Stage != maintenance.Stuck && task.Stage != maintenance.Waiting {
+			if task.Kind == maintenance.NodeTask && task.Holds() && task.Stage != maintenance.Stuck &&
+				task.Stage != maintenance.Waiting {
 				want.Tasks[task.Node] = task.Name()
 			}
 		}

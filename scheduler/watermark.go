@@ -71,7 +71,8 @@ func (l *loop) noteRestore(ctx context.Context, traces []maintenance.Trace, late
 	if err := l.owner.NoteRestore(query, traces, latest); err != nil {
 		return err
 	}
-	l.log.ErrorContext(ctx, "the database has gone back in time, and all work is held until `drydock restore resume`", "nodes", len(traces))
+	l.log.ErrorContext(ctx, "the database has gone back in time, and all work is held until `drydock restore resume`",
+		"nodes", len(traces))
 	return store.ErrStale
 }
 

@@ -20,7 +20,9 @@ type CalendarWindows struct {
 
 // Entries keeps to a limit in all, and to one for each schedule. With nil for clusters it takes
 // all, also those that are gone.
-func (s Windows) Entries(ctx context.Context, within recurrence.Interval, clusters []string, most, mostOfSchedule int) (*CalendarWindows, error) {
+func (s Windows) Entries(
+	ctx context.Context, within recurrence.Interval, clusters []string, most, mostOfSchedule int,
+) (*CalendarWindows, error) {
 	rows, err := s.q.WindowsBetween(ctx, db.WindowsBetweenParams{
 		StartTime: within.Start, EndTime: within.End, EveryCluster: clusters == nil, Clusters: clusters,
 		Most: int64(most) + 1, MostOfSchedule: int64(mostOfSchedule),
@@ -29,7 +31,8 @@ func (s Windows) Entries(ctx context.Context, within recurrence.Interval, cluste
 		return nil, fmt.Errorf("read the calendar's windows: %w", err)
 	}
 	found := &CalendarWindows{Cut: len(rows) > most, Crowded: map[string]int64{}}
-	found.Entries, err = fromRows(rows[:min(len(rows), most)], func(row *db.WindowsBetweenRow) (maintenance.Entry, error) {
+	rows = rows[:min(len(rows), most)]
+	found.Entries, err = fromRows(rows, func(row *db.WindowsBetweenRow) (maintenance.Entry, error) {
 		entry := maintenance.Entry{
 			Kind: maintenance.WindowEntry, UID: row.Uid, Name: "windows/" + row.ID, Title: cmp.Or(row.Title, row.ID),
 			Clusters: row.Clusters, NodeSelector: row.NodeSelector, StartTime: row.StartTime.UTC(),

@@ -21,7 +21,10 @@ type Census struct {
 
 // Census takes a census.
 func (s *Store) Census(ctx context.Context) (*Census, error) {
-	c := &Census{Windows: map[string]int64{}, Tasks: map[string]int64{}, Blockers: map[string]int64{}, Clusters: map[string]maintenance.ClusterStatus{}}
+	c := &Census{
+		Windows: map[string]int64{}, Tasks: map[string]int64{}, Blockers: map[string]int64{},
+		Clusters: map[string]maintenance.ClusterStatus{},
+	}
 	err := s.db.Read(ctx, func(q *db.Queries) error {
 		windows, err := q.CensusOfWindows(ctx)
 		if err != nil {

@@ -18,7 +18,9 @@ type ClusterWriter struct {
 	tx *Writer
 }
 
-func (w ClusterWriter) saveStatus(ctx context.Context, id string, status maintenance.ClusterStatus) (maintenance.ClusterStatus, error) {
+func (w ClusterWriter) saveStatus(
+	ctx context.Context, id string, status maintenance.ClusterStatus,
+) (maintenance.ClusterStatus, error) {
 	if err := w.q.Lock(ctx, postgres.IdentityLock); err != nil {
 		return status, err
 	}
@@ -49,7 +51,9 @@ func (w ClusterWriter) saveStatus(ctx context.Context, id string, status mainten
 		return status, err
 	}
 	if summary := status.Summary(); cluster.Status.ChangeTime.IsZero() || summary != cluster.Status.Summary() {
-		w.tx.Record(maintenance.Event{Type: maintenance.ClusterChanged, Subject: clusterName(id), Cluster: id, Message: summary})
+		w.tx.Record(maintenance.Event{
+			Type: maintenance.ClusterChanged, Subject: clusterName(id), Cluster: id, Message: summary,
+		})
 	}
 	return status, w.q.SetClusterStatus(ctx, data, identity, id)
 }
@@ -72,7 +76,9 @@ func (w ClusterWriter) Create(ctx context.Context, c *maintenance.Cluster, probe
 	if err != nil {
 		return err
 	}
-	inserted, err := w.q.InsertCluster(ctx, db.InsertClusterParams{ID: c.ID, Now: w.tx.now, Spec: spec, Kubeconfig: kubeconfig})
+	inserted, err := w.q.InsertCluster(ctx, db.InsertClusterParams{
+		ID: c.ID, Now: w.tx.now, Spec: spec, Kubeconfig: kubeconfig,
+	})
 	if err != nil {
 		return fmt.Errorf("store %s: %w", clusterName(c.ID), err)
 	}
@@ -102,7 +108,9 @@ func (w ClusterWriter) Update(ctx context.Context, c *maintenance.Cluster, probe
 		}
 	}
 	c.Version, c.UpdateTime = c.Version+1, w.tx.now
-	return w.q.UpdateCluster(ctx, db.UpdateClusterParams{ID: c.ID, Version: c.Version, UpdateTime: c.UpdateTime, Spec: spec, Kubeconfig: kubeconfig})
+	return w.q.UpdateCluster(ctx, db.UpdateClusterParams{
+		ID: c.ID, Version: c.Version, UpdateTime: c.UpdateTime, Spec: spec, Kubeconfig: kubeconfig,
+	})
 }
 
 // Delete removes a cluster that came from Lock, unless it has work left.
@@ -117,7 +125,8 @@ func (w ClusterWriter) Delete(ctx context.Context, c *maintenance.Cluster) error
 	}
 	if len(open) > 0 {
 		return maintenance.Refuse(maintenance.WrongState, "IN_USE",
-			"%s has work left in the windows %s; cancel them and release their nodes, or call :abandon if the cluster is gone for good",
+			"%s has work left in the windows %s; cancel them and release their nodes, "+
+				"or call :abandon if the cluster is gone for good",
 			clusterName(c.ID), maintenance.Some(open))
 	}
 	if err := w.q.DropWakeups(ctx, c.ID); err != nil {

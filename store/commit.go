@@ -74,7 +74,9 @@ func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload 
 	for i, edit := range edits {
 		if share := edit.Share(o.lease.Cluster); share.Open() {
 			tasks := applyChanges(windows[i].From.Tasks, windows[i].Tasks)
-			workload[edit.Window.ID] = &maintenance.Work{Window: edit.Window, Share: share, Tasks: tasks, Revision: edit.revision}
+			workload[edit.Window.ID] = &maintenance.Work{
+				Window: edit.Window, Share: share, Tasks: tasks, Revision: edit.revision,
+			}
 		} else {
 			delete(workload, edit.Window.ID)
 		}

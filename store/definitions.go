@@ -20,7 +20,9 @@ func GetDefinition[T any, P definition[T]](ctx context.Context, s *Store, id str
 }
 
 // ListDefinitions returns one page of a collection.
-func ListDefinitions[T any, P definition[T]](ctx context.Context, s *Store, query listing.Query) (listing.Page[P], error) {
+func ListDefinitions[T any, P definition[T]](
+	ctx context.Context, s *Store, query listing.Query,
+) (listing.Page[P], error) {
 	collection := P(new(T)).Collection()
 	definitions := listing.Table[db.Definition]{
 		Name: "definitions",
@@ -33,7 +35,8 @@ func ListDefinitions[T any, P definition[T]](ctx context.Context, s *Store, quer
 		ID:      func(row *db.Definition) any { return row.ID },
 		Size:    func(row *db.Definition) int { return len(row.Spec) },
 	}
-	return list(ctx, s.source, &definitions, query, listing.Equals("collection", collection), func(row *db.Definition) (P, error) {
+	scope := listing.Equals("collection", collection)
+	return list(ctx, s.source, &definitions, query, scope, func(row *db.Definition) (P, error) {
 		return definitionFromRow[T, P](s.Keys, row)
 	})
 }
@@ -79,7 +82,9 @@ func (w DefinitionWriter) Create(ctx context.Context, d maintenance.Definition) 
 		return err
 	}
 	m := d.Metadata()
-	inserted, err := w.q.InsertDefinition(ctx, db.InsertDefinitionParams{Collection: d.Collection(), ID: m.ID, Now: w.tx.now, Spec: spec, Sealed: sealed})
+	inserted, err := w.q.InsertDefinition(ctx, db.InsertDefinitionParams{
+		Collection: d.Collection(), ID: m.ID, Now: w.tx.now, Spec: spec, Sealed: sealed,
+	})
 	if err != nil {
 		return fmt.Errorf("store %s: %w", maintenance.NameOf(d), err)
 	}

@@ -20,7 +20,9 @@ type Deliveries struct{ source }
 var deliveryListing = listing.Table[db.Delivery]{
 	Name: "deliveries",
 	Columns: listing.Columns{
-		"state":  listing.EnumColumn("state", []maintenance.DeliveryState{maintenance.DeliveryPending, maintenance.DeliveryDelivered, maintenance.DeliveryFailed}),
+		"state": listing.EnumColumn("state", []maintenance.DeliveryState{
+			maintenance.DeliveryPending, maintenance.DeliveryDelivered, maintenance.DeliveryFailed,
+		}),
 		"type":   {SQL: "event ->> 'Type'"},
 		"window": listing.IDColumn("event ->> 'Window'", "windows"),
 		"ticket": {SQL: "event ->> 'Ticket'"},
@@ -33,7 +35,9 @@ var deliveryListing = listing.Table[db.Delivery]{
 }
 
 // List returns one page of a subscription's deliveries.
-func (s Deliveries) List(ctx context.Context, subscription string, query listing.Query) (listing.Page[*maintenance.Delivery], error) {
+func (s Deliveries) List(
+	ctx context.Context, subscription string, query listing.Query,
+) (listing.Page[*maintenance.Delivery], error) {
 	return list(ctx, s.source, &deliveryListing, query, listing.Equals("subscription", subscription), deliveryFromRow)
 }
 
@@ -44,7 +48,9 @@ func (s Deliveries) DueSubscriptions(ctx context.Context) ([]string, error) {
 
 // Claim leases a subscription's oldest pending delivery. It returns nil if there is none, or
 // if that one is leased or waits for its retry; so there is one sender at a time, who goes in order.
-func (s Deliveries) Claim(ctx context.Context, subscription string, lease time.Duration) (*maintenance.Delivery, error) {
+func (s Deliveries) Claim(
+	ctx context.Context, subscription string, lease time.Duration,
+) (*maintenance.Delivery, error) {
 	row, err := s.q.ClaimDelivery(ctx, lease.Seconds(), subscription)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil //nolint:nilnil // Nothing to do is not a failure.
@@ -56,7 +62,9 @@ func (s Deliveries) Claim(ctx context.Context, subscription string, lease time.D
 }
 
 // After returns the pending deliveries that follow a claimed one.
-func (s Deliveries) After(ctx context.Context, claimed *maintenance.Delivery, limit int32) ([]*maintenance.Delivery, error) {
+func (s Deliveries) After(
+	ctx context.Context, claimed *maintenance.Delivery, limit int32,
+) ([]*maintenance.Delivery, error) {
 	rows, err := s.q.DeliveriesAfter(ctx, claimed.Subscription, claimed.ID, limit)
 	if err != nil {
 		return nil, fmt.Errorf("read deliveries: %w", err)
@@ -66,8 +74,13 @@ func (s Deliveries) After(ctx context.Context, claimed *maintenance.Delivery, li
 
 // Settle records one attempt, and ends the lease on the first. If they stay pending, the
 // next attempt comes after wait.
-func (s Deliveries) Settle(ctx context.Context, batch []*maintenance.Delivery, state maintenance.DeliveryState, result string, wait time.Duration) error {
-	settle := db.SettleDeliveriesParams{State: string(state), Result: maintenance.Shorten(result, 1000), Wait: wait.Seconds()}
+func (s Deliveries) Settle(
+	ctx context.Context, batch []*maintenance.Delivery, state maintenance.DeliveryState, result string,
+	wait time.Duration,
+) error {
+	settle := db.SettleDeliveriesParams{
+		State: string(state), Result: maintenance.Shorten(result, 1000), Wait: wait.Seconds(),
+	}
 	for _, delivery := range batch {
 		settle.Ids = append(settle.Ids, delivery.ID)
 	}
@@ -111,8 +124,8 @@ func (w DeliveryWriter) DropAll(ctx context.Context, subscription string) error 
 
 func deliveryFromRow(row *db.Delivery) (*maintenance.Delivery, error) {
 	d := &maintenance.Delivery{
-		ID: row.ID, Subscription: row.Subscription, State: maintenance.DeliveryState(row.State), Attempts: int(row.Attempts),
-		Result: row.Result, QueueTime: row.QueueTime, DueTime: row.DueTime,
+		ID: row.ID, Subscription: row.Subscription, State: maintenance.DeliveryState(row.State),
+		Attempts: int(row.Attempts), Result: row.Result, QueueTime: row.QueueTime, DueTime: row.DueTime,
 	}
 	if row.AttemptTime != nil {
 		d.AttemptTime = *row.AttemptTime

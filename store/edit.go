@@ -41,7 +41,9 @@ func (e *Edit) Record(events ...maintenance.Event) { e.tx.Record(events...) }
 
 // Share returns the cluster's share, and creates it if there is none.
 func (e *Edit) Share(cluster string) *maintenance.Share {
-	at, found := slices.BinarySearchFunc(e.Shares, cluster, func(s *maintenance.Share, id string) int { return strings.Compare(s.Cluster, id) })
+	at, found := slices.BinarySearchFunc(e.Shares, cluster, func(s *maintenance.Share, id string) int {
+		return strings.Compare(s.Cluster, id)
+	})
 	if !found {
 		e.Shares = slices.Insert(e.Shares, at, &maintenance.Share{Cluster: cluster})
 	}

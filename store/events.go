@@ -46,9 +46,11 @@ var eventListing = listing.Table[db.Event]{
 func eventIDsAround(op filter.Op, value string) string {
 	switch op {
 	case filter.Greater, filter.GreaterEqual:
-		return " AND id > coalesce((SELECT id FROM events WHERE time < " + value + "::timestamptz - interval '1 day' ORDER BY time DESC LIMIT 1), 0)"
+		return " AND id > coalesce((SELECT id FROM events WHERE time < " + value +
+			"::timestamptz - interval '1 day' ORDER BY time DESC LIMIT 1), 0)"
 	case filter.Less, filter.LessEqual:
-		return " AND id < coalesce((SELECT id FROM events WHERE time > " + value + "::timestamptz + interval '1 day' ORDER BY time LIMIT 1), 9223372036854775807)"
+		return " AND id < coalesce((SELECT id FROM events WHERE time > " + value +
+			"::timestamptz + interval '1 day' ORDER BY time LIMIT 1), 9223372036854775807)"
 	default:
 		return ""
 	}
@@ -132,8 +134,8 @@ func (s Events) Get(ctx context.Context, id int64) (*maintenance.Event, error) {
 func eventFromRow(row *db.Event) (*maintenance.Event, error) {
 	event := &maintenance.Event{
 		ID: row.ID, Time: row.Time.UTC(), Type: maintenance.EventType(row.Type), Actor: row.Actor, Subject: row.Subject,
-		State: row.State, Window: row.WindowID, Ticket: row.Ticket, Cluster: row.ClusterID, Node: row.Node, Message: row.Message,
-		Clusters: row.Clusters,
+		State: row.State, Window: row.WindowID, Ticket: row.Ticket, Cluster: row.ClusterID, Node: row.Node,
+		Message: row.Message, Clusters: row.Clusters,
 	}
 	if row.Details == nil {
 		return event, nil

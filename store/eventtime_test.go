@@ -24,7 +24,8 @@ func TestTimeFiltersFindEventsThatWereDatedOutOfOrder(t *testing.T) {
 	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), `
 		INSERT INTO events (time, type, actor, subject, state, window_id, ticket, cluster_id, node, message)
-		SELECT '2027-01-10T00:00:00Z'::timestamptz + hours * interval '1 hour', 'test', '', '', '', '', '', '', '', hours::text
+		SELECT '2027-01-10T00:00:00Z'::timestamptz + hours * interval '1 hour',
+			'test', '', '', '', '', '', '', '', hours::text
 		FROM unnest(ARRAY[-100, -50, 1, -1, 0, 50, 100]) hours`)
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +38,9 @@ func TestTimeFiltersFindEventsThatWereDatedOutOfOrder(t *testing.T) {
 		"time =":     {"0"},
 		"NOT time >": {"-100", "-50", "-1", "0"},
 	} {
-		page, err := s.Events.List(t.Context(), listing.Query{Filter: fmt.Sprintf(`%s "2027-01-10T00:00:00Z"`, comparison)})
+		page, err := s.Events.List(t.Context(), listing.Query{
+			Filter: fmt.Sprintf(`%s "2027-01-10T00:00:00Z"`, comparison),
+		})
 		var got []string
 		for _, event := range page.Items {
 			got = append(got, event.Message)

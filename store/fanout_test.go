@@ -47,7 +47,9 @@ func TestDeliveriesFollowASubscriptionThatAnotherReplicaChanges(t *testing.T) {
 
 			record("early")
 			admin.write(func(w *store.Writer) error {
-				return w.Definitions.Create(ctx, &maintenance.Subscription{Meta: maintenance.Meta{ID: "audit"}, Destination: maintenance.ToWebhook})
+				return w.Definitions.Create(ctx, &maintenance.Subscription{
+					Meta: maintenance.Meta{ID: "audit"}, Destination: maintenance.ToWebhook,
+				})
 			})
 			record("first", "second")
 			change(func(s *maintenance.Subscription) { s.Filter = `subject = "picked"` })

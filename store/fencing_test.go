@@ -16,9 +16,10 @@ func (f *fleet) planStart(lease store.Lease, window string, limits ...maintenanc
 	work := workload[window]
 	task := work.Tasks[0].Clone()
 	f.want(nil, task.Move(maintenance.Claiming, store.Now()))
-	change := &maintenance.Change{RulesRevision: rules.Revision, FleetLimits: limits, Windows: []maintenance.WindowChange{
+	change := &maintenance.Change{RulesRevision: rules.Revision, FleetLimits: limits}
+	change.Windows = []maintenance.WindowChange{
 		{From: work, Share: work.Share, Tasks: []maintenance.TaskChange{{Before: work.Tasks[0], After: task}}},
-	}}
+	}
 	return func() error { return f.Owner(lease).Commit(ctx, change, workload) }
 }
 
@@ -35,9 +36,13 @@ func TestCommitIsFenced(t *testing.T) {
 		meanwhile func(*fleet, []store.Lease)
 		want      error
 	}{
-		"another cluster makes progress": {func(f *fleet, leases []store.Lease) { f.want(nil, f.planStart(leases[1], "w")()) }, nil},
-		"the registration lapses":        {func(f *fleet, _ []store.Lease) { f.lapse("a") }, store.ErrLeaseLost},
-		"the replica leaves":             {func(f *fleet, _ []store.Lease) { f.want(nil, f.Replicas.Leave(f.t.Context(), "a")) }, store.ErrLeaseLost},
+		"another cluster makes progress": {func(f *fleet, leases []store.Lease) {
+			f.want(nil, f.planStart(leases[1], "w")())
+		}, nil},
+		"the registration lapses": {func(f *fleet, _ []store.Lease) { f.lapse("a") }, store.ErrLeaseLost},
+		"the replica leaves": {func(f *fleet, _ []store.Lease) {
+			f.want(nil, f.Replicas.Leave(f.t.Context(), "a"))
+		}, store.ErrLeaseLost},
 		"the lease goes and comes back": {func(f *fleet, leases []store.Lease) {
 			f.want(nil, f.Owner(leases[0]).Release(f.t.Context()))
 			f.balance("a")

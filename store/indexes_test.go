@@ -16,7 +16,9 @@ func TestEveryFilterForAWholeValueHasAnIndex(t *testing.T) {
 	s := newSession(t, 0)
 	_, err := s.db.Exec(t.Context(), "SET enable_seqscan = off")
 	s.check(err)
-	for table, columns := range map[string]listing.Columns{"windows": windowListing.Columns, "tasks": taskListing.Columns, "events": eventListing.Columns} {
+	for table, columns := range map[string]listing.Columns{
+		"windows": windowListing.Columns, "tasks": taskListing.Columns, "events": eventListing.Columns,
+	} {
 		for field, column := range columns {
 			if column.Kind == filter.Time || column.Kind == filter.Bool || column.Within != "" {
 				continue

@@ -45,7 +45,8 @@ func (f *fleet) write(change func(*store.Writer) error) {
 
 func (f *fleet) addCluster(id string) {
 	f.write(func(w *store.Writer) error {
-		return w.Clusters.Create(f.t.Context(), &maintenance.Cluster{Meta: maintenance.Meta{ID: id}}, maintenance.ClusterStatus{})
+		return w.Clusters.Create(f.t.Context(), &maintenance.Cluster{Meta: maintenance.Meta{ID: id}},
+			maintenance.ClusterStatus{})
 	})
 }
 

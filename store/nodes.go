@@ -39,7 +39,9 @@ func nodeFromRow(row *db.Node) (*maintenance.NodeStatus, error) {
 }
 
 // List returns one page of a cluster's nodes, as its owner last stored them.
-func (s Nodes) List(ctx context.Context, cluster string, query listing.Query) (listing.Page[*maintenance.NodeStatus], error) {
+func (s Nodes) List(
+	ctx context.Context, cluster string, query listing.Query,
+) (listing.Page[*maintenance.NodeStatus], error) {
 	return list(ctx, s.source, &nodeListing, query, listing.Equals("cluster_id", cluster), nodeFromRow)
 }
 
@@ -85,7 +87,9 @@ func (s Nodes) ShutdownReports(ctx context.Context, cluster string) (map[string]
 	}
 	reports := make(map[string]*maintenance.ShutdownReport, len(rows))
 	for _, row := range rows {
-		reports[row.Node] = &maintenance.ShutdownReport{BootID: row.BootID, Reporter: row.Reporter, Time: row.Time.UTC()}
+		reports[row.Node] = &maintenance.ShutdownReport{
+			BootID: row.BootID, Reporter: row.Reporter, Time: row.Time.UTC(),
+		}
 	}
 	return reports, nil
 }
@@ -103,14 +107,18 @@ func (w NodeWriter) HasTask(ctx context.Context, node *maintenance.NodeStatus) (
 
 // ReportShutdown stores the actor's word that the node's present boot is ending.
 func (w NodeWriter) ReportShutdown(ctx context.Context, node *maintenance.NodeStatus) error {
-	w.tx.Record(maintenance.NodeEvent(maintenance.NodeShutdownReported, node.Cluster, node.Node, "The node was reported to be shutting down."))
+	w.tx.Record(maintenance.NodeEvent(maintenance.NodeShutdownReported, node.Cluster, node.Node,
+		"The node was reported to be shutting down."))
 	w.tx.wakeups = append(w.tx.wakeups, Wakeup{Cluster: node.Cluster})
-	return w.q.PutShutdownReport(ctx, db.PutShutdownReportParams{ClusterID: node.Cluster, Node: node.Node, BootID: node.BootID, Reporter: w.tx.Actor(), Time: w.tx.now})
+	return w.q.PutShutdownReport(ctx, db.PutShutdownReportParams{
+		ClusterID: node.Cluster, Node: node.Node, BootID: node.BootID, Reporter: w.tx.Actor(), Time: w.tx.now,
+	})
 }
 
 // CancelShutdown takes a report back.
 func (w NodeWriter) CancelShutdown(ctx context.Context, node *maintenance.NodeStatus) error {
-	w.tx.Record(maintenance.NodeEvent(maintenance.NodeShutdownCancelled, node.Cluster, node.Node, "The node's shutdown was reported to be called off."))
+	w.tx.Record(maintenance.NodeEvent(maintenance.NodeShutdownCancelled, node.Cluster, node.Node,
+		"The node's shutdown was reported to be called off."))
 	w.tx.wakeups = append(w.tx.wakeups, Wakeup{Cluster: node.Cluster})
 	return w.q.DropShutdownReport(ctx, node.Cluster, node.Node)
 }

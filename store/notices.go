@@ -13,12 +13,16 @@ import (
 // SyncNotices takes all the notices that a cluster shows, and forgets the stored ones that have gone.
 // It returns those that are due a window. more means that others wait for an earlier window to end,
 // so that a mark which flaps during its own repair books no second one meanwhile.
-func (o Owner) SyncNotices(ctx context.Context, seen []maintenance.Notice) (due []maintenance.Notice, more bool, err error) {
+func (o Owner) SyncNotices(
+	ctx context.Context, seen []maintenance.Notice,
+) (due []maintenance.Notice, more bool, err error) {
 	err = o.write(ctx, func(w *Writer) error {
 		rows, err := w.q.NoticesOf(ctx, o.lease.Cluster)
 		due = slices.Clone(seen)
 		for _, row := range rows {
-			at := slices.IndexFunc(due, func(n maintenance.Notice) bool { return n.Node == row.Node && n.Mark == row.Mark })
+			at := slices.IndexFunc(due, func(n maintenance.Notice) bool {
+				return n.Node == row.Node && n.Mark == row.Mark
+			})
 			switch {
 			case at < 0 && row.Open:
 				err = errors.Join(err, w.q.ClearNotice(ctx, o.lease.Cluster, row.Node, row.Mark))
@@ -38,7 +42,9 @@ func (o Owner) SyncNotices(ctx context.Context, seen []maintenance.Notice) (due 
 }
 
 // AnswerNotice stores a notice together with the window that book creates for it, or neither.
-func (o Owner) AnswerNotice(ctx context.Context, notice maintenance.Notice, book func(*Writer) (*maintenance.Window, error)) error {
+func (o Owner) AnswerNotice(
+	ctx context.Context, notice maintenance.Notice, book func(*Writer) (*maintenance.Window, error),
+) error {
 	err := o.store.Transact(ctx, maintenance.SchedulerActor, func(w *Writer) error {
 		if _, err := w.pinRules(ctx); err != nil {
 			return err
@@ -50,10 +56,13 @@ func (o Owner) AnswerNotice(ctx context.Context, notice maintenance.Notice, book
 		if err != nil {
 			return err
 		}
-		event := maintenance.NodeEvent(maintenance.NodeNoticeBooked, o.lease.Cluster, notice.Node, "The "+notice.Mark+" has booked the window "+window.ID+".")
+		event := maintenance.NodeEvent(maintenance.NodeNoticeBooked, o.lease.Cluster, notice.Node,
+			"The "+notice.Mark+" has booked the window "+window.ID+".")
 		event.Window = window.ID
 		w.Record(event)
-		stored, err := w.q.PutNotice(ctx, db.PutNoticeParams{ClusterID: o.lease.Cluster, Node: notice.Node, Mark: notice.Mark, Stamp: notice.Stamp, WindowID: window.ID})
+		stored, err := w.q.PutNotice(ctx, db.PutNoticeParams{
+			ClusterID: o.lease.Cluster, Node: notice.Node, Mark: notice.Mark, Stamp: notice.Stamp, WindowID: window.ID,
+		})
 		if err == nil && stored == 0 {
 			return errRollBack
 		}

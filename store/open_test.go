@@ -52,7 +52,8 @@ func TestReplicasThatStartTogetherShareOneInstallation(t *testing.T) {
 
 func TestAPoolTooSmallToMigrateIsRefused(t *testing.T) {
 	url := pgtest.URL(t)
-	if _, err := open(t, url+"&pool_max_conns=1", 1); err == nil || !strings.Contains(err.Error(), "pool_max_conns in the database URL is 1, and must be at least 2") {
+	_, err := open(t, url+"&pool_max_conns=1", 1)
+	if err == nil || !strings.Contains(err.Error(), "pool_max_conns in the database URL is 1, and must be at least 2") {
 		t.Errorf("one connection gave %v", err)
 	}
 	if _, err := open(t, url+"&pool_max_conns=2", 1); err != nil {
@@ -71,7 +72,8 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close(t.Context())
-	if _, err := conn.Exec(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)"); err != nil {
+	_, err = conn.Exec(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, true)")
+	if err != nil {
 		t.Fatal(err)
 	}
 	_, err = open(t, url, 1)

@@ -21,7 +21,9 @@ type Overlap struct {
 
 // Overlaps returns the first few windows that overlap a stored one in these clusters, in the order of
 // their start. Those of its own schedule do not count, since they take turns.
-func (w WindowWriter) Overlaps(ctx context.Context, window *maintenance.Window, clusters []string, most int32) ([]Overlap, error) {
+func (w WindowWriter) Overlaps(
+	ctx context.Context, window *maintenance.Window, clusters []string, most int32,
+) ([]Overlap, error) {
 	// A plan that was made while there were few windows would otherwise scan them all for each share,
 	// and one that was made among many would look costly enough to compile on every run.
 	if _, err := w.conn.Exec(ctx, "SET LOCAL enable_seqscan = off; SET LOCAL jit = off"); err != nil {
@@ -38,6 +40,7 @@ func (w WindowWriter) Overlaps(ctx context.Context, window *maintenance.Window, 
 		return nil, fmt.Errorf("look for overlapping windows: %w", err)
 	}
 	return fromRows(rows, func(row *db.OverlappingWindowsRow) (Overlap, error) {
-		return Overlap{row.ID, row.StartTime, *cmp.Or(row.EndTime, &time.Time{}), row.Clusters, int(row.SharedNodes)}, nil
+		end := cmp.Or(row.EndTime, &time.Time{})
+		return Overlap{row.ID, row.StartTime, *end, row.Clusters, int(row.SharedNodes)}, nil
 	})
 }

@@ -43,10 +43,13 @@ func TestOverlapsNameTheClustersAndCountTheNodesInCommon(t *testing.T) {
 	book("elsewhere", hour(2), hour(4), 1, "north/n1")
 	book("after", hour(4), hour(5), 1, "east/n1")
 
-	if got, want := book("new", hour(2), hour(4), 10, "east/n1", "east/n3", "west/n1"), []string{"both [east west] 2", "endless [west] 0"}; !slices.Equal(got, want) {
+	got := book("new", hour(2), hour(4), 10, "east/n1", "east/n3", "west/n1")
+	want := []string{"both [east west] 2", "endless [west] 0"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got, want := book("open", hour(3), time.Time{}, 10, "east/n3"), []string{"new [east] 1", "after [east] 0"}; !slices.Equal(got, want) {
+	got, want = book("open", hour(3), time.Time{}, 10, "east/n3"), []string{"new [east] 1", "after [east] 0"}
+	if !slices.Equal(got, want) {
 		t.Errorf("with no end, got %q, want %q", got, want)
 	}
 	if got := book("crowded", hour(0), hour(9), 2, "east/n1", "west/n1"); len(got) != 2 {

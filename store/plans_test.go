@@ -28,10 +28,12 @@ func newSession(t *testing.T, windows int) session {
 	s.check(err)
 	t.Cleanup(spare.Release)
 	s.change(func(w *Writer) error {
-		return w.Clusters.Create(ctx, &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}}, maintenance.ClusterStatus{})
+		return w.Clusters.Create(ctx, &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}},
+			maintenance.ClusterStatus{})
 	})
 	_, err = s.db.Exec(ctx, fmt.Sprintf(`
-		INSERT INTO windows SELECT n, n, 1, 1, now(), now(), 'PLANNED', '', now(), NULL, NULL, '{}', '{}', '{}' FROM generate_series(1, %d) n;
+		INSERT INTO windows SELECT n, n, 1, 1, now(), now(), 'PLANNED', '', now(), NULL, NULL, '{}', '{}', '{}'
+		FROM generate_series(1, %d) n;
 		INSERT INTO shares SELECT id, 'east', true, '{}' FROM windows;
 		INSERT INTO tasks SELECT id, 't', 'east', 'n1', 'PLANNED', false, 1, '{}' FROM windows;
 		ANALYZE windows, shares, tasks`, windows))
@@ -80,7 +82,8 @@ func TestPostgresStopsPlanningTheStatementsThatReadChangedWindows(t *testing.T) 
 		s.check(s.Windows.Refresh(ctx, "east", Workload{}, []string{fmt.Sprint(i + 1)}))
 	}
 	// Postgres plans the first five runs of a statement in any case.
-	rows, err := s.db.Query(ctx, `SELECT split_part(statement, ' ', 3), custom_plans > 5 FROM pg_prepared_statements WHERE custom_plans + generic_plans > 5`)
+	rows, err := s.db.Query(ctx, `SELECT split_part(statement, ' ', 3), custom_plans > 5
+		FROM pg_prepared_statements WHERE custom_plans + generic_plans > 5`)
 	s.check(err)
 	var name string
 	var replanned bool

@@ -57,7 +57,8 @@ func (r *Reach) list() []string {
 func (e *Edit) CheckReach(ctx context.Context) error {
 	if !ReachOf(ctx).Spans(e.Shares) {
 		return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
-			"%s also covers clusters beyond the selector of %s, who can only act on its tasks in their own", e.Window.Name(), e.tx.actor)
+			"%s also covers clusters beyond the selector of %s, who can only act on its tasks in their own",
+			e.Window.Name(), e.tx.actor)
 	}
 	return nil
 }

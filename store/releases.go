@@ -25,15 +25,19 @@ var releaseListing = listing.Table[db.Release]{
 		"version":    {SQL: "data #>> '{spec,version}'"},
 		"createTime": {Kind: filter.Time, SQL: "create_time"},
 	},
-	Example:      "state = HALTED",
-	Orders:       map[string]listing.Order[db.Release]{"createTime": {Column: "create_time", Time: func(row *db.Release) time.Time { return row.CreateTime }}},
+	Example: "state = HALTED",
+	Orders: map[string]listing.Order[db.Release]{
+		"createTime": {Column: "create_time", Time: func(row *db.Release) time.Time { return row.CreateTime }},
+	},
 	DefaultOrder: "createTime",
 	ID:           func(row *db.Release) any { return row.ID },
 	Size:         func(row *db.Release) int { return len(row.Data) },
 }
 
 // List returns one page of a channel's releases, or of all if channel is empty.
-func (s Releases) List(ctx context.Context, channel string, query listing.Query) (listing.Page[*maintenance.Release], error) {
+func (s Releases) List(
+	ctx context.Context, channel string, query listing.Query,
+) (listing.Page[*maintenance.Release], error) {
 	var scope *listing.Where
 	if channel != "" {
 		scope = listing.Equals("channel_id", channel)
@@ -79,7 +83,9 @@ func (w ReleaseWriter) Create(ctx context.Context, r *maintenance.Release) error
 	if err != nil {
 		return err
 	}
-	inserted, err := w.q.InsertRelease(ctx, db.InsertReleaseParams{ID: r.Name(), ChannelID: r.Channel, CreateTime: r.CreateTime, State: string(r.State), Data: data})
+	inserted, err := w.q.InsertRelease(ctx, db.InsertReleaseParams{
+		ID: r.Name(), ChannelID: r.Channel, CreateTime: r.CreateTime, State: string(r.State), Data: data,
+	})
 	if err == nil && inserted == 0 {
 		return taken(r.Name())
 	}
@@ -99,7 +105,9 @@ func (w ReleaseWriter) Update(ctx context.Context, r *maintenance.Release) error
 	if err != nil {
 		return err
 	}
-	updated, err := w.q.UpdateRelease(ctx, db.UpdateReleaseParams{ID: r.Name(), Version: r.Revision, State: string(r.State), Data: data})
+	updated, err := w.q.UpdateRelease(ctx, db.UpdateReleaseParams{
+		ID: r.Name(), Version: r.Revision, State: string(r.State), Data: data,
+	})
 	if err == nil && updated == 0 {
 		return fmt.Errorf("%s was changed without its lock", r.Name())
 	}
@@ -119,6 +127,8 @@ func (w ReleaseWriter) ClaimSupportNotice(ctx context.Context, channel, notice s
 }
 
 func releaseFromRow(row *db.Release) (*maintenance.Release, error) {
-	r := &maintenance.Release{Revision: row.Version, CreateTime: row.CreateTime, State: maintenance.ReleaseState(row.State)}
+	r := &maintenance.Release{
+		Revision: row.Version, CreateTime: row.CreateTime, State: maintenance.ReleaseState(row.State),
+	}
 	return r, undecodable(row.ID, json.Unmarshal(row.Data, r))
 }

@@ -26,10 +26,12 @@ func (o Owner) NoteRestore(ctx context.Context, traces []maintenance.Trace, wate
 		}
 		w.Record(maintenance.Event{
 			Type: maintenance.RestoreDetected, Subject: "restore", Cluster: o.lease.Cluster,
-			Message: fmt.Sprintf("The database has gone back in time, so all work is held. It lacks what happened in this cluster up to %s; `drydock restore show` lists that.",
+			Message: fmt.Sprintf("The database has gone back in time, so all work is held. "+
+				"It lacks what happened in this cluster up to %s; `drydock restore show` lists that.",
 				maintenance.Stamp(watermark)),
 		})
-		return errors.Join(w.q.SetRestoreTime(ctx, &w.now), w.q.AddTraces(ctx, data, o.lease.Cluster), w.q.SetWatermark(ctx, o.lease.Cluster, watermark))
+		return errors.Join(w.q.SetRestoreTime(ctx, &w.now), w.q.AddTraces(ctx, data, o.lease.Cluster),
+			w.q.SetWatermark(ctx, o.lease.Cluster, watermark))
 	})
 }
 

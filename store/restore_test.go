@@ -23,7 +23,8 @@ func TestRulesOfALostFutureAreNotTakenForTheCurrentOnes(t *testing.T) {
 	conn, err := pgx.Connect(ctx, url)
 	f.want(nil, err)
 	defer func() { _ = conn.Close(ctx) }()
-	_, err = conn.Exec(ctx, "WITH lost AS (DELETE FROM clusters) UPDATE installation SET rules_revision = $1", backup.Revision)
+	_, err = conn.Exec(ctx, "WITH lost AS (DELETE FROM clusters) UPDATE installation SET rules_revision = $1",
+		backup.Revision)
 	f.want(nil, err)
 	other, err := open(t, url, 1)
 	f.want(nil, err)

@@ -19,7 +19,8 @@ func windowFromRow(row *db.Window) (*maintenance.Window, error) {
 		UID:   row.Uid,
 		State: maintenance.WindowState(row.State),
 	}
-	err := errors.Join(json.Unmarshal(row.Spec, &w.Spec), json.Unmarshal(row.Control, &w.Control), json.Unmarshal(row.Status, &w.Status))
+	err := errors.Join(json.Unmarshal(row.Spec, &w.Spec), json.Unmarshal(row.Control, &w.Control),
+		json.Unmarshal(row.Status, &w.Status))
 	return w, undecodable(w.Name(), err)
 }
 
@@ -82,7 +83,10 @@ func fromRows[R, T any](rows []R, decode func(*R) (T, error)) ([]T, error) {
 }
 
 // list reads and decodes one page of what is within the caller's reach.
-func list[R, T any](ctx context.Context, s source, table *listing.Table[R], query listing.Query, scope *listing.Where, decode func(*R) (T, error)) (listing.Page[T], error) {
+func list[R, T any](
+	ctx context.Context, s source, table *listing.Table[R], query listing.Query, scope *listing.Where,
+	decode func(*R) (T, error),
+) (listing.Page[T], error) {
 	reader := listing.Reader{Conn: s.conn, Keys: s.store.Keys, Clusters: ReachOf(ctx).list()}
 	rows, err := table.Read(ctx, reader, query, scope)
 	if err != nil {

@@ -74,7 +74,9 @@ func (w ScheduleWriter) SaveSeries(ctx context.Context, id string, series *maint
 	for i, booked := range series.Booked {
 		windows[i] = booked.Window
 	}
-	return w.q.PutSeries(ctx, db.PutSeriesParams{ScheduleID: id, DueTime: optionalTime(due), WindowIds: windows, Data: data})
+	return w.q.PutSeries(ctx, db.PutSeriesParams{
+		ScheduleID: id, DueTime: optionalTime(due), WindowIds: windows, Data: data,
+	})
 }
 
 // DeleteSeries goes with the deletion of its schedule.

@@ -42,8 +42,9 @@ var taskListing = listing.Table[taskSummaryRow]{
 	Selects: `window_id, id, cluster_id, node, state, holds, revision, data #- '{drain,moved}' AS data,
 		coalesce(jsonb_array_length(data #> '{drain,moved}'), 0) AS pods_moved`,
 	Columns: listing.Columns{
-		"state":     listing.EnumColumn("state", maintenance.TaskStates),
-		"kind":      listing.EnumColumn("CASE WHEN data -> 'undo' IS NULL THEN data ->> 'kind' ELSE 'ROLLBACK' END", maintenance.TaskKinds),
+		"state": listing.EnumColumn("state", maintenance.TaskStates),
+		"kind": listing.EnumColumn("CASE WHEN data -> 'undo' IS NULL THEN data ->> 'kind' ELSE 'ROLLBACK' END",
+			maintenance.TaskKinds),
 		"cluster":   listing.IDColumn("cluster_id", "clusters"),
 		"node":      {SQL: "node"},
 		"holdsNode": {Kind: filter.Bool, SQL: "holds"},
@@ -57,7 +58,9 @@ var taskListing = listing.Table[taskSummaryRow]{
 }
 
 // List returns one page of a window's tasks, and the window's shares.
-func (s Tasks) List(ctx context.Context, window string, query listing.Query) (listing.Page[TaskSummary], []*maintenance.Share, error) {
+func (s Tasks) List(
+	ctx context.Context, window string, query listing.Query,
+) (listing.Page[TaskSummary], []*maintenance.Share, error) {
 	page, err := list(ctx, s.source, &taskListing, query, listing.Equals("window_id", window), taskSummaryFromRow)
 	if err != nil {
 		return page, nil, err
@@ -71,16 +74,23 @@ func (s Tasks) List(ctx context.Context, window string, query listing.Query) (li
 }
 
 // ListWhole returns one page of a window's tasks, with their moved pods.
-func (s Tasks) ListWhole(ctx context.Context, window string, query listing.Query) (listing.Page[*maintenance.Task], error) {
+func (s Tasks) ListWhole(
+	ctx context.Context, window string, query listing.Query,
+) (listing.Page[*maintenance.Task], error) {
 	whole := taskListing
 	whole.Selects = "*, 0 AS pods_moved"
-	return list(ctx, s.source, &whole, query, listing.Equals("window_id", window), func(row *taskSummaryRow) (*maintenance.Task, error) { return taskFromRow(&row.Task) })
+	return list(ctx, s.source, &whole, query, listing.Equals("window_id", window),
+		func(row *taskSummaryRow) (*maintenance.Task, error) { return taskFromRow(&row.Task) })
 }
 
 // ListAll returns one page of the tasks of all windows, and the shares of that page's windows.
-func (s Tasks) ListAll(ctx context.Context, query listing.Query) (listing.Page[TaskSummary], map[string][]*maintenance.Share, error) {
+func (s Tasks) ListAll(
+	ctx context.Context, query listing.Query,
+) (listing.Page[TaskSummary], map[string][]*maintenance.Share, error) {
 	across := taskListing
-	across.Key, across.ID = "(window_id || '/' || id)", func(row *taskSummaryRow) any { return row.WindowID + "/" + row.ID }
+	across.Key, across.ID = "(window_id || '/' || id)", func(row *taskSummaryRow) any {
+		return row.WindowID + "/" + row.ID
+	}
 	page, err := list(ctx, s.source, &across, query, nil, taskSummaryFromRow)
 	if err != nil {
 		return page, nil, err
@@ -105,7 +115,9 @@ func (s Tasks) ListAll(ctx context.Context, query listing.Query) (listing.Page[T
 }
 
 // Get returns one task, and the share that it belongs to.
-func (s Tasks) Get(ctx context.Context, window, id string) (task *maintenance.Task, share *maintenance.Share, err error) {
+func (s Tasks) Get(
+	ctx context.Context, window, id string,
+) (task *maintenance.Task, share *maintenance.Share, err error) {
 	err = s.store.db.Read(ctx, func(q *db.Queries) error {
 		row, err := q.GetTask(ctx, window, id)
 		if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Has(row.ClusterID) {

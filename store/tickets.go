@@ -79,6 +79,7 @@ func (w TicketWriter) NoteCall(ctx context.Context, call TicketCall) (late bool,
 		return late, err
 	}
 	return false, w.q.SetTicketTime(ctx, db.SetTicketTimeParams{
-		Ticket: call.Ticket, Actor: call.Actor, UpdateTime: call.UpdateTime, Cancelled: call.Cancelled, SeenTime: w.tx.now,
+		Ticket: call.Ticket, Actor: call.Actor, UpdateTime: call.UpdateTime, Cancelled: call.Cancelled,
+		SeenTime: w.tx.now,
 	})
 }

@@ -29,9 +29,11 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 	for name, c := range map[string]struct {
 		setUp, indexes string
 	}{
-		"as the owner":                  {"ALTER DATABASE %db OWNER TO %role", "1"},
-		"with pg_trgm in another place": {"CREATE SCHEMA other; CREATE EXTENSION pg_trgm SCHEMA other; GRANT USAGE ON SCHEMA other TO %role", "1"},
-		"without the right to install":  {"", "0"},
+		"as the owner": {"ALTER DATABASE %db OWNER TO %role", "1"},
+		"with pg_trgm in another place": {
+			"CREATE SCHEMA other; CREATE EXTENSION pg_trgm SCHEMA other; GRANT USAGE ON SCHEMA other TO %role", "1",
+		},
+		"without the right to install": {"", "0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -43,10 +45,13 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 			defer admin.Close(ctx)
 			role := "role_" + strings.ToLower(rand.Text())
 			names := strings.NewReplacer("%role", role, "%db", address.Path[1:])
-			_, err = admin.Exec(ctx, names.Replace("CREATE ROLE %role LOGIN PASSWORD '%role'; GRANT ALL ON SCHEMA public TO %role;"+c.setUp))
+			const createRole = "CREATE ROLE %role LOGIN PASSWORD '%role'; GRANT ALL ON SCHEMA public TO %role;"
+			_, err = admin.Exec(ctx, names.Replace(createRole+c.setUp))
 			s.check(err)
 			address.User = url.UserPassword(role, role)
-			s.Store, err = Open(ctx, Options{URL: address.String() + "&enable_seqscan=off&enable_indexscan=off", Key: make([]byte, 32)})
+			s.Store, err = Open(ctx, Options{
+				URL: address.String() + "&enable_seqscan=off&enable_indexscan=off", Key: make([]byte, 32),
+			})
 			s.check(err)
 			defer s.Close()
 			s.want("SELECT count(*)::text FROM pg_indexes WHERE indexname = 'titles_by_trigram'", c.indexes)
@@ -55,7 +60,8 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 				s.bookTitled(id, title)
 			}
 			for text, want := range map[string]string{
-				"ERNE": "a", "l 6.1": "a", "0% of": "a", "ack_7": "a", "überhol": "b", "内核升": "b", "r": "ab", "ker_el": "", "kernel%rack": "",
+				"ERNE": "a", "l 6.1": "a", "0% of": "a", "ack_7": "a", "überhol": "b", "内核升": "b", "r": "ab",
+				"ker_el": "", "kernel%rack": "",
 			} {
 				if found := s.find(`title:"` + text + `"`); found != want {
 					t.Errorf("%q finds %q, want %q", text, found, want)
@@ -65,7 +71,8 @@ func TestTitlesAreFoundWithOrWithoutTheirIndex(t *testing.T) {
 				// This is how the manual adds the index later.
 				for _, statement := range []string{
 					"CREATE EXTENSION IF NOT EXISTS pg_trgm",
-					"CREATE INDEX CONCURRENTLY titles_by_trigram ON titles USING gin (folded gin_trgm_ops) WITH (gin_pending_list_limit = 256)",
+					"CREATE INDEX CONCURRENTLY titles_by_trigram ON titles USING gin (folded gin_trgm_ops) " +
+						"WITH (gin_pending_list_limit = 256)",
 				} {
 					_, err = admin.Exec(ctx, statement)
 					s.check(err)
@@ -87,7 +94,8 @@ func TestAWholeTitleIsComparedToItsEnd(t *testing.T) {
 		s.bookTitled(id, title)
 	}
 	for filter, want := range map[string]string{
-		`title = "` + string(long) + `b"`: "b", `title != "` + string(long) + `b"`: "ac", `title = "` + string(long[:100]) + `"`: "", `title = ""`: "c",
+		`title = "` + string(long) + `b"`: "b", `title != "` + string(long) + `b"`: "ac",
+		`title = "` + string(long[:100]) + `"`: "", `title = ""`: "c",
 	} {
 		if found := s.find(filter); found != want {
 			t.Errorf("%.12s finds %q, want %q", filter, found, want)

@@ -29,9 +29,12 @@ func TestAnApprovalFromSchema11GuardsItsWork(t *testing.T) {
 	check(old.ExecContext(t.Context(), `
 		INSERT INTO windows (id, uid, create_time, update_time, state, ticket, start_time, spec, control, status)
 		VALUES ('w', 'u', now(), now(), 'RUNNING', '', now(),
-			'{"clusters": ["east"], "allNodes": true, "changeType": "MAINTENANCE", "action": "manual", "maxUnavailable": "1", "startTime": "2026-01-01T00:00:00Z"}',
-			'{"creator": "author", "approval": {"by": "reviewer", "time": "2026-01-01T00:00:00Z"}}', '{"beginTime": "2026-01-01T00:00:00Z"}');
-		INSERT INTO shares (window_id, cluster_id, open, data) VALUES ('w', 'east', true, '{"needsApproval": true, "beginTime": "2026-01-01T00:00:00Z"}')`))
+			'{"clusters": ["east"], "allNodes": true, "changeType": "MAINTENANCE", "action": "manual",
+				"maxUnavailable": "1", "startTime": "2026-01-01T00:00:00Z"}',
+			'{"creator": "author", "approval": {"by": "reviewer", "time": "2026-01-01T00:00:00Z"}}',
+			'{"beginTime": "2026-01-01T00:00:00Z"}');
+		INSERT INTO shares (window_id, cluster_id, open, data)
+		VALUES ('w', 'east', true, '{"needsApproval": true, "beginTime": "2026-01-01T00:00:00Z"}')`))
 
 	s, err := Open(t.Context(), Options{URL: url + "&pool_max_conns=2", Key: make([]byte, 32)})
 	check(s, err)
@@ -48,7 +51,9 @@ func TestAnApprovalFromSchema11GuardsItsWork(t *testing.T) {
 		_, err := tx.Windows.Edit(t.Context(), "w", revise)
 		return nil, err
 	}))
-	if c := w.Control; w.State != maintenance.WindowRunning || w.Spec.Drain.EvictUnmanaged || c.Proposal == nil || c.Approved == nil || !c.Approved.AllNodes {
+	c := w.Control
+	if w.State != maintenance.WindowRunning || w.Spec.Drain.EvictUnmanaged || c.Proposal == nil || c.Approved == nil ||
+		!c.Approved.AllNodes {
 		t.Errorf("after an edit the window is %+v", w)
 	}
 }

@@ -33,7 +33,8 @@ func TestTheFlagsOfSchema11BecomeStates(t *testing.T) {
 			old: `{"stage": "Acting", "times": {"maintain": ` + at + `}, "hold": {"since": ` + at + `, "touched": true},
 				"run": {"number": 1, "accepted": true}, "overran": true, "drain": {"volumesLeft": true},
 				"successor": {"ordered": true, "verified": true}}`,
-			new: `{"stage": "Acting", "times": {"maintain": ` + at + `}, "hold": {"since": ` + at + `, "keep": "Changed"},
+			new: `{"stage": "Acting", "times": {"maintain": ` + at + `},
+				"hold": {"since": ` + at + `, "keep": "Changed"},
 				"run": {"number": 1, "state": "Accepted"}, "reported": ["task.overrun", "task.volumes_left"],
 				"drain": {}, "successor": {"state": "Verified"}}`,
 		},
@@ -85,7 +86,8 @@ func TestTheFlagsOfSchema11BecomeStates(t *testing.T) {
 		check(nil, json.Unmarshal(data, &task))
 		check(nil, json.Unmarshal([]byte(want.new), &expected))
 		if diff := cmp.Diff(expected, got); diff != "" || task.State() != want.state || task.Holds() != want.holds {
-			t.Errorf("%s is %s, holds its node: %t, and differs (-want +got):\n%s", id, task.State(), task.Holds(), diff)
+			t.Errorf("%s is %s, holds its node: %t, and differs (-want +got):\n%s", id, task.State(), task.Holds(),
+				diff)
 		}
 	}
 	var data []byte

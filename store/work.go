@@ -52,7 +52,9 @@ func openWork(ctx context.Context, q *db.Queries, cluster string, windows []stri
 	return converted, err
 }
 
-func readWork(ctx context.Context, q *db.Queries, cluster string, rows []db.OpenWorkRow, known Workload) (Workload, error) {
+func readWork(
+	ctx context.Context, q *db.Queries, cluster string, rows []db.OpenWorkRow, known Workload,
+) (Workload, error) {
 	fresh := Workload{}
 	var ids []string
 	var revisions []int64
@@ -85,7 +87,9 @@ func readWork(ctx context.Context, q *db.Queries, cluster string, rows []db.Open
 }
 
 // readTasks gives each window the tasks that were written after its revision.
-func readTasks(ctx context.Context, q *db.Queries, cluster string, workload Workload, windows []string, revisions []int64) error {
+func readTasks(
+	ctx context.Context, q *db.Queries, cluster string, workload Workload, windows []string, revisions []int64,
+) error {
 	if len(windows) == 0 {
 		return nil
 	}
@@ -114,7 +118,9 @@ func applyChanges(tasks []*maintenance.Task, changes []maintenance.TaskChange) [
 	}
 	tasks = slices.Clone(tasks)
 	find := func(id string) (int, bool) {
-		return slices.BinarySearchFunc(tasks, id, func(t *maintenance.Task, id string) int { return strings.Compare(t.ID, id) })
+		return slices.BinarySearchFunc(tasks, id, func(t *maintenance.Task, id string) int {
+			return strings.Compare(t.ID, id)
+		})
 	}
 	for _, change := range changes {
 		if change.After == nil {

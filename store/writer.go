@@ -68,12 +68,16 @@ func (s *Store) Transact(ctx context.Context, actor string, body func(*Writer) e
 
 // Write runs a change and returns its reply. For a request ID that has been seen it returns the
 // first reply instead; a repeat that arrives while the first is under way waits for it.
-func (s *Store) Write(ctx context.Context, request Request, change func(*Writer) (reply []byte, err error)) ([]byte, error) {
+func (s *Store) Write(
+	ctx context.Context, request Request, change func(*Writer) (reply []byte, err error),
+) ([]byte, error) {
 	remember := request.ID != "" && !request.DryRun
 	var reply []byte
 	err := s.Transact(ctx, request.Actor, func(w *Writer) (err error) {
 		if remember {
-			fresh, err := w.q.ClaimRequest(ctx, db.ClaimRequestParams{Actor: request.Actor, ID: request.ID, Time: w.now, Fingerprint: s.Requests.fingerprint(request)})
+			fresh, err := w.q.ClaimRequest(ctx, db.ClaimRequestParams{
+				Actor: request.Actor, ID: request.ID, Time: w.now, Fingerprint: s.Requests.fingerprint(request),
+			})
 			if err != nil {
 				return fmt.Errorf("store the request ID: %w", err)
 			}
@@ -92,7 +96,8 @@ func (s *Store) Write(ctx context.Context, request Request, change func(*Writer)
 		case request.DryRun:
 			return errRollBack
 		case remember:
-			return w.q.SetReply(ctx, request.Actor, request.ID, s.Keys.Seal(vault.RequestName(request.Actor, request.ID), reply))
+			sealed := s.Keys.Seal(vault.RequestName(request.Actor, request.ID), reply)
+			return w.q.SetReply(ctx, request.Actor, request.ID, sealed)
 		default:
 			return nil
 		}

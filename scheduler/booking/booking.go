@@ -59,13 +59,16 @@ type Booking struct {
 }
 
 // Prepare checks a spec and looks at its clusters. An empty ID is generated.
-func (b *Booker) Prepare(ctx context.Context, id string, spec maintenance.WindowSpec, options Options) (*Booking, error) {
+func (b *Booker) Prepare(
+	ctx context.Context, id string, spec maintenance.WindowSpec, options Options,
+) (*Booking, error) {
 	now := store.Now()
 	spec.Normalize(now)
 	if id == "" {
 		id = generateID(spec.StartTime)
 	}
-	if err := maintenance.FirstError(maintenance.CheckID("windowId", id), spec.CheckEnd(now), spec.Check()); err != nil {
+	err := maintenance.FirstError(maintenance.CheckID("windowId", id), spec.CheckEnd(now), spec.Check())
+	if err != nil {
 		return nil, err
 	}
 	if err := spec.CheckStart(now); err != nil && !options.Automatic {
@@ -107,7 +110,8 @@ func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
 		return nil, err
 	}
 	warnings = append(warnings, unfit...)
-	w.Record(edit.Window.Event(maintenance.WindowCreated, "The window was booked for "+maintenance.Stamp(b.spec.StartTime)+"."))
+	message := "The window was booked for " + maintenance.Stamp(b.spec.StartTime) + "."
+	w.Record(edit.Window.Event(maintenance.WindowCreated, message))
 	w.Record(edit.Window.NewOverrides(nil)...)
 	return b.survey.checkFit(ctx, w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Automatic)
 }
@@ -126,7 +130,8 @@ func (o Options) check(spec *maintenance.WindowSpec, rules *maintenance.Rules, t
 		}
 	}
 	if targets {
-		if err := maintenance.FirstError(rules.CheckClusters(&spec.Scope), rules.CheckSteps(spec), rules.CheckWaves(spec)); err != nil {
+		err := maintenance.FirstError(rules.CheckClusters(&spec.Scope), rules.CheckSteps(spec), rules.CheckWaves(spec))
+		if err != nil {
 			return err
 		}
 		for _, step := range spec.AllSteps() {

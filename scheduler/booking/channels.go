@@ -43,7 +43,9 @@ func (b *Booker) RunChannels(ctx context.Context, log *slog.Logger) {
 		}
 		if err == nil {
 			for _, release := range live {
-				start(release.Name(), func(ctx context.Context) error { return b.advanceRelease(ctx, rules, live, release) })
+				start(release.Name(), func(ctx context.Context) error {
+					return b.advanceRelease(ctx, rules, live, release)
+				})
 			}
 			for _, channel := range rules.Channels {
 				start(channel.ID, func(ctx context.Context) error { return b.giveNotices(ctx, rules, channel) })
@@ -65,7 +67,9 @@ func (b *Booker) channels(ctx context.Context) (*maintenance.Rules, []*maintenan
 		return rules, nil, err
 	}
 	live, err := b.store.Releases.InStates(ctx, maintenance.LiveReleases)
-	return rules, slices.DeleteFunc(live, func(r *maintenance.Release) bool { return rules.Channels[r.Channel] == nil }), err
+	return rules, slices.DeleteFunc(live, func(r *maintenance.Release) bool {
+		return rules.Channels[r.Channel] == nil
+	}), err
 }
 
 // writeUnder writes on the service's own behalf, unless the rules have changed since they were read.
@@ -90,9 +94,13 @@ func (b *Booker) giveNotices(ctx context.Context, rules *maintenance.Rules, chan
 	return nil
 }
 
-func (b *Booker) giveNotice(ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel, end *maintenance.EndOfSupport, notice string) error {
+func (b *Booker) giveNotice(
+	ctx context.Context, rules *maintenance.Rules, channel *maintenance.Channel, end *maintenance.EndOfSupport,
+	notice string,
+) error {
 	subscribers := rules.Subscribers(channel.ID)
-	if given, err := b.store.Releases.HasSupportNotice(ctx, channel.ID, notice); given || err != nil || len(subscribers) == 0 {
+	given, err := b.store.Releases.HasSupportNotice(ctx, channel.ID, notice)
+	if given || err != nil || len(subscribers) == 0 {
 		return err
 	}
 	seen, err := b.readAllVersions(ctx, subscribers)

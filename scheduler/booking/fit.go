@@ -23,7 +23,9 @@ const (
 
 // checkFit refuses a stored window that could never start, and adds what else stands in its way to the
 // warnings of placing it. With warnOnly, a lack of permitted time is no refusal.
-func (s *survey) checkFit(ctx context.Context, w *store.Writer, placed Result, rules *maintenance.Rules, warnOnly bool) (*Result, error) {
+func (s *survey) checkFit(
+	ctx context.Context, w *store.Writer, placed Result, rules *maintenance.Rules, warnOnly bool,
+) (*Result, error) {
 	window := placed.Window
 	var clusters []string
 	for _, id := range rules.Covered(&window.Spec.Scope) {
@@ -41,7 +43,8 @@ func (s *survey) checkFit(ctx context.Context, w *store.Writer, placed Result, r
 		return nil, err
 	}
 	if window.Spec.ChangeType == maintenance.Rotation && !window.Spec.Verify.CredentialChanged {
-		warnings = append(warnings, "The last step will not wait for a new kubeconfig. If it revokes Drydock's own credential, set verify.credentialChanged.")
+		warnings = append(warnings, "The last step will not wait for a new kubeconfig. "+
+			"If it revokes Drydock's own credential, set verify.credentialChanged.")
 	}
 	placed.Warnings = append(placed.Warnings, warnings...)
 	overlaps, err := w.Windows.Overlaps(ctx, window, clusters, maxOverlaps+1)
@@ -65,7 +68,8 @@ func describeOverlap(o store.Overlap) string {
 	if o.SharedNodes > 0 {
 		shared = fmt.Sprintf("Nodes in both, which each takes in turn: %d.", o.SharedNodes)
 	}
-	return fmt.Sprintf("It overlaps windows/%s (from %s %s) in %s. %s", o.Window, maintenance.Stamp(o.StartTime), end, maintenance.Some(o.Clusters), shared)
+	return fmt.Sprintf("It overlaps windows/%s (from %s %s) in %s. %s", o.Window, maintenance.Stamp(o.StartTime), end,
+		maintenance.Some(o.Clusters), shared)
 }
 
 // nodesOf lists the window's nodes in a cluster, or none if the cluster did not answer.
@@ -86,11 +90,15 @@ func (s *survey) nodesOf(window *maintenance.Window, cluster string) []*inventor
 // picked keeps the nodes that a rule's selector picks.
 func picked(selector string, nodes []*inventory.Node) []*inventory.Node {
 	compiled := maintenance.Selector(selector)
-	return slices.DeleteFunc(slices.Clone(nodes), func(node *inventory.Node) bool { return !compiled.Matches(labels.Set(node.Labels)) })
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *inventory.Node) bool {
+		return !compiled.Matches(labels.Set(node.Labels))
+	})
 }
 
 // restrictions finds the rules that bind all of a window's work in a cluster, and those that bind any.
-func (s *survey) restrictions(window *maintenance.Window, rules *maintenance.Rules, cluster string) (all, some maintenance.Restrictions) {
+func (s *survey) restrictions(
+	window *maintenance.Window, rules *maintenance.Rules, cluster string,
+) (all, some maintenance.Restrictions) {
 	spec, nodes := &window.Spec, s.nodesOf(window, cluster)
 	some = rules.Restrictions(rules.Clusters[cluster], spec.ChangeType, func(selector string) bool {
 		return spec.ChangeType.WorksOnNodes() && (s.of(cluster).inventory == nil || len(picked(selector, nodes)) > 0)
@@ -103,9 +111,13 @@ func (s *survey) restrictions(window *maintenance.Window, rules *maintenance.Rul
 }
 
 // checkTime refuses only what it is sure of: that no cluster has any permitted time before the end.
-func (s *survey) checkTime(window *maintenance.Window, rules *maintenance.Rules, clusters []string, now time.Time, warnOnly bool) ([]string, error) {
+func (s *survey) checkTime(
+	window *maintenance.Window, rules *maintenance.Rules, clusters []string, now time.Time, warnOnly bool,
+) ([]string, error) {
 	spec := &window.Spec
-	span := recurrence.Interval{Start: slices.MaxFunc([]time.Time{spec.StartTime, now}, time.Time.Compare), End: spec.EndTime}
+	span := recurrence.Interval{
+		Start: slices.MaxFunc([]time.Time{spec.StartTime, now}, time.Time.Compare), End: spec.EndTime,
+	}
 	if span.Empty() || span.Duration() > searchSpan || window.Override(span.End.Add(-time.Second)) != "" {
 		return nil, nil
 	}
@@ -125,13 +137,15 @@ func (s *survey) checkTime(window *maintenance.Window, rules *maintenance.Rules,
 	}
 	var warnings []string
 	if len(partlyClosed) > 0 {
-		warnings = append(warnings, "Some nodes in "+maintenance.Some(partlyClosed)+" may get no permitted time, because of "+nameCauses(table, partial, span)+".")
+		warnings = append(warnings, "Some nodes in "+maintenance.Some(partlyClosed)+
+			" may get no permitted time, because of "+nameCauses(table, partial, span)+".")
 	}
 	if len(closed) == 0 || table.Truncated {
 		return warnings, nil
 	}
 	problem := fmt.Sprintf("no permitted time in %s from %s to %s, because of %s; %s",
-		maintenance.Some(closed), maintenance.Stamp(span.Start), maintenance.Stamp(span.End), nameCauses(table, causes, span), nextSlot(everything, causes, span))
+		maintenance.Some(closed), maintenance.Stamp(span.Start), maintenance.Stamp(span.End),
+		nameCauses(table, causes, span), nextSlot(everything, causes, span))
 	if warnOnly || len(closed) < len(clusters) {
 		return append(warnings, "The window has "+problem+"."), nil
 	}
@@ -159,10 +173,12 @@ func nextSlot(everything, causes maintenance.Restrictions, span recurrence.Inter
 	table := maintenance.NewTimetable(recurrence.Interval{Start: span.Start, End: span.Start.Add(searchSpan)})
 	if fitting := maintenance.AtLeast(span.Duration(), table.Permitted(everything)); len(fitting) > 0 {
 		start := fitting[0].Start
-		return "the next slot that fits is from " + maintenance.Stamp(start) + " to " + maintenance.Stamp(start.Add(span.Duration()))
+		return "the next slot that fits is from " + maintenance.Stamp(start) + " to " +
+			maintenance.Stamp(start.Add(span.Duration()))
 	}
 	if open := table.Permitted(causes); len(open) > 0 {
-		return "no slot is that long, and the next opening is from " + maintenance.Stamp(open[0].Start) + " to " + maintenance.Stamp(open[0].End)
+		return "no slot is that long, and the next opening is from " + maintenance.Stamp(open[0].Start) + " to " +
+			maintenance.Stamp(open[0].End)
 	}
 	return "there is no slot in the next two years"
 }

@@ -29,7 +29,8 @@ func (s *survey) checkName(field, entry string, targets []string) error {
 	case len(homes) > 1:
 		return ambiguous(field, name, "is a node in each of "+maintenance.Some(homes), homes[0])
 	case len(possible) > 1:
-		return ambiguous(field, name, "may be a node in more than one cluster, since "+maintenance.Some(unseen)+" cannot be reached", possible[0])
+		problem := "may be a node in more than one cluster, since " + maintenance.Some(unseen) + " cannot be reached"
+		return ambiguous(field, name, problem, possible[0])
 	case len(possible) == 1:
 		return nil
 	}

@@ -23,7 +23,9 @@ type placement struct {
 
 // place gives the window a share in each cluster that it targets, and refuses it if it has no work.
 // before is its scope until now, or nil for a new window.
-func (s *survey) place(ctx context.Context, w *store.Writer, edit *store.Edit, rules *maintenance.Rules, before *maintenance.Scope) ([]string, error) {
+func (s *survey) place(
+	ctx context.Context, w *store.Writer, edit *store.Edit, rules *maintenance.Rules, before *maintenance.Scope,
+) ([]string, error) {
 	spec := &edit.Window.Spec
 	duplicates, err := w.Clusters.Duplicates(ctx)
 	if err != nil {
@@ -57,20 +59,24 @@ func (p *placement) warn(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-func (p *placement) targets(spec *maintenance.WindowSpec, rules *maintenance.Rules, duplicates map[string]string) ([]string, error) {
+func (p *placement) targets(
+	spec *maintenance.WindowSpec, rules *maintenance.Rules, duplicates map[string]string,
+) ([]string, error) {
 	var targets []string
 	for _, id := range rules.Covered(&spec.Scope) {
 		switch original, duplicate := duplicates[id]; {
 		case !duplicate:
 			targets = append(targets, id)
 		case spec.ClusterSelector == "":
-			return nil, maintenance.InvalidField("clusters", id, "is a second entry for the cluster "+original+", and does no work", original)
+			return nil, maintenance.InvalidField("clusters", id,
+				"is a second entry for the cluster "+original+", and does no work", original)
 		default:
 			p.warn("The cluster %s is left out, since it is a second entry for %s.", id, original)
 		}
 	}
 	if len(targets) == 0 {
-		return nil, maintenance.InvalidField("clusterSelector", spec.ClusterSelector, "matches no cluster", "env=prod, once a cluster has that label")
+		return nil, maintenance.InvalidField("clusterSelector", spec.ClusterSelector, "matches no cluster",
+			"env=prod, once a cluster has that label")
 	}
 	return targets, nil
 }
@@ -79,9 +85,11 @@ func (p *placement) count(id string, seen surveyed, tasks []*maintenance.Task) {
 	switch c := seen.cluster; {
 	case c == nil:
 	case unreachable(c):
-		p.warn("The cluster %s cannot be reached (%s), so its part is worked out once it can.", id, strings.TrimSuffix(c.Status.Error, "."))
+		p.warn("The cluster %s cannot be reached (%s), so its part is worked out once it can.", id,
+			strings.TrimSuffix(c.Status.Error, "."))
 	case len(c.Status.MissingPermissions) > 0:
-		p.warn("The credentials of the cluster %s lack permissions, so nothing starts there: %q.", id, c.Status.MissingPermissions)
+		p.warn("The credentials of the cluster %s lack permissions, so nothing starts there: %q.", id,
+			c.Status.MissingPermissions)
 	case c.Paused:
 		p.warn("The cluster %s is paused, so nothing starts there.", id)
 	}
@@ -114,10 +122,12 @@ func (s *survey) checkNodes(p *placement, spec *maintenance.WindowSpec, targets 
 		if spec.AllNodes {
 			return maintenance.WrongField("allNodes", "finds no node in "+maintenance.Some(targets))
 		}
-		return maintenance.InvalidField("nodeSelector", spec.NodeSelector, "matches no node in "+maintenance.Some(targets), "a label that kubectl get nodes --show-labels lists")
+		return maintenance.InvalidField("nodeSelector", spec.NodeSelector,
+			"matches no node in "+maintenance.Some(targets), "a label that kubectl get nodes --show-labels lists")
 	}
 	if len(p.empty) > 0 {
-		p.warn("No node matches in %s at present. The nodes are chosen again until work starts.", maintenance.Some(p.empty))
+		p.warn("No node matches in %s at present. The nodes are chosen again until work starts.",
+			maintenance.Some(p.empty))
 	}
 	return nil
 }
@@ -140,11 +150,13 @@ func AddToWindows(ctx context.Context, w *store.Writer, before, cluster *mainten
 			if len(window.Spec.Nodes) > 0 && !hasShare(edit, cluster.ID) {
 				return nil
 			}
-			if window.Begun() || window.Control.Cancelled || before != nil && window.Spec.Covers(before) && hasShare(edit, cluster.ID) {
+			if window.Begun() || window.Control.Cancelled ||
+				before != nil && window.Spec.Covers(before) && hasShare(edit, cluster.ID) {
 				return nil
 			}
 			describeShare(edit, rules, cluster.ID, nil)
-			event := window.Event(maintenance.WindowUpdated, "The cluster "+cluster.ID+" now matches clusterSelector, and was added.")
+			event := window.Event(maintenance.WindowUpdated,
+				"The cluster "+cluster.ID+" now matches clusterSelector, and was added.")
 			event.Cluster = cluster.ID
 			edit.Record(event)
 			return reopen(ctx, edit, cluster.ID, planner.Resolve(window, cluster.ID, nil))

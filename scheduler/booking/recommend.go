@@ -37,7 +37,9 @@ func (b *Booker) Recommend(ctx context.Context, id string) ([]maintenance.Recomm
 	found, kept := b.reviews.slow.Load(id)
 	if !kept {
 		// Callers share the review, so one that gives up must not end it.
-		found, err, _ = b.reviews.flights.Do(id, func() (any, error) { return b.review(context.WithoutCancel(ctx), cluster) })
+		found, err, _ = b.reviews.flights.Do(id, func() (any, error) {
+			return b.review(context.WithoutCancel(ctx), cluster)
+		})
 	}
 	recommendations, _ := found.([]maintenance.Recommendation)
 	return recommendations, err
@@ -56,7 +58,8 @@ func (b *Booker) review(ctx context.Context, cluster *maintenance.Cluster) ([]ma
 		snapshot.Inventory = b.read(ctx, cluster, true)
 	}
 	if snapshot.Inventory == nil {
-		return nil, maintenance.Refuse(maintenance.WrongState, "CLUSTER_UNREACHABLE", "%s cannot be read: %s", cluster.Name(), cluster.Status.Error)
+		return nil, maintenance.Refuse(maintenance.WrongState, "CLUSTER_UNREACHABLE",
+			"%s cannot be read: %s", cluster.Name(), cluster.Status.Error)
 	}
 	b.readDeprecations(ctx, cluster, snapshot.Inventory)
 	found := advice.Recommend(snapshot, store.Now())

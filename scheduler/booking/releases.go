@@ -22,7 +22,9 @@ type releaseRun struct {
 	view   maintenance.ReleaseView
 }
 
-func (b *Booker) advanceRelease(ctx context.Context, rules *maintenance.Rules, live []*maintenance.Release, stored *maintenance.Release) (err error) {
+func (b *Booker) advanceRelease(
+	ctx context.Context, rules *maintenance.Rules, live []*maintenance.Release, stored *maintenance.Release,
+) (err error) {
 	run := &releaseRun{Booker: b, stored: stored, view: maintenance.ReleaseView{Rules: rules, Live: live}}
 	if run.view.Windows, err = windowsOf(ctx, b.store.Windows.Peek, stored); err != nil {
 		return err
@@ -65,7 +67,9 @@ func (b *Booker) outlasted(ctx context.Context, r *maintenance.Release) (names [
 		return nil, err
 	}
 	for _, other := range withdrawn {
-		other.Windows = slices.DeleteFunc(other.Windows, func(booked maintenance.ReleaseWindow) bool { return !r.Outlasts(other, &booked) })
+		other.Windows = slices.DeleteFunc(other.Windows, func(booked maintenance.ReleaseWindow) bool {
+			return !r.Outlasts(other, &booked)
+		})
 		windows, err := windowsOf(ctx, b.store.Windows.Peek, other)
 		if err != nil {
 			return nil, err
@@ -81,7 +85,9 @@ func (b *Booker) outlasted(ctx context.Context, r *maintenance.Release) (names [
 }
 
 // confirmSoak reads the last window's shares, which are too costly to read on every look.
-func (run *releaseRun) confirmSoak(ctx context.Context, r *maintenance.Release, promotion maintenance.ReleaseStep) (maintenance.ReleaseStep, error) {
+func (run *releaseRun) confirmSoak(
+	ctx context.Context, r *maintenance.Release, promotion maintenance.ReleaseStep,
+) (maintenance.ReleaseStep, error) {
 	last := &r.Windows[len(r.Windows)-1]
 	if run.view.Windows[last.ID] == nil {
 		return promotion, nil
@@ -102,11 +108,17 @@ func (run *releaseRun) draft() *maintenance.Release {
 }
 
 // refused notes why a step could not be taken, or gives way to a later release.
-func (run *releaseRun) refused(ctx context.Context, refusedStep maintenance.ReleaseStep, refusal *maintenance.Error) error {
+func (run *releaseRun) refused(
+	ctx context.Context, refusedStep maintenance.ReleaseStep, refusal *maintenance.Error,
+) error {
 	r := run.draft()
-	step := maintenance.ReleaseStep{State: maintenance.ReleaseHalted, Message: "It cannot be promoted: " + refusal.Message + "."}
+	step := maintenance.ReleaseStep{
+		State: maintenance.ReleaseHalted, Message: "It cannot be promoted: " + refusal.Message + ".",
+	}
 	if !refusedStep.Promote {
-		step = maintenance.ReleaseStep{State: maintenance.ReleaseWaiting, Message: "Its window was refused: " + refusal.Message + "."}
+		step = maintenance.ReleaseStep{
+			State: maintenance.ReleaseWaiting, Message: "Its window was refused: " + refusal.Message + ".",
+		}
 		r.Retry, r.RetryRules = store.Now().Add(releaseRetry), run.view.Rules.Revision
 	}
 	return run.take(ctx, r, r.GiveWay(run.view.Live, step))
@@ -121,7 +133,8 @@ func (run *releaseRun) take(ctx context.Context, r *maintenance.Release, step ma
 		booking.control = r.Control(step.Book)
 	}
 	moved := run.moveDeadline(r)
-	if booking == nil && !step.Promote && step.State == r.State && step.Message == r.Message && len(maintenance.ChangedFields(run.stored, r)) == 0 {
+	if booking == nil && !step.Promote && step.State == r.State && step.Message == r.Message &&
+		len(maintenance.ChangedFields(run.stored, r)) == 0 {
 		return nil
 	}
 	return run.writeUnder(ctx, run.view.Rules, func(w *store.Writer) error {
@@ -155,7 +168,8 @@ func (run *releaseRun) moveDeadline(r *maintenance.Release) *maintenance.Release
 		if booked.State.Final() || run.view.Windows[booked.ID] == nil {
 			continue
 		}
-		if deadline := run.view.Rules.Channels[r.Channel].DeadlineFor(&r.Spec, booked.From); deadline.Compare(booked.Deadline) != 0 {
+		deadline := run.view.Rules.Channels[r.Channel].DeadlineFor(&r.Spec, booked.From)
+		if deadline.Compare(booked.Deadline) != 0 {
 			booked.Deadline = deadline
 			return booked
 		}
@@ -169,8 +183,9 @@ func setDeadline(ctx context.Context, w *store.Writer, booked *maintenance.Relea
 		before := window.Spec
 		window.Spec.Deadline, window.Spec.OverrideBefore = booked.Deadline.Time, booked.Deadline.OverrideBefore
 		window.Control.Approval, window.Control.Proposal = maintenance.Decision{}, nil
-		w.Record(window.Event(maintenance.WindowUpdated, "The window's deadline follows a change to its channel's endOfSupport.").
-			Edited(maintenance.FieldChanges(&before, &window.Spec)))
+		const message = "The window's deadline follows a change to its channel's endOfSupport."
+		changes := maintenance.FieldChanges(&before, &window.Spec)
+		w.Record(window.Event(maintenance.WindowUpdated, message).Edited(changes))
 		w.Record(window.NewOverrides(before.Overrides())...)
 		return nil
 	})
@@ -178,7 +193,9 @@ func setDeadline(ctx context.Context, w *store.Writer, booked *maintenance.Relea
 }
 
 // windowsOf leaves out a window that has been deleted, even if another has taken its ID.
-func windowsOf(ctx context.Context, peek func(context.Context, string) (*maintenance.Window, error), r *maintenance.Release) (map[string]*maintenance.Window, error) {
+func windowsOf(
+	ctx context.Context, peek func(context.Context, string) (*maintenance.Window, error), r *maintenance.Release,
+) (map[string]*maintenance.Window, error) {
 	windows := map[string]*maintenance.Window{}
 	for _, booked := range r.Windows {
 		window, err := peek(ctx, booked.ID)

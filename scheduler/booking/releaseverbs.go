@@ -21,17 +21,21 @@ func Promote(ctx context.Context, w *store.Writer, rules *maintenance.Rules, r *
 	next := rules.Channels[r.Channel].Next
 	switch {
 	case !slices.Contains(maintenance.LiveReleases, r.State):
-		return maintenance.Refuse(maintenance.WrongState, "WRONG_RELEASE_STATE", "%s is %s, and can no longer be promoted", r.Name(), r.State)
+		return maintenance.Refuse(maintenance.WrongState, "WRONG_RELEASE_STATE",
+			"%s is %s, and can no longer be promoted", r.Name(), r.State)
 	case r.To != "":
 		return nil
 	case next == "":
-		return maintenance.Refuse(maintenance.WrongState, "NO_NEXT_CHANNEL", "channels/%s has no next channel to promote to", r.Channel)
+		return maintenance.Refuse(maintenance.WrongState, "NO_NEXT_CHANNEL",
+			"channels/%s has no next channel to promote to", r.Channel)
 	}
 	w.Record(r.Event("overridden", "It was promoted to "+next+" by hand. Until then: "+r.Message))
 	if err := publishInNext(ctx, w, r, next); err != nil {
 		return err
 	}
-	failed := slices.ContainsFunc(r.Windows, func(booked maintenance.ReleaseWindow) bool { return booked.State != maintenance.WindowSucceeded })
+	failed := slices.ContainsFunc(r.Windows, func(booked maintenance.ReleaseWindow) bool {
+		return booked.State != maintenance.WindowSucceeded
+	})
 	if r.State == maintenance.ReleaseHalted && !failed {
 		w.Record(r.Become(maintenance.ReleasePromoted, "It was promoted to "+next+".")...)
 	}
@@ -40,16 +44,20 @@ func Promote(ctx context.Context, w *store.Writer, rules *maintenance.Rules, r *
 
 // publishInNext publishes the release in the next channel, unless someone has done just that.
 func publishInNext(ctx context.Context, w *store.Writer, r *maintenance.Release, next string) error {
-	successor := &maintenance.Release{Channel: next, ID: r.ID, Spec: r.Spec, From: append(slices.Clone(r.From), r.Channel)}
+	successor := &maintenance.Release{
+		Channel: next, ID: r.ID, Spec: r.Spec, From: append(slices.Clone(r.From), r.Channel),
+	}
 	r.To = next
 	twin, err := w.Releases.Get(ctx, successor.Name())
 	switch refusal := refusalIn(err); {
 	case refusal != nil:
 		return Publish(ctx, w, successor)
 	case err == nil && (twin.Spec.Version != r.Spec.Version || twin.Spec.Component != r.Spec.Component):
-		return maintenance.Refuse(maintenance.AlreadyExists, "ALREADY_EXISTS", "%s exists with another version; publish this one there under a new ID", twin.Name())
+		return maintenance.Refuse(maintenance.AlreadyExists, "ALREADY_EXISTS",
+			"%s exists with another version; publish this one there under a new ID", twin.Name())
 	case err == nil && twin.State == maintenance.ReleaseWithdrawn:
-		return maintenance.Refuse(maintenance.WrongState, "WRONG_RELEASE_STATE", "%s has been withdrawn; to have it there after all, publish it under a new ID", twin.Name())
+		return maintenance.Refuse(maintenance.WrongState, "WRONG_RELEASE_STATE",
+			"%s has been withdrawn; to have it there after all, publish it under a new ID", twin.Name())
 	default:
 		return err
 	}

@@ -24,7 +24,8 @@ func (b *Booker) CheckSchedule(ctx context.Context, schedule *maintenance.Schedu
 	next, found := starts.Next(now)
 	if !found {
 		if next, found = starts.Next(now.Add(-schedule.Duration)); !found {
-			return nil, maintenance.InvalidField("rrule", schedule.RRule, "never fires again", "a later UNTIL or startTime")
+			return nil, maintenance.InvalidField("rrule", schedule.RRule, "never fires again",
+				"a later UNTIL or startTime")
 		}
 	}
 	options.Automatic = true
@@ -32,7 +33,8 @@ func (b *Booker) CheckSchedule(ctx context.Context, schedule *maintenance.Schedu
 	booking, err := b.Prepare(ctx, "", schedule.WindowAt(next), options)
 	if err == nil {
 		booking.control.Origin.Schedule = schedule.ID
-		_, err = b.store.Write(ctx, store.Request{Actor: schedule.Creator, DryRun: true}, func(w *store.Writer) ([]byte, error) {
+		dryRun := store.Request{Actor: schedule.Creator, DryRun: true}
+		_, err = b.store.Write(ctx, dryRun, func(w *store.Writer) ([]byte, error) {
 			result, err := booking.Store(ctx, w)
 			if err == nil {
 				warnings = append(warnings, result.Warnings...)
@@ -55,7 +57,9 @@ func StartSeries(ctx context.Context, w *store.Writer, schedule *maintenance.Sch
 // ReviseSeries goes with a change to a schedule, and comes before it is stored. after is nil for a
 // deletion. It cancels the windows whose start is ahead and which the schedule would not book as they
 // are; the loop then books what is missing.
-func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *maintenance.Schedule) (*maintenance.Series, error) {
+func ReviseSeries(
+	ctx context.Context, w *store.Writer, id string, after *maintenance.Schedule,
+) (*maintenance.Series, error) {
 	before, series, err := w.Schedules.LockSeries(ctx, id)
 	if err != nil {
 		return nil, err
@@ -66,7 +70,8 @@ func ReviseSeries(ctx context.Context, w *store.Writer, id string, after *mainte
 	}
 	for _, booked := range slices.Clone(series.Booked) {
 		at := booked.Time
-		stands := after != nil && after.Runs(at) && len(maintenance.ChangedFields(before.WindowAt(at), after.WindowAt(at))) == 0
+		stands := after != nil && after.Runs(at) &&
+			len(maintenance.ChangedFields(before.WindowAt(at), after.WindowAt(at))) == 0
 		ahead := at.After(w.Now())
 		if !ahead && (after == nil || after.Paused) {
 			window, err := s.windowOf(ctx, booked)
@@ -99,8 +104,11 @@ func (s *lockedSeries) withdraw(ctx context.Context, booked maintenance.Occurren
 			return nil
 		}
 		control.Cancelled, control.Origin.Withdrawn = true, true
-		edit.Record(edit.Window.Event(maintenance.WindowUpdated, "A change to "+maintenance.NameOf(s.schedule)+" withdraws the window."))
-		s.series.Booked = slices.DeleteFunc(s.series.Booked, func(o maintenance.Occurrence) bool { return o.UID == booked.UID })
+		edit.Record(edit.Window.Event(maintenance.WindowUpdated,
+			"A change to "+maintenance.NameOf(s.schedule)+" withdraws the window."))
+		s.series.Booked = slices.DeleteFunc(s.series.Booked, func(o maintenance.Occurrence) bool {
+			return o.UID == booked.UID
+		})
 		return nil
 	})
 	return err

@@ -34,8 +34,10 @@ func (s *survey) checkRestarts(w *maintenance.Window, rules *maintenance.Rules) 
 	case len(unfit) == 0:
 		return nil, nil
 	case !others:
-		return nil, maintenance.WrongField("action", "suits none of the nodes: "+first+"; use a webhook or a Job that does")
+		return nil, maintenance.WrongField("action",
+			"suits none of the nodes: "+first+"; use a webhook or a Job that does")
 	default:
-		return []string{fmt.Sprintf("These nodes will wait and not be drained: %s. For example, %s.", maintenance.Some(unfit), first)}, nil
+		return []string{fmt.Sprintf("These nodes will wait and not be drained: %s. For example, %s.",
+			maintenance.Some(unfit), first)}, nil
 	}
 }

@@ -54,7 +54,10 @@ func (r *Revision) Store(ctx context.Context, w *store.Writer) (*Result, error) 
 		}
 		w.Record(events...)
 		if edit.Window.Control.Proposal != nil {
-			result.Warnings = []string{"The edit waits for another operator to :approve it, as unapprovedChanges shows. Until then work goes on as it was; :pause holds it."}
+			result.Warnings = []string{
+				"The edit waits for another operator to :approve it, as unapprovedChanges shows. " +
+					"Until then work goes on as it was; :pause holds it.",
+			}
 		}
 		if moved = moves(changed); changed.Retargets() {
 			result.Warnings, err = r.survey.place(ctx, w, edit, rules, &before.Scope)
@@ -82,7 +85,9 @@ func (r *Revision) Preflights(stored *maintenance.Window) []*maintenance.Preflig
 	return r.survey.preflights(stored)
 }
 
-func (r *Revision) apply(window *maintenance.Window, rules *maintenance.Rules, actor string) (maintenance.Revision, []maintenance.Event, error) {
+func (r *Revision) apply(
+	window *maintenance.Window, rules *maintenance.Rules, actor string,
+) (maintenance.Revision, []maintenance.Event, error) {
 	// Whoever could not have booked the window as it stands may not edit it either.
 	if r.options.Allow != nil {
 		if err := r.options.Allow(&window.Spec, rules); err != nil {

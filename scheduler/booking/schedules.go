@@ -95,14 +95,18 @@ func refusalIn(err error) (refusal *maintenance.Error) {
 	return refusal
 }
 
-func (b *Booker) prepareOccurrence(ctx context.Context, schedule *maintenance.Schedule, at time.Time) (*Booking, error) {
+func (b *Booker) prepareOccurrence(
+	ctx context.Context, schedule *maintenance.Schedule, at time.Time,
+) (*Booking, error) {
 	return b.Prepare(ctx, schedule.WindowID(at), schedule.WindowAt(at), Options{
 		Automatic: true,
 		Allow: func(spec *maintenance.WindowSpec, rules *maintenance.Rules) error {
 			own := maintenance.Scope{ClusterSelector: schedule.Within}
 			for _, id := range rules.Covered(&spec.Scope) {
 				if schedule.Within != "" && !own.Covers(rules.Clusters[id]) {
-					return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED", "the schedule's author is limited to the clusters with %s, and it now targets others", schedule.Within)
+					return maintenance.Refuse(maintenance.Forbidden, "CLUSTER_NOT_ALLOWED",
+						"the schedule's author is limited to the clusters with %s, and it now targets others",
+						schedule.Within)
 				}
 			}
 			return nil

@@ -26,7 +26,8 @@ func (s *lockedSeries) collect(ctx context.Context) error {
 			return err
 		}
 		// Or a bad change would strand one more node at every occurrence. A repair expects broken nodes.
-		if window != nil && (!window.State.Final() || window.Status.Progress.Holding > 0 && !window.Spec.ChangeType.Urgent()) {
+		if window != nil &&
+			(!window.State.Final() || window.Status.Progress.Holding > 0 && !window.Spec.ChangeType.Urgent()) {
 			open = append(open, booked)
 			continue
 		}
@@ -38,11 +39,14 @@ func (s *lockedSeries) collect(ctx context.Context) error {
 			}
 			s.series.Rotate(unreached)
 		} else if window != nil && window.State == maintenance.WindowExpired {
-			s.miss(booked.Time, fmt.Sprintf("The occurrence of %s did not run: %s ended before any work could start.", maintenance.Stamp(booked.Time), window.Name()))
+			s.miss(booked.Time, fmt.Sprintf("The occurrence of %s did not run: %s ended before any work could start.",
+				maintenance.Stamp(booked.Time), window.Name()))
 		}
 	}
 	s.series.Booked = open
-	s.series.Spent = slices.DeleteFunc(s.series.Spent, func(at time.Time) bool { return !at.After(s.w.Now()) && !at.After(s.series.Cursor) })
+	s.series.Spent = slices.DeleteFunc(s.series.Spent, func(at time.Time) bool {
+		return !at.After(s.w.Now()) && !at.After(s.series.Cursor)
+	})
 	return nil
 }
 
@@ -64,10 +68,12 @@ func (s *lockedSeries) next() maintenance.SeriesStep {
 		}
 		which := "The occurrence of " + maintenance.Stamp(step.Missed)
 		if step.MissedUntil.After(step.Missed) {
-			which = "The occurrences from " + maintenance.Stamp(step.Missed) + " to " + maintenance.Stamp(step.MissedUntil)
+			which = "The occurrences from " + maintenance.Stamp(step.Missed) + " to " +
+				maintenance.Stamp(step.MissedUntil)
 		}
 		s.series.Cursor = step.MissedUntil
-		s.miss(step.MissedUntil, which+" did not run, since no window was booked in time, as happens while the service is down.")
+		s.miss(step.MissedUntil, which+" did not run, since no window was booked in time, "+
+			"as happens while the service is down.")
 	}
 }
 
@@ -125,7 +131,9 @@ func (s *lockedSeries) queue(ctx context.Context, wake time.Time) (time.Time, er
 			return wake, err
 		}
 		// A window that someone has postponed does not hold up those that now come before it.
-		if windows[i] = window; window != nil && (lead == nil || !lead.Begun() && (window.Begun() || window.Spec.StartTime.Before(lead.Spec.StartTime))) {
+		windows[i] = window
+		if window != nil &&
+			(lead == nil || !lead.Begun() && (window.Begun() || window.Spec.StartTime.Before(lead.Spec.StartTime))) {
 			lead, head = window, window.ID
 		}
 	}
@@ -142,7 +150,8 @@ func (s *lockedSeries) queue(ctx context.Context, wake time.Time) (time.Time, er
 				wake = following
 			}
 		}
-		if start := window.Spec.StartTime; after != "" && start.After(s.w.Now()) && (wake.IsZero() || start.Before(wake)) {
+		start := window.Spec.StartTime
+		if after != "" && start.After(s.w.Now()) && (wake.IsZero() || start.Before(wake)) {
 			wake = start
 		}
 		if !overtaken && window.Control.Origin.After == after && slices.Equal(window.Control.First, first) {
@@ -153,7 +162,8 @@ func (s *lockedSeries) queue(ctx context.Context, wake time.Time) (time.Time, er
 			control.Origin.After, control.First = after, first
 			if at := s.series.Booked[i].Time; overtaken && !edit.Window.Begun() {
 				control.Cancelled = true
-				s.miss(at, fmt.Sprintf("The occurrence of %s did not run: windows/%s was still open when the next one came due.", maintenance.Stamp(at), head))
+				s.miss(at, "The occurrence of "+maintenance.Stamp(at)+" did not run: windows/"+head+
+					" was still open when the next one came due.")
 			}
 			return nil
 		})

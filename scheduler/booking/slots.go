@@ -28,14 +28,20 @@ func (b *Booker) Slots(ctx context.Context, search Search) (recurrence.Set, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := maintenance.FirstError(search.Check(), search.Allow(rules, &search.Scope), rules.CheckClusters(&search.Scope)); err != nil {
+	err = maintenance.FirstError(search.Check(), search.Allow(rules, &search.Scope), rules.CheckClusters(&search.Scope))
+	if err != nil {
 		return nil, err
 	}
 	clusters := rules.Covered(&search.Scope)
 	if len(clusters) == 0 {
-		return nil, maintenance.InvalidField("clusterSelector", search.ClusterSelector, "matches no cluster", "env=prod, once a cluster has that label")
+		return nil, maintenance.InvalidField("clusterSelector", search.ClusterSelector, "matches no cluster",
+			"env=prod, once a cluster has that label")
 	}
-	window := &maintenance.Window{Spec: maintenance.WindowSpec{Scope: search.Scope, AllNodes: search.NodeSelector == "", ChangeType: search.ChangeType}}
+	window := &maintenance.Window{
+		Spec: maintenance.WindowSpec{
+			Scope: search.Scope, AllNodes: search.NodeSelector == "", ChangeType: search.ChangeType,
+		},
+	}
 	seen := &survey{}
 	if hasRulesForNodes(rules) {
 		if seen, err = b.survey(ctx, &window.Spec, rules, false); err != nil {
@@ -65,6 +71,7 @@ func (b *Booker) Slots(ctx context.Context, search Search) (recurrence.Set, erro
 }
 
 func hasRulesForNodes(rules *maintenance.Rules) bool {
-	return slices.ContainsFunc(rules.Policies, func(p *maintenance.Policy) bool { return p.NodeSelector != "" && len(p.Hours) > 0 }) ||
-		slices.ContainsFunc(rules.Exclusions, func(e *maintenance.Exclusion) bool { return e.NodeSelector != "" })
+	hours := func(p *maintenance.Policy) bool { return p.NodeSelector != "" && len(p.Hours) > 0 }
+	freeze := func(e *maintenance.Exclusion) bool { return e.NodeSelector != "" }
+	return slices.ContainsFunc(rules.Policies, hours) || slices.ContainsFunc(rules.Exclusions, freeze)
 }

@@ -41,7 +41,8 @@ func (b *Booker) readVersions(ctx context.Context, id string) (*maintenance.Sigh
 		return nil, err
 	}
 	if original := cluster.Status.DuplicateOf; original != "" {
-		return &maintenance.Sighting{Error: "it is a second entry for " + original + ", which is the one to subscribe"}, nil
+		problem := "it is a second entry for " + original + ", which is the one to subscribe"
+		return &maintenance.Sighting{Error: problem}, nil
 	}
 	seen, err := b.versionsIn(ctx, cluster)
 	if err != nil {
@@ -64,7 +65,9 @@ func (b *Booker) versionsIn(ctx context.Context, cluster *maintenance.Cluster) (
 	seen := &maintenance.Sighting{}
 	for _, name := range slices.Sorted(maps.Keys(inv.Nodes)) {
 		node := inv.Nodes[name]
-		seen.Nodes = append(seen.Nodes, maintenance.SightedNode{Name: name, Labels: node.Labels, NodeVersions: planner.Versions(node)})
+		seen.Nodes = append(seen.Nodes, maintenance.SightedNode{
+			Name: name, Labels: node.Labels, NodeVersions: planner.Versions(node),
+		})
 	}
 	seen.Server, err = client.ServerVersion(ctx)
 	return seen, err

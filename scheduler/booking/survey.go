@@ -40,13 +40,17 @@ type surveyed struct {
 }
 
 // survey may pass over the nodes that the spec does not name.
-func (b *Booker) survey(ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool) (*survey, error) {
+func (b *Booker) survey(
+	ctx context.Context, spec *maintenance.WindowSpec, rules *maintenance.Rules, full bool,
+) (*survey, error) {
 	clusters, err := b.store.Clusters.GetMany(ctx, rules.Covered(&spec.Scope))
 	if err != nil {
 		return nil, err
 	}
 	b.clients.keep(rules.Clusters)
-	s := &survey{installation: b.store.Installation(), rules: rules, full: full, clusters: make([]surveyed, len(clusters))}
+	s := &survey{
+		installation: b.store.Installation(), rules: rules, full: full, clusters: make([]surveyed, len(clusters)),
+	}
 	timeout := nodesTimeout
 	if full {
 		timeout = preflightTimeout
@@ -95,7 +99,9 @@ func unreachable(cluster *maintenance.Cluster) bool {
 }
 
 // read notes a failure in the cluster's Status, which is this survey's own copy.
-func (b *Booker) read(ctx context.Context, cluster *maintenance.Cluster, full bool, names ...string) *inventory.Inventory {
+func (b *Booker) read(
+	ctx context.Context, cluster *maintenance.Cluster, full bool, names ...string,
+) *inventory.Inventory {
 	var inv *inventory.Inventory
 	client, err := b.clients.get(cluster)
 	switch {
@@ -108,7 +114,8 @@ func (b *Booker) read(ctx context.Context, cluster *maintenance.Cluster, full bo
 		inv, err = client.ReadNodes(ctx, b.store.Installation())
 	}
 	if err != nil {
-		cluster.Status.Reachable, cluster.Status.Error, cluster.Status.ChangeTime = false, kube.Describe(err), store.Now()
+		status := &cluster.Status
+		status.Reachable, status.Error, status.ChangeTime = false, kube.Describe(err), store.Now()
 		return nil
 	}
 	return inv
@@ -127,7 +134,10 @@ func (s *survey) preflights(window *maintenance.Window) []*maintenance.Preflight
 	var preflights []*maintenance.Preflight
 	for _, seen := range s.clusters {
 		if s.full && seen.cluster.Status.DuplicateOf == "" {
-			snapshot := &planner.Snapshot{Installation: s.installation, Cluster: seen.cluster, Rules: s.rules, Inventory: seen.inventory, Work: seen.work}
+			snapshot := &planner.Snapshot{
+				Installation: s.installation, Cluster: seen.cluster, Rules: s.rules, Inventory: seen.inventory,
+				Work: seen.work,
+			}
 			preflights = append(preflights, planner.Preflight(snapshot, window, store.Now()))
 		}
 	}

@@ -19,7 +19,8 @@ func (s *survey) checkGroup(window *maintenance.Window, rules *maintenance.Rules
 		}
 	}
 	if len(controlPlanes) > 1 {
-		return neverFits("has the control-plane nodes %s, which go one at a time; book them separately", maintenance.Some(controlPlanes))
+		return neverFits("has the control-plane nodes %s, which go one at a time; book them separately",
+			maintenance.Some(controlPlanes))
 	}
 	for _, policy := range rules.Policies {
 		bound := picked(policy.NodeSelector, group)
@@ -27,26 +28,30 @@ func (s *survey) checkGroup(window *maintenance.Window, rules *maintenance.Rules
 			continue
 		}
 		// Nodes that are out already cost nothing more, so a group of only those always fits.
+		key := cmp.Or(policy.TopologyKey, maintenance.DefaultTopologyKey)
 		zones, inService := map[string]bool{}, false
 		for _, node := range bound {
-			zones[node.Labels[cmp.Or(policy.TopologyKey, maintenance.DefaultTopologyKey)]] = true
+			zones[node.Labels[key]] = true
 			inService = inService || node.Ready && !node.Unschedulable
 		}
 		pool := picked(policy.NodeSelector, slices.Collect(maps.Values(s.of(cluster).inventory.Nodes)))
-		if limit := policy.MaxUnavailable.Of(len(pool)); policy.MaxUnavailable != "" && inService && len(bound) > limit+window.Spec.ExtraSlots {
-			return neverFits("takes %d nodes at once, and %s allows %d; use fewer, or have an admin set extraSlots to %d",
+		limit := policy.MaxUnavailable.Of(len(pool))
+		if policy.MaxUnavailable != "" && inService && len(bound) > limit+window.Spec.ExtraSlots {
+			return neverFits("takes %d nodes at once, and %s allows %d; "+
+				"use fewer, or have an admin set extraSlots to %d",
 				len(bound), maintenance.NameOf(policy), limit, len(bound)-limit)
 		}
 		if policy.MaxZones > 0 && len(zones) > policy.MaxZones {
 			return neverFits("spans %d values of %s, and %s allows %d at once; book each separately",
-				len(zones), cmp.Or(policy.TopologyKey, maintenance.DefaultTopologyKey), maintenance.NameOf(policy), policy.MaxZones)
+				len(zones), key, maintenance.NameOf(policy), policy.MaxZones)
 		}
 	}
 	return nil
 }
 
 func neverFits(format string, args ...any) error {
-	err := maintenance.Refuse(maintenance.WrongState, "GROUP_NEVER_FITS", "together: the group %s", fmt.Sprintf(format, args...))
+	err := maintenance.Refuse(maintenance.WrongState, "GROUP_NEVER_FITS",
+		"together: the group %s", fmt.Sprintf(format, args...))
 	err.Field = "together"
 	return err
 }

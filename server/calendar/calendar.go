@@ -23,7 +23,8 @@ func CheckRange(within recurrence.Interval) error {
 	end, example := maintenance.Stamp(within.End), maintenance.Stamp(within.Start.AddDate(0, 1, 0))
 	switch {
 	case within.Empty():
-		return maintenance.InvalidField("endTime", end, "is not after startTime, "+maintenance.Stamp(within.Start), example)
+		return maintenance.InvalidField("endTime", end,
+			"is not after startTime, "+maintenance.Stamp(within.Start), example)
 	case within.End.After(within.Start.AddDate(2, 0, 0)):
 		return maintenance.InvalidField("endTime", end, "is more than 2 years after startTime", example)
 	}
@@ -47,16 +48,22 @@ type reading struct {
 }
 
 // Read returns the entries of a view that touch a range.
-func Read(ctx context.Context, s *store.Store, view *maintenance.View, within recurrence.Interval, limit Limit) (*Calendar, error) {
+func Read(
+	ctx context.Context, s *store.Store, view *maintenance.View, within recurrence.Interval, limit Limit,
+) (*Calendar, error) {
 	rules, err := s.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{limit: limit, within: within, narrowed: len(view.Clusters) > 0 || view.ClusterSelector != "" || view.Within != ""}
+	r := &reading{
+		limit: limit, within: within,
+		narrowed: len(view.Clusters) > 0 || view.ClusterSelector != "" || view.Within != "",
+	}
 	asked, allowed := maintenance.Selector(view.ClusterSelector), maintenance.Selector(view.Within)
 	for _, id := range slices.Sorted(maps.Keys(rules.Clusters)) {
 		set := labels.Set(rules.Clusters[id].Labels)
-		if (len(view.Clusters) == 0 || slices.Contains(view.Clusters, id)) && asked.Matches(set) && allowed.Matches(set) {
+		if (len(view.Clusters) == 0 || slices.Contains(view.Clusters, id)) && asked.Matches(set) &&
+			allowed.Matches(set) {
 			r.visible = append(r.visible, rules.Clusters[id])
 		}
 	}
@@ -83,7 +90,9 @@ func Read(ctx context.Context, s *store.Store, view *maintenance.View, within re
 }
 
 // entryOf starts the entries of a definition, and reports whether the view shows them.
-func (r *reading) entryOf(kind maintenance.EntryKind, d maintenance.Definition, title string, scope *maintenance.Scope) (maintenance.Entry, bool) {
+func (r *reading) entryOf(
+	kind maintenance.EntryKind, d maintenance.Definition, title string, scope *maintenance.Scope,
+) (maintenance.Entry, bool) {
 	meta := d.Metadata()
 	entry := maintenance.Entry{
 		Kind: kind, Name: maintenance.NameOf(d), Title: cmp.Or(title, meta.ID), NodeSelector: scope.NodeSelector,
@@ -91,7 +100,8 @@ func (r *reading) entryOf(kind maintenance.EntryKind, d maintenance.Definition, 
 	}
 	selector := maintenance.Selector(scope.ClusterSelector)
 	for _, cluster := range r.visible {
-		if slices.Contains(scope.Clusters, cluster.ID) || scope.ClusterSelector != "" && selector.Matches(labels.Set(cluster.Labels)) {
+		if slices.Contains(scope.Clusters, cluster.ID) ||
+			scope.ClusterSelector != "" && selector.Matches(labels.Set(cluster.Labels)) {
 			entry.Clusters = append(entry.Clusters, cluster.ID)
 		}
 	}
@@ -116,7 +126,8 @@ func (r *reading) windows(ctx context.Context, s *store.Store) error {
 		r.omit(from, "There are more than %d windows. Those nearest to now are shown.", r.limit)
 	}
 	for _, id := range slices.Sorted(maps.Keys(found.Crowded)) {
-		r.omit(from, "schedules/%s has %d windows. The %d nearest to now are shown.", id, found.Crowded[id], r.limit.perRule())
+		r.omit(from, "schedules/%s has %d windows. The %d nearest to now are shown.", id, found.Crowded[id],
+			r.limit.perRule())
 	}
 	return nil
 }
@@ -143,7 +154,8 @@ func (r *reading) repeat(rules []repetition) {
 		after := recurrence.Later(rule.after, r.within.Start.Add(-rule.length))
 		times, _ := starts.Between(recurrence.Interval{Start: after.Add(time.Nanosecond), End: r.within.End}, share+1)
 		if len(times) > share {
-			r.omit(times[share], "%s repeats more often than can be shown, and is left out from %s on.", entry.Name, maintenance.Stamp(times[share]))
+			r.omit(times[share], "%s repeats more often than can be shown, and is left out from %s on.", entry.Name,
+				maintenance.Stamp(times[share]))
 			times = times[:share]
 		}
 		for _, at := range times {
@@ -170,18 +182,22 @@ func (r *reading) occurrences(ctx context.Context, s *store.Store) error {
 	var rules []repetition
 	for _, schedule := range schedules {
 		spec, progress := &schedule.Window, series[schedule.ID]
-		entry, shown := r.entryOf(maintenance.OccurrenceEntry, schedule, cmp.Or(spec.Title, schedule.Title), &spec.Scope)
+		entry, shown := r.entryOf(maintenance.OccurrenceEntry, schedule, cmp.Or(spec.Title, schedule.Title),
+			&spec.Scope)
 		if !shown || schedule.Paused {
 			continue
 		}
 		// Version 0 lets the window, which takes over the UID, count as a later revision.
 		entry.Version, entry.ChangeType, entry.Ticket, entry.TicketURL = 0, spec.ChangeType, spec.Ticket, spec.TicketURL
-		rules = append(rules, repetition{entry: entry, rule: schedule.Rule, length: schedule.Duration, after: progress.Cursor, uid: func(at time.Time) string {
+		uid := func(at time.Time) string {
 			if schedule.Skips(at) || progress.Has(at) {
 				return ""
 			}
 			return schedule.WindowID(at)
-		}})
+		}
+		rules = append(rules, repetition{
+			entry: entry, rule: schedule.Rule, length: schedule.Duration, after: progress.Cursor, uid: uid,
+		})
 	}
 	r.repeat(rules)
 	return nil
@@ -216,7 +232,8 @@ func (r *reading) exclusions(exclusions []*maintenance.Exclusion) {
 			r.omit(exclusion.StartTime, "There are more than %d exclusions, and the rest are left out.", r.limit)
 			return
 		}
-		entry.UID, entry.StartTime, entry.EndTime, entry.Stops = "exclusion."+exclusion.ID, exclusion.StartTime, exclusion.EndTime, exclusion.Stops
+		entry.UID, entry.Stops = "exclusion."+exclusion.ID, exclusion.Stops
+		entry.StartTime, entry.EndTime = exclusion.StartTime, exclusion.EndTime
 		r.Entries = append(r.Entries, entry)
 	}
 }

@@ -16,7 +16,9 @@ import (
 // openEnded is the length shown for a window that has no end yet.
 const openEnded = time.Hour
 
-var summaryPrefix = map[maintenance.EntryKind]string{maintenance.HoursEntry: "Permitted hours: ", maintenance.ExclusionEntry: "Freeze: "}
+var summaryPrefix = map[maintenance.EntryKind]string{
+	maintenance.HoursEntry: "Permitted hours: ", maintenance.ExclusionEntry: "Freeze: ",
+}
 
 // WriteICal writes entries as RFC 5545 events. The installation's ID keeps their UIDs apart from another's.
 func WriteICal(w io.Writer, title, installation string, c *Calendar) error {
@@ -61,7 +63,8 @@ func describe(event *ics.VEvent, e *maintenance.Entry) {
 	lines := []string{e.Name}
 	for _, detail := range [][2]string{
 		{"Clusters", strings.Join(e.Clusters, ", ")}, {"Nodes", e.NodeSelector}, {"Change", string(e.ChangeType)},
-		{"State", string(e.State)}, {"Stops", string(e.Stops)}, {"Ticket", strings.TrimSpace(e.Ticket + " " + e.TicketURL)},
+		{"State", string(e.State)}, {"Stops", string(e.Stops)},
+		{"Ticket", strings.TrimSpace(e.Ticket + " " + e.TicketURL)},
 	} {
 		if detail[1] != "" {
 			lines = append(lines, detail[0]+": "+oneLine(detail[1]))

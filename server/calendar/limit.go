@@ -47,6 +47,8 @@ func (r *reading) omit(from time.Time, format string, args ...any) {
 	case len(r.Omissions) < maxOmissions:
 		r.Omissions = append(r.Omissions, omission)
 	case len(r.Omissions) == maxOmissions:
-		r.Omissions = append(r.Omissions, Omission{From: from, Message: "More is left out. A shorter range, or fewer clusters, would show it."})
+		r.Omissions = append(r.Omissions, Omission{
+			From: from, Message: "More is left out. A shorter range, or fewer clusters, would show it.",
+		})
 	}
 }

@@ -73,7 +73,8 @@ func line(e *maintenance.Event, text string) string {
 	if e.Ticket != "" {
 		about += " (" + e.Ticket + ")"
 	}
-	return maintenance.Shorten(maintenance.Printable(strings.Join(strings.Fields(maintenance.Stamp(e.Time)+" "+about+": "+text), " ")), maxLine)
+	words := strings.Fields(maintenance.Stamp(e.Time) + " " + about + ": " + text)
+	return maintenance.Shorten(maintenance.Printable(strings.Join(words, " ")), maxLine)
 }
 
 // evidence follows the event that ends a window.
@@ -87,5 +88,6 @@ func (n *Notifier) evidence(ctx context.Context, e *maintenance.Event) string {
 		return link
 	}
 	p := detail.Window.Status.Progress
-	return fmt.Sprintf(" Of %d tasks, %d succeeded, %d failed, %d were skipped and %d cancelled.%s", p.Total, p.Succeeded, p.Failed, p.Skipped, p.Cancelled, link)
+	return fmt.Sprintf(" Of %d tasks, %d succeeded, %d failed, %d were skipped and %d cancelled.%s", p.Total,
+		p.Succeeded, p.Failed, p.Skipped, p.Cancelled, link)
 }

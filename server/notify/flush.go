@@ -69,7 +69,8 @@ func (n *Notifier) attempt(ctx context.Context, to *maintenance.Subscription, he
 	answer, err := n.send(ctx, m)
 	v := judge(to.Destination, head, answer, err)
 	if v.state != maintenance.DeliveryDelivered && ctx.Err() == nil {
-		n.log.WarnContext(ctx, "a delivery failed", "subscription", to.ID, "delivery", head.ID, "state", v.state, "result", v.result)
+		n.log.WarnContext(ctx, "a delivery failed", "subscription", to.ID, "delivery", head.ID, "state", v.state,
+			"result", v.result)
 	}
 	// A replica that is shutting down still records what it has sent.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTimeout)
@@ -83,7 +84,9 @@ func (n *Notifier) attempt(ctx context.Context, to *maintenance.Subscription, he
 }
 
 // gather adds to a message for people whatever else is pending, or whatever is for the same ticket.
-func (n *Notifier) gather(ctx context.Context, to *maintenance.Subscription, head *maintenance.Delivery) ([]*maintenance.Delivery, error) {
+func (n *Notifier) gather(
+	ctx context.Context, to *maintenance.Subscription, head *maintenance.Delivery,
+) ([]*maintenance.Delivery, error) {
 	if to.Destination == maintenance.ToWebhook {
 		return []*maintenance.Delivery{head}, nil
 	}
@@ -107,10 +110,12 @@ func (n *Notifier) send(ctx context.Context, m message) (*outbound.Response, err
 }
 
 // Test sends a made-up event, and says how that went.
-func (n *Notifier) Test(ctx context.Context, to *maintenance.Subscription, actor, ticket string) (delivered bool, result string) {
+func (n *Notifier) Test(
+	ctx context.Context, to *maintenance.Subscription, actor, ticket string,
+) (delivered bool, result string) {
 	event := &maintenance.Event{
-		Time: store.Now(), Type: maintenance.SubscriptionTest, Actor: actor, Subject: maintenance.NameOf(to), Ticket: ticket,
-		Message: "This is a test of the subscription.",
+		Time: store.Now(), Type: maintenance.SubscriptionTest, Actor: actor, Subject: maintenance.NameOf(to),
+		Ticket: ticket, Message: "This is a test of the subscription.",
 	}
 	answer, err := n.send(ctx, message{to: to, id: "test_" + rand.Text(), events: []*maintenance.Event{event}})
 	return err == nil && answer.OK(), describe(answer, err)
@@ -124,7 +129,10 @@ func (n *Notifier) disable(ctx context.Context, to *maintenance.Subscription, wh
 			return err
 		}
 		stored.Disabled = true
-		w.Record(maintenance.Event{Type: maintenance.SubscriptionDisabled, Subject: maintenance.NameOf(stored), Message: "The subscription was disabled: " + why})
+		w.Record(maintenance.Event{
+			Type: maintenance.SubscriptionDisabled, Subject: maintenance.NameOf(stored),
+			Message: "The subscription was disabled: " + why,
+		})
 		return w.Definitions.Update(ctx, stored)
 	})
 }

@@ -85,7 +85,8 @@ func (s *scene) subscribe(id string, answer http.HandlerFunc) {
 	s.Cleanup(receiver.Close)
 	s.write(func(w *store.Writer) error {
 		return w.Definitions.Create(s.Context(), &maintenance.Subscription{
-			Meta: maintenance.Meta{ID: id}, Destination: maintenance.ToWebhook, URL: receiver.URL, Filter: `type = "test"`,
+			Meta: maintenance.Meta{ID: id}, Destination: maintenance.ToWebhook, URL: receiver.URL,
+			Filter: `type = "test"`,
 		})
 	})
 }

@@ -17,7 +17,8 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 func (n *Notifier) sendSlack(ctx context.Context, m message) (*outbound.Response, error) {
 	body, err := json.Marshal(map[string]any{
-		"text": slackEscaper.Replace(n.digest(ctx, m.events)), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false,
+		"text": slackEscaper.Replace(n.digest(ctx, m.events)), "mrkdwn": false, "unfurl_links": false,
+		"unfurl_media": false,
 	})
 	if err != nil {
 		return nil, err
@@ -34,11 +35,15 @@ func (n *Notifier) sendServiceNow(ctx context.Context, m message) (*outbound.Res
 	if err != nil || !answer.OK() {
 		return answer, err
 	}
-	body, err := json.Marshal(map[string]string{"work_notes": serviceNowMarkup.ReplaceAllString(n.digest(ctx, m.events), "($1)")})
+	body, err := json.Marshal(map[string]string{
+		"work_notes": serviceNowMarkup.ReplaceAllString(n.digest(ctx, m.events), "($1)"),
+	})
 	if err != nil {
 		return nil, err
 	}
-	return n.client.Do(ctx, outbound.Request{Method: http.MethodPatch, URL: change.URL, Body: body, Headers: m.to.Secrets.Headers})
+	return n.client.Do(ctx, outbound.Request{
+		Method: http.MethodPatch, URL: change.URL, Body: body, Headers: m.to.Secrets.Headers,
+	})
 }
 
 var (
@@ -57,7 +62,9 @@ func (n *Notifier) sendJira(ctx context.Context, m message) (*outbound.Response,
 	if err != nil {
 		return nil, err
 	}
-	body, err := json.Marshal(map[string]string{"body": "{noformat}\n" + jiraMarkup.ReplaceAllString(n.digest(ctx, m.events), "($1") + "\n{noformat}"})
+	body, err := json.Marshal(map[string]string{
+		"body": "{noformat}\n" + jiraMarkup.ReplaceAllString(n.digest(ctx, m.events), "($1") + "\n{noformat}",
+	})
 	if err != nil {
 		return nil, err
 	}

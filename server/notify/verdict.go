@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/gate"
@@ -39,7 +38,8 @@ func judge(to maintenance.Destination, head *maintenance.Delivery, answer *outbo
 	switch {
 	case answer.OK():
 		v.state = maintenance.DeliveryDelivered
-	case errors.Is(err, gate.ErrNoSuchTicket), outbound.IsPermanent(err), time.Since(head.QueueTime) > giveUpAfter && head.Attempts > 0:
+	case errors.Is(err, gate.ErrNoSuchTicket), outbound.IsPermanent(err):
+	case time.Since(head.QueueTime) > giveUpAfter && head.Attempts > 0:
 	case refusesMessage(to, answer.Status) && head.Attempts+1 >= refusedAttempts:
 	default:
 		backoff := min(firstBackoff<<min(head.Attempts, 16), longestBackoff)
@@ -52,8 +52,14 @@ func judge(to maintenance.Destination, head *maintenance.Delivery, answer *outbo
 // refusesMessage tells an answer about this message from one that every message would get. A ticket
 // that is closed or restricted gives 403.
 func refusesMessage(to maintenance.Destination, status int) bool {
-	return slices.Contains([]int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, status) ||
-		to.Ticketed() && (status == http.StatusForbidden || status == http.StatusNotFound)
+	switch status {
+	case http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
+		return true
+	case http.StatusForbidden, http.StatusNotFound:
+		return to.Ticketed()
+	default:
+		return false
+	}
 }
 
 func describe(answer *outbound.Response, err error) string {

@@ -45,17 +45,19 @@ func (n *Notifier) messageID(e *maintenance.Event) string {
 func (n *Notifier) sendWebhook(ctx context.Context, m message) (*outbound.Response, error) {
 	e := m.events[0]
 	body, err := json.Marshal(cloudEvent{
-		SpecVersion: "1.0", ID: m.id, Source: "/drydock/" + n.store.Installation(), Type: "dev.drydock." + string(e.Type),
-		Subject: e.Subject, Time: e.Time, ContentType: "application/json",
+		SpecVersion: "1.0", ID: m.id, Source: "/drydock/" + n.store.Installation(),
+		Type: "dev.drydock." + string(e.Type), Subject: e.Subject, Time: e.Time, ContentType: "application/json",
 		Data: eventData{
-			Cursor: strconv.FormatInt(e.ID, 10), Type: string(e.Type), Actor: e.Actor, Subject: e.Subject, State: e.State,
-			Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster, Node: e.Node, Message: e.Message, EventDetails: e.EventDetails,
+			Cursor: strconv.FormatInt(e.ID, 10), Type: string(e.Type), Actor: e.Actor, Subject: e.Subject,
+			State: e.State, Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster, Node: e.Node,
+			Message: e.Message, EventDetails: e.EventDetails,
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
 	return n.client.Do(ctx, outbound.Request{
-		URL: m.to.URL, Body: body, ContentType: "application/cloudevents+json", ID: m.id, Secret: m.to.Secrets.Secret, Headers: m.to.Secrets.Headers,
+		URL: m.to.URL, Body: body, ContentType: "application/cloudevents+json", ID: m.id, Secret: m.to.Secrets.Secret,
+		Headers: m.to.Secrets.Headers,
 	})
 }

@@ -117,7 +117,8 @@ func (l *Table[R]) Read(ctx context.Context, r Reader, query Query, scope *Where
 		if by.Column == "" {
 			where.Add(key + follows + where.Bind(last.id()))
 		} else {
-			where.Add("(" + by.Column + ", " + key + ")" + follows + "(" + where.Bind(last.Time) + ", " + where.Bind(last.id()) + ")")
+			where.Add("(" + by.Column + ", " + key + ")" + follows + "(" + where.Bind(last.Time) + ", " +
+				where.Bind(last.id()) + ")")
 		}
 	}
 	source := l.Name + where.String() + " ORDER BY " + sorting + " LIMIT " + where.Bind(limit+1)
@@ -142,7 +143,9 @@ func (l *Table[R]) Read(ctx context.Context, r Reader, query Query, scope *Where
 	return page, nil
 }
 
-func (l *Table[R]) fetch(ctx context.Context, conn db.DBTX, sql string, where *Where, limit int) (kept []R, more bool, err error) {
+func (l *Table[R]) fetch(
+	ctx context.Context, conn db.DBTX, sql string, where *Where, limit int,
+) (kept []R, more bool, err error) {
 	rows, err := where.Query(ctx, conn, sql)
 	if err != nil {
 		return nil, false, err

@@ -45,8 +45,10 @@ func pageToken(keys *vault.Vault, p position, list string) (string, error) {
 
 func readPageToken(keys *vault.Vault, token, list string) (p position, err error) {
 	raw, err := base64.RawURLEncoding.DecodeString(token)
-	if err != nil || len(raw) < pageSignatureSize || !hmac.Equal(raw[:pageSignatureSize], signPage(keys, raw[pageSignatureSize:], list)) {
-		return p, maintenance.InvalidField("pageToken", token, "did not come from this list with this filter and order", "the nextPageToken of the page before")
+	if err != nil || len(raw) < pageSignatureSize ||
+		!hmac.Equal(raw[:pageSignatureSize], signPage(keys, raw[pageSignatureSize:], list)) {
+		return p, maintenance.InvalidField("pageToken", token, "did not come from this list with this filter and order",
+			"the nextPageToken of the page before")
 	}
 	return p, json.Unmarshal(raw[pageSignatureSize:], &p)
 }

@@ -10,7 +10,9 @@ import (
 )
 
 // PageOf pages through a list that is not stored. items are sorted by key, and list names them.
-func PageOf[T any](keys *vault.Vault, list string, items []T, key func(*T) string, query Query) (page Page[T], err error) {
+func PageOf[T any](
+	keys *vault.Vault, list string, items []T, key func(*T) string, query Query,
+) (page Page[T], err error) {
 	if query.PageSize < 0 {
 		return page, maintenance.InvalidField("pageSize", strconv.Itoa(query.PageSize), "is negative", "100")
 	}
@@ -19,7 +21,9 @@ func PageOf[T any](keys *vault.Vault, list string, items []T, key func(*T) strin
 		if err != nil {
 			return page, err
 		}
-		at, found := slices.BinarySearchFunc(items, last.Name, func(item T, name string) int { return cmp.Compare(key(&item), name) })
+		at, found := slices.BinarySearchFunc(items, last.Name, func(item T, name string) int {
+			return cmp.Compare(key(&item), name)
+		})
 		if found {
 			at++
 		}

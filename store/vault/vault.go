@@ -60,7 +60,8 @@ func Open(ctx context.Context, database *postgres.DB, key []byte) (*Vault, error
 
 // enrol asks to be handed the keys of later rotations.
 func (v *Vault) enrol(ctx context.Context) error {
-	if err := errors.Join(v.pool.KeepHolder(ctx, v.holder.PublicKey().Bytes()), v.pool.DropOldHolders(ctx)); err != nil {
+	err := errors.Join(v.pool.KeepHolder(ctx, v.holder.PublicKey().Bytes()), v.pool.DropOldHolders(ctx))
+	if err != nil {
 		return fmt.Errorf("enrol for key rotations: %w", err)
 	}
 	return nil

@@ -54,7 +54,8 @@ func (d *DB) Ready(ctx context.Context) error {
 func (d *DB) withMigrations(use func(*goose.Provider) error) error {
 	conn := stdlib.OpenDBFromPool(d.Pool)
 	defer func() { _ = conn.Close() }()
-	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations.Files, goose.WithDisableGlobalRegistry(true), goose.WithAllowOutofOrder(true))
+	provider, err := goose.NewProvider(goose.DialectPostgres, conn, migrations.Files,
+		goose.WithDisableGlobalRegistry(true), goose.WithAllowOutofOrder(true))
 	if err != nil {
 		return fmt.Errorf("read the migrations: %w", err)
 	}
@@ -62,5 +63,6 @@ func (d *DB) withMigrations(use func(*goose.Provider) error) error {
 }
 
 func schemaMismatch(stored, known int64) error {
-	return fmt.Errorf("the database has schema version %d, and this drydock knows version %d; run the release that migrated it, or a newer one", stored, known)
+	return fmt.Errorf("the database has schema version %d, and this drydock knows version %d; "+
+		"run the release that migrated it, or a newer one", stored, known)
 }

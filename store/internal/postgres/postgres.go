@@ -39,7 +39,9 @@ const idleLimit = "SET LOCAL idle_in_transaction_session_timeout = '5s'"
 
 // keepAlive has Postgres drop a replica that is cut off in the middle of sending its statements,
 // which [idleLimit] does not cover.
-var keepAlive = map[string]string{"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "2", "tcp_keepalives_count": "3"}
+var keepAlive = map[string]string{
+	"tcp_keepalives_idle": "5", "tcp_keepalives_interval": "2", "tcp_keepalives_count": "3",
+}
 
 // DB is a pool of connections.
 type DB struct {
@@ -52,13 +54,15 @@ type DB struct {
 func Open(ctx context.Context, url string) (*DB, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
-		return nil, fmt.Errorf("the database URL is not valid; for example postgres://drydock:password@db.example/drydock: %w", err)
+		return nil, fmt.Errorf("the database URL is not valid; "+
+			"for example postgres://drydock:password@db.example/drydock: %w", err)
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
 	}
 	if config.MaxConns < fewestConnections {
-		return nil, fmt.Errorf("pool_max_conns in the database URL is %d, and must be at least %d", config.MaxConns, fewestConnections)
+		return nil, fmt.Errorf("pool_max_conns in the database URL is %d, and must be at least %d", config.MaxConns,
+			fewestConnections)
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = ConnectTimeout
