@@ -14,6 +14,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/provider"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -28,112 +29,112 @@ const (
 
 // effects is what a loop has set going, and what came of it.
 type effects struct {
-	outcomes map[planner.Key]planner.Outcome
+	outcomes map[effect.Key]effect.Outcome
 	// running can stop the actions that are under way.
-	running   map[planner.Key]context.CancelFunc
-	followUps []planner.Effect
+	running   map[effect.Key]context.CancelFunc
+	followUps []effect.Effect
 	following bool
 	forgotAt  time.Time
 }
 
 // act starts a plan's effects, each in a goroutine of its own, and stops the actions that it no longer wants.
 func (l *loop) act(ctx context.Context, result *planner.Result) {
-	e := &l.effects
-	for key, cancel := range e.running {
+	ours := &l.effects
+	for key, cancel := range ours.running {
 		if !result.Running[key] {
 			cancel()
-			delete(e.running, key)
+			delete(ours.running, key)
 		}
 	}
 	now := store.Now()
-	for _, effect := range result.Effects {
-		effect = l.stamped(effect)
-		key, k := effect.Key(), l.link
-		e.outcomes[key] = e.outcomes[key].Started(effect, now)
+	for _, e := range result.Effects {
+		e = l.stamped(e)
+		key, k := e.Key(), l.link
+		ours.outcomes[key] = ours.outcomes[key].Started(e, now)
 		effectCtx, cancel := context.WithCancel(ctx)
-		if _, isRun := effect.(planner.RunAction); isRun {
-			e.running[key] = cancel
+		if _, isRun := e.(effect.RunAction); isRun {
+			ours.running[key] = cancel
 		}
 		l.tasks.Go(func() {
 			defer cancel()
-			answer := l.perform(effectCtx, k, effect)
+			answer := l.perform(effectCtx, k, e)
 			ended := store.Now()
 			countEffect(key.Kind, &answer)
 			l.inbox.deliver(func() {
-				e.outcomes[key] = e.outcomes[key].Ended(answer, ended)
-				write, isWrite := effect.(planner.WriteNode)
-				if isWrite && write.Event != nil && e.outcomes[key].Failures == 0 {
-					l.followUp(ctx, []planner.Effect{planner.RecordEvent{Event: *write.Event}})
+				ours.outcomes[key] = ours.outcomes[key].Ended(answer, ended)
+				write, isWrite := e.(effect.WriteNode)
+				if isWrite && write.Event != nil && ours.outcomes[key].Failures == 0 {
+					l.followUp(ctx, []effect.Effect{effect.RecordEvent{Event: *write.Event}})
 				}
 			})
 		})
 	}
-	if now.Sub(e.forgotAt) > forgetInterval {
-		e.forgotAt = now
-		maps.DeleteFunc(e.outcomes, func(_ planner.Key, outcome planner.Outcome) bool { return outcome.Spent(now) })
+	if now.Sub(ours.forgotAt) > forgetInterval {
+		ours.forgotAt = now
+		maps.DeleteFunc(ours.outcomes, func(_ effect.Key, outcome effect.Outcome) bool { return outcome.Spent(now) })
 	}
 }
 
 // perform carries out one effect. It runs outside the loop's goroutine.
-func (l *loop) perform(ctx context.Context, k *link, effect planner.Effect) planner.Answer {
-	switch effect := effect.(type) {
-	case planner.RunAction:
-		return l.runAction(termContext{ctx, &l.term}, k, effect)
-	case planner.ReadGate:
-		open, why := l.gates.Read(ctx, gate.Call{Gate: effect.Gate, Window: effect.Window, Cluster: l.lease.Cluster})
+func (l *loop) perform(ctx context.Context, k *link, e effect.Effect) effect.Answer {
+	switch e := e.(type) {
+	case effect.RunAction:
+		return l.runAction(termContext{ctx, &l.term}, k, e)
+	case effect.ReadGate:
+		open, why := l.gates.Read(ctx, gate.Call{Gate: e.Gate, Window: e.Window, Cluster: l.lease.Cluster})
 		if open {
-			return planner.Answer{}
+			return effect.Answer{}
 		}
-		return planner.Answer{Error: cmp.Or(why, "it gave no reason")}
+		return effect.Answer{Error: cmp.Or(why, "it gave no reason")}
 	}
 	if k.broken != nil {
 		return failed(k.broken)
 	}
 	ctx, cancel := l.term.bound(ctx)
 	defer cancel()
-	switch effect := effect.(type) {
-	case planner.WriteNode:
-		return l.writeNode(ctx, k, effect)
-	case planner.RemovePod:
-		return l.removePod(ctx, k, effect)
-	case planner.LookAt:
-		return l.look(ctx, k, effect.Node)
-	case planner.ReadLease:
-		lease, err := k.client.ReadLease(ctx, effect.Node)
+	switch e := e.(type) {
+	case effect.WriteNode:
+		return l.writeNode(ctx, k, e)
+	case effect.RemovePod:
+		return l.removePod(ctx, k, e)
+	case effect.LookAt:
+		return l.look(ctx, k, e.Node)
+	case effect.ReadLease:
+		lease, err := k.client.ReadLease(ctx, e.Node)
 		if err != nil {
 			return failed(err)
 		}
-		return planner.Answer{Lease: lease}
-	case planner.Replace:
-		if effect.Replacement.Undoing {
-			return failed(k.client.UndoReplacement(ctx, l.Store.Installation(), effect.Replacement))
+		return effect.Answer{Lease: lease}
+	case effect.Replace:
+		if e.Replacement.Undoing {
+			return failed(k.client.UndoReplacement(ctx, l.Store.Installation(), e.Replacement))
 		}
-		replicas, err := k.client.Replace(ctx, l.Store.Installation(), effect.Replacement)
+		replicas, err := k.client.Replace(ctx, l.Store.Installation(), e.Replacement)
 		if err != nil {
 			return failed(err)
 		}
-		return planner.Answer{Replicas: replicas}
+		return effect.Answer{Replicas: replicas}
 	default:
-		return planner.Answer{Error: "the scheduler knows no effect of kind " + effect.Key().Kind}
+		return effect.Answer{Error: "the scheduler knows no effect of kind " + e.Key().Kind}
 	}
 }
 
 // failed turns an error, which may be nil, into an answer.
-func failed(err error) planner.Answer {
+func failed(err error) effect.Answer {
 	var declined *inventory.DeclinedError
 	switch {
 	case err == nil:
-		return planner.Answer{}
+		return effect.Answer{}
 	case errors.Is(err, inventory.ErrOutdated):
-		return planner.Answer{Outdated: true}
+		return effect.Answer{Outdated: true}
 	default:
-		return planner.Answer{Error: kube.Describe(err), Declined: errors.As(err, &declined)}
+		return effect.Answer{Error: kube.Describe(err), Declined: errors.As(err, &declined)}
 	}
 }
 
 // removePod outlasts a hand-over by a moment. An eviction that is cut off after its budget has counted
 // it, and before the pod is deleted, blocks that budget for two minutes.
-func (l *loop) removePod(ctx context.Context, k *link, removal planner.RemovePod) planner.Answer {
+func (l *loop) removePod(ctx context.Context, k *link, removal effect.RemovePod) effect.Answer {
 	request, cancel := l.term.bound(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() {
@@ -141,12 +142,12 @@ func (l *loop) removePod(ctx context.Context, k *link, removal planner.RemovePod
 		cancel()
 	})()
 	if removal.Force {
-		return planner.Answer{Eviction: k.client.Delete(request, removal.Pod, removal.Grace)}
+		return effect.Answer{Eviction: k.client.Delete(request, removal.Pod, removal.Grace)}
 	}
-	return planner.Answer{Eviction: k.client.Evict(request, removal.Pod, removal.Grace)}
+	return effect.Answer{Eviction: k.client.Evict(request, removal.Pod, removal.Grace)}
 }
 
-func (l *loop) writeNode(ctx context.Context, k *link, write planner.WriteNode) planner.Answer {
+func (l *loop) writeNode(ctx context.Context, k *link, write effect.WriteNode) effect.Answer {
 	if write.Background {
 		ctx = kube.Background(ctx)
 	}
@@ -163,7 +164,7 @@ func (l *loop) writeNode(ctx context.Context, k *link, write planner.WriteNode) 
 	return failed(err)
 }
 
-func (l *loop) look(ctx context.Context, k *link, name string) planner.Answer {
+func (l *loop) look(ctx context.Context, k *link, name string) effect.Answer {
 	if name == "" {
 		if err := k.client.CheckCredentials(ctx); err != nil {
 			return failed(err)
@@ -172,7 +173,7 @@ func (l *loop) look(ctx context.Context, k *link, name string) planner.Answer {
 		if err != nil {
 			return failed(err)
 		}
-		return planner.Answer{Look: &inventory.Look{ServerVersion: version}}
+		return effect.Answer{Look: &inventory.Look{ServerVersion: version}}
 	}
 	look, err := k.client.Look(ctx, l.Store.Installation(), name)
 	if err != nil {
@@ -181,16 +182,16 @@ func (l *loop) look(ctx context.Context, k *link, name string) planner.Answer {
 	if look.Node != nil {
 		k.cache.Learn(look.Node)
 	}
-	return planner.Answer{Look: look}
+	return effect.Answer{Look: look}
 }
 
-func (l *loop) runAction(ctx context.Context, k *link, run planner.RunAction) planner.Answer {
+func (l *loop) runAction(ctx context.Context, k *link, run effect.RunAction) effect.Answer {
 	if k.broken != nil && run.Action.Traits().OnNode {
 		return failed(k.broken)
 	}
-	var last planner.Answer
+	var last effect.Answer
 	call, report := k.call(run), func(report action.Report) {
-		answer := planner.Answer{Error: report.Waiting, Accepted: report.Accepted, Result: report.Result}
+		answer := effect.Answer{Error: report.Waiting, Accepted: report.Accepted, Result: report.Result}
 		last = answer
 		l.inbox.deliver(func() {
 			outcome := l.effects.outcomes[run.Key()]
@@ -211,7 +212,7 @@ func (l *loop) runAction(ctx context.Context, k *link, run planner.RunAction) pl
 	return last
 }
 
-func (k *link) call(run planner.RunAction) action.Call {
+func (k *link) call(run effect.RunAction) action.Call {
 	call := action.Call{Action: run.Action, Window: run.Window, Task: run.Task, Nodes: run.Group}
 	if k.client != nil {
 		call.Kube = k.client.Clientset()

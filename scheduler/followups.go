@@ -5,39 +5,39 @@ import (
 	"errors"
 
 	"github.com/drydock-k8s/drydock/internal/kube"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 // followUp queues effects that nothing waits for. They go one at a time, at low priority.
-func (l *loop) followUp(ctx context.Context, more []planner.Effect) {
-	e, k := &l.effects, l.link
-	e.followUps = append(e.followUps, more[:min(len(more), maxFollowUps-len(e.followUps))]...)
-	if e.following || len(e.followUps) == 0 || k.broken != nil {
+func (l *loop) followUp(ctx context.Context, more []effect.Effect) {
+	ours, k := &l.effects, l.link
+	ours.followUps = append(ours.followUps, more[:min(len(more), maxFollowUps-len(ours.followUps))]...)
+	if ours.following || len(ours.followUps) == 0 || k.broken != nil {
 		return
 	}
-	batch := e.followUps
-	e.followUps, e.following = nil, true
+	batch := ours.followUps
+	ours.followUps, ours.following = nil, true
 	l.tasks.Go(func() {
-		for _, effect := range batch {
-			if err := l.performFollowUp(ctx, k, effect); err != nil && ctx.Err() == nil {
-				l.log.DebugContext(ctx, "a follow-up failed", "kind", effect.Key().Kind, "error", err)
+		for _, e := range batch {
+			if err := l.performFollowUp(ctx, k, e); err != nil && ctx.Err() == nil {
+				l.log.DebugContext(ctx, "a follow-up failed", "kind", e.Key().Kind, "error", err)
 			}
 		}
 		l.inbox.deliver(func() {
-			e.following = false
+			ours.following = false
 			l.followUp(ctx, nil)
 		})
 	})
 }
 
-func (l *loop) performFollowUp(ctx context.Context, k *link, effect planner.Effect) error {
+func (l *loop) performFollowUp(ctx context.Context, k *link, e effect.Effect) error {
 	ctx, cancel := context.WithTimeout(kube.Background(ctx), followUpTimeout)
 	defer cancel()
-	switch effect := effect.(type) {
-	case planner.RecordEvent:
-		return k.client.RecordEvent(ctx, effect.Event)
-	case planner.FinishRun:
-		return l.actions.Finish(ctx, k.call(effect.RunAction))
+	switch e := e.(type) {
+	case effect.RecordEvent:
+		return k.client.RecordEvent(ctx, e.Event)
+	case effect.FinishRun:
+		return l.actions.Finish(ctx, k.call(e.RunAction))
 	default:
 		return errors.ErrUnsupported
 	}

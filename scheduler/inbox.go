@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/drydock-k8s/drydock/internal/kube"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // inbox gathers news for one loop from other goroutines. Nothing that is put in it blocks.
@@ -14,7 +14,7 @@ type inbox struct {
 	mutex sync.Mutex
 	news  news
 	// interest is that of the latest plan. Changes outside it do not wake the loop.
-	interest planner.Interest
+	interest pass.Interest
 	// onWatch means that the next change of any kind should, because a preflight is waiting for one.
 	onWatch bool
 }
@@ -80,7 +80,7 @@ func (in *inbox) touched(touch kube.Change) {
 	}
 }
 
-func (in *inbox) watch(interest planner.Interest) {
+func (in *inbox) watch(interest pass.Interest) {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	in.interest = interest

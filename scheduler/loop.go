@@ -11,6 +11,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -61,7 +62,7 @@ func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 		replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster),
 		inbox: newInbox(), cancel: cancel, workload: store.Workload{},
 	}
-	l.effects = effects{outcomes: map[planner.Key]planner.Outcome{}, running: map[planner.Key]context.CancelFunc{}}
+	l.effects = effects{outcomes: map[effect.Key]effect.Outcome{}, running: map[effect.Key]context.CancelFunc{}}
 	l.log.InfoContext(ctx, "this replica now owns the cluster", "epoch", lease.Epoch)
 	l.tasks.Go(func() { l.run(ctx) })
 	return l

@@ -5,7 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 var (
@@ -29,7 +29,7 @@ var (
 	}, []string{"kind", "result"})
 )
 
-func countEffect(kind string, answer *planner.Answer) {
+func countEffect(kind string, answer *effect.Answer) {
 	result := "ok"
 	switch verdict := answer.Eviction.Verdict; {
 	case answer.Outdated || verdict == inventory.EvictionMissed:

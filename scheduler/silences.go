@@ -8,6 +8,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const silenceRetry = 5 * time.Second
@@ -36,7 +37,7 @@ func (l *loop) syncSilences(ctx context.Context, snapshot *planner.Snapshot) {
 	s.sent, s.running = want, true
 	l.tasks.Go(func() {
 		err := l.inTerm(ctx, func(ctx context.Context) error { return l.gates.Silence(ctx, want) })
-		answer := planner.Answer{}
+		answer := effect.Answer{}
 		if err != nil {
 			answer.Error = err.Error()
 		}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/planner/marks"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -57,7 +58,7 @@ func (l *loop) compareWatermark(inv *inventory.Inventory) (traces []maintenance.
 }
 
 func (l *loop) traces(inv *inventory.Inventory, stored time.Time) ([]maintenance.Trace, time.Time) {
-	traces, latest := planner.Traces(inv, l.lease.Cluster, stored)
+	traces, latest := marks.Traces(inv, l.lease.Cluster, stored)
 	for i := range traces {
 		traces[i].Actions = lostActions(inv, l.lease.Cluster, traces[i].Node, stored)
 	}
@@ -85,10 +86,10 @@ func (l *loop) advanceWatermark(change *maintenance.Change) {
 }
 
 // stamped adds the stamp to the conditions that an effect writes.
-func (l *loop) stamped(effect planner.Effect) planner.Effect {
-	write, isWrite := effect.(planner.WriteNode)
+func (l *loop) stamped(e effect.Effect) effect.Effect {
+	write, isWrite := e.(effect.WriteNode)
 	if !isWrite {
-		return effect
+		return e
 	}
 	write.Conditions = slices.Clone(write.Conditions)
 	for i := range write.Conditions {

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 // The five Node lifecycle conditions.
@@ -128,4 +130,9 @@ type NodeEvent struct {
 	Reason, Message string
 	Warning         bool
 	Time            time.Time
+}
+
+// Versions is what the node says that it runs.
+func (n *Node) Versions() maintenance.NodeVersions {
+	return maintenance.NodeVersions{Kubelet: n.KubeletVersion, Kernel: n.KernelVersion, OSImage: n.OSImage}
 }

@@ -28,10 +28,6 @@ type Action struct {
 	Parameters []Parameter `json:"parameters,omitempty"`
 	// Secrets are the kind's too. They are stored encrypted.
 	Secrets Document `json:"-"`
-
-	// Webhook and Job only mark the kind of a stored action, for the planner. Ask Traits instead.
-	Webhook *Webhook  `json:"-"`
-	Job     *struct{} `json:"-"`
 }
 
 // Parameter declares one value that a window may pass to an action.

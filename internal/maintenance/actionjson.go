@@ -61,10 +61,5 @@ func (a *Action) UnmarshalJSON(text []byte) error {
 			a.Kind, a.Settings = kind, settings
 		}
 	}
-	if a.Traits().OnNode {
-		a.Job = &struct{}{}
-	} else {
-		a.Webhook = &Webhook{}
-	}
 	return nil
 }

@@ -16,7 +16,7 @@ type Hold struct {
 	Witnessed bool `json:"witnessed,omitzero"`
 	// EndingBoot is the boot that an action which always restarts its node was to end.
 	EndingBoot string `json:"endingBoot,omitzero"`
-	// Labels say which rules bind the node while it cannot be seen.
+	// Labels say which rules bind the node, and which zone it is in, while it cannot be seen.
 	Labels map[string]string `json:"labels,omitempty"`
 
 	// The rest is how the node was before the work.
@@ -27,8 +27,6 @@ type Hold struct {
 	// Devices counts DRA devices by driver, and Pressure names the conditions of that kind that were True.
 	Devices  map[string]int64 `json:"devices,omitempty"`
 	Pressure []string         `json:"pressure,omitempty"`
-	// Topology has the node's values of the labels that zone budgets count.
-	Topology map[string]string `json:"topology,omitempty"`
 }
 
 // Keep says why a task keeps its node unless it succeeds. It is empty while the node can simply be given back.

@@ -68,6 +68,14 @@ func (s *Successor) Ordered() bool { return s.State != "" }
 // Verified reports whether the successor has passed the window's checks.
 func (s *Successor) Verified() bool { return s.State == SuccessorVerified }
 
+// HowKnown says how the successor is recognised, to follow the words "a node".
+func (s *Successor) HowKnown() string {
+	if s.Node != "" {
+		return "named " + s.Node
+	}
+	return "with the label " + SuccessorLabel + "=" + s.Token
+}
+
 // Undo makes a task part of a rollback.
 type Undo struct {
 	// Of is the ID of the task that it undoes, and Time when that task made its change.

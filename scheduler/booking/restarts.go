@@ -5,6 +5,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/steps"
 )
 
 // checkRestarts warns of the nodes that the window's actions cannot restart, and refuses a window that has no other.
@@ -12,7 +13,7 @@ func (s *survey) checkRestarts(w *maintenance.Window, rules *maintenance.Rules) 
 	if w.Spec.Strategy.Replaces() {
 		return nil, nil
 	}
-	steps := w.Spec.StepsIn(maintenance.PhaseMain, maintenance.PhaseAfterAction)
+	restarting := w.Spec.StepsIn(maintenance.PhaseMain, maintenance.PhaseAfterAction)
 	var unfit []string
 	first, others := "", false
 	for _, seen := range s.clusters {
@@ -21,7 +22,7 @@ func (s *survey) checkRestarts(w *maintenance.Window, rules *maintenance.Rules) 
 			if task.Kind != maintenance.NodeTask {
 				continue
 			}
-			why := planner.CannotRestart(rules, steps, seen.inventory.Nodes[task.Node])
+			why := steps.CannotRestart(rules, restarting, seen.inventory.Nodes[task.Node])
 			if others = others || why == ""; why == "" {
 				continue
 			}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
 )
 
 const versionsTimeout = 10 * time.Second
@@ -66,7 +65,7 @@ func (b *Booker) versionsIn(ctx context.Context, cluster *maintenance.Cluster) (
 	for _, name := range slices.Sorted(maps.Keys(inv.Nodes)) {
 		node := inv.Nodes[name]
 		seen.Nodes = append(seen.Nodes, maintenance.SightedNode{
-			Name: name, Labels: node.Labels, NodeVersions: planner.Versions(node),
+			Name: name, Labels: node.Labels, NodeVersions: node.Versions(),
 		})
 	}
 	seen.Server, err = client.ServerVersion(ctx)

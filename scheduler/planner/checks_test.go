@@ -7,6 +7,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
+	"github.com/drydock-k8s/drydock/scheduler/planner/verify"
 )
 
 func TestWithNoSettingsANodeMustBeNoWorseThanBefore(t *testing.T) {
@@ -40,17 +42,20 @@ func TestWithNoSettingsANodeMustBeNoWorseThanBefore(t *testing.T) {
 		},
 	} {
 		for _, readyOnly := range []bool{false, true} {
-			s, node, task := oneTask(maintenance.WindowSpec{Verify: maintenance.VerifySpec{ReadyOnly: readyOnly}}, maintenance.Checking, now)
+			spec := maintenance.WindowSpec{Verify: maintenance.VerifySpec{ReadyOnly: readyOnly}}
+			s, node, task := oneTask(spec, maintenance.Checking, now)
 			s.Inventory.Devices = inventory.DeviceSlices{}
 			if task.Hold = (maintenance.Hold{}); tc.before != nil {
 				tc.before(node, s.Inventory)
 			}
-			p := newPass(s, now)
-			it := p.lanes[0].items[0]
-			if p.baseline(it); tc.after != nil {
+			p := begin(s, now)
+			verifier, checked := verify.New(p.drainer.Pods, p.marks), p.Windows[0].Tasks[0]
+			if verifier.Baseline(checked); tc.after != nil {
 				tc.after(node, s.Inventory)
 			}
-			got := summarize(p.problems(it))
+			checked.Alive = maintenance.Alive{BootID: node.BootID, Since: now}
+			verifier.Passes(checked)
+			got := pass.Summarize(checked.Blocked)
 			if passes := readyOnly || tc.want == ""; passes != (got == "") || !passes && !strings.Contains(got, tc.want) {
 				t.Errorf("%s, readyOnly %t: the node waits with %q", name, readyOnly, got)
 			}

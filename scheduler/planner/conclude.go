@@ -1,148 +1,75 @@
 package planner
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/internal/recurrence"
-)
-
-const (
-	maxTaskBlockers  = 20
-	maxShareBlockers = 20
-	// blockedTooLong is how long an unexpected wait lasts before it is reported as an event.
-	blockedTooLong = 10 * time.Minute
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // conclude turns the pass's working state into the change to store.
-func (p *pass) conclude() {
-	for _, l := range p.lanes {
-		p.finishShare(l)
-		l.share.SoakEnd = l.soakEnd
-		p.storeBlockers(l)
-		if l.has((*item).inFlight) || len(l.blockers) > 0 {
-			p.watchGates(l)
+func (p *planning) conclude() {
+	for _, w := range p.Windows {
+		p.finishShare(w)
+		w.Share.SoakEnd = w.SoakEnd
+		p.storeBlockers(w)
+		if len(w.Blocked) > 0 || w.Has((*pass.Task).InFlight) {
+			p.judge.Gates.Watch(w)
 		}
-		change := maintenance.WindowChange{From: l.work, Share: &l.share}
-		for _, task := range l.dropped {
-			change.Tasks = append(change.Tasks, maintenance.TaskChange{Before: task})
+		var tasks []maintenance.TaskChange
+		for _, task := range w.Dropped {
+			tasks = append(tasks, maintenance.TaskChange{Before: task})
 		}
-		for _, it := range l.tasks() {
-			if it.Task != it.stored && !reflect.DeepEqual(it.Task, it.stored) {
-				change.Tasks = append(change.Tasks, maintenance.TaskChange{Before: it.stored, After: it.Task})
-				p.result.Urgent = p.result.Urgent || it.pressing()
+		for _, t := range w.AllTasks() {
+			if t.Task != t.Stored && !reflect.DeepEqual(t.Task, t.Stored) {
+				tasks = append(tasks, maintenance.TaskChange{Before: t.Stored, After: t.Task})
+				p.Result.Urgent = p.Result.Urgent || urgentTask(t)
 			}
 		}
-		if len(change.Tasks) > 0 || !reflect.DeepEqual(&l.share, l.work.Share) {
-			p.change.Windows = append(p.change.Windows, change)
-			p.result.Urgent = p.result.Urgent || len(l.dropped) > 0 || l.share.Finished != l.work.Share.Finished || l.rolledOn()
+		if len(tasks) > 0 || !reflect.DeepEqual(&w.Share, w.Stored.Share) {
+			p.Change.Windows = append(p.Change.Windows,
+				maintenance.WindowChange{From: w.Stored, Share: new(w.Share), Tasks: tasks})
+			p.Result.Urgent = p.Result.Urgent || len(w.Dropped) > 0 || urgentShare(&w.Share, w.Stored.Share)
 		}
 	}
-	if len(p.change.Windows)+len(p.change.Headcounts) > 0 {
-		p.result.Change = &p.change
-		p.result.Urgent = p.result.Urgent || len(p.change.Events)+len(p.change.Headcounts) > 0
+	if len(p.Change.Windows)+len(p.Change.Headcounts) > 0 {
+		p.Result.Change = p.Change
+		p.Result.Urgent = p.Result.Urgent || len(p.Change.Events)+len(p.Change.Headcounts) > 0
 	}
 }
 
-// pressing reports whether anything but the task's blockers and its list of moved pods has changed.
-func (it *item) pressing() bool {
-	if it.stored == nil {
+// urgentTask reports whether anything but the task's blockers and its list of moved pods has changed.
+func urgentTask(t *pass.Task) bool {
+	if t.Stored == nil {
 		return true
 	}
-	rest := *it.Task
-	rest.Blockers, rest.Drain.Moved = it.stored.Blockers, it.stored.Drain.Moved
-	return !reflect.DeepEqual(&rest, it.stored)
+	rest := *t.Task
+	rest.Blockers, rest.Drain.Moved = t.Stored.Blockers, t.Stored.Drain.Moved
+	return !reflect.DeepEqual(&rest, t.Stored)
+}
+
+// urgentShare reports whether there is news that other clusters, or a person's :complete, wait for.
+func urgentShare(now, was *maintenance.Share) bool {
+	return now.Finished != was.Finished || now.Reversed != was.Reversed || now.Wave != was.Wave ||
+		!now.DoneTime.Equal(was.DoneTime) || !now.SoakEnd.Equal(was.SoakEnd) ||
+		!now.GateFailure.Time.Equal(was.GateFailure.Time)
 }
 
 // finishShare decides whether the window has anything left to do in this cluster.
-func (p *pass) finishShare(l *lane) {
-	over := l.window.Control.Cancelled || !l.spec.EndTime.IsZero() && p.reached(l.spec.EndTime)
-	idle := !slices.ContainsFunc(l.tasks(), func(it *item) bool { return !it.Stage.Settled() && it.Hold.ReleasedBy == "" })
+func (p *planning) finishShare(w *pass.Window) {
+	over := w.Control.Cancelled || w.Over()
 	// A share that has not begun waits for its time, because nodes may yet come to match.
-	due := !l.share.BeginTime.IsZero() || l.resolved && len(l.blockers) == 0 && p.reached(l.spec.StartTime)
-	if l.window.Control.Rollback.Made() {
-		over, due = l.window.Control.Cancelled, l.share.Reversed
+	due := w.BegunHere() || w.Resolved && len(w.Blocked) == 0 && p.Reached(w.Spec.StartTime)
+	if w.Control.Rollback.Made() {
+		over, due = w.Control.Cancelled, w.Share.Reversed
 	}
-	if l.share.Finished || !idle || !over && (!due || !p.waveOver(l)) {
+	atWork := func(t *pass.Task) bool { return !t.Stage.Settled() && t.Hold.ReleasedBy == "" }
+	if w.Share.Finished || slices.ContainsFunc(w.AllTasks(), atWork) || !over && (!due || !p.rollout.WaveOver(w)) {
 		return
 	}
-	if over && !l.resolved && len(l.items) == 0 && p.Inventory == nil && p.Unseen == "" && p.Cluster.Status.DuplicateOf == "" && !l.window.Control.Cancelled {
-		return
-	}
-	l.share.Finished, l.blockers = true, nil
-	l.share.Unreached = !l.resolved && len(l.items) == 0
-}
-
-// storeBlockers dates the blockers that this pass found, and puts them in the tasks and the share.
-func (p *pass) storeBlockers(l *lane) {
-	if p.Inventory == nil && p.Unseen == "" && p.Cluster.Status.DuplicateOf == "" && !l.share.Finished && !l.has(func(it *item) bool { return it.moved }) {
-		// The cluster is being read, and what was known stands until there is news.
-		return
-	}
-	var sample []maintenance.Blocker
-	for _, it := range l.tasks() {
-		if len(it.waits)+len(it.Blockers) == 0 {
-			continue
-		}
-		slices.SortStableFunc(it.waits, compareBlockers)
-		waits := maintenance.Distinct(it.waits, maxTaskBlockers)
-		maintenance.KeepSince(waits, it.Blockers, p.now)
-		if !slices.EqualFunc(waits, it.Blockers, maintenance.Blocker.Equal) {
-			it.edit().Blockers = waits
-		}
-		sample = append(sample, waits...)
-	}
-	slices.SortStableFunc(sample, compareBlockers)
-	if sample = maintenance.Distinct(sample, maxShareBlockers); !slices.EqualFunc(sample, l.share.TaskBlockers, maintenance.Blocker.Equal) {
-		l.share.TaskBlockers = sample
-	}
-	general := maintenance.Distinct(l.blockers, maxShareBlockers)
-	maintenance.KeepSince(general, l.share.Blockers, p.now)
-	if !slices.EqualFunc(general, l.share.Blockers, maintenance.Blocker.Equal) {
-		l.share.Blockers = general
-	}
-	p.reportLongWaits(l)
-}
-
-// compareBlockers puts the waits that need a person before those that pass by themselves.
-func compareBlockers(a, b maintenance.Blocker) int {
-	routine := func(blocker maintenance.Blocker) int {
-		switch blocker.Reason {
-		case maintenance.PodTerminating, maintenance.WaitingForGroup, maintenance.NodeBusy, maintenance.EvictionOrder:
-			return 2
-		case maintenance.DisruptionBudget, maintenance.ActionPending, maintenance.AwaitingHeartbeat:
-			return 1
-		default:
-			return 0
-		}
-	}
-	return cmp.Compare(routine(a), routine(b))
-}
-
-// foreseen are the waits that someone asked for, or that another event has already reported.
-var foreseen = []maintenance.Reason{
-	maintenance.WindowIsPaused, maintenance.WindowIsHalted, maintenance.ApprovalRequired, maintenance.ClusterPaused,
-	maintenance.OutsideHours, maintenance.Excluded, maintenance.WindowBudgetFull, maintenance.MinIntervalPending,
-	maintenance.ManualAction, maintenance.ActionPending, maintenance.TaskHasFailed, maintenance.WaitingForPod, maintenance.EvictionOrder,
-	maintenance.WaitingForGroup, maintenance.PodTerminating, maintenance.WaitingForWave, maintenance.WaitingForCanary, maintenance.Soaking,
-}
-
-// reportLongWaits records one event for the blockers that have lasted too long since the last such event.
-func (p *pass) reportLongWaits(l *lane) {
-	var long []maintenance.Blocker
-	for _, blocker := range slices.Concat(l.share.TaskBlockers, l.share.Blockers) {
-		due := recurrence.Later(blocker.Since, l.spec.StartTime).Add(blockedTooLong)
-		if !slices.Contains(foreseen, blocker.Reason) && due.After(l.share.BlockedReported) && p.reached(due) {
-			long = append(long, blocker)
-		}
-	}
-	if len(long) > 0 {
-		l.share.BlockedReported = p.now
-		event := l.window.Event(maintenance.WindowBlocked, "Blocked for over "+blockedTooLong.String()+". "+summarize(long))
-		event.Cluster, event.Node = p.Cluster.ID, long[0].Node
-		p.record(event)
+	unreached := !w.Resolved && len(w.Tasks) == 0
+	if !over || !unreached || !p.Loading() || w.Control.Cancelled {
+		w.Share.Finished, w.Share.Unreached, w.Blocked = true, unreached, nil
 	}
 }

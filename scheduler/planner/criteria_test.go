@@ -10,6 +10,9 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	m "github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/drain"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // draining is a cordoned node whose drain has just begun, with one pod of each app.
@@ -53,8 +56,8 @@ func (d *draining) after(wait time.Duration, want string) {
 		if result.Change != nil && len(result.Change.Windows[0].Tasks) > 0 {
 			d.Work[0].Tasks[0] = result.Change.Windows[0].Tasks[0].After
 		}
-		for _, effect := range result.Effects {
-			if removal, removes := effect.(RemovePod); removes {
+		for _, e := range result.Effects {
+			if removal, removes := e.(effect.RemovePod); removes {
 				got = append(got, map[bool]string{false: "evict ", true: "delete "}[removal.Force]+removal.Pod.Name)
 			}
 		}
@@ -67,15 +70,12 @@ func (d *draining) after(wait time.Duration, want string) {
 func TestAWindowsGroupsOnlyDivideThoseOfItsPolicy(t *testing.T) {
 	t.Parallel()
 	everything := m.PodSelector{Selector: "!absent"}
-	d := drainOf(t, m.DrainSpec{Groups: append(apps("ceph", "api"), everything)}, m.DrainSpec{Groups: apps("db", "ceph")})
-	p := newPass(d.Snapshot, d.now)
-	spec, last := p.drainSpec(p.lanes[0].items[0]), -1
-	for _, app := range []string{"api", "web", "db", "ceph", "dns"} {
-		rank := p.rank(&inventory.Pod{Namespace: app, Critical: app == "dns"}, &spec)
-		if rank <= last {
-			t.Errorf("%s has the rank %d, which is not after %d", app, rank, last)
-		}
-		last = rank
+	order := []string{"api", "web", "db", "ceph", "dns"}
+	window := m.DrainSpec{Groups: append(apps("ceph", "api"), everything)}
+	d := drainOf(t, window, m.DrainSpec{Groups: apps("db", "ceph")}, order...)
+	for _, app := range order {
+		d.after(0, "evict "+app)
+		d.Inventory.DeletePod(app, app)
 	}
 }
 
@@ -149,10 +149,10 @@ func TestCriticalPodsWaitOnlyWhileTheOthersMove(t *testing.T) {
 	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{}, "dns", "storage")
 	d.Inventory.PutBudget(&inventory.Budget{Namespace: "storage", Name: "storage", Selector: labels.Everything(), Expected: 2, Healthy: 1, Desired: 1})
 	d.after(0, "")
-	if got := summarize(d.task().Blockers); !strings.Contains(got, "dns/dns is critical, so it goes after storage/storage") {
+	if got := pass.Summarize(d.task().Blockers); !strings.Contains(got, "dns/dns is critical, so it goes after storage/storage") {
 		t.Errorf("the task waits with %q", got)
 	}
-	d.after(orderPatience, "evict dns")
+	d.after(5*time.Second, "evict dns")
 }
 
 func TestAJobLosesNoMorePodsThanItCanSpare(t *testing.T) {
@@ -177,7 +177,7 @@ func TestAScaledUpDeploymentFromAnEarlierReleaseIsScaledBack(t *testing.T) {
 	d := drainOf(t, m.DrainSpec{ReplaceFirst: true}, m.DrainSpec{}, "web")
 	d.task().Drain.Replacements = []m.Replacement{{Namespace: "web", Deployment: "web", Pod: "web", PodUID: "web"}}
 	d.after(0, "")
-	if !slices.ContainsFunc(Plan(d.Snapshot, d.now).Effects, func(e Effect) bool { r, ok := e.(Replace); return ok && r.Replacement.Undoing }) {
+	if !slices.ContainsFunc(Plan(d.Snapshot, d.now).Effects, func(e effect.Effect) bool { r, ok := e.(effect.Replace); return ok && r.Replacement.Undoing }) {
 		t.Errorf("nothing undoes %+v", d.task().Drain.Replacements)
 	}
 }
@@ -188,7 +188,7 @@ func TestAPodThatCouldNeverStartIsNotWaitedFor(t *testing.T) {
 	d.Inventory.Jobs = map[string]inventory.Job{"job": {}}
 	d.Inventory.PutPod(&inventory.Pod{Name: "hook", UID: "1", Node: "n", CreateTime: d.now, Pending: true, CannotStart: true, Owner: inventory.Owner{Kind: "Job", UID: "job"}})
 	d.after(0, "")
-	d.after(maxStartUp, "evict hook")
+	d.after(drain.MaxStartUp, "evict hook")
 }
 
 func TestATaskWithNoStoredLabelsDoesNotTimeOutUnseen(t *testing.T) {

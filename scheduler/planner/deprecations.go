@@ -48,12 +48,12 @@ func Deprecated(cluster *maintenance.Cluster, found *inventory.Deprecations) []m
 
 // checkDeprecations warns a minor upgrade of the APIs that it would remove, or that nobody can tell.
 func (f *preflight) checkDeprecations() {
-	if f.Inventory == nil || !NeedsDeprecations(f.lane.spec) {
+	if !NeedsDeprecations(f.window.Spec) {
 		return
 	}
 	for _, r := range Deprecated(f.Cluster, f.Inventory.Deprecations) {
 		if r.Severity != maintenance.SeverityInfo || r.Reason == maintenance.DeprecationsUnknown {
-			f.add(f.blocker(r.Reason, r.Subject, "%s %s", r.Message, r.Fix), "", false)
+			f.add(false, "", f.Blocker(r.Reason, r.Subject, "%s %s", r.Message, r.Fix))
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/marks"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // NodeStatuses says what each node is doing, in order of name. The snapshot must have an inventory.
@@ -29,7 +31,7 @@ func NodeStatuses(s *Snapshot, now time.Time) []maintenance.NodeStatus {
 	statuses := make([]maintenance.NodeStatus, 0, len(s.Inventory.Nodes))
 	for name, node := range s.Inventory.Nodes {
 		status := describeNode(s.Cluster.ID, node)
-		v := classify(node, work[name], stands(s.Shutdowns[name], node, now))
+		v := classify(node, work[name], marks.ShutdownReported(s.Shutdowns[name], node, now))
 		status.State, status.Owner, status.Message = v.state, maintenance.Shorten(v.owner, 200), maintenance.Shorten(strings.TrimSpace(v.message), 600)
 		if task := work[name].task; task != nil {
 			status.Task = task.Name()
@@ -93,7 +95,7 @@ func classify(node *inventory.Node, work nodeWork, reported bool) verdict {
 	case node.Unschedulable:
 		return verdict{state: maintenance.NodeCordoned, owner: node.CordonedBy, message: "The node is cordoned, and no task or condition says why."}
 	case work.task != nil && work.task.Stage == maintenance.Waiting:
-		return verdict{state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " + maintenance.Stamp(work.window.Spec.StartTime) + ". " + summarize(work.task.Blockers)}
+		return verdict{state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " + maintenance.Stamp(work.window.Spec.StartTime) + ". " + pass.Summarize(work.task.Blockers)}
 	case planned.Theirs() && planned.True():
 		return verdict{state: maintenance.NodePlanned, owner: planned.Writer, message: cmp.Or(planned.Message, "Another tool has planned work.")}
 	default:

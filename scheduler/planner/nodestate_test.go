@@ -8,6 +8,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 func TestNodeStates(t *testing.T) {
@@ -56,9 +57,16 @@ func TestNodeStates(t *testing.T) {
 func TestShutdownReportRunsOutUnlessTheNodeGoesDown(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	s, node, _ := oneTask(maintenance.WindowSpec{}, maintenance.Acting, now)
+	s, node, _ := oneTask(maintenance.WindowSpec{}, maintenance.Waiting, now)
+	s.Work, s.Cluster.NodeSettings.ReportAllShutdowns = nil, true
 	s.Shutdowns = map[string]*maintenance.ShutdownReport{"n": {BootID: node.BootID, Reporter: "agent", Time: now}}
-	if node.Conditions = newPass(s, now).shutdownChanges(node); !node.Condition(inventory.ShutdownInProgress).True() {
+	written := func(at time.Time) (conditions []inventory.Condition) {
+		for _, e := range Plan(s, at).Effects {
+			conditions = append(conditions, e.(effect.WriteNode).Conditions...)
+		}
+		return conditions
+	}
+	if node.Conditions = written(now); !node.Condition(inventory.ShutdownInProgress).True() {
 		t.Fatalf("the report gave %+v", node.Conditions)
 	}
 	for _, c := range []struct {
@@ -67,7 +75,7 @@ func TestShutdownReportRunsOutUnlessTheNodeGoesDown(t *testing.T) {
 		cleared bool
 	}{{true, "new", true}, {false, "new", false}, {false, "newer", true}} {
 		node.Ready, node.BootID = c.ready, c.boot
-		if changes := newPass(s, now.Add(time.Hour)).shutdownChanges(node); (len(changes) > 0) != c.cleared {
+		if changes := written(now.Add(time.Hour)); (len(changes) > 0) != c.cleared {
 			t.Errorf("%+v: the changes are %+v", c, changes)
 		}
 	}

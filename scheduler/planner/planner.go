@@ -1,104 +1,110 @@
 // Package planner makes every choice that Drydock makes, and says why it waits when it does.
 //
-// Plan is a pure function of a snapshot and the time. It keeps nothing between calls: a plan says what
-// to store and what to do, the scheduler stores and does it, and the results come back in the next
-// snapshot. Planning again from the same snapshot gives the same plan.
+// Plan is a pure function of a snapshot and the time. It keeps nothing between calls: a plan says what to store and
+// what to do, the scheduler stores and does it, and the results come back in the next snapshot. Planning again from the
+// same snapshot gives the same plan.
 //
-// A plan's effects follow only from state that is already stored. When a pass moves a task on, that
-// task's effects wait for the next pass, which is how intent is always stored first.
+// A plan's effects follow only from state that is already stored. When a pass moves a task on, that task's effects wait
+// for the next pass, which is how intent is always stored first.
 package planner
 
 import (
+	"slices"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/drain"
+	"github.com/drydock-k8s/drydock/scheduler/planner/lifecycle"
+	"github.com/drydock-k8s/drydock/scheduler/planner/marks"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
+	"github.com/drydock-k8s/drydock/scheduler/planner/rollout"
+	"github.com/drydock-k8s/drydock/scheduler/planner/rules"
 )
 
-// Snapshot is all that is known about one cluster. Plan changes none of it.
-type Snapshot struct {
-	Installation string
-	// Cluster carries its status.
-	Cluster *maintenance.Cluster
-	Rules   *maintenance.Rules
-	// Inventory is nil while the cluster cannot be seen. Unseen then says why, unless it is still being read.
-	Inventory *inventory.Inventory
-	Unseen    string
-	// Work is the cluster's open windows, sorted by ID.
-	Work []*maintenance.Work
-	// Disruptions is, for each policy with a minimum interval, the time of its latest disruption here.
-	Disruptions map[string]time.Time
-	// Headcounts has the workloads without a budget that drains have lately taken pods from.
-	Headcounts maintenance.Headcounts
-	// Busy lists the clusters in which tasks hold anything. It matters only under a policy with maxClusters.
-	Busy []string
-	// Shutdowns has the recent reports of shutdowns, by node.
-	Shutdowns map[string]*maintenance.ShutdownReport
-	// Outcomes holds what became of recent effects. Losing them in a crash costs only a repeat.
-	Outcomes map[Key]Outcome
+type (
+	// Snapshot is all that is known about one cluster.
+	Snapshot = pass.Snapshot
+	// Result is the plan that one pass makes.
+	Result = pass.Result
+)
+
+// planning is one pass, and the parts that work on it. Each part knows only those above it.
+type planning struct {
+	*pass.Pass
+	drainer *drain.Drainer
+	marks   *marks.Marker
+	judge   *rules.Judge
+	driver  *lifecycle.Driver
+	rollout *rollout.Rollout
 }
 
-// Result is one planning pass.
-type Result struct {
-	// Change is nil if there is nothing to store.
-	Change *maintenance.Change
-	// Urgent means that work waits for the change. Otherwise it only reports, and can be put off briefly.
-	Urgent bool
-	// Effects are to be started now, whether or not the change is stored.
-	Effects []Effect
-	// Afterwards are to be tried once, after the change has been stored.
-	Afterwards []Effect
-	// Running holds the keys of the actions that should still be at work. Others are to be stopped.
-	Running map[Key]bool
-
-	// Wake is when time alone could change the plan, or zero.
-	Wake     time.Time
-	Interest Interest
-	// UnexplainedClaims names the nodes that carry our claim although no task holds them.
-	UnexplainedClaims []string
-	// Faults are moves that the transition table refused. They are bugs in the planner.
-	Faults []error
-}
-
-// Interest says what, besides nodes and the database, could change the plan.
-type Interest struct {
-	// Nodes are those whose pods matter, and Namespaces those whose pods and budgets do.
-	Nodes      map[string]bool
-	Namespaces map[string]bool
-	// AllWorkloads means that any pod, budget or volume could.
-	AllWorkloads bool
-	// Fleet means that a window waits for other clusters, and Probe that it waits for RBAC or for the API server's version.
-	Fleet bool
-	Probe bool
+func begin(s *Snapshot, now time.Time) *planning {
+	p := &planning{Pass: pass.New(s, now)}
+	pods := drain.NewPods(p.Pass)
+	p.drainer, p.marks = &drain.Drainer{Pods: pods}, marks.New(pods)
+	p.judge = rules.New(pods, p.marks)
+	p.driver = lifecycle.New(p.judge, p.drainer, p.marks)
+	p.rollout = rollout.New(p.judge, p.driver, pods, p.marks)
+	return p
 }
 
 // Plan decides what happens next in one cluster.
 func Plan(s *Snapshot, now time.Time) *Result {
-	p := newPass(s, now)
+	p := begin(s, now)
 	if !s.Rules.RestoreTime.IsZero() {
-		return p.holdAll()
+		return p.afterRestore()
 	}
-	for _, l := range p.lanes {
-		p.joinWave(l)
-		p.resolve(l)
-		p.turnBack(l)
-		p.endWaiting(l)
-		l.steering = p.atWork(l)
+	for _, w := range p.Windows {
+		p.rollout.JoinWave(w)
+		resolve(p.Pass, w)
+		p.rollout.TurnBack(w)
+		p.driver.EndWaiting(w)
+		p.rollout.Steer(w)
 	}
-	for _, l := range p.lanes {
-		for _, u := range l.units() {
-			p.advance(u)
+	for _, w := range p.Windows {
+		for _, u := range w.Units() {
+			p.driver.Advance(u)
 		}
 	}
-	p.evict()
-	p.breakDeadlock()
-	p.admit()
-	for _, l := range p.lanes {
-		p.pace(l)
-		p.runClusterSteps(l)
+	p.drainer.Evict(p.marks.SteeringPending)
+	p.driver.BreakDeadlock()
+	p.rollout.Admit()
+	for _, w := range p.Windows {
+		p.rollout.Tend(w)
+		p.driver.RunClusterSteps(w)
 	}
-	p.markNodes()
-	p.dropHeadcounts()
+	p.marks.Write()
+	p.drainer.DropHeadcounts()
 	p.conclude()
-	return p.result
+	return p.Result
+}
+
+// withTrial adds a window that has not begun, and has tasks for the nodes that it matches now.
+func withTrial(s Snapshot, others []*maintenance.Work, w *maintenance.Window) *Snapshot {
+	share, tasks := &maintenance.Share{Cluster: s.Cluster.ID}, Resolve(w, s.Cluster.ID, s.Inventory)
+	s.Work = append(slices.Clip(others), &maintenance.Work{Window: w, Share: share, Tasks: tasks})
+	return &s
+}
+
+// NeedsApproval reports whether a policy asks for approval of the window in this cluster. Without an inventory, a
+// policy for some nodes is taken not to; the scheduler looks again when it has one.
+func NeedsApproval(all *maintenance.Rules, w *maintenance.Window, cluster string, inv *inventory.Inventory) bool {
+	if all.Clusters[cluster] == nil {
+		return false
+	}
+	p := pass.New(withTrial(Snapshot{Cluster: all.Clusters[cluster], Rules: all, Inventory: inv}, nil, w), time.Time{})
+	return rules.Approver(p, p.Windows[0]) != nil
+}
+
+// Stranded lists, for each node that the cluster could not do without, the pods that would fit nowhere else.
+func Stranded(s *Snapshot, now time.Time) map[string][]maintenance.Blocker {
+	w := &maintenance.Window{Spec: maintenance.WindowSpec{AllNodes: true, ChangeType: maintenance.Maintenance}}
+	pods, stranded := drain.NewPods(pass.New(withTrial(*s, nil, w), now)), map[string][]maintenance.Blocker{}
+	for _, t := range pods.Windows[0].Tasks {
+		for _, blocker := range pods.Homeless(pass.Unit{t}, nil) {
+			stranded[t.Node] = append(stranded[t.Node], *blocker)
+		}
+	}
+	return stranded
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // A hook can call back while the server restarts, so the next step can begin with the cluster unseen.
@@ -21,7 +23,7 @@ func TestRebootThatBeginsUnseenStillReboots(t *testing.T) {
 		if result.Change != nil && len(result.Change.Windows[0].Tasks) > 0 {
 			tasks[0] = result.Change.Windows[0].Tasks[0].After
 		}
-		return slices.ContainsFunc(result.Effects, func(e Effect) bool { return e.Key().Kind == "run" })
+		return slices.ContainsFunc(result.Effects, func(e effect.Effect) bool { return e.Key().Kind == "run" })
 	}
 	s.Inventory = nil
 	plan()
@@ -38,10 +40,10 @@ func TestAHookThatAlwaysRestartsIsNotBelievedWithoutANewBootID(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	s, node, task := oneTask(maintenance.WindowSpec{Action: "cycle"}, maintenance.Acting, now)
-	s.Rules.Actions = map[string]*maintenance.Action{"cycle": {Webhook: &maintenance.Webhook{}, RestartsNode: maintenance.RestartsAlways}}
+	s.Rules.Actions = map[string]*maintenance.Action{"cycle": {RestartsNode: maintenance.RestartsAlways}}
 	task.Run = maintenance.Run{Number: 1, Step: maintenance.Step{Action: "cycle", Phase: maintenance.PhaseMain}, BootID: node.BootID, Deadline: now.Add(time.Hour), Result: &maintenance.Result{}}
 	task = Plan(s, now).Change.Windows[0].Tasks[0].After
-	if got := summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, "boot ID has not changed") {
+	if got := pass.Summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, "boot ID has not changed") {
 		t.Errorf("the task is %s, and waits with %q", task.Stage, got)
 	}
 }

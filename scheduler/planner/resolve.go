@@ -9,6 +9,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 const (
@@ -17,8 +18,8 @@ const (
 	maxLateNodes = 100
 )
 
-// Resolve lists the tasks that a window has in a cluster. Without an inventory it lists only those
-// for the cluster as a whole.
+// Resolve lists the tasks that a window has in a cluster. Without an inventory it lists only those for the cluster as
+// a whole.
 func Resolve(w *maintenance.Window, cluster string, inv *inventory.Inventory) []*maintenance.Task {
 	var tasks []*maintenance.Task
 	for _, kind := range w.Spec.ChangeType.ClusterTasks() {
@@ -31,15 +32,18 @@ func Resolve(w *maintenance.Window, cluster string, inv *inventory.Inventory) []
 	return tasks
 }
 
-// matching finds the nodes that a window names. Those for which known holds, if it is given, are
-// passed over by a selector.
-func matching(spec *maintenance.WindowSpec, cluster string, inv *inventory.Inventory, known func(name string) bool) map[string]*inventory.Node {
+// matching finds the nodes that a window names. Those for which known holds, if it is given, are passed over by a
+// selector.
+func matching(
+	spec *maintenance.WindowSpec, cluster string, inv *inventory.Inventory, known func(name string) bool,
+) map[string]*inventory.Node {
 	if inv == nil || !spec.ChangeType.WorksOnNodes() {
 		return nil
 	}
 	nodes := map[string]*inventory.Node{}
 	consider := func(node *inventory.Node) {
-		if node != nil && (spec.NodeCondition == "" || node.Has(spec.NodeCondition)) && (!spec.SkipCurrent || !spec.Verify.Current(Versions(node))) {
+		if node != nil && (spec.NodeCondition == "" || node.Has(spec.NodeCondition)) &&
+			(!spec.SkipCurrent || !spec.Verify.Current(node.Versions())) {
 			nodes[node.Name] = node
 		}
 	}
@@ -57,118 +61,89 @@ func matching(spec *maintenance.WindowSpec, cluster string, inv *inventory.Inven
 	return nodes
 }
 
-// Versions is what a node says that it runs.
-func Versions(node *inventory.Node) maintenance.NodeVersions {
-	return maintenance.NodeVersions{Kubelet: node.KubeletVersion, Kernel: node.KernelVersion, OSImage: node.OSImage}
-}
-
-// resolve keeps the lane's tasks in step with the window and the cluster, until work starts.
-func (p *pass) resolve(l *lane) {
+// resolve keeps the window's tasks in step with its spec and the cluster, until work starts.
+func resolve(p *pass.Pass, w *pass.Window) {
 	switch {
-	case !l.share.BeginTime.IsZero():
-		l.resolved = true
-		p.noteLateNodes(l)
-	case l.window.Control.Cancelled || l.window.Control.Rollback.Made():
-	case !l.spec.Covers(p.Cluster):
-		l.resolved = true
-		p.drop(l, func(*item) bool { return true })
-	case l.spec.ChangeType.WorksOnNodes() && !p.caughtUp(l):
-	default:
-		l.resolved = true
-		p.resolveClusterTasks(l)
-		p.resolveNodes(l)
+	case w.BegunHere():
+		w.Resolved = true
+		noteLateNodes(p, w)
+	case w.Control.Cancelled || w.Control.Rollback.Made():
+	case !w.Spec.Covers(p.Cluster):
+		w.Resolved = true
+		w.Drop(func(*pass.Task) bool { return true })
+	case w.Spec.ChangeType.WorksOnNodes() && p.Blind:
+	case !w.Spec.ChangeType.WorksOnNodes() || p.Inventory.NodesVersion >= w.Share.NodesVersion,
+		p.Reached(w.UpdateTime.Add(cacheLag)):
+		w.Resolved = true
+		resolveClusterTasks(p, w)
+		resolveNodes(p, w)
 	}
 }
 
-func (p *pass) caughtUp(l *lane) bool {
-	return p.Inventory != nil && (p.Inventory.NodesVersion >= l.share.NodesVersion || p.reached(l.window.UpdateTime.Add(cacheLag)))
+func add(w *pass.Window, task *maintenance.Task) {
+	w.Add(task)
+	w.Unstored = true
 }
 
-func (p *pass) resolveClusterTasks(l *lane) {
-	kinds := l.spec.ChangeType.ClusterTasks()
-	p.drop(l, func(it *item) bool { return it.Kind != maintenance.NodeTask && !slices.Contains(kinds, it.Kind) })
+func resolveClusterTasks(p *pass.Pass, w *pass.Window) {
+	kinds := w.Spec.ChangeType.ClusterTasks()
+	w.Drop(func(t *pass.Task) bool { return !t.OnNode() && !slices.Contains(kinds, t.Kind) })
 	for _, kind := range kinds {
-		if !l.has(func(it *item) bool { return it.Kind == kind }) {
-			p.add(l, &item{Task: maintenance.NewClusterTask(l.window.ID, p.Cluster.ID, kind), moved: true})
-			l.unsettled = true
+		if !w.Has(func(t *pass.Task) bool { return t.Kind == kind }) {
+			add(w, maintenance.NewClusterTask(w.ID, p.Cluster.ID, kind))
 		}
 	}
 }
 
-func (p *pass) resolveNodes(l *lane) {
-	wanted := matching(l.spec, p.Cluster.ID, p.Inventory, nil)
-	byName := len(l.spec.Nodes) > 0
-	p.drop(l, func(it *item) bool {
-		if it.Kind != maintenance.NodeTask || wanted[it.Node] != nil {
-			return false
-		}
-		// A node that is still asked for, but has been deleted, keeps its task to show that it was skipped.
-		return p.nodeNamed(it.Node) != nil || !l.spec.ChangeType.WorksOnNodes() || byName && !slices.Contains(l.spec.NodesIn(p.Cluster.ID), it.Node)
+func resolveNodes(p *pass.Pass, w *pass.Window) {
+	cluster, byName := p.Cluster.ID, len(w.Spec.Nodes) > 0
+	wanted := matching(w.Spec, cluster, p.Inventory, nil)
+	// A node that is still asked for, but has been deleted, keeps its task to show that it was skipped.
+	w.Drop(func(t *pass.Task) bool {
+		return t.OnNode() && wanted[t.Node] == nil && (p.Inventory.Nodes[t.Node] != nil ||
+			!w.Spec.ChangeType.WorksOnNodes() || byName && !slices.Contains(w.Spec.NodesIn(cluster), t.Node))
 	})
-	for _, it := range l.items {
+	for _, t := range w.Tasks {
 		// A name means the node that had it at booking; a selector means whichever node matches now.
-		if node := wanted[it.Node]; node != nil && node.UID != it.NodeUID && !byName && it.SkippedBy == "" {
-			it.Task, it.moved, l.unsettled = maintenance.NewNodeTask(l.window.ID, p.Cluster.ID, node.Name, node.UID), true, true
-			p.place(it)
+		if node := wanted[t.Node]; node != nil && node.UID != t.NodeUID && !byName && t.SkippedBy == "" {
+			t.Task, t.Moved, w.Unstored = maintenance.NewNodeTask(w.ID, cluster, node.Name, node.UID), true, true
+			t.Locate()
 		}
-		delete(wanted, it.Node)
+		delete(wanted, t.Node)
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		p.add(l, &item{Task: maintenance.NewNodeTask(l.window.ID, p.Cluster.ID, name, wanted[name].UID), moved: true})
-		l.unsettled = true
+		add(w, maintenance.NewNodeTask(w.ID, cluster, name, wanted[name].UID))
 	}
-	p.addUnknownNodes(l)
-}
-
-// addUnknownNodes gives a task to each name that booking could not check and the cluster does not
-// have, so that a misspelt name is seen to be skipped.
-func (p *pass) addUnknownNodes(l *lane) {
-	alone := len(l.spec.Clusters) == 1 && l.spec.ClusterSelector == ""
-	for _, entry := range l.spec.Nodes {
-		cluster, name := maintenance.SplitNode(entry)
-		if (cluster == p.Cluster.ID || cluster == "" && alone) && p.nodeNamed(name) == nil && !l.has(func(it *item) bool { return it.Node == name }) {
-			p.add(l, &item{Task: maintenance.NewNodeTask(l.window.ID, p.Cluster.ID, name, ""), moved: true})
-			l.unsettled = true
+	// A name that booking could not check and the cluster does not have gets a task, so that it is seen to be skipped.
+	alone := len(w.Spec.Clusters) == 1 && w.Spec.ClusterSelector == ""
+	for _, entry := range w.Spec.Nodes {
+		in, name := maintenance.SplitNode(entry)
+		if (in == cluster || in == "" && alone) && p.Inventory.Nodes[name] == nil &&
+			!w.Has(func(t *pass.Task) bool { return t.Node == name }) {
+			add(w, maintenance.NewNodeTask(w.ID, cluster, name, ""))
 		}
 	}
-}
-
-func (p *pass) drop(l *lane, unwanted func(*item) bool) {
-	l.items = slices.DeleteFunc(l.items, func(it *item) bool {
-		if !unwanted(it) {
-			return false
-		}
-		l.dropped, l.unsettled = append(l.dropped, it.stored), true
-		p.onNode[it.Node] = slices.DeleteFunc(p.onNode[it.Node], func(other *item) bool { return other == it })
-		return true
-	})
 }
 
 // noteLateNodes reports the nodes that have come to match since work started.
-func (p *pass) noteLateNodes(l *lane) {
-	if l.share.Finished || l.spec.Strategy.Replaces() || len(l.spec.Nodes) > 0 || len(l.share.LateNodes) >= maxLateNodes {
+func noteLateNodes(p *pass.Pass, w *pass.Window) {
+	if w.Share.Finished || w.Course.Replaces || len(w.Spec.Nodes) > 0 || len(w.Share.LateNodes) >= maxLateNodes {
 		return
 	}
-	late := matching(l.spec, p.Cluster.ID, p.Inventory, func(name string) bool {
-		return slices.ContainsFunc(p.onNode[name], func(it *item) bool { return it.lane == l })
+	late := matching(w.Spec, p.Cluster.ID, p.Inventory, func(name string) bool {
+		return slices.Contains(w.Share.LateNodes, name) ||
+			slices.ContainsFunc(p.OnNode[name], func(t *pass.Task) bool { return t.Window == w })
 	})
-	if len(late) == 0 {
-		return
-	}
-	for _, it := range l.items {
-		if node := late[it.Node]; node != nil && (node.UID == it.NodeUID || it.Hold.Changed()) {
-			delete(late, it.Node)
+	for _, t := range w.Tasks {
+		if node := late[t.Node]; node != nil && (node.UID == t.NodeUID || t.Hold.Changed()) {
+			delete(late, t.Node)
 		}
 	}
-	for _, name := range l.share.LateNodes {
-		delete(late, name)
+	if names := slices.Sorted(maps.Keys(late)); len(names) > 0 {
+		w.Share.LateNodes = slices.Concat(w.Share.LateNodes, names[:min(len(names), maxLateNodes)])
+		event := w.Event(maintenance.WindowNodesJoined,
+			"These nodes joined after work had started, and are not maintained: "+maintenance.Some(names)+".")
+		event.Cluster = p.Cluster.ID
+		p.Record(event)
 	}
-	if len(late) == 0 {
-		return
-	}
-	names := slices.Sorted(maps.Keys(late))
-	l.share.LateNodes = slices.Concat(l.share.LateNodes, names[:min(len(names), maxLateNodes)])
-	event := l.window.Event(maintenance.WindowNodesJoined, "These nodes joined after work had started, and are not maintained: "+maintenance.Some(names)+".")
-	event.Cluster = p.Cluster.ID
-	p.record(event)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	m "github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 // rolledBack books a window whose tasks have all succeeded, and has it rolled back.
@@ -31,9 +31,9 @@ func TestAControlPlaneThatHasMovedOnIsNotTakenBack(t *testing.T) {
 		work.Window.Control = (&m.Release{Spec: m.ReleaseSpec{Version: "1.33.5"}}).Control(&work.Window.Spec)
 		y.plan()
 		y.plan()
-		look := y.last.Effects[slices.IndexFunc(y.last.Effects, func(e planner.Effect) bool { _, looks := e.(planner.LookAt); return looks })]
-		answer := planner.Answer{Look: &inventory.Look{ServerVersion: server}}
-		y.Outcomes = map[planner.Key]planner.Outcome{look.Key(): planner.Outcome{}.Started(look, y.now).Ended(answer, y.now)}
+		look := y.last.Effects[slices.IndexFunc(y.last.Effects, func(e effect.Effect) bool { _, looks := e.(effect.LookAt); return looks })]
+		answer := effect.Answer{Look: &inventory.Look{ServerVersion: server}}
+		y.Outcomes = map[effect.Key]effect.Outcome{look.Key(): effect.Outcome{}.Started(look, y.now).Ended(answer, y.now)}
 		y.plan()
 		if got, want := work.Tasks[0].State(), map[bool]m.TaskState{true: m.TaskMaintaining, false: m.TaskSkipped}[acts]; got != want {
 			t.Errorf("with the API server at %s the task is %s, want %s", server, got, want)

@@ -12,6 +12,7 @@ import (
 	m "github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 var (
@@ -284,24 +285,24 @@ func TestRotationEndsOnlyWithANewAndProvenCredential(t *testing.T) {
 	y.holds("")
 	y.waits(work, m.CredentialUnchanged, "east")
 
-	answer := func(a planner.Answer) {
+	answer := func(a effect.Answer) {
 		t.Helper()
 		y.plan()
-		at := slices.IndexFunc(y.last.Effects, func(e planner.Effect) bool { _, looks := e.(planner.LookAt); return looks })
+		at := slices.IndexFunc(y.last.Effects, func(e effect.Effect) bool { _, looks := e.(effect.LookAt); return looks })
 		if at < 0 || work.Tasks[finish].Stage != m.Announcing {
 			t.Fatalf("the last step is %s with the effects %v, want a live check first", work.Tasks[finish].Stage, y.last.Effects)
 		}
 		look := y.last.Effects[at]
-		y.Outcomes = map[planner.Key]planner.Outcome{look.Key(): planner.Outcome{}.Started(look, y.now).Ended(a, y.now)}
+		y.Outcomes = map[effect.Key]effect.Outcome{look.Key(): effect.Outcome{}.Started(look, y.now).Ended(a, y.now)}
 	}
 	y.Cluster.Kubeconfig = "new"
 	y.holds("w:")
-	answer(planner.Answer{Error: "Unauthorized"})
+	answer(effect.Answer{Error: "Unauthorized"})
 	y.now = y.now.Add(time.Second)
-	answer(planner.Answer{Look: &inventory.Look{}})
+	answer(effect.Answer{Look: &inventory.Look{}})
 	// The proof of one kubeconfig says nothing about the next.
 	y.Cluster.Kubeconfig = "newer"
-	answer(planner.Answer{Look: &inventory.Look{}})
+	answer(effect.Answer{Look: &inventory.Look{}})
 	if y.plan(); work.Tasks[finish].Stage != m.Acting {
 		t.Errorf("the last step is %s after the proof", work.Tasks[finish].Stage)
 	}
@@ -309,14 +310,14 @@ func TestRotationEndsOnlyWithANewAndProvenCredential(t *testing.T) {
 
 func TestControlPlaneWorkGoesOnWithoutTheAPIServer(t *testing.T) {
 	y := newYard(t)
-	y.Rules.Actions["hook"] = &m.Action{Meta: m.Meta{ID: "hook"}, Webhook: &m.Webhook{URL: "http://127.0.0.1"}}
+	y.Rules.Actions["hook"] = &m.Action{Meta: m.Meta{ID: "hook"}}
 	work := y.book("w", m.WindowSpec{ChangeType: m.ControlPlanePatch, Action: "hook"})
 	y.holds("w:")
 	task := work.Tasks[0]
 	task.Stage, task.Times.Maintain = m.Acting, y.now
 	y.Inventory, y.Unseen = nil, "connection refused"
 	y.plan()
-	if y.plan(); !slices.ContainsFunc(y.last.Effects, func(e planner.Effect) bool { _, runs := e.(planner.RunAction); return runs }) {
+	if y.plan(); !slices.ContainsFunc(y.last.Effects, func(e effect.Effect) bool { _, runs := e.(effect.RunAction); return runs }) {
 		t.Fatalf("the hook is not called: %v", y.last.Effects)
 	}
 	work.Tasks[0].Run.Result = &m.Result{}

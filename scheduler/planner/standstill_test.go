@@ -27,7 +27,7 @@ func TestWhatStopsAWindowStopsItsNextOrder(t *testing.T) {
 		m.ActionUnavailable: func(y *yard, _ *m.Work) { delete(y.Rules.Actions, "retire") },
 	} {
 		y := newYard(t)
-		y.Rules.Actions["retire"] = &m.Action{Meta: m.Meta{ID: "retire"}, Webhook: &m.Webhook{}}
+		y.Rules.Actions["retire"] = &m.Action{Meta: m.Meta{ID: "retire"}}
 		work := y.book("w", m.WindowSpec{Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.BlueGreen, Provision: m.ActionManual, Retire: "retire"}})
 		if y.plan(); work.Tasks[0].Stage != m.Provisioning {
 			t.Fatalf("the task is %s, held by %+v", work.Tasks[0].Stage, work.Share.Blockers)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // oneTask is a cluster of one Ready node, held by a task in the given stage.
@@ -20,7 +21,7 @@ func oneTask(spec maintenance.WindowSpec, stage maintenance.Stage, now time.Time
 	task := maintenance.NewNodeTask("w", "east", "n", "uid")
 	task.Stage, task.StageTime = stage, now
 	task.Hold = maintenance.Hold{
-		BootID: "old",
+		BootID:      "old",
 		Allocatable: map[string]int64{"memory": 100, "nvidia.com/gpu": 4}, DaemonSets: []maintenance.DaemonSet{{Name: "sys/cni", UID: "cni"}},
 	}
 	if stage != maintenance.Waiting {
@@ -48,8 +49,8 @@ func TestMovedWorkloadIsAwaitedBeforeItsReplacementExists(t *testing.T) {
 	s.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-2", Node: "m", Ready: true, Owner: owner, CreateTime: now.Add(-time.Hour)})
 	want := func(at time.Time, words string) {
 		t.Helper()
-		p, got := newPass(s, at), ""
-		if blocker := p.unhealthyWorkload(p.lanes[0]); blocker != nil {
+		p, got := begin(s, at), ""
+		if blocker := p.drainer.Unrecovered(p.Windows[0]); blocker != nil {
 			got = blocker.Message
 		}
 		if (got == "") != (words == "") || !strings.Contains(got, words) {
@@ -57,7 +58,7 @@ func TestMovedWorkloadIsAwaitedBeforeItsReplacementExists(t *testing.T) {
 		}
 	}
 	want(now, "has not yet made a pod in place of shop/web-1")
-	want(now.Add(replacementPatience), "")
+	want(now.Add(time.Minute), "")
 	s.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-3", Owner: owner, CreateTime: now})
 	want(now, "shop/web-3 of ReplicaSet/web")
 	s.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-3", Node: "m", Ready: true, Owner: owner, CreateTime: now})
@@ -70,7 +71,8 @@ func TestATicketsGateIsNoPartOfVerification(t *testing.T) {
 	for stage, want := range map[maintenance.Stage]bool{maintenance.Announcing: false, maintenance.Checking: true} {
 		s, _, _ := oneTask(maintenance.WindowSpec{Gates: []string{"change"}}, stage, now)
 		s.Rules.Gates = map[string]*maintenance.Gate{"change": {ServiceNow: &maintenance.ServiceNowGate{}}}
-		if p := newPass(s, now); p.gatesOpen(p.lanes[0].items, now) != want {
+		p := begin(s, now)
+		if open, _ := p.judge.Gates.Open(p.Windows[0].Tasks, now); open != want {
 			t.Errorf("at %s the unread gate counts as open: %t", stage, !want)
 		}
 	}
@@ -102,7 +104,7 @@ func TestEachVerificationCheck(t *testing.T) {
 		s.Work[0].Tasks[0].Run.BootID = "old"
 		spoil(node, s.Inventory)
 		task := Plan(s, now).Change.Windows[0].Tasks[0].After
-		if got := summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, want) {
+		if got := pass.Summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, want) {
 			t.Errorf("the task is %s and waits with %q, want %q", task.Stage, got, want)
 		}
 		task = Plan(s, now.Add(time.Hour)).Change.Windows[0].Tasks[0].After

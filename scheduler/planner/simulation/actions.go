@@ -5,7 +5,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const (
@@ -46,7 +46,7 @@ type run struct {
 }
 
 func hook(id string) *maintenance.Action {
-	action := &maintenance.Action{Meta: maintenance.Meta{ID: id}, Webhook: &maintenance.Webhook{}, Timeout: 2 * time.Minute, SafeWithoutDrain: true}
+	action := &maintenance.Action{Meta: maintenance.Meta{ID: id}, Timeout: 2 * time.Minute, SafeWithoutDrain: true}
 	switch id {
 	case mayRestartHook:
 	case restartHook:
@@ -59,7 +59,7 @@ func hook(id string) *maintenance.Action {
 
 var actions = feature{
 	setUp: func(w *world) {
-		w.script = func(run planner.RunAction) fate {
+		w.script = func(run effect.RunAction) fate {
 			switch restarts := w.store.rules.Actions[run.Action.ID].Restarts() != maintenance.RestartsNever; {
 			case w.chance(3 * w.trouble):
 				return pick(w, fails, fails, hangs, breaks, breaksDaemon, reimages)
@@ -82,17 +82,17 @@ var actions = feature{
 }
 
 // call stands for the action runner, which keeps trying until it has an answer or is stopped.
-func (l *loop) call(effect planner.RunAction) {
-	c, key := l.c, effect.Key()
+func (l *loop) call(e effect.RunAction) {
+	c, key := l.c, e.Key()
 	c.after(c.latency(), func() {
 		if c.runs[key] == nil {
-			c.runs[key] = c.work(effect)
+			c.runs[key] = c.work(e)
 		}
-		l.follow(key, c.runs[key], effect.Action.ID == maintenance.ActionReboot)
+		l.follow(key, c.runs[key], e.Action.ID == maintenance.ActionReboot)
 	})
 }
 
-func (l *loop) follow(key planner.Key, r *run, reboot bool) {
+func (l *loop) follow(key effect.Key, r *run, reboot bool) {
 	wait := workTime
 	if r.fate == hangs {
 		wait = time.Minute
@@ -100,13 +100,13 @@ func (l *loop) follow(key planner.Key, r *run, reboot bool) {
 	l.later(wait, func() {
 		switch {
 		case !l.running[key]:
-			l.ended(key, planner.Answer{})
+			l.ended(key, effect.Answer{})
 		case r.fate == fails:
-			l.ended(key, planner.Answer{Result: &maintenance.Result{Error: "it answered 400"}})
+			l.ended(key, effect.Answer{Result: &maintenance.Result{Error: "it answered 400"}})
 		case r.fate == callsBack && !reboot:
-			l.ended(key, planner.Answer{Accepted: true})
+			l.ended(key, effect.Answer{Accepted: true})
 		case r.done && !reboot:
-			l.ended(key, planner.Answer{Result: &maintenance.Result{}})
+			l.ended(key, effect.Answer{Result: &maintenance.Result{}})
 		default:
 			l.follow(key, r, reboot)
 		}
@@ -114,27 +114,27 @@ func (l *loop) follow(key planner.Key, r *run, reboot bool) {
 }
 
 // work is the first call of a run.
-func (c *cluster) work(effect planner.RunAction) *run {
-	task, r := effect.Task, &run{fate: c.script(effect)}
-	c.say("%s %s: the action %s is called, and %s", task.Window, task.ID, effect.Action.ID, r.fate)
-	c.checker.see(called{c: c, effect: effect})
+func (c *cluster) work(e effect.RunAction) *run {
+	task, r := e.Task, &run{fate: c.script(e)}
+	c.say("%s %s: the action %s is called, and %s", task.Window, task.ID, e.Action.ID, r.fate)
+	c.checker.see(called{c: c, effect: e})
 	if r.fate == fails || r.fate == hangs {
 		return r
 	}
-	nodes := effect.Group
+	nodes := e.Group
 	if len(nodes) == 0 && task.Node != "" {
 		nodes = []string{task.Node}
 	}
 	c.after(workTime/2, func() {
 		r.done = true
-		c.upgrade(effect)
+		c.upgrade(e)
 		for _, name := range nodes {
 			if !c.provide(task) && task.Run.Phase == maintenance.PhaseMain {
-				c.maintain(c.machine(name), r.fate, effect)
+				c.maintain(c.machine(name), r.fate, e)
 			}
 		}
 	})
-	if r.fate == callsBack && effect.Action.Webhook != nil {
+	if r.fate == callsBack && !e.Action.Traits().Repeatable {
 		// Hooks repeat their reports.
 		for _, delay := range []time.Duration{2 * workTime, 3 * workTime} {
 			c.after(delay, func() {
@@ -145,7 +145,7 @@ func (c *cluster) work(effect planner.RunAction) *run {
 	return r
 }
 
-func (c *cluster) maintain(m *machine, fate fate, run planner.RunAction) {
+func (c *cluster) maintain(m *machine, fate fate, run effect.RunAction) {
 	install := func() {
 		c.editNode(m.name, func(node *inventory.Node) { node.Ready, node.KernelVersion = node.Ready && fate != breaks, newKernel })
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const (
@@ -90,8 +90,8 @@ func (w *world) publishAny(id string) {
 }
 
 // upgrade is what a release's action does to a control plane, or to a kubelet.
-func (c *cluster) upgrade(effect planner.RunAction) {
-	if task := effect.Task; task.Run.Action == upgradeHook && task.Node == "" {
+func (c *cluster) upgrade(e effect.RunAction) {
+	if task := e.Task; task.Run.Action == upgradeHook && task.Node == "" {
 		c.version = task.Run.Parameters["version"]
 		c.after(5*time.Second, c.probe)
 	} else if task.Run.Action == upgradeHook {
@@ -121,7 +121,7 @@ func (c *cluster) sight() *maintenance.Sighting {
 	seen := &maintenance.Sighting{Server: c.version}
 	for _, m := range c.machines {
 		if node := c.truth.Nodes[m.name]; node != nil {
-			seen.Nodes = append(seen.Nodes, maintenance.SightedNode{Name: node.Name, Labels: node.Labels, NodeVersions: planner.Versions(node)})
+			seen.Nodes = append(seen.Nodes, maintenance.SightedNode{Name: node.Name, Labels: node.Labels, NodeVersions: node.Versions()})
 		}
 	}
 	return seen

@@ -7,6 +7,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 // ViolationError is a check that a history broke.
@@ -68,7 +69,7 @@ type (
 	// called is the first call of a run reaching its hook.
 	called struct {
 		c      *cluster
-		effect planner.RunAction
+		effect effect.RunAction
 	}
 	// evicted is a pod, as it was, that Drydock has just told to stop.
 	evicted struct {

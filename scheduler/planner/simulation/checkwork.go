@@ -7,7 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 // requestsSurvive is promise 1. Requests are stored before they are acknowledged, so one can be lost
@@ -71,8 +71,8 @@ func podsLeaveByEviction(k *checker, m moment) error {
 	if !ok {
 		return nil
 	}
-	for _, effect := range pass.result.Effects {
-		removal, ok := effect.(planner.RemovePod)
+	for _, e := range pass.result.Effects {
+		removal, ok := e.(effect.RemovePod)
 		if !ok {
 			continue
 		}

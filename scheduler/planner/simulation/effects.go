@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 // latest bounds how long after its sender has given up a request can still take effect.
@@ -15,20 +15,20 @@ const latest = 20 * time.Second
 
 // start sends an effect on its way. It may be refused, take effect and lose its answer, or take effect
 // long after it has been given up.
-func (l *loop) start(effect planner.Effect) {
-	c, key := l.c, effect.Key()
-	l.outcomes[key] = l.outcomes[key].Started(effect, c.now)
-	if run, isRun := effect.(planner.RunAction); isRun {
+func (l *loop) start(e effect.Effect) {
+	c, key := l.c, e.Key()
+	l.outcomes[key] = l.outcomes[key].Started(e, c.now)
+	if run, isRun := e.(effect.RunAction); isRun {
 		l.call(run)
 		return
 	}
-	request, sent := c.request(effect), c.now
+	request, sent := c.request(e), c.now
 	c.after(c.latency(), func() {
-		answer, node := planner.Answer{Error: "no answer"}, (*inventory.Node)(nil)
-		if _, isEviction := effect.(planner.RemovePod); isEviction {
-			answer = planner.Answer{Eviction: inventory.EvictionAnswer{Verdict: inventory.EvictionFailed, Message: "no answer"}}
+		answer, node := effect.Answer{Error: "no answer"}, (*inventory.Node)(nil)
+		if _, isEviction := e.(effect.RemovePod); isEviction {
+			answer = effect.Answer{Eviction: inventory.EvictionAnswer{Verdict: inventory.EvictionFailed, Message: "no answer"}}
 		}
-		_, isGate := effect.(planner.ReadGate)
+		_, isGate := e.(effect.ReadGate)
 		switch luck := c.rand.Float64(); {
 		case c.down && !isGate || luck < c.trouble/3:
 			c.detail("%s: a request for %v is refused", c.id, key)
@@ -50,47 +50,47 @@ func (l *loop) start(effect planner.Effect) {
 	})
 }
 
-func (l *loop) ended(key planner.Key, answer planner.Answer) {
+func (l *loop) ended(key effect.Key, answer effect.Answer) {
 	l.outcomes[key] = l.outcomes[key].Ended(answer, l.c.now)
 	l.ring()
 }
 
 // request returns what the other side does when the effect reaches it. Its answer may carry a node.
-func (c *cluster) request(effect planner.Effect) func() (planner.Answer, *inventory.Node) {
-	switch effect := effect.(type) {
-	case planner.WriteNode:
-		return func() (planner.Answer, *inventory.Node) { return c.writeNode(effect) }
-	case planner.RemovePod:
-		return func() (planner.Answer, *inventory.Node) {
-			return planner.Answer{Eviction: c.evict(effect.Pod, effect.Force)}, nil
+func (c *cluster) request(e effect.Effect) func() (effect.Answer, *inventory.Node) {
+	switch e := e.(type) {
+	case effect.WriteNode:
+		return func() (effect.Answer, *inventory.Node) { return c.writeNode(e) }
+	case effect.RemovePod:
+		return func() (effect.Answer, *inventory.Node) {
+			return effect.Answer{Eviction: c.evict(e.Pod, e.Force)}, nil
 		}
-	case planner.LookAt:
-		return func() (planner.Answer, *inventory.Node) {
-			look := &inventory.Look{Node: c.truth.Nodes[effect.Node]}
-			if effect.Node == "" {
+	case effect.LookAt:
+		return func() (effect.Answer, *inventory.Node) {
+			look := &inventory.Look{Node: c.truth.Nodes[e.Node]}
+			if e.Node == "" {
 				look.ServerVersion = c.version
 			}
 			if look.Node != nil {
-				look.Pods = slices.Clone(c.truth.PodsOn(effect.Node))
+				look.Pods = slices.Clone(c.truth.PodsOn(e.Node))
 			}
-			return planner.Answer{Look: look}, look.Node
+			return effect.Answer{Look: look}, look.Node
 		}
 	}
 	for _, f := range c.features {
 		if f.request == nil {
 			continue
 		}
-		if request := f.request(c, effect); request != nil {
-			return func() (planner.Answer, *inventory.Node) { return request(), nil }
+		if request := f.request(c, e); request != nil {
+			return func() (effect.Answer, *inventory.Node) { return request(), nil }
 		}
 	}
-	panic(fmt.Sprintf("no feature of the simulation performs a %T", effect))
+	panic(fmt.Sprintf("no feature of the simulation performs a %T", e))
 }
 
-func (c *cluster) writeNode(write planner.WriteNode) (planner.Answer, *inventory.Node) {
+func (c *cluster) writeNode(write effect.WriteNode) (effect.Answer, *inventory.Node) {
 	before := c.truth.Nodes[write.Node.Name]
 	if before == nil || before.Version != write.Node.Version {
-		return planner.Answer{Outdated: true}, nil
+		return effect.Answer{Outdated: true}, nil
 	}
 	after := c.editNode(before.Name, func(node *inventory.Node) {
 		if len(write.Conditions) == 0 {
@@ -104,7 +104,7 @@ func (c *cluster) writeNode(write planner.WriteNode) (planner.Answer, *inventory
 		c.say("%s/%s: %s", c.id, after.Name, describeWrite(before, after))
 	}
 	c.checker.see(written{c: c, before: before, after: after})
-	return planner.Answer{}, after
+	return effect.Answer{}, after
 }
 
 func describeWrite(before, after *inventory.Node) string {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const gateID = "healthy"
@@ -18,16 +18,16 @@ var gates = feature{
 	},
 	disturb: func(c *cluster) { c.setGate(gateID, !c.closedGates[gateID].IsZero()) },
 	heal:    func(c *cluster) { c.setGate(gateID, true) },
-	request: func(c *cluster, effect planner.Effect) func() planner.Answer {
-		read, ours := effect.(planner.ReadGate)
+	request: func(c *cluster, e effect.Effect) func() effect.Answer {
+		read, ours := e.(effect.ReadGate)
 		if !ours {
 			return nil
 		}
-		return func() planner.Answer {
+		return func() effect.Answer {
 			if c.closedGates[read.Gate.ID].IsZero() {
-				return planner.Answer{}
+				return effect.Answer{}
 			}
-			return planner.Answer{Error: "an alert is firing"}
+			return effect.Answer{Error: "an alert is firing"}
 		}
 	},
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 // fleetInterval is longer than the scheduler's, since nothing but the cost of a history depends on it.
@@ -42,16 +44,16 @@ type loop struct {
 	outdated bool
 	// wakeUps counts those that are on their way.
 	wakeUps  int
-	outcomes map[planner.Key]planner.Outcome
-	running  map[planner.Key]bool
-	interest planner.Interest
+	outcomes map[effect.Key]effect.Outcome
+	running  map[effect.Key]bool
+	interest pass.Interest
 	// engaged means that a turn is due or under way, and again that there has been news since it began.
 	engaged, again bool
 	alarm          time.Time
 }
 
 func (c *cluster) startLoop() {
-	c.loop = &loop{c: c, outdated: true, outcomes: map[planner.Key]planner.Outcome{}}
+	c.loop = &loop{c: c, outdated: true, outcomes: map[effect.Key]effect.Outcome{}}
 	if c.trouble == 0 {
 		c.loop.relist()
 		return
@@ -138,15 +140,15 @@ func (l *loop) snapshot() *planner.Snapshot {
 func (l *loop) turn() {
 	c := l.c
 	l.again = false
-	maps.DeleteFunc(l.outcomes, func(_ planner.Key, outcome planner.Outcome) bool { return outcome.Spent(c.now) })
+	maps.DeleteFunc(l.outcomes, func(_ effect.Key, outcome effect.Outcome) bool { return outcome.Spent(c.now) })
 	snapshot := l.snapshot()
 	result := c.plan(snapshot, c.now)
 	c.passes++
 	pass := &planned{c: c, at: c.now, snapshot: snapshot, result: result}
 	c.checker.see(pass)
 	l.interest, l.running = result.Interest, result.Running
-	for _, effect := range result.Effects {
-		l.start(effect)
+	for _, e := range result.Effects {
+		l.start(e)
 	}
 	l.setAlarm(result)
 	if result.Change == nil {
@@ -204,7 +206,7 @@ func (l *loop) resting(result *planner.Result) bool {
 		return false
 	}
 	for _, outcome := range l.outcomes {
-		if _, isRun := outcome.Pending.(planner.RunAction); outcome.Pending != nil && !isRun {
+		if _, isRun := outcome.Pending.(effect.RunAction); outcome.Pending != nil && !isRun {
 			return false
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 // misled plants a bug by showing the planner a changed copy of the rules.
@@ -45,12 +46,12 @@ func tampered(change func(*planner.Snapshot, *planner.Result)) func(*world) {
 	}
 }
 
-func withEffects[E planner.Effect](change func(*E)) func(*world) {
+func withEffects[E effect.Effect](change func(*E)) func(*world) {
 	return tampered(func(_ *planner.Snapshot, result *planner.Result) {
 		for i := range result.Effects {
-			if effect, ok := result.Effects[i].(E); ok {
-				change(&effect)
-				result.Effects[i] = effect
+			if e, ok := result.Effects[i].(E); ok {
+				change(&e)
+				result.Effects[i] = e
 			}
 		}
 	})
@@ -126,20 +127,20 @@ var plantedBugs = []struct {
 	{"the interval is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MinInterval = 0 })},
 	{"approval is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.RequireApproval = false })},
 	{"gates always read open", "startsArePermitted", func(w *world) {
-		w.features = append([]*feature{{request: func(_ *cluster, effect planner.Effect) func() planner.Answer {
-			if _, ok := effect.(planner.ReadGate); !ok {
+		w.features = append([]*feature{{request: func(_ *cluster, e effect.Effect) func() effect.Answer {
+			if _, ok := e.(effect.ReadGate); !ok {
 				return nil
 			}
-			return func() planner.Answer { return planner.Answer{} }
+			return func() effect.Answer { return effect.Answer{} }
 		}}}, w.features...)
 	}},
-	{"pods are deleted", "podsLeaveByEviction", withEffects(func(e *planner.RemovePod) { e.Force = true })},
-	{"the cordon is left", "undoesWhatItDid", withEffects(func(e *planner.WriteNode) {
+	{"pods are deleted", "podsLeaveByEviction", withEffects(func(e *effect.RemovePod) { e.Force = true })},
+	{"the cordon is left", "undoesWhatItDid", withEffects(func(e *effect.WriteNode) {
 		if cordon := e.Patch.Unschedulable; cordon != nil && !*cordon {
 			e.Patch.Unschedulable = nil
 		}
 	})},
-	{"a label is left", "undoesWhatItDid", withEffects(func(e *planner.WriteNode) {
+	{"a label is left", "undoesWhatItDid", withEffects(func(e *effect.WriteNode) {
 		maps.DeleteFunc(e.Patch.Labels, func(_ string, value *string) bool { return value == nil })
 	})},
 	{"a failed node is given back", "verifiedBeforeUncordon", withTasks(func(t *maintenance.Task) {
@@ -160,7 +161,7 @@ var plantedBugs = []struct {
 			}
 		}
 	})},
-	{"Drained is said early", "conditionsAreTrue", withEffects(func(e *planner.WriteNode) {
+	{"Drained is said early", "conditionsAreTrue", withEffects(func(e *effect.WriteNode) {
 		for i := range e.Conditions {
 			if e.Conditions[i].Type == inventory.DrainInProgress {
 				e.Conditions[i].Type = inventory.Drained

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const (
@@ -50,12 +50,12 @@ var heartbeats = feature{
 			}
 		}
 	},
-	request: func(c *cluster, effect planner.Effect) func() planner.Answer {
-		read, ours := effect.(planner.ReadLease)
+	request: func(c *cluster, e effect.Effect) func() effect.Answer {
+		read, ours := e.(effect.ReadLease)
 		if !ours {
 			return nil
 		}
-		return func() planner.Answer { return planner.Answer{Lease: c.lease(c.machine(read.Node))} }
+		return func() effect.Answer { return effect.Answer{Lease: c.lease(c.machine(read.Node))} }
 	},
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 var rewrite = flag.Bool("rewrite", false, "write each scenario's output into its file")
@@ -58,7 +58,7 @@ type scenario struct {
 func play(t *testing.T, text string) string {
 	s := &scenario{t: t, cluster: newWorld(0).addCluster("east")}
 	s.checker.scrutiny = 1
-	s.script = func(planner.RunAction) (next fate) {
+	s.script = func(effect.RunAction) (next fate) {
 		if len(s.fates) == 0 {
 			return succeeds
 		}

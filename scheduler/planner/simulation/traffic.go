@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const (
@@ -35,7 +35,7 @@ type feature struct {
 	// attend is what a person does about a window that waits, after the storm.
 	attend func(*world, *record)
 	// request is called as an effect is sent. It returns what happens on arrival, or nil for another's effect.
-	request func(*cluster, planner.Effect) func() planner.Answer
+	request func(*cluster, effect.Effect) func() effect.Answer
 }
 
 func features() []*feature {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const installation = "sim"
@@ -34,8 +35,8 @@ type world struct {
 	// closedGates has the time at which each closed gate closed.
 	closedGates map[string]time.Time
 	// runs has the actions that have been called, and script decides how a new one goes.
-	runs   map[planner.Key]*run
-	script func(planner.RunAction) fate
+	runs   map[effect.Key]*run
+	script func(effect.RunAction) fate
 
 	// trouble is the chance that one request meets a fault. While it is zero, all delays are fixed.
 	trouble float64
@@ -51,8 +52,8 @@ type world struct {
 func newWorld(seed uint64) *world {
 	w := &world{
 		now: epoch, rand: rand.New(rand.NewPCG(seed, 0)), plan: planner.Plan, features: features(),
-		closedGates: map[string]time.Time{}, runs: map[planner.Key]*run{},
-		script: func(planner.RunAction) fate { return succeeds },
+		closedGates: map[string]time.Time{}, runs: map[effect.Key]*run{},
+		script: func(effect.RunAction) fate { return succeeds },
 	}
 	w.store, w.checker = newStore(w), newChecker(w)
 	w.desk = desk{world: w, next: (*maintenance.Release).Next}

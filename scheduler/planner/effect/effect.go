@@ -1,0 +1,120 @@
+// Package effect has what a plan asks to be done outside the database, and what becomes of it.
+package effect
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/drydock-k8s/drydock/internal/inventory"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+)
+
+// Key names an effect. Only one effect with a given key is under way at a time.
+type Key struct {
+	Kind, ID string
+}
+
+// Effect is something to do outside the database. Each is bounded in time and safe to repeat.
+type Effect interface {
+	Key() Key
+}
+
+// WriteNode patches a node, or sets its conditions if there are any. It is guarded by Node's version.
+type WriteNode struct {
+	Node       *inventory.Node
+	Patch      inventory.NodePatch
+	Conditions []inventory.Condition
+	// Background means that no work waits for it.
+	Background bool
+	// Event, if set, is left on the node once the write has gone through.
+	Event *inventory.NodeEvent
+}
+
+// RemovePod evicts a pod, or deletes it if Force is set. A Grace of zero keeps the pod's own.
+type RemovePod struct {
+	Pod   *inventory.Pod
+	Grace time.Duration
+	Force bool
+	// BudgetVersion is that of the budget which allowed the eviction.
+	BudgetVersion uint64
+	// Knock marks an eviction that the budget is expected to refuse.
+	Knock bool
+}
+
+// LookAt reads a node and its pods live. Without a node it proves the cluster's credentials.
+type LookAt struct {
+	Node string
+	// Credential keeps the proof of one kubeconfig from counting for the next.
+	Credential string
+}
+
+// ReadLease reads a node's Lease.
+type ReadLease struct {
+	Node string
+}
+
+// RunAction carries out Task.Run. Group names all the nodes that the run is for.
+type RunAction struct {
+	Action *maintenance.Action
+	Window *maintenance.Window
+	Task   *maintenance.Task
+	Group  []string
+}
+
+// FinishRun clears up after a run.
+type FinishRun struct {
+	RunAction
+}
+
+// ReadGate checks a gate for a window.
+type ReadGate struct {
+	Gate   *maintenance.Gate
+	Window *maintenance.Window
+}
+
+// Interval is the pause between readings.
+func (e ReadGate) Interval() time.Duration {
+	return cmp.Or(e.Gate.Interval, maintenance.DefaultGateInterval)
+}
+
+// Replace makes a replacement, or undoes it if it is marked so.
+type Replace struct {
+	Replacement maintenance.Replacement
+}
+
+// RecordEvent leaves a Kubernetes Event on a node.
+type RecordEvent struct {
+	Event inventory.NodeEvent
+}
+
+// Key implements Effect.
+func (e WriteNode) Key() Key { return Key{"node", e.Node.UID} }
+
+// Key implements Effect.
+func (e RemovePod) Key() Key { return Key{"pod", e.Pod.UID} }
+
+// Key implements Effect.
+func (e LookAt) Key() Key { return Key{"look", e.Node + e.Credential} }
+
+// Key implements Effect.
+func (e ReadLease) Key() Key { return Key{"lease", e.Node} }
+
+// Key implements Effect.
+func (e RunAction) Key() Key {
+	return Key{"run", e.Window.UID + "/" + e.Task.ID + "/" + strconv.Itoa(e.Task.Run.Number)}
+}
+
+// Key implements Effect.
+func (e FinishRun) Key() Key { return Key{"finish", e.RunAction.Key().ID} }
+
+// Key implements Effect. A gate that has been edited has to be read anew.
+func (e ReadGate) Key() Key {
+	return Key{"gate", e.Window.UID + "/" + e.Gate.ID + "/" + strconv.FormatInt(e.Gate.Version, 10)}
+}
+
+// Key implements Effect.
+func (e Replace) Key() Key { return Key{"replace", e.Replacement.PodUID} }
+
+// Key implements Effect.
+func (e RecordEvent) Key() Key { return Key{"event", e.Event.NodeUID + "/" + e.Event.Reason} }
