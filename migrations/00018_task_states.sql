@@ -22,3 +22,9 @@ UPDATE tasks SET data = ((data - 'overran') #- '{drain,volumesLeft}' #- '{drain,
 
 UPDATE windows SET status = jsonb_set(status #- '{rollout,hold}', '{rollout,halt}', status #> '{rollout,hold}')
 WHERE status -> 'rollout' ? 'hold';
+
+-- The index must have the very expression that the filter on a task's action has.
+DROP INDEX tasks_by_action;
+CREATE INDEX tasks_by_action ON tasks (
+    (CASE WHEN data -> 'run' ? 'result' OR data #>> '{run,state}' = 'Closed' THEN '' ELSE coalesce(data #>> '{run,action}', '') END),
+    (window_id || '/' || id));
