@@ -80,7 +80,8 @@ func (p *planning) reportLongWaits(w *pass.Window) {
 		}
 	}
 	if len(long) > 0 {
-		event := w.Event(maintenance.WindowBlocked, "Blocked for over "+blockedTooLong.String()+". "+pass.Summarize(long))
+		event := w.Event(maintenance.WindowBlocked,
+			"Blocked for over "+blockedTooLong.String()+". "+pass.Summarize(long))
 		event.Cluster, event.Node, w.Share.BlockedReported = p.Cluster.ID, long[0].Node, p.Now
 		p.Record(event)
 	}

@@ -19,18 +19,30 @@ func TestWithNoSettingsANodeMustBeNoWorseThanBefore(t *testing.T) {
 		before, after func(*inventory.Node, *inv)
 		want          string
 	}{
-		"nothing changes":           {},
-		"a DaemonSet's pod is gone": {after: func(_ *inventory.Node, i *inv) { i.DeletePod("sys", "cni-1") }, want: "sys/cni"},
-		"it was never ready":        {before: func(_ *inventory.Node, i *inv) { i.Pod("sys", "cni-1").Ready = false }},
+		"nothing changes": {},
+		"a DaemonSet's pod is gone": {
+			after: func(_ *inventory.Node, i *inv) { i.DeletePod("sys", "cni-1") }, want: "sys/cni",
+		},
+		"it was never ready": {before: func(_ *inventory.Node, i *inv) { i.Pod("sys", "cni-1").Ready = false }},
 		"the DaemonSet is deleted": {after: func(_ *inventory.Node, i *inv) {
 			i.DeletePod("sys", "cni-1")
 			i.DaemonSets = map[string]*inventory.DaemonSet{}
 		}},
 		"its status predates a boot": {after: func(n *inventory.Node, _ *inv) { n.BootID = "newer" }, want: "sys/cni"},
-		"a GPU is missing":           {after: func(n *inventory.Node, _ *inv) { n.Allocatable = map[string]int64{"nvidia.com/gpu": 3} }, want: "nvidia.com/gpu is 3 and was 4"},
-		"it has less memory":         {after: func(n *inventory.Node, _ *inv) { n.Allocatable = map[string]int64{"nvidia.com/gpu": 4, "memory": 50} }},
-		"there is new pressure":      {after: func(n *inventory.Node, _ *inv) { n.Raised = []string{"DiskPressure"} }, want: "DiskPressure"},
-		"the pressure is old":        {before: func(n *inventory.Node, _ *inv) { n.Raised = []string{"DiskPressure"} }},
+		"a GPU is missing": {
+			after: func(n *inventory.Node, _ *inv) {
+				n.Allocatable = map[string]int64{"nvidia.com/gpu": 3}
+			}, want: "nvidia.com/gpu is 3 and was 4",
+		},
+		"it has less memory": {
+			after: func(n *inventory.Node, _ *inv) {
+				n.Allocatable = map[string]int64{"nvidia.com/gpu": 4, "memory": 50}
+			},
+		},
+		"there is new pressure": {
+			after: func(n *inventory.Node, _ *inv) { n.Raised = []string{"DiskPressure"} }, want: "DiskPressure",
+		},
+		"the pressure is old": {before: func(n *inventory.Node, _ *inv) { n.Raised = []string{"DiskPressure"} }},
 		"a pool is published smaller": {
 			before: func(_ *inventory.Node, i *inv) {
 				i.Devices.Put(inventory.DeviceSlice{Name: "a", Node: "n", Driver: "gpu", Devices: 8})
@@ -56,7 +68,8 @@ func TestWithNoSettingsANodeMustBeNoWorseThanBefore(t *testing.T) {
 			checked.Alive = maintenance.Alive{BootID: node.BootID, Since: now}
 			verifier.Passes(checked)
 			got := pass.Summarize(checked.Blocked)
-			if passes := readyOnly || tc.want == ""; passes != (got == "") || !passes && !strings.Contains(got, tc.want) {
+			passes := readyOnly || tc.want == ""
+			if passes != (got == "") || !passes && !strings.Contains(got, tc.want) {
 				t.Errorf("%s, readyOnly %t: the node waits with %q", name, readyOnly, got)
 			}
 		}

@@ -31,7 +31,8 @@ func drainOf(t *testing.T, window, policy m.DrainSpec, apps ...string) *draining
 	s.Rules.Clusters = map[string]*m.Cluster{"east": s.Cluster}
 	for _, app := range apps {
 		s.Inventory.PutPod(&inventory.Pod{
-			Namespace: app, Name: app, UID: app, Node: "n", Ready: true, Critical: app == "dns", Owner: inventory.Owner{Kind: "ReplicaSet", Name: app},
+			Namespace: app, Name: app, UID: app, Node: "n", Ready: true, Critical: app == "dns",
+			Owner: inventory.Owner{Kind: "ReplicaSet", Name: app},
 		})
 	}
 	return &draining{t, s, now}
@@ -81,9 +82,11 @@ func TestAWindowsGroupsOnlyDivideThoseOfItsPolicy(t *testing.T) {
 
 func TestAWindowCannotLeaveWhatItsPolicyWaitsFor(t *testing.T) {
 	t.Parallel()
-	d := drainOf(t, m.DrainSpec{Leave: apps("training", "logs")}, m.DrainSpec{WaitFor: apps("training")}, "training", "logs")
+	d := drainOf(t, m.DrainSpec{Leave: apps("training", "logs")}, m.DrainSpec{WaitFor: apps("training")}, "training",
+		"logs")
 	d.after(0, "")
-	if b := d.task().Blockers; len(b) != 1 || b[0].Reason != m.WaitingForPod || !strings.Contains(b[0].Message, "training") {
+	b := d.task().Blockers
+	if len(b) != 1 || b[0].Reason != m.WaitingForPod || !strings.Contains(b[0].Message, "training") {
 		t.Errorf("the blockers are %+v, want a wait for training", b)
 	}
 }
@@ -97,7 +100,9 @@ func TestAWindowCannotHastenItsPolicysDeleting(t *testing.T) {
 
 func TestDeletingStopsWhenItIsNoLongerAskedFor(t *testing.T) {
 	t.Parallel()
-	for want, edit := range map[string]m.DrainSpec{"": {Timeout: time.Minute}, "evict web": {Timeout: time.Hour, DeleteAfterTimeout: true}} {
+	for want, edit := range map[string]m.DrainSpec{
+		"": {Timeout: time.Minute}, "evict web": {Timeout: time.Hour, DeleteAfterTimeout: true},
+	} {
 		d := drainOf(t, m.DrainSpec{Timeout: time.Minute, DeleteAfterTimeout: true}, m.DrainSpec{}, "web")
 		d.after(time.Minute, "delete web")
 		d.Work[0].Window.Spec.Drain = edit
@@ -107,7 +112,9 @@ func TestDeletingStopsWhenItIsNoLongerAskedFor(t *testing.T) {
 
 func TestPodsThatOutlastTheirWaitAreEvictedBeforeTheyAreDeleted(t *testing.T) {
 	t.Parallel()
-	d := drainOf(t, m.DrainSpec{Timeout: time.Minute, WaitTimeout: time.Hour, WaitFor: apps("training"), DeleteAfterTimeout: true}, m.DrainSpec{}, "training", "dns")
+	d := drainOf(t, m.DrainSpec{
+		Timeout: time.Minute, WaitTimeout: time.Hour, WaitFor: apps("training"), DeleteAfterTimeout: true,
+	}, m.DrainSpec{}, "training", "dns")
 	d.after(0, "")
 	d.after(time.Hour, "evict training")
 	d.after(time.Minute, "delete training")
@@ -129,7 +136,8 @@ func TestTheWaitForPodsRunsOnWhileTheNodeIsKeptCordoned(t *testing.T) {
 		}
 		d.after(0, "")
 		if d.after(time.Hour, ""); d.task().Outcome != outcome {
-			t.Errorf("a day after a drain that went through %v, the outcome is %q, want %q", stages, d.task().Outcome, outcome)
+			t.Errorf("a day after a drain that went through %v, the outcome is %q, want %q", stages, d.task().Outcome,
+				outcome)
 		}
 	}
 }
@@ -139,7 +147,10 @@ func TestThePodOfACustomDaemonSetStays(t *testing.T) {
 	d := drainOf(t, m.DrainSpec{EvictUnmanaged: true}, m.DrainSpec{})
 	d.Inventory.DaemonSets = map[string]*inventory.DaemonSet{"cni": {}}
 	for _, name := range []string{"custom", "orphan"} {
-		d.Inventory.PutPod(&inventory.Pod{Namespace: "sys", Name: name, UID: name, Node: "n", Owner: inventory.Owner{Kind: "DaemonSet", UID: name, Custom: name == "custom"}})
+		d.Inventory.PutPod(&inventory.Pod{
+			Namespace: "sys", Name: name, UID: name, Node: "n",
+			Owner: inventory.Owner{Kind: "DaemonSet", UID: name, Custom: name == "custom"},
+		})
 	}
 	d.after(0, "evict orphan")
 }
@@ -147,9 +158,12 @@ func TestThePodOfACustomDaemonSetStays(t *testing.T) {
 func TestCriticalPodsWaitOnlyWhileTheOthersMove(t *testing.T) {
 	t.Parallel()
 	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{}, "dns", "storage")
-	d.Inventory.PutBudget(&inventory.Budget{Namespace: "storage", Name: "storage", Selector: labels.Everything(), Expected: 2, Healthy: 1, Desired: 1})
+	d.Inventory.PutBudget(&inventory.Budget{
+		Namespace: "storage", Name: "storage", Selector: labels.Everything(), Expected: 2, Healthy: 1, Desired: 1,
+	})
 	d.after(0, "")
-	if got := pass.Summarize(d.task().Blockers); !strings.Contains(got, "dns/dns is critical, so it goes after storage/storage") {
+	if got := pass.Summarize(d.task().Blockers); !strings.Contains(got,
+		"dns/dns is critical, so it goes after storage/storage") {
 		t.Errorf("the task waits with %q", got)
 	}
 	d.after(5*time.Second, "evict dns")
@@ -166,7 +180,10 @@ func TestAJobLosesNoMorePodsThanItCanSpare(t *testing.T) {
 		d := drainOf(t, m.DrainSpec{}, m.DrainSpec{})
 		d.Inventory.Jobs = jobs
 		for i, name := range []string{"a", "b"} {
-			d.Inventory.PutPod(&inventory.Pod{Name: name, UID: name, Node: "n", RunsToEnd: true, IndexFailures: int32(i), Owner: inventory.Owner{Kind: "Job", UID: "job"}})
+			d.Inventory.PutPod(&inventory.Pod{
+				Name: name, UID: name, Node: "n", RunsToEnd: true, IndexFailures: int32(i),
+				Owner: inventory.Owner{Kind: "Job", UID: "job"},
+			})
 		}
 		d.after(0, strings.TrimSpace(want))
 	}
@@ -177,7 +194,10 @@ func TestAScaledUpDeploymentFromAnEarlierReleaseIsScaledBack(t *testing.T) {
 	d := drainOf(t, m.DrainSpec{ReplaceFirst: true}, m.DrainSpec{}, "web")
 	d.task().Drain.Replacements = []m.Replacement{{Namespace: "web", Deployment: "web", Pod: "web", PodUID: "web"}}
 	d.after(0, "")
-	if !slices.ContainsFunc(Plan(d.Snapshot, d.now).Effects, func(e effect.Effect) bool { r, ok := e.(effect.Replace); return ok && r.Replacement.Undoing }) {
+	if !slices.ContainsFunc(Plan(d.Snapshot, d.now).Effects, func(e effect.Effect) bool {
+		r, ok := e.(effect.Replace)
+		return ok && r.Replacement.Undoing
+	}) {
 		t.Errorf("nothing undoes %+v", d.task().Drain.Replacements)
 	}
 }
@@ -186,7 +206,10 @@ func TestAPodThatCouldNeverStartIsNotWaitedFor(t *testing.T) {
 	t.Parallel()
 	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{})
 	d.Inventory.Jobs = map[string]inventory.Job{"job": {}}
-	d.Inventory.PutPod(&inventory.Pod{Name: "hook", UID: "1", Node: "n", CreateTime: d.now, Pending: true, CannotStart: true, Owner: inventory.Owner{Kind: "Job", UID: "job"}})
+	d.Inventory.PutPod(&inventory.Pod{
+		Name: "hook", UID: "1", Node: "n", CreateTime: d.now, Pending: true, CannotStart: true,
+		Owner: inventory.Owner{Kind: "Job", UID: "job"},
+	})
 	d.after(0, "")
 	d.after(drain.MaxStartUp, "evict hook")
 }

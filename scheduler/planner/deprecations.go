@@ -39,8 +39,10 @@ func Deprecated(cluster *maintenance.Cluster, found *inventory.Deprecations) []m
 		}
 		all = append(all, maintenance.Recommendation{
 			Reason: maintenance.DeprecatedAPI, Severity: severity, Subject: api.Subject(),
-			Message: fmt.Sprintf("The deprecated %s of %s has been requested since the API server started. %s", api.Resource, api.GroupVersion, fate),
-			Fix:     "Find its callers by the annotation k8s.io/deprecated in the audit log, and move them to its successor.",
+			Message: fmt.Sprintf("The deprecated %s of %s has been requested since the API server started. %s",
+				api.Resource, api.GroupVersion, fate),
+			Fix: "Find its callers by the annotation k8s.io/deprecated in the audit log, and move them to its " +
+				"successor.",
 		})
 	}
 	return all

@@ -14,9 +14,13 @@ import (
 func TestABudgetThatCountsACutOffEvictionIsExplained(t *testing.T) {
 	y := newYard(t)
 	y.Inventory.PutBudget(&inventory.Budget{
-		Namespace: "shop", Name: "web", Selector: labels.Everything(), Expected: 2, Desired: 1, Healthy: 1, Disrupted: []string{"web-0"},
+		Namespace: "shop", Name: "web", Selector: labels.Everything(), Expected: 2, Desired: 1, Healthy: 1,
+		Disrupted: []string{"web-0"},
 	})
-	y.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-0", UID: "1", Node: "a1", Ready: true, Owner: inventory.Owner{Kind: "StatefulSet", Name: "web"}})
+	y.Inventory.PutPod(&inventory.Pod{
+		Namespace: "shop", Name: "web-0", UID: "1", Node: "a1", Ready: true,
+		Owner: inventory.Owner{Kind: "StatefulSet", Name: "web"},
+	})
 	window := y.book("w", m.WindowSpec{Nodes: []string{"a1"}}).Window
 
 	findings := planner.Preflight(&y.Snapshot, window, y.now).Findings

@@ -23,7 +23,9 @@ func NodeStatuses(s *Snapshot, now time.Time) []maintenance.NodeStatus {
 			if node == nil || node.UID != task.NodeUID || task.Stage == maintenance.Done {
 				continue
 			}
-			if other := work[task.Node]; other.task == nil || task.Holds() || !other.task.Holds() && w.Window.Spec.StartTime.Before(other.window.Spec.StartTime) {
+			other := work[task.Node]
+			if other.task == nil || task.Holds() ||
+				!other.task.Holds() && w.Window.Spec.StartTime.Before(other.window.Spec.StartTime) {
 				work[task.Node] = nodeWork{w.Window, task}
 			}
 		}
@@ -32,7 +34,8 @@ func NodeStatuses(s *Snapshot, now time.Time) []maintenance.NodeStatus {
 	for name, node := range s.Inventory.Nodes {
 		status := describeNode(s.Cluster.ID, node)
 		v := classify(node, work[name], marks.ShutdownReported(s.Shutdowns[name], node, now))
-		status.State, status.Owner, status.Message = v.state, maintenance.Shorten(v.owner, 200), maintenance.Shorten(strings.TrimSpace(v.message), 600)
+		status.State, status.Owner, status.Message = v.state, maintenance.Shorten(v.owner, 200),
+			maintenance.Shorten(strings.TrimSpace(v.message), 600)
 		if task := work[name].task; task != nil {
 			status.Task = task.Name()
 		}
@@ -45,12 +48,15 @@ func NodeStatuses(s *Snapshot, now time.Time) []maintenance.NodeStatus {
 func describeNode(cluster string, node *inventory.Node) maintenance.NodeStatus {
 	short := func(text string) string { return maintenance.Shorten(text, 300) }
 	status := maintenance.NodeStatus{
-		Cluster: cluster, Node: node.Name, Zone: node.Labels[corev1.LabelTopologyZone], Ready: node.Ready, Unschedulable: node.Unschedulable,
-		KubeletVersion: short(node.KubeletVersion), KernelVersion: short(node.KernelVersion), BootID: short(node.BootID),
+		Cluster: cluster, Node: node.Name, Zone: node.Labels[corev1.LabelTopologyZone], Ready: node.Ready,
+		Unschedulable:  node.Unschedulable,
+		KubeletVersion: short(node.KubeletVersion), KernelVersion: short(node.KernelVersion),
+		BootID: short(node.BootID),
 	}
 	for _, c := range node.Conditions {
 		status.Conditions = append(status.Conditions, maintenance.NodeCondition{
-			Type: string(c.Type), Status: short(string(c.Status)), Reason: short(c.Reason), Message: short(c.Message), Since: c.Since, Writer: short(c.Writer),
+			Type: string(c.Type), Status: short(string(c.Status)), Reason: short(c.Reason), Message: short(c.Message),
+			Since: c.Since, Writer: short(c.Writer),
 		})
 	}
 	return status
@@ -77,7 +83,8 @@ func classify(node *inventory.Node, work nodeWork, reported bool) verdict {
 		v = otherWork(node)
 	}
 	failed := work.task != nil && work.task.Stage == maintenance.Stuck
-	if shutdown := node.Condition(inventory.ShutdownInProgress); !failed && (reported || shutdown.True() || node.KubeletShuttingDown()) {
+	shutdown := node.Condition(inventory.ShutdownInProgress)
+	if !failed && (reported || shutdown.True() || node.KubeletShuttingDown()) {
 		// An owner says that the shutdown is someone's work, which a drain under way does not explain.
 		if !v.excused {
 			v.owner = ""
@@ -87,17 +94,32 @@ func classify(node *inventory.Node, work nodeWork, reported bool) verdict {
 	planned := node.Condition(inventory.MaintenancePlanned)
 	switch {
 	case !node.Ready && failed:
-		return verdict{state: maintenance.NodeUnexpectedlyDown, owner: v.owner, message: "The node is not Ready, and its task has failed. " + work.task.Message}
+		return verdict{
+			state: maintenance.NodeUnexpectedlyDown, owner: v.owner,
+			message: "The node is not Ready, and its task has failed. " + work.task.Message,
+		}
 	case !node.Ready && !v.excused:
-		return verdict{state: maintenance.NodeUnexpectedlyDown, message: "The node is not Ready, and no work explains it. " + node.NotReadyMessage}
+		return verdict{
+			state:   maintenance.NodeUnexpectedlyDown,
+			message: "The node is not Ready, and no work explains it. " + node.NotReadyMessage,
+		}
 	case v.state != "":
 		return v
 	case node.Unschedulable:
-		return verdict{state: maintenance.NodeCordoned, owner: node.CordonedBy, message: "The node is cordoned, and no task or condition says why."}
+		return verdict{
+			state: maintenance.NodeCordoned, owner: node.CordonedBy,
+			message: "The node is cordoned, and no task or condition says why.",
+		}
 	case work.task != nil && work.task.Stage == maintenance.Waiting:
-		return verdict{state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " + maintenance.Stamp(work.window.Spec.StartTime) + ". " + pass.Summarize(work.task.Blockers)}
+		return verdict{
+			state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " +
+				maintenance.Stamp(work.window.Spec.StartTime) + ". " + pass.Summarize(work.task.Blockers),
+		}
 	case planned.Theirs() && planned.True():
-		return verdict{state: maintenance.NodePlanned, owner: planned.Writer, message: cmp.Or(planned.Message, "Another tool has planned work.")}
+		return verdict{
+			state: maintenance.NodePlanned, owner: planned.Writer,
+			message: cmp.Or(planned.Message, "Another tool has planned work."),
+		}
 	default:
 		return verdict{state: maintenance.NodeHealthy}
 	}
@@ -127,7 +149,8 @@ func ourWork(node *inventory.Node, work nodeWork) verdict {
 		v.state, v.message = maintenance.NodeDrained, "The node is empty, and waits for its action."
 	default:
 		// A repair expects a broken node. Any other drain still has pods to lose.
-		v.state, v.message, v.excused = maintenance.NodeDraining, "The node's pods are leaving.", work.window.Spec.ChangeType.Urgent()
+		v.state, v.message, v.excused = maintenance.NodeDraining, "The node's pods are leaving.",
+			work.window.Spec.ChangeType.Urgent()
 	}
 	if len(task.Blockers) > 0 && task.Stage != maintenance.Stuck {
 		if v.state == maintenance.NodeDraining {
@@ -152,7 +175,10 @@ func otherWork(node *inventory.Node) verdict {
 		if !c.True() || !c.Theirs() && node.Claim == nil {
 			continue
 		}
-		v := verdict{state: sign.state, owner: c.Writer, message: cmp.Or(c.Message, string(c.Type)+" is True."), excused: sign.state != maintenance.NodeDraining}
+		v := verdict{
+			state: sign.state, owner: c.Writer, message: cmp.Or(c.Message, string(c.Type)+" is True."),
+			excused: sign.state != maintenance.NodeDraining,
+		}
 		if !c.Theirs() {
 			v.owner = "windows/" + node.Claim.Window
 		}

@@ -16,7 +16,9 @@ func Notices(rules []maintenance.NoticeRule, inv *inventory.Inventory) []mainten
 	for i := range rules {
 		for _, node := range inv.Nodes {
 			if stamp, marked := noticeStamp(&rules[i], node); marked {
-				notices = append(notices, maintenance.Notice{Node: node.Name, Mark: rules[i].Mark(), Stamp: node.UID + " " + stamp})
+				notices = append(notices, maintenance.Notice{
+					Node: node.Name, Mark: rules[i].Mark(), Stamp: node.UID + " " + stamp,
+				})
 			}
 		}
 	}

@@ -20,7 +20,8 @@ func (y *yard) crowd(nodes int) {
 	y.Inventory = inventory.New()
 	for i := range nodes {
 		y.Inventory.PutNode(&inventory.Node{
-			Name: nodeName(i), UID: nodeName(i), Ready: true, Labels: map[string]string{m.DefaultTopologyKey: fmt.Sprint(i % 3)},
+			Name: nodeName(i), UID: nodeName(i), Ready: true,
+			Labels:     map[string]string{m.DefaultTopologyKey: fmt.Sprint(i % 3)},
 			Conditions: []inventory.Condition{{Type: inventory.MaintenancePlanned, Status: corev1.ConditionTrue}},
 		})
 	}
@@ -28,11 +29,13 @@ func (y *yard) crowd(nodes int) {
 		namespace, app := fmt.Sprint("team-", i/100), fmt.Sprint("app-", i/10)
 		if i%10 == 0 {
 			y.Inventory.PutBudget(&inventory.Budget{
-				Namespace: namespace, Name: app, Selector: labels.SelectorFromSet(labels.Set{"app": app}), Expected: 10, Healthy: 10, Desired: 9, Allowed: 1,
+				Namespace: namespace, Name: app, Selector: labels.SelectorFromSet(labels.Set{"app": app}), Expected: 10,
+				Healthy: 10, Desired: 9, Allowed: 1,
 			})
 		}
 		y.Inventory.PutPod(&inventory.Pod{
-			Namespace: namespace, Name: fmt.Sprint("pod-", i), UID: fmt.Sprint(i), Node: nodeName(i % nodes), Ready: true,
+			Namespace: namespace, Name: fmt.Sprint("pod-", i), UID: fmt.Sprint(i), Node: nodeName(i % nodes),
+			Ready:  true,
 			Labels: inventory.Labels{{Key: "app", Value: app}}, Owner: inventory.Owner{Kind: "ReplicaSet", Name: app},
 		})
 	}
@@ -53,7 +56,8 @@ func TestANodeFarBackInTheQueueIsExaminedBeforeItStarts(t *testing.T) {
 	}
 }
 
-// BenchmarkFirstPass times the costliest pass of a window on 5,000 nodes and 150,000 pods: the one that fills all its slots.
+// BenchmarkFirstPass times the costliest pass of a window on 5,000 nodes and 150,000 pods: the one that fills all its
+// slots.
 func BenchmarkFirstPass(b *testing.B) {
 	y := newYard(b)
 	y.crowd(5000)

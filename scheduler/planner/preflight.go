@@ -21,7 +21,9 @@ const (
 // Preflight reports what a window would meet if it started now. It runs the planner's own checks and its own choice of
 // order. Snapshot.Work may hold the window itself and any others.
 func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.Preflight {
-	others := slices.DeleteFunc(slices.Clone(s.Work), func(work *maintenance.Work) bool { return work.Window.ID == w.ID })
+	others := slices.DeleteFunc(slices.Clone(s.Work), func(work *maintenance.Work) bool {
+		return work.Window.ID == w.ID
+	})
 	trial := withTrial(*s, others, w)
 	if trial.Inventory == nil {
 		trial.Unseen = cmp.Or(trial.Unseen, s.Cluster.Status.Error, "it did not answer")
@@ -124,7 +126,8 @@ func (f *preflight) checkRoom(tasks pass.Unit, atOnce int) {
 			homeless[blocker.Node] = append(homeless[blocker.Node], blocker)
 		}
 		for _, t := range u {
-			// A window that waits for room takes fewer nodes at once, so only a node that does not fit alone is blocked.
+			// A window that waits for room takes fewer nodes at once, so only a node that does not fit alone is
+			// blocked.
 			blocking := len(homeless[t.Node]) > 0 && t.Criteria().WaitForRoom &&
 				(f.window.Course.Grouped || len(f.drainer.Homeless(pass.Unit{t}, nil)) > 0)
 			if f.add(blocking, t.Node, homeless[t.Node]...); blocking {

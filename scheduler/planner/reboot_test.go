@@ -16,7 +16,11 @@ func TestRebootThatBeginsUnseenStillReboots(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	s, node, _ := oneTask(maintenance.WindowSpec{Action: maintenance.ActionReboot}, maintenance.Acting, now)
-	s.Rules.Actions = map[string]*maintenance.Action{maintenance.ActionReboot: {Meta: maintenance.Meta{ID: maintenance.ActionReboot}, RestartsNode: maintenance.RestartsAlways}}
+	s.Rules.Actions = map[string]*maintenance.Action{
+		maintenance.ActionReboot: {
+			Meta: maintenance.Meta{ID: maintenance.ActionReboot}, RestartsNode: maintenance.RestartsAlways,
+		},
+	}
 	inv, tasks := s.Inventory, s.Work[0].Tasks
 	plan := func() (runs bool) {
 		result := Plan(s, now)
@@ -41,9 +45,13 @@ func TestAHookThatAlwaysRestartsIsNotBelievedWithoutANewBootID(t *testing.T) {
 	now := time.Now()
 	s, node, task := oneTask(maintenance.WindowSpec{Action: "cycle"}, maintenance.Acting, now)
 	s.Rules.Actions = map[string]*maintenance.Action{"cycle": {RestartsNode: maintenance.RestartsAlways}}
-	task.Run = maintenance.Run{Number: 1, Step: maintenance.Step{Action: "cycle", Phase: maintenance.PhaseMain}, BootID: node.BootID, Deadline: now.Add(time.Hour), Result: &maintenance.Result{}}
+	task.Run = maintenance.Run{
+		Number: 1, Step: maintenance.Step{Action: "cycle", Phase: maintenance.PhaseMain}, BootID: node.BootID,
+		Deadline: now.Add(time.Hour), Result: &maintenance.Result{},
+	}
 	task = Plan(s, now).Change.Windows[0].Tasks[0].After
-	if got := pass.Summarize(task.Blockers); task.Stage != maintenance.Checking || !strings.Contains(got, "boot ID has not changed") {
+	got := pass.Summarize(task.Blockers)
+	if task.Stage != maintenance.Checking || !strings.Contains(got, "boot ID has not changed") {
 		t.Errorf("the task is %s, and waits with %q", task.Stage, got)
 	}
 }

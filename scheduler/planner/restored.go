@@ -14,7 +14,9 @@ func (p *planning) afterRestore() *Result {
 	blocker, result := rules.Restored(), &Result{}
 	blocker.Since = p.Now
 	for _, w := range p.Windows {
-		if !slices.ContainsFunc(w.Share.Blockers, func(b maintenance.Blocker) bool { return b.Reason == blocker.Reason }) {
+		if !slices.ContainsFunc(w.Share.Blockers, func(b maintenance.Blocker) bool {
+			return b.Reason == blocker.Reason
+		}) {
 			w.Share.Blockers, w.Share.TaskBlockers = []maintenance.Blocker{*blocker}, nil
 			p.Change.Windows = append(p.Change.Windows, maintenance.WindowChange{From: w.Stored, Share: new(w.Share)})
 			result.Change = p.Change

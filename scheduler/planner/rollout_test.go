@@ -31,11 +31,17 @@ func TestAControlPlaneThatHasMovedOnIsNotTakenBack(t *testing.T) {
 		work.Window.Control = (&m.Release{Spec: m.ReleaseSpec{Version: "1.33.5"}}).Control(&work.Window.Spec)
 		y.plan()
 		y.plan()
-		look := y.last.Effects[slices.IndexFunc(y.last.Effects, func(e effect.Effect) bool { _, looks := e.(effect.LookAt); return looks })]
+		look := y.last.Effects[slices.IndexFunc(y.last.Effects, func(e effect.Effect) bool {
+			_, looks := e.(effect.LookAt)
+			return looks
+		})]
 		answer := effect.Answer{Look: &inventory.Look{ServerVersion: server}}
-		y.Outcomes = map[effect.Key]effect.Outcome{look.Key(): effect.Outcome{}.Started(look, y.now).Ended(answer, y.now)}
+		y.Outcomes = map[effect.Key]effect.Outcome{
+			look.Key(): effect.Outcome{}.Started(look, y.now).Ended(answer, y.now),
+		}
 		y.plan()
-		if got, want := work.Tasks[0].State(), map[bool]m.TaskState{true: m.TaskMaintaining, false: m.TaskSkipped}[acts]; got != want {
+		if got, want := work.Tasks[0].State(),
+			map[bool]m.TaskState{true: m.TaskMaintaining, false: m.TaskSkipped}[acts]; got != want {
 			t.Errorf("with the API server at %s the task is %s, want %s", server, got, want)
 		}
 	}
@@ -45,7 +51,10 @@ func TestARollbackLeavesANodeThatLaterWorkHasChanged(t *testing.T) {
 	t.Parallel()
 	y := newYard(t)
 	// The window's own version has been edited since a1 and a2 got theirs, and b1 got a wrong one.
-	work := y.rolledBack(m.WindowSpec{Nodes: []string{"a1", "a2", "b1"}, Verify: m.VerifySpec{KubeletVersion: "1.34.3"}, Steps: []m.Step{{Phase: m.PhaseRollback, Action: m.ActionManual}}})
+	work := y.rolledBack(m.WindowSpec{
+		Nodes: []string{"a1", "a2", "b1"}, Verify: m.VerifySpec{KubeletVersion: "1.34.3"},
+		Steps: []m.Step{{Phase: m.PhaseRollback, Action: m.ActionManual}},
+	})
 	for i, version := range []string{"v1.34.2", "v1.34.4", "v1.34.5"} {
 		work.Tasks[i].Left.Kubelet, y.Inventory.Nodes[work.Tasks[i].Node].KubeletVersion = "v1.34.2", version
 	}
@@ -61,7 +70,11 @@ func TestARollbackLeavesANodeThatLaterWorkHasChanged(t *testing.T) {
 func TestARollbackPassesOverAPoolThatHasBeenRetired(t *testing.T) {
 	t.Parallel()
 	y := newYard(t)
-	work := y.rolledBack(m.WindowSpec{Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.BlueGreen, Provision: m.ActionManual, Retire: m.ActionManual}})
+	work := y.rolledBack(m.WindowSpec{
+		Nodes: []string{"a1"}, Strategy: m.Strategy{
+			Kind: m.BlueGreen, Provision: m.ActionManual, Retire: m.ActionManual,
+		},
+	})
 	work.Tasks[0].Successor = m.Successor{Node: "b1", UID: "b1", State: m.SuccessorVerified}
 	y.plan()
 	if y.holds(""); len(work.Tasks) != 1 || !work.Share.Finished {
@@ -74,7 +87,10 @@ func TestATicketsGateHoldsUpNoRollback(t *testing.T) {
 	for want, gate := range map[string]*m.Gate{"w:a1": {ServiceNow: &m.ServiceNowGate{}}, "": {}} {
 		y := newYard(t)
 		y.Rules.Gates = map[string]*m.Gate{"g": gate}
-		y.rolledBack(m.WindowSpec{Nodes: []string{"a1"}, Gates: []string{"g"}, Steps: []m.Step{{Phase: m.PhaseRollback, Action: m.ActionManual}}})
+		y.rolledBack(m.WindowSpec{
+			Nodes: []string{"a1"}, Gates: []string{"g"},
+			Steps: []m.Step{{Phase: m.PhaseRollback, Action: m.ActionManual}},
+		})
 		y.plan()
 		y.holds(want)
 	}
@@ -85,11 +101,18 @@ func TestASuccessorThatRepelsThePodsIsNotVerified(t *testing.T) {
 	y := newYard(t)
 	dedicated := corev1.Taint{Key: "gpu", Effect: corev1.TaintEffectNoSchedule}
 	y.Inventory.Nodes["a1"].Taints = []corev1.Taint{dedicated}
-	y.Inventory.Nodes["b1"].Taints = []corev1.Taint{dedicated, {Key: "uninitialized", Effect: corev1.TaintEffectNoSchedule}}
-	y.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web", Node: "a1", Owner: inventory.Owner{Kind: "ReplicaSet"}})
-	work := y.book("w", m.WindowSpec{Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.Surge, Provision: m.ActionManual, Retire: m.ActionManual}})
+	y.Inventory.Nodes["b1"].Taints = []corev1.Taint{
+		dedicated, {Key: "uninitialized", Effect: corev1.TaintEffectNoSchedule},
+	}
+	y.Inventory.PutPod(&inventory.Pod{
+		Namespace: "shop", Name: "web", Node: "a1", Owner: inventory.Owner{Kind: "ReplicaSet"},
+	})
+	work := y.book("w", m.WindowSpec{
+		Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.Surge, Provision: m.ActionManual, Retire: m.ActionManual},
+	})
 	work.Share.BeginTime = y.now
-	work.Tasks[0].Stage, work.Tasks[0].StageTime, work.Tasks[0].Successor = m.Joining, y.now, m.Successor{Node: "b1", UID: "b1", State: m.SuccessorOrdered}
+	work.Tasks[0].Stage, work.Tasks[0].StageTime, work.Tasks[0].Successor = m.Joining, y.now,
+		m.Successor{Node: "b1", UID: "b1", State: m.SuccessorOrdered}
 	y.holds("")
 	if b := work.Tasks[0].Blockers; len(b) != 1 || !strings.Contains(b[0].Message, "the taint uninitialized") {
 		t.Errorf("the blockers are %+v", b)

@@ -31,15 +31,18 @@ type yard struct {
 
 func newYard(tb testing.TB) *yard {
 	east := &m.Cluster{Meta: m.Meta{ID: "east"}, Kubeconfig: "old"}
-	y := &yard{TB: tb, now: fridayNoon, Snapshot: planner.Snapshot{Installation: "test", Cluster: east, Inventory: inventory.New(), Rules: &m.Rules{
-		Revision: 1, Clusters: map[string]*m.Cluster{"east": east, "west": {Meta: m.Meta{ID: "west"}}}, Actions: map[string]*m.Action{},
-	}}}
+	y := &yard{TB: tb, now: fridayNoon,
+		Snapshot: planner.Snapshot{Installation: "test", Cluster: east, Inventory: inventory.New(), Rules: &m.Rules{
+			Revision: 1, Clusters: map[string]*m.Cluster{"east": east, "west": {Meta: m.Meta{ID: "west"}}},
+			Actions: map[string]*m.Action{},
+		}}}
 	for _, action := range m.BuiltInActions() {
 		y.Rules.Actions[action.ID] = action
 	}
 	for _, name := range []string{"a1", "a2", "b1", "b2"} {
 		y.Inventory.PutNode(&inventory.Node{
-			Name: name, UID: name, Ready: true, Labels: map[string]string{m.DefaultTopologyKey: name[:1], "rack": name[1:]},
+			Name: name, UID: name, Ready: true,
+			Labels:     map[string]string{m.DefaultTopologyKey: name[:1], "rack": name[1:]},
 			Conditions: []inventory.Condition{{Type: inventory.MaintenancePlanned, Status: corev1.ConditionTrue}},
 		})
 	}
@@ -55,7 +58,8 @@ func (y *yard) policy(p m.Policy) {
 
 func (y *yard) freeze(scope m.ExclusionScope, nodes string) {
 	y.Rules.Exclusions = append(y.Rules.Exclusions, &m.Exclusion{
-		Meta: m.Meta{ID: "x"}, Scope: m.Scope{Clusters: eastOnly.Clusters, NodeSelector: nodes}, Stops: scope, StartTime: fridayNoon, EndTime: fridayNoon.Add(time.Hour),
+		Meta: m.Meta{ID: "x"}, Scope: m.Scope{Clusters: eastOnly.Clusters, NodeSelector: nodes}, Stops: scope,
+		StartTime: fridayNoon, EndTime: fridayNoon.Add(time.Hour),
 	})
 }
 
@@ -66,7 +70,9 @@ func (y *yard) book(id string, spec m.WindowSpec) *m.Work {
 	}
 	spec.Normalize(fridayNoon)
 	window := &m.Window{Meta: m.Meta{ID: id}, UID: id, Spec: spec}
-	work := &m.Work{Window: window, Share: &m.Share{Cluster: "east"}, Tasks: planner.Resolve(window, "east", y.Inventory)}
+	work := &m.Work{
+		Window: window, Share: &m.Share{Cluster: "east"}, Tasks: planner.Resolve(window, "east", y.Inventory),
+	}
 	slices.SortFunc(work.Tasks, func(a, b *m.Task) int { return strings.Compare(a.ID, b.ID) })
 	y.Work = append(y.Work, work)
 	return work
@@ -112,7 +118,9 @@ func (y *yard) holds(want string) {
 
 func (y *yard) waits(work *m.Work, reason m.Reason, words string) {
 	y.Helper()
-	if !slices.ContainsFunc(work.Share.Blockers, func(b m.Blocker) bool { return b.Reason == reason && strings.Contains(b.Message, words) }) {
+	if !slices.ContainsFunc(work.Share.Blockers, func(b m.Blocker) bool {
+		return b.Reason == reason && strings.Contains(b.Message, words)
+	}) {
 		y.Errorf("blockers are %+v, want %s about %q", work.Share.Blockers, reason, words)
 	}
 }
@@ -149,7 +157,8 @@ func TestEachChangeTypeObeysItsRow(t *testing.T) {
 					row.first = ""
 				}
 				y.holds(row.first)
-				permitted := y.Rules.Permitted(y.Cluster, change, recurrence.Interval{Start: y.now, End: y.now.Add(time.Minute)})
+				permitted := y.Rules.Permitted(y.Cluster, change,
+					recurrence.Interval{Start: y.now, End: y.now.Add(time.Minute)})
 				if (len(permitted) == 0) != stopped || work.Window.Spec.Drains() != row.cordons {
 					t.Errorf("permitted time is %v, and draining is %v", permitted, work.Window.Spec.Drains())
 				}
@@ -185,7 +194,9 @@ func TestAnExclusionForSomeNodesLeavesTheRest(t *testing.T) {
 
 func TestOverridesLiftTimeButNoBudgetOrApproval(t *testing.T) {
 	for name, override := range map[string]func(*m.Window){
-		"deadline":  func(w *m.Window) { w.Spec.Deadline, w.Spec.OverrideBefore = fridayNoon.Add(time.Hour), time.Hour },
+		"deadline": func(w *m.Window) {
+			w.Spec.Deadline, w.Spec.OverrideBefore = fridayNoon.Add(time.Hour), time.Hour
+		},
 		"startNow":  func(w *m.Window) { w.Control.StartNow = m.Decision{By: "ops", Time: fridayNoon} },
 		"emergency": func(w *m.Window) { w.Spec.ChangeType = m.Emergency },
 	} {
@@ -214,18 +225,36 @@ func TestBudgets(t *testing.T) {
 	}{
 		"count":      {policy: m.Policy{MaxUnavailable: "3"}, holds: "w:a1 w:a2 w:b1", reason: m.PolicyBudgetFull},
 		"percentage": {policy: m.Policy{MaxUnavailable: "60%"}, holds: "w:a1 w:a2", reason: m.PolicyBudgetFull},
-		"pool":       {policy: m.Policy{Scope: m.Scope{NodeSelector: "rack=1"}, MaxUnavailable: "50%"}, holds: "w:a1 w:a2 w:b2", reason: m.PolicyBudgetFull},
-		"extraSlots": {policy: m.Policy{MaxUnavailable: "1"}, spec: m.WindowSpec{ExtraSlots: 1}, holds: "w:a1 w:a2", reason: m.PolicyBudgetFull},
-		"nodes that are out count, and may go": {
-			policy:  m.Policy{MaxUnavailable: "1"},
-			arrange: func(y *yard) { y.Inventory.Nodes["b1"].Ready, y.Inventory.Nodes["b2"].Unschedulable = false, true },
-			holds:   "w:b1 w:b2", reason: m.PolicyBudgetFull,
+		"pool": {
+			policy: m.Policy{
+				Scope: m.Scope{NodeSelector: "rack=1"}, MaxUnavailable: "50%",
+			}, holds: "w:a1 w:a2 w:b2", reason: m.PolicyBudgetFull,
 		},
-		"zones":      {policy: m.Policy{MaxZones: 1}, holds: "w:a1 w:a2", reason: m.ZoneBudgetFull},
-		"racks":      {policy: m.Policy{MaxZones: 1, TopologyKey: "rack"}, holds: "w:a1 w:b1", reason: m.ZoneBudgetFull},
-		"clusters":   {policy: m.Policy{Scope: fleet, MaxClusters: 1}, arrange: func(y *yard) { y.Busy = []string{"west"} }, reason: m.FleetBudgetFull},
-		"interval":   {policy: m.Policy{MinInterval: time.Minute}, holds: "w:a1", reason: m.MinIntervalPending},
-		"own budget": {policy: m.Policy{MaxUnavailable: "3"}, spec: m.WindowSpec{MaxUnavailable: "1"}, holds: "w:a1", reason: m.WindowBudgetFull},
+		"extraSlots": {
+			policy: m.Policy{MaxUnavailable: "1"}, spec: m.WindowSpec{ExtraSlots: 1}, holds: "w:a1 w:a2",
+			reason: m.PolicyBudgetFull,
+		},
+		"nodes that are out count, and may go": {
+			policy: m.Policy{MaxUnavailable: "1"},
+			arrange: func(y *yard) {
+				y.Inventory.Nodes["b1"].Ready, y.Inventory.Nodes["b2"].Unschedulable = false, true
+			},
+			holds: "w:b1 w:b2", reason: m.PolicyBudgetFull,
+		},
+		"zones": {policy: m.Policy{MaxZones: 1}, holds: "w:a1 w:a2", reason: m.ZoneBudgetFull},
+		"racks": {
+			policy: m.Policy{MaxZones: 1, TopologyKey: "rack"}, holds: "w:a1 w:b1", reason: m.ZoneBudgetFull,
+		},
+		"clusters": {
+			policy: m.Policy{Scope: fleet, MaxClusters: 1}, arrange: func(y *yard) {
+				y.Busy = []string{"west"}
+			}, reason: m.FleetBudgetFull,
+		},
+		"interval": {policy: m.Policy{MinInterval: time.Minute}, holds: "w:a1", reason: m.MinIntervalPending},
+		"own budget": {
+			policy: m.Policy{MaxUnavailable: "3"}, spec: m.WindowSpec{MaxUnavailable: "1"}, holds: "w:a1",
+			reason: m.WindowBudgetFull,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			y := newYard(t)
@@ -288,9 +317,13 @@ func TestRotationEndsOnlyWithANewAndProvenCredential(t *testing.T) {
 	answer := func(a effect.Answer) {
 		t.Helper()
 		y.plan()
-		at := slices.IndexFunc(y.last.Effects, func(e effect.Effect) bool { _, looks := e.(effect.LookAt); return looks })
+		at := slices.IndexFunc(y.last.Effects, func(e effect.Effect) bool {
+			_, looks := e.(effect.LookAt)
+			return looks
+		})
 		if at < 0 || work.Tasks[finish].Stage != m.Announcing {
-			t.Fatalf("the last step is %s with the effects %v, want a live check first", work.Tasks[finish].Stage, y.last.Effects)
+			t.Fatalf("the last step is %s with the effects %v, want a live check first", work.Tasks[finish].Stage,
+				y.last.Effects)
 		}
 		look := y.last.Effects[at]
 		y.Outcomes = map[effect.Key]effect.Outcome{look.Key(): effect.Outcome{}.Started(look, y.now).Ended(a, y.now)}
@@ -317,7 +350,10 @@ func TestControlPlaneWorkGoesOnWithoutTheAPIServer(t *testing.T) {
 	task.Stage, task.Times.Maintain = m.Acting, y.now
 	y.Inventory, y.Unseen = nil, "connection refused"
 	y.plan()
-	if y.plan(); !slices.ContainsFunc(y.last.Effects, func(e effect.Effect) bool { _, runs := e.(effect.RunAction); return runs }) {
+	if y.plan(); !slices.ContainsFunc(y.last.Effects, func(e effect.Effect) bool {
+		_, runs := e.(effect.RunAction)
+		return runs
+	}) {
 		t.Fatalf("the hook is not called: %v", y.last.Effects)
 	}
 	work.Tasks[0].Run.Result = &m.Result{}

@@ -20,15 +20,19 @@ func TestAPolicyForSomeNodesNeedsItsPermissionsOnThose(t *testing.T) {
 func TestWhatStopsAWindowStopsItsNextOrder(t *testing.T) {
 	t.Parallel()
 	for reason, stop := range map[m.Reason]func(*yard, *m.Work){
-		m.WindowIsPaused:    func(_ *yard, work *m.Work) { work.Window.Control.Paused = true },
-		m.ApprovalRequired:  func(y *yard, _ *m.Work) { y.policy(m.Policy{RequireApproval: true}) },
-		m.ClusterPaused:     func(y *yard, _ *m.Work) { y.Cluster.Paused = true },
-		m.MissingPermission: func(y *yard, _ *m.Work) { y.Cluster.Status.MissingPermissions = []m.Permission{m.MayEvict} },
+		m.WindowIsPaused:   func(_ *yard, work *m.Work) { work.Window.Control.Paused = true },
+		m.ApprovalRequired: func(y *yard, _ *m.Work) { y.policy(m.Policy{RequireApproval: true}) },
+		m.ClusterPaused:    func(y *yard, _ *m.Work) { y.Cluster.Paused = true },
+		m.MissingPermission: func(y *yard, _ *m.Work) {
+			y.Cluster.Status.MissingPermissions = []m.Permission{m.MayEvict}
+		},
 		m.ActionUnavailable: func(y *yard, _ *m.Work) { delete(y.Rules.Actions, "retire") },
 	} {
 		y := newYard(t)
 		y.Rules.Actions["retire"] = &m.Action{Meta: m.Meta{ID: "retire"}}
-		work := y.book("w", m.WindowSpec{Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.BlueGreen, Provision: m.ActionManual, Retire: "retire"}})
+		work := y.book("w", m.WindowSpec{
+			Nodes: []string{"a1"}, Strategy: m.Strategy{Kind: m.BlueGreen, Provision: m.ActionManual, Retire: "retire"},
+		})
 		if y.plan(); work.Tasks[0].Stage != m.Provisioning {
 			t.Fatalf("the task is %s, held by %+v", work.Tasks[0].Stage, work.Share.Blockers)
 		}

@@ -11,18 +11,22 @@ import (
 )
 
 // oneTask is a cluster of one Ready node, held by a task in the given stage.
-func oneTask(spec maintenance.WindowSpec, stage maintenance.Stage, now time.Time) (*Snapshot, *inventory.Node, *maintenance.Task) {
+func oneTask(
+	spec maintenance.WindowSpec, stage maintenance.Stage, now time.Time,
+) (*Snapshot, *inventory.Node, *maintenance.Task) {
 	spec.Clusters, spec.Nodes = []string{"east"}, []string{"n"}
 	spec.Normalize(now)
 	node := &inventory.Node{
-		Name: "n", UID: "uid", Ready: true, BootID: "new", KubeletVersion: "v1.34.3-gke.1", KernelVersion: "6.12.4", OSImage: "Debian 13",
+		Name: "n", UID: "uid", Ready: true, BootID: "new", KubeletVersion: "v1.34.3-gke.1", KernelVersion: "6.12.4",
+		OSImage:     "Debian 13",
 		Allocatable: map[string]int64{"memory": 98, "nvidia.com/gpu": 4},
 	}
 	task := maintenance.NewNodeTask("w", "east", "n", "uid")
 	task.Stage, task.StageTime = stage, now
 	task.Hold = maintenance.Hold{
 		BootID:      "old",
-		Allocatable: map[string]int64{"memory": 100, "nvidia.com/gpu": 4}, DaemonSets: []maintenance.DaemonSet{{Name: "sys/cni", UID: "cni"}},
+		Allocatable: map[string]int64{"memory": 100, "nvidia.com/gpu": 4},
+		DaemonSets:  []maintenance.DaemonSet{{Name: "sys/cni", UID: "cni"}},
 	}
 	if stage != maintenance.Waiting {
 		task.Hold.Since = now
@@ -32,21 +36,32 @@ func oneTask(spec maintenance.WindowSpec, stage maintenance.Stage, now time.Time
 	}
 	inv := inventory.New()
 	inv.PutNode(node)
-	inv.PutPod(&inventory.Pod{Namespace: "sys", Name: "cni-1", Node: "n", Ready: true, Owner: inventory.Owner{Kind: "DaemonSet", Name: "cni", UID: "cni"}})
+	inv.PutPod(&inventory.Pod{
+		Namespace: "sys", Name: "cni-1", Node: "n", Ready: true,
+		Owner: inventory.Owner{Kind: "DaemonSet", Name: "cni", UID: "cni"},
+	})
 	window := &maintenance.Window{Meta: maintenance.Meta{ID: "w"}, Spec: spec}
 	return &Snapshot{
-		Installation: "us", Cluster: &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}}, Rules: &maintenance.Rules{}, Inventory: inv,
-		Work: []*maintenance.Work{{Window: window, Share: &maintenance.Share{BeginTime: now}, Tasks: []*maintenance.Task{task}}},
+		Installation: "us", Cluster: &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}},
+		Rules: &maintenance.Rules{}, Inventory: inv,
+		Work: []*maintenance.Work{
+			{Window: window, Share: &maintenance.Share{BeginTime: now}, Tasks: []*maintenance.Task{task}},
+		},
 	}, node, task
 }
 
 func TestMovedWorkloadIsAwaitedBeforeItsReplacementExists(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	s, _, task := oneTask(maintenance.WindowSpec{Verify: maintenance.VerifySpec{WorkloadsHealthy: true}}, maintenance.Done, now)
+	s, _, task := oneTask(maintenance.WindowSpec{Verify: maintenance.VerifySpec{WorkloadsHealthy: true}},
+		maintenance.Done, now)
 	owner := inventory.Owner{Kind: "ReplicaSet", Name: "web"}
-	task.Times.Start, task.Drain.Moved = now, []maintenance.MovedPod{{Namespace: "shop", Name: "web-1", Owner: owner.String(), Time: now}}
-	s.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-2", Node: "m", Ready: true, Owner: owner, CreateTime: now.Add(-time.Hour)})
+	task.Times.Start, task.Drain.Moved = now, []maintenance.MovedPod{
+		{Namespace: "shop", Name: "web-1", Owner: owner.String(), Time: now},
+	}
+	s.Inventory.PutPod(&inventory.Pod{
+		Namespace: "shop", Name: "web-2", Node: "m", Ready: true, Owner: owner, CreateTime: now.Add(-time.Hour),
+	})
 	want := func(at time.Time, words string) {
 		t.Helper()
 		p, got := begin(s, at), ""
@@ -61,7 +76,9 @@ func TestMovedWorkloadIsAwaitedBeforeItsReplacementExists(t *testing.T) {
 	want(now.Add(time.Minute), "")
 	s.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-3", Owner: owner, CreateTime: now})
 	want(now, "shop/web-3 of ReplicaSet/web")
-	s.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "web-3", Node: "m", Ready: true, Owner: owner, CreateTime: now})
+	s.Inventory.PutPod(&inventory.Pod{
+		Namespace: "shop", Name: "web-3", Node: "m", Ready: true, Owner: owner, CreateTime: now,
+	})
 	want(now, "")
 }
 
@@ -108,7 +125,8 @@ func TestEachVerificationCheck(t *testing.T) {
 			t.Errorf("the task is %s and waits with %q, want %q", task.Stage, got, want)
 		}
 		task = Plan(s, now.Add(time.Hour)).Change.Windows[0].Tasks[0].After
-		if task.Outcome != maintenance.TaskFailed || !task.Holds() || !task.Strike || !strings.Contains(task.Message, want) {
+		if task.Outcome != maintenance.TaskFailed || !task.Holds() || !task.Strike ||
+			!strings.Contains(task.Message, want) {
 			t.Errorf("at the timeout, want a failure that keeps the node and says %q, got %+v", want, task)
 		}
 	}
@@ -117,7 +135,8 @@ func TestEachVerificationCheck(t *testing.T) {
 func TestMinReadyStartsAgainAfterABreak(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	s, node, task := oneTask(maintenance.WindowSpec{Verify: maintenance.VerifySpec{MinReady: time.Minute}}, maintenance.Checking, now)
+	s, node, task := oneTask(maintenance.WindowSpec{Verify: maintenance.VerifySpec{MinReady: time.Minute}},
+		maintenance.Checking, now)
 	task.HealthySince, node.Ready = now, false
 	if after := Plan(s, now.Add(59*time.Second)).Change.Windows[0].Tasks[0].After; !after.HealthySince.IsZero() {
 		t.Errorf("the node still counts as healthy since %s", after.HealthySince)
@@ -128,12 +147,15 @@ func TestMinorUpgradePreflightNamesTheAPIsThatItRemoves(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	for change, want := range map[maintenance.ChangeType]string{
-		maintenance.MinorUpgrade: "apis/a/v1beta1/next", maintenance.ControlPlaneMinor: "apis/a/v1beta1/next", maintenance.PatchUpgrade: "",
+		maintenance.MinorUpgrade: "apis/a/v1beta1/next", maintenance.ControlPlaneMinor: "apis/a/v1beta1/next",
+		maintenance.PatchUpgrade: "",
 	} {
 		s, _, _ := oneTask(maintenance.WindowSpec{ChangeType: change}, maintenance.Waiting, now)
 		s.Cluster.Status.Version = "v1.34.3"
 		s.Inventory.Deprecations = &inventory.Deprecations{APIs: []inventory.DeprecatedAPI{
-			{GroupVersion: "a/v1beta1", Resource: "next", Removed: "1.35"}, {GroupVersion: "a/v1beta1", Resource: "later", Removed: "1.36"}, {GroupVersion: "v1", Resource: "endpoints"},
+			{GroupVersion: "a/v1beta1", Resource: "next", Removed: "1.35"}, {
+				GroupVersion: "a/v1beta1", Resource: "later", Removed: "1.36",
+			}, {GroupVersion: "v1", Resource: "endpoints"},
 		}}
 		got := ""
 		for _, finding := range Preflight(s, s.Work[0].Window, now).Findings {

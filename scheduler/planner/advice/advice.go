@@ -50,13 +50,18 @@ func Key(r *maintenance.Recommendation) string {
 	return fmt.Sprint(slices.Index(maintenance.Severities, r.Severity), " ", r.Reason, " ", r.Subject)
 }
 
-func (r *review) add(reason maintenance.Reason, severity maintenance.Severity, subject, fix, format string, args ...any) {
+func (r *review) add(
+	reason maintenance.Reason, severity maintenance.Severity, subject, fix, format string, args ...any,
+) {
 	r.found = append(r.found, maintenance.Recommendation{
-		Reason: reason, Severity: severity, Subject: subject, Fix: fix, Message: maintenance.Shorten(fmt.Sprintf(format, args...), 1000),
+		Reason: reason, Severity: severity, Subject: subject, Fix: fix,
+		Message: maintenance.Shorten(fmt.Sprintf(format, args...), 1000),
 	})
 }
 
 // policies lists those that cover the cluster.
 func (r *review) policies() []*maintenance.Policy {
-	return slices.DeleteFunc(slices.Clone(r.Rules.Policies), func(p *maintenance.Policy) bool { return !p.Covers(r.Cluster) })
+	return slices.DeleteFunc(slices.Clone(r.Rules.Policies), func(p *maintenance.Policy) bool {
+		return !p.Covers(r.Cluster)
+	})
 }

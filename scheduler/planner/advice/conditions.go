@@ -28,13 +28,16 @@ func staleConditions(r *review) {
 			if !c.Theirs() || r.now.Sub(c.Since) < limit {
 				continue
 			}
-			stale = append(stale, fmt.Sprintf("%s=%s from %q since %s", c.Type, c.Status, c.Writer, maintenance.Stamp(c.Since)))
+			stale = append(stale,
+				fmt.Sprintf("%s=%s from %q since %s", c.Type, c.Status, c.Writer, maintenance.Stamp(c.Since)))
 			if c.Type != inventory.MaintenancePlanned && c.Type != inventory.ShutdownInProgress {
 				severity = maintenance.SeverityBlocking
 			}
 		}
 		if len(stale) > 0 {
-			r.add(maintenance.StaleCondition, severity, "nodes/"+name, "If that work is over, have its writer set the condition to False, or do so with kubectl patch --subresource=status.",
+			r.add(maintenance.StaleCondition, severity, "nodes/"+name,
+				"If that work is over, have its writer set the condition to False, or do so with kubectl patch "+
+					"--subresource=status.",
 				"Node %s has conditions that look left behind: %s.", name, strings.Join(stale, "; "))
 		}
 	}

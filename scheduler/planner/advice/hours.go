@@ -60,15 +60,21 @@ func permittedHours(r *review) {
 	for _, p := range r.pools() {
 		permitted, rules := timetable.Permitted(p.Restrictions), maintenance.Some(p.rules)
 		if len(permitted) == 0 {
-			r.add(maintenance.NoPermittedHours, maintenance.SeverityBlocking, p.rules[0], "Make the policies' hours overlap, or shorten the exclusions.",
-				"Under %s, %d nodes (such as %s) have no time for maintenance in the next %d days.", rules, len(p.nodes), p.nodes[0].Name, hoursHorizon/(24*time.Hour))
+			r.add(maintenance.NoPermittedHours, maintenance.SeverityBlocking, p.rules[0],
+				"Make the policies' hours overlap, or shorten the exclusions.",
+				"Under %s, %d nodes (such as %s) have no time for maintenance in the next %d days.", rules,
+				len(p.nodes), p.nodes[0].Name, hoursHorizon/(24*time.Hour))
 			continue
 		}
-		longest := slices.MaxFunc(permitted, func(a, b recurrence.Interval) int { return cmp.Compare(a.Duration(), b.Duration()) }).Duration()
+		longest := slices.MaxFunc(permitted, func(a, b recurrence.Interval) int {
+			return cmp.Compare(a.Duration(), b.Duration())
+		}).Duration()
 		width := r.width(p)
 		if needed := time.Duration((len(p.nodes)+width-1)/width) * nodeTime; len(p.Policies) > 0 && needed > longest {
-			r.add(maintenance.HoursTooShort, maintenance.SeverityWarning, p.rules[0], "Lengthen the hours, allow more nodes at once with maxUnavailable, or give windows several openings.",
-				"Under %s the longest opening is %s. At %s a node and %d at once, its %d nodes need %s.", rules, longest.Round(time.Minute), nodeTime, width, len(p.nodes), needed)
+			r.add(maintenance.HoursTooShort, maintenance.SeverityWarning, p.rules[0],
+				"Lengthen the hours, allow more nodes at once with maxUnavailable, or give windows several openings.",
+				"Under %s the longest opening is %s. At %s a node and %d at once, its %d nodes need %s.", rules,
+				longest.Round(time.Minute), nodeTime, width, len(p.nodes), needed)
 		}
 	}
 }

@@ -26,7 +26,8 @@ func versionSkew(r *review) {
 	}
 	for lag, nodes := range byMinor {
 		slices.Sort(nodes)
-		severity, fix, verdict := maintenance.SeverityWarning, "Upgrade these nodes with a MINOR_UPGRADE window.", "which Kubernetes does not support"
+		severity, fix, verdict := maintenance.SeverityWarning, "Upgrade these nodes with a MINOR_UPGRADE window.",
+			"which Kubernetes does not support"
 		switch {
 		case lag < 0:
 			fix = "Upgrade the control plane, which always goes first."
@@ -35,7 +36,8 @@ func versionSkew(r *review) {
 		case lag < maxKubeletLag:
 			severity, verdict = maintenance.SeverityInfo, "which Kubernetes still supports"
 		}
-		r.add(maintenance.VersionSkew, severity, "nodes/"+nodes[0], fix, "The API server runs %s and these nodes run %s, %s: %s.",
+		r.add(maintenance.VersionSkew, severity, "nodes/"+nodes[0], fix,
+			"The API server runs %s and these nodes run %s, %s: %s.",
 			r.Cluster.Status.Version, r.Inventory.Nodes[nodes[0]].KubeletVersion, verdict, maintenance.Some(nodes))
 	}
 }

@@ -58,16 +58,20 @@ func singleReplicas(r *review) {
 		if w.kind == "Deployment" {
 			fix = "Run two or more replicas, or set drain.replaceFirst."
 		}
-		r.add(maintenance.SingleReplica, maintenance.SeverityWarning, w.subject(), fix, "%s has one pod, so it is down while that moves.", w)
+		r.add(maintenance.SingleReplica, maintenance.SeverityWarning, w.subject(), fix,
+			"%s has one pod, so it is down while that moves.", w)
 	}
 }
 
 func localData(r *review) {
 	for _, w := range r.workloads {
-		at := slices.IndexFunc(w.pods, func(pod *inventory.Pod) bool { return pod.LocalData != "" && !r.criteria(pod).DeleteEmptyDirData })
+		at := slices.IndexFunc(w.pods, func(pod *inventory.Pod) bool {
+			return pod.LocalData != "" && !r.criteria(pod).DeleteEmptyDirData
+		})
 		if at >= 0 {
 			r.add(maintenance.LocalData, maintenance.SeverityBlocking, w.subject(),
-				"If the volume is scratch, name it in the pods' annotation cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes. Or set drain.deleteEmptyDirData.",
+				"If the volume is scratch, name it in the pods' annotation "+
+					"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes. Or set drain.deleteEmptyDirData.",
 				"%s has the emptyDir volume %s, which keeps its nodes from being drained.", w, w.pods[at].LocalData)
 		}
 	}
@@ -109,7 +113,8 @@ func (r *review) drainTimes(pod *inventory.Pod) (timeout, grace time.Duration) {
 func (r *review) criteria(pod *inventory.Pod) maintenance.DrainSpec {
 	var spec maintenance.DrainSpec
 	for _, policy := range r.policies() {
-		if node := r.Inventory.Nodes[pod.Node]; node != nil && maintenance.Selector(policy.NodeSelector).Matches(labels.Set(node.Labels)) {
+		node := r.Inventory.Nodes[pod.Node]
+		if node != nil && maintenance.Selector(policy.NodeSelector).Matches(labels.Set(node.Labels)) {
 			spec = spec.Plus(policy.Drain)
 		}
 	}

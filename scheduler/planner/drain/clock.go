@@ -57,7 +57,8 @@ func (r *Drainer) TimedOut(t *pass.Task) *pass.Ending {
 		return nil
 	case t.Stage == maintenance.Emptied || t.Stage == maintenance.Announcing:
 		if r.Reached(recurrence.Later(t.Times.Start, t.Times.Drained).Add(spec.Timeout)) && len(t.Blockers) > 0 {
-			return pass.Postponement("The action could not start within %s. %s", spec.Timeout, pass.Summarize(t.Blockers))
+			return pass.Postponement("The action could not start within %s. %s", spec.Timeout,
+				pass.Summarize(t.Blockers))
 		}
 		return nil
 	case t.Drain.Awaiting && spec.DeleteAfterTimeout:
@@ -109,6 +110,7 @@ func (r *Drainer) warnOfDeadline(t *pass.Task, spec *maintenance.Criteria, timeo
 	if len(left) > 0 && len(t.Blockers) > 0 {
 		t.ReportOnce(maintenance.WindowBlocked, "DeadlineAtRisk", fmt.Sprintf(
 			"Node %s has its deadline at %s, and still has these pods: %s. The group stays cordoned and goes on "+
-				"draining. %s", t.Node, maintenance.Stamp(deadline), maintenance.Some(left), pass.Summarize(t.Blockers)))
+				"draining. %s", t.Node, maintenance.Stamp(deadline), maintenance.Some(left),
+			pass.Summarize(t.Blockers)))
 	}
 }

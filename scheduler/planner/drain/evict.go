@@ -79,14 +79,16 @@ func (d *drain) remove(pod *inventory.Pod, spent map[*inventory.Budget]int) {
 		e.Grace = limit
 	}
 	blocker, returns := d.pods.unevictable(pod, &d.spec, d.replacementOf(pod) != nil), d.keepsReturning(pod)
-	if !d.Drain.ForcedSince.IsZero() && !returns && (blocker == nil || blocker.Reason == maintenance.OverlappingBudgets) {
+	if !d.Drain.ForcedSince.IsZero() && !returns &&
+		(blocker == nil || blocker.Reason == maintenance.OverlappingBudgets) {
 		d.force(e, &outcome)
 		return
 	}
 	if blocker == nil && returns {
 		blocker = d.pods.Blocker(maintenance.PodKeepsReturning, pod.Subject(),
 			"%s in namespace %s keeps putting pods on the cordoned node, so Drydock has stopped evicting them. "+
-				"Take away its toleration or nodeName, or have an admin add it to drain.leave.", pod.Owner, pod.Namespace)
+				"Take away its toleration or nodeName, or have an admin add it to drain.leave.", pod.Owner,
+			pod.Namespace)
 	}
 	if d.Block(blocker) || !d.replaced(pod) {
 		return

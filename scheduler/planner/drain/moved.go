@@ -26,7 +26,8 @@ func (p *Pods) removals() map[string][]removal {
 	}
 	p.removed = map[string][]removal{}
 	for _, outcome := range p.Outcomes {
-		if e, removes := outcome.Effect.(effect.RemovePod); removes && outcome.Eviction.Verdict == inventory.EvictionAccepted {
+		e, removes := outcome.Effect.(effect.RemovePod)
+		if removes && outcome.Eviction.Verdict == inventory.EvictionAccepted {
 			p.removed[e.Pod.Node] = append(p.removed[e.Pod.Node], removal{e.Pod, outcome.Start, outcome.End})
 		}
 	}

@@ -1,4 +1,5 @@
-// Package drain empties nodes. Pods says what stays, what is waited for and what may be evicted; a Drainer acts on that.
+// Package drain empties nodes. Pods says what stays, what is waited for and what may be evicted. A Drainer then
+// acts on that.
 package drain
 
 import (
@@ -117,7 +118,8 @@ func (p *Pods) unevictable(pod *inventory.Pod, spec *maintenance.Criteria, detac
 	switch {
 	case pod.Owner.Kind == "" && !spec.EvictUnmanaged && !detached:
 		return p.Blocker(maintenance.UnmanagedPod, pod.Subject(),
-			"Pod %s has no controller, so nothing would recreate it. Remove it, or set drain.evictUnmanaged.", pod.Key())
+			"Pod %s has no controller, so nothing would recreate it. Remove it, or set drain.evictUnmanaged.",
+			pod.Key())
 	case pod.Owner.Kind == kindDaemonSet && !spec.EvictUnmanaged:
 		return p.Blocker(maintenance.UnmanagedPod, pod.Subject(),
 			"The DaemonSet %s of pod %s is gone, so nothing would recreate it. "+

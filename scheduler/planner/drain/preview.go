@@ -17,7 +17,8 @@ type Preview struct {
 // NewPreview begins one.
 func NewPreview(pods *Pods) *Preview { return &Preview{pods: pods, seen: map[string]bool{}} }
 
-// Node lists the pods that would be evicted from the task's node, what would stall that, and what their owners may mind.
+// Node lists the pods that would be evicted from the task's node, what would stall that, and what their owners may
+// mind.
 func (v *Preview) Node(t *pass.Task) (movers []*inventory.Pod, stalls, harms []*maintenance.Blocker) {
 	p, spec := v.pods, t.Criteria()
 	movers = p.having(t, &spec, evictable)

@@ -88,7 +88,8 @@ func (d *drain) replacementReady(pod *inventory.Pod, r *maintenance.Replacement)
 			"pod: %s. Give it a pod to spare, or turn drain.replaceFirst off.", r.Deployment, outcome.Error)
 	case outcome.Error != "":
 		d.Blockf(maintenance.ReplacementPending, pod.Subject(),
-			"Adding a pod to Deployment %s/%s failed, and is being retried: %s.", r.Namespace, r.Deployment, outcome.Error)
+			"Adding a pod to Deployment %s/%s failed, and is being retried: %s.", r.Namespace, r.Deployment,
+			outcome.Error)
 	}
 	return false
 }

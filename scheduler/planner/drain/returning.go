@@ -37,7 +37,9 @@ func cameBack(t *pass.Task, pod *inventory.Pod) bool {
 	// Kubernetes dates pods to the second, which is why the UIDs are needed as well.
 	return pod.ToleratesCordon && pod.Owner.Kind != "" && !hasMoved(t.Task, pod) &&
 		!predates(pod, t.Times.Start) && !slices.Contains(t.Drain.Tolerant, pod.UID) &&
-		slices.ContainsFunc(t.Drain.Moved, func(moved maintenance.MovedPod) bool { return movedSibling(t, &moved, pod) })
+		slices.ContainsFunc(t.Drain.Moved, func(moved maintenance.MovedPod) bool {
+			return movedSibling(t, &moved, pod)
+		})
 }
 
 // letStay reports whether the pod has come back, and is to stay through the action.

@@ -97,7 +97,9 @@ func (r *Drainer) Deadlock() (yielding *pass.Task, to string) {
 		if d.Window.Course.Grouped || d.Parks() || d.Hold.Changed() || d.Hold.WasCordoned {
 			continue
 		}
-		if at := slices.IndexFunc(starved[:i], func(older *drain) bool { return older.relievedBy(d.Observed) }); at >= 0 {
+		if at := slices.IndexFunc(starved[:i], func(older *drain) bool {
+			return older.relievedBy(d.Observed)
+		}); at >= 0 {
 			if !r.Reached(since.Add(deadlockAfter)) {
 				break
 			}

@@ -29,7 +29,9 @@ type Driver struct {
 
 // New returns the pass's driver.
 func New(judge *rules.Judge, drainer *drain.Drainer, marker *marks.Marker) *Driver {
-	d := &Driver{Pass: judge.Pass, judge: judge, drainer: drainer, marks: marker, verifier: verify.New(drainer.Pods, marker)}
+	d := &Driver{
+		Pass: judge.Pass, judge: judge, drainer: drainer, marks: marker, verifier: verify.New(drainer.Pods, marker),
+	}
 	// A further step before the drain must not start in a task that is about to be interrupted.
 	d.steps = steps.Runner{Pass: d.Pass, MayStart: func(u pass.Unit) bool {
 		return u[0].Stage != maintenance.Preparing || !d.interrupt(u)

@@ -57,7 +57,9 @@ func (m *Marker) appendChange(
 	if !want.differs(have) {
 		return changes
 	}
-	change := inventory.Condition{Type: kind, Status: want.status, Reason: want.reason, Message: want.message, Since: m.Now}
+	change := inventory.Condition{
+		Type: kind, Status: want.status, Reason: want.reason, Message: want.message, Since: m.Now,
+	}
 	if have != nil && have.Status == want.status {
 		change.Since = cmp.Or(have.Since, m.Now)
 	}

@@ -18,7 +18,8 @@ func Traces(inv *inventory.Inventory, cluster string, stored time.Time) (traces 
 		var telling *inventory.Condition
 		for i := range node.Conditions {
 			c := &node.Conditions[i]
-			if !slices.Contains(c.OurFields, "message") || c.Stamp.Cluster != cluster || !c.Stamp.Watermark.After(stored) {
+			if !slices.Contains(c.OurFields, "message") || c.Stamp.Cluster != cluster ||
+				!c.Stamp.Watermark.After(stored) {
 				continue
 			}
 			if c.Stamp.Watermark.After(latest) {
@@ -38,8 +39,10 @@ func Traces(inv *inventory.Inventory, cluster string, stored time.Time) (traces 
 }
 
 func traceOf(node string, c *inventory.Condition) maintenance.Trace {
+	completed := EndReason(maintenance.TaskSucceeded)
 	trace := maintenance.Trace{
-		Node: node, Time: c.Stamp.Watermark, Done: c.Type == inventory.MaintenanceInProgress && !c.True() && c.Reason == EndReason(maintenance.TaskSucceeded),
+		Node: node, Time: c.Stamp.Watermark,
+		Done:    c.Type == inventory.MaintenanceInProgress && !c.True() && c.Reason == completed,
 		Message: maintenance.Shorten(fmt.Sprintf("%s=%s, %s: %s", c.Type, c.Status, c.Reason, c.Message), 300),
 	}
 	// This reads what describe has written.

@@ -69,7 +69,8 @@ func roll(s shape, seed uint64, choose chooser) time.Duration {
 		c.machines = append(c.machines, &machine{})
 	}
 	for a, app := range s.apps {
-		c.seen = append(c.seen, max((app.start+time.Duration(c.random.Int64N(int64(time.Second)))).Truncate(time.Second), time.Second))
+		c.seen = append(c.seen,
+			max((app.start+time.Duration(c.random.Int64N(int64(time.Second)))).Truncate(time.Second), time.Second))
 		for range app.replicas {
 			c.place(a)
 		}
@@ -134,7 +135,8 @@ func (c *cluster) evict() {
 			if app := c.apps[a]; app.width > 0 && len(c.ready[a]) >= app.width {
 				return false
 			}
-			took := c.recovery(a, c.apps[a].start) + tick + time.Duration(c.random.Float64()*float64(c.apps[a].start)/10)
+			took := c.recovery(a, c.apps[a].start) + tick +
+				time.Duration(c.random.Float64()*float64(c.apps[a].start)/10)
 			c.evicted[a], c.ready[a] = append(c.evicted[a], c.now), append(c.ready[a], c.now+took)
 			c.place(a)
 			return true

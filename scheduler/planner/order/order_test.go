@@ -30,7 +30,8 @@ func TestBeatsNameOrderOnRandomWorkloads(t *testing.T) {
 	t.Parallel()
 	shares, mean := compare(20, solver(200))
 	if mean > 0.93 || slices.Max(shares) > 1.03 {
-		t.Errorf("rolls took %.3f of name order's time on average, want at most 0.93, and none over 1.03: %.2f", mean, shares)
+		t.Errorf("rolls took %.3f of name order's time on average, want at most 0.93, and none over 1.03: %.2f", mean,
+			shares)
 	}
 }
 
@@ -45,22 +46,41 @@ func TestSolve(t *testing.T) {
 		length  time.Duration
 	}{
 		"nodes that share a budget go apart": {
-			Problem{Budgets: []Budget{one, one}, Nodes: []Node{pods(0), pods(0), pods(1), pods(1)}, Free: 2, Service: 10 * s}, []int{0, 2}, 20 * s,
+			Problem{
+				Budgets: []Budget{one, one}, Nodes: []Node{pods(0), pods(0), pods(1), pods(1)}, Free: 2,
+				Service: 10 * s,
+			}, []int{0, 2}, 20 * s,
 		},
 		"a budget that is spent is left for later": {
-			Problem{Budgets: []Budget{{Waits: []time.Duration{5 * s}, Recovery: 10 * s, Width: 1}, one}, Nodes: []Node{pods(0), pods(1)}, Free: 1, Service: 5 * s}, []int{1}, 10 * s,
+			Problem{
+				Budgets: []Budget{
+					{Waits: []time.Duration{5 * s}, Recovery: 10 * s, Width: 1}, one,
+				}, Nodes: []Node{pods(0), pods(1)}, Free: 1, Service: 5 * s,
+			}, []int{1}, 10 * s,
 		},
 		"a node that has started is served first": {
-			Problem{Budgets: []Budget{one, one}, Nodes: []Node{pods(0), pods(1)}, Busy: []Busy{{Node: pods(0)}}, Free: 1, Service: 10 * s}, []int{1}, 20 * s,
+			Problem{
+				Budgets: []Budget{one, one}, Nodes: []Node{pods(0), pods(1)}, Busy: []Busy{{Node: pods(0)}}, Free: 1,
+				Service: 10 * s,
+			}, []int{1}, 20 * s,
 		},
 		"a wide budget lets pods go together": {
-			Problem{Budgets: []Budget{{Recovery: 10 * s, Width: 3}}, Nodes: []Node{pods(0, 0, 0, 0)}, Free: 1, Service: s}, []int{0}, 11 * s,
+			Problem{
+				Budgets: []Budget{{Recovery: 10 * s, Width: 3}}, Nodes: []Node{pods(0, 0, 0, 0)}, Free: 1, Service: s,
+			}, []int{0}, 11 * s,
 		},
 		"a very wide budget that is spent still waits": {
-			Problem{Budgets: []Budget{{Waits: slices.Repeat([]time.Duration{3 * s}, 50), Recovery: 10 * s, Width: 50}}, Nodes: []Node{pods(0)}, Free: 1, Service: s}, []int{0}, 4 * s,
+			Problem{
+				Budgets: []Budget{
+					{Waits: slices.Repeat([]time.Duration{3 * s}, 50), Recovery: 10 * s, Width: 50},
+				}, Nodes: []Node{pods(0)}, Free: 1, Service: s,
+			}, []int{0}, 4 * s,
 		},
 		"the emptiest node goes first while its pods would move twice": {
-			Problem{Budgets: []Budget{one}, Nodes: []Node{{Budgets: []int{0}, Pods: 9}, {Pods: 2}}, Free: 1, Service: s, Refilling: true}, []int{1}, 2 * s,
+			Problem{
+				Budgets: []Budget{one}, Nodes: []Node{{Budgets: []int{0}, Pods: 9}, {Pods: 2}}, Free: 1, Service: s,
+				Refilling: true,
+			}, []int{1}, 2 * s,
 		},
 		"without budgets the order stays": {
 			Problem{Nodes: []Node{{Pods: 9}, {Pods: 2}, {}}, Free: 2, Service: s}, []int{0, 1, 2}, 2 * s,
@@ -68,7 +88,8 @@ func TestSolve(t *testing.T) {
 	} {
 		sequence, length := Solve(&c.problem, effort)
 		if !slices.Equal(sequence[:len(c.first)], c.first) || length != c.length {
-			t.Errorf("%s: got %v in %s, want it to start with %v and take %s", name, sequence, length, c.first, c.length)
+			t.Errorf("%s: got %v in %s, want it to start with %v and take %s", name, sequence, length, c.first,
+				c.length)
 		}
 	}
 }

@@ -30,7 +30,9 @@ func newTimeline(problem *Problem) *timeline {
 		// A wide budget keeps the places that are free soonest.
 		waits := slices.Sorted(slices.Values(budget.Waits))
 		copy(places, waits[:max(len(waits)-(budget.Width-width), 0)])
-		t.queues = append(t.queues, queue{len(t.places), len(t.places) + width, budget.Recovery * time.Duration(width) / time.Duration(budget.Width)})
+		t.queues = append(t.queues, queue{
+			len(t.places), len(t.places) + width, budget.Recovery * time.Duration(width) / time.Duration(budget.Width),
+		})
 		t.places = append(t.places, places...)
 	}
 	for i := range problem.Busy {

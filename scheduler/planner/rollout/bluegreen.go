@@ -38,7 +38,8 @@ func (s *blueGreen) offer(q *queue, room rules.Slots) {
 	if len(behind) > 0 && len(q.ready) > 0 {
 		q.ready = slices.DeleteFunc(q.ready, func(t *pass.Task) bool { return !t.Holds() })
 		q.Blockf(maintenance.WaitingForGroup, "The blue nodes are cordoned once each has a verified successor and can "+
-			"be drained. These are not that far: %s. A task that has failed needs :retry or :skip.", maintenance.Some(behind))
+			"be drained. These are not that far: %s. A task that has failed needs :retry or :skip.",
+			maintenance.Some(behind))
 	}
 }
 
@@ -47,7 +48,8 @@ func (s *blueGreen) offer(q *queue, room rules.Slots) {
 func (s *blueGreen) poolTaken(w *pass.Window) *maintenance.Blocker {
 	for _, t := range w.Tasks {
 		for _, other := range s.OnNode[t.Node] {
-			if !w.BegunHere() && !t.Stage.Settled() && other.Parks() && !other.Stage.Settled() && other.Window.BegunHere() {
+			if !w.BegunHere() && !t.Stage.Settled() && other.Parks() && !other.Stage.Settled() &&
+				other.Window.BegunHere() {
 				return s.Blocker(maintenance.NodeBusy, other.Name(), "Window %s is replacing node %s and its pool. "+
 					"This one follows once that has ended, or has been cancelled.", other.Window.ID, t.Node)
 			}

@@ -29,7 +29,9 @@ type modeller struct {
 
 // model describes the choice among a window's tasks, of which free can start now.
 func model(pods *drain.Pods, w *pass.Window, tasks pass.Unit, free int) *order.Problem {
-	m := &modeller{Pods: pods, index: map[*inventory.Budget]int{}, since: w.Share.BeginTime, evicted: pods.EvictionTimes()}
+	m := &modeller{
+		Pods: pods, index: map[*inventory.Budget]int{}, since: w.Share.BeginTime, evicted: pods.EvictionTimes(),
+	}
 	var work time.Duration
 	m.stop, work = history(w)
 	m.problem.Service, m.problem.Free = m.stop+work, free

@@ -99,7 +99,8 @@ func (r *Rollout) yielding(w *pass.Window) *maintenance.Blocker {
 		}
 		if other := r.Holders[t.YieldedTo]; other != nil && other.InFlight() {
 			return r.Blocker(maintenance.NoRoom, other.Subject(),
-				"The cluster has no room to drain another node until %s is back. Add capacity to go faster.", other.Node)
+				"The cluster has no room to drain another node until %s is back. Add capacity to go faster.",
+				other.Node)
 		}
 	}
 	return nil

@@ -35,7 +35,8 @@ func (s surge) offer(q *queue, room rules.Slots) {
 			down, q.ready = down-1, append(q.ready, t)
 		default:
 			q.Blockf(maintenance.WindowBudgetFull, "The window's maxSurge of %s and maxUnavailable of %s are in use. "+
-				"The next node starts when one has been replaced. A failed task keeps its extra node until :retry or :skip.",
+				"The next node starts when one has been replaced. A failed task keeps its extra node until :retry or "+
+				":skip.",
 				q.Spec.Strategy.MaxSurge, q.Spec.MaxUnavailable)
 		}
 	}

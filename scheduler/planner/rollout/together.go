@@ -49,7 +49,8 @@ func (s together) bystander(w *pass.Window) *maintenance.Blocker {
 	for _, t := range w.Tasks {
 		if member(t) && t.Outcome == maintenance.TaskSkipped && t.SkippedBy == "" && s.Inventory.Nodes[t.Node] != nil {
 			return s.Blocker(maintenance.WaitingForGroup, t.Name(), "Node %s is registered, and would not be drained "+
-				"with its group. %s Book the group again, or use :skip on its task to go on without it.", t.Node, t.Message)
+				"with its group. %s Book the group again, or use :skip on its task to go on without it.", t.Node,
+				t.Message)
 		}
 	}
 	return nil
@@ -69,7 +70,8 @@ func (s together) Ending(t *pass.Task) *pass.Ending {
 
 func broken(w *pass.Window) *pass.Ending {
 	for _, other := range w.Tasks {
-		if state := other.State(); member(other) && (state == maintenance.TaskSucceeded || state == maintenance.TaskCancelled) {
+		state := other.State()
+		if member(other) && (state == maintenance.TaskSucceeded || state == maintenance.TaskCancelled) {
 			return pass.Failure("Node %s of the group is back at work, so the action cannot run again. "+
 				"Use :release on a node that is still held, or book a REPAIR window for it.", other.Node)
 		}

@@ -34,7 +34,9 @@ func (r *Room) placementRules(pod *inventory.Pod) *placementRules {
 	rules := r.placements[pod.Placement]
 	if rules == nil {
 		spec := pod.Placement.Spec()
-		rules = &placementRules{affinity: nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: spec}), tolerations: spec.Tolerations}
+		rules = &placementRules{
+			affinity: nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: spec}), tolerations: spec.Tolerations,
+		}
 		r.placements[pod.Placement] = rules
 	}
 	return rules
@@ -52,7 +54,8 @@ func (r *Room) selects(pod *inventory.Pod, node *inventory.Node) bool {
 
 // untolerated names a taint that keeps the pod off the node, or is "".
 func (r *Room) untolerated(pod *inventory.Pod, node *inventory.Node) string {
-	taint, _ := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Taints, r.placementRules(pod).tolerations, Repels, true)
+	taint, _ := corev1helpers.FindMatchingUntoleratedTaint(logr.Discard(), node.Taints,
+		r.placementRules(pod).tolerations, Repels, true)
 	return taint.Key
 }
 
@@ -66,7 +69,8 @@ func (r *Room) refusal(h *host, pod *inventory.Pod) string {
 	}
 	for _, claim := range pod.Claims {
 		if volume := r.inventory.Volumes[pod.Namespace+"/"+claim]; volume != nil && volume.Reach != nil {
-			if matches, err := corev1helpers.MatchNodeSelectorTerms(r.show(h.node), volume.Reach); err != nil || !matches {
+			matches, err := corev1helpers.MatchNodeSelectorTerms(r.show(h.node), volume.Reach)
+			if err != nil || !matches {
 				return "cannot reach its volume " + volume.Name
 			}
 		}

@@ -47,7 +47,8 @@ func (r *Room) neighbourRules(pod *inventory.Pod) *neighbourRules {
 		rules := &neighbourRules{spread: spec.TopologySpreadConstraints}
 		if spec.Affinity != nil {
 			rules.near = terms(spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution, pod.Namespace)
-			rules.apart = terms(spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, pod.Namespace)
+			rules.apart = terms(spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution,
+				pod.Namespace)
 		}
 		r.neighbours[key] = rules
 	}
@@ -107,7 +108,9 @@ func (r *Room) aloofFrom(namespace string) []*aloofPods {
 				groups[rules] = &aloofPods{apart: rules.apart}
 				// The key "" has those that look beyond their own namespace.
 				home := pod.Namespace
-				if slices.ContainsFunc(rules.apart, func(t term) bool { return !slices.Equal(t.namespaces, []string{home}) }) {
+				if slices.ContainsFunc(rules.apart, func(t term) bool {
+					return !slices.Equal(t.namespaces, []string{home})
+				}) {
 					home = ""
 				}
 				r.aloof[home] = append(r.aloof[home], groups[rules])

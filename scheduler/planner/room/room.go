@@ -39,8 +39,10 @@ type Room struct {
 // New looks at the nodes that take pods.
 func New(inv *inventory.Inventory) *Room {
 	r := &Room{
-		inventory: inv, placements: map[inventory.Placement]*placementRules{}, neighbours: map[neighbourKey]*neighbourRules{},
-		selected: map[string][]*inventory.Pod{}, topologies: map[topologyKey]*topology{}, devices: map[string][]inventory.Request{},
+		inventory: inv, placements: map[inventory.Placement]*placementRules{},
+		neighbours: map[neighbourKey]*neighbourRules{},
+		selected:   map[string][]*inventory.Pod{}, topologies: map[topologyKey]*topology{},
+		devices: map[string][]inventory.Request{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(inv.Nodes)) {
 		if node := inv.Nodes[name]; node.Ready && !node.Unschedulable {
@@ -69,7 +71,9 @@ func (r *Room) Try(pods []*inventory.Pod, out map[string]bool) []Misfit {
 	follows := func(pod *inventory.Pod) int { return len(r.neighbourRules(pod).near) }
 	var misfits []Misfit
 	placed := map[*inventory.Pod]*host{}
-	for _, pod := range slices.SortedStableFunc(slices.Values(pods), func(a, b *inventory.Pod) int { return cmp.Compare(follows(a), follows(b)) }) {
+	for _, pod := range slices.SortedStableFunc(slices.Values(pods), func(a, b *inventory.Pod) int {
+		return cmp.Compare(follows(a), follows(b))
+	}) {
 		if h, why := r.find(pod); h != nil {
 			r.take(h, pod, 1)
 			placed[pod], r.moved[pod] = h, h.node
@@ -121,8 +125,10 @@ func (r *Room) find(pod *inventory.Pod) (*host, string) {
 
 // WayOut says what to do about a pod that fits nowhere.
 func WayOut(pod *inventory.Pod) string {
-	if slices.ContainsFunc(pod.Neighbours.Spec().TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return !honorsTaints(&c) }) {
-		return "Its topology spread still counts a cordoned node. Set nodeTaintsPolicy: Honor on that constraint, or else add a node."
+	if slices.ContainsFunc(pod.Neighbours.Spec().TopologySpreadConstraints,
+		func(c corev1.TopologySpreadConstraint) bool { return !honorsTaints(&c) }) {
+		return "Its topology spread still counts a cordoned node. Set nodeTaintsPolicy: Honor on that constraint, or " +
+			"else add a node."
 	}
 	return "Add capacity."
 }

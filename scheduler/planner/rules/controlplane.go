@@ -35,8 +35,9 @@ func (b *Budgets) controlPlaneBusy(u pass.Unit) *maintenance.Blocker {
 	if len(out) == 0 {
 		return nil
 	}
-	return b.Blocker(maintenance.ControlPlaneBusy, pass.NodeSubject(slices.Min(out)), "Control-plane nodes go one at a "+
-		"time, and %s is held, not Ready or in the same group. The next follows once it is back.", slices.Min(out))
+	return b.Blocker(maintenance.ControlPlaneBusy, pass.NodeSubject(slices.Min(out)),
+		"Control-plane nodes go one at a time, and %s is held, not Ready or in the same group. "+
+			"The next follows once it is back.", slices.Min(out))
 }
 
 // controlPlaneOut names the other control-plane nodes that are out. One that is down itself need not wait for others

@@ -73,7 +73,8 @@ func (g *Gates) read(w *pass.Window, id string, since time.Time, life time.Durat
 		return false, "is closed: " + outcome.Error + ". Work goes on once it opens."
 	case outcome.End.Sub(outcome.OpenSince) < gate.OpenFor:
 		g.readAgain(reading)
-		return false, "is open, and has to stay so until " + maintenance.Stamp(outcome.OpenSince.Add(gate.OpenFor)) + "."
+		until := outcome.OpenSince.Add(gate.OpenFor)
+		return false, "is open, and has to stay so until " + maintenance.Stamp(until) + "."
 	case !outcome.Start.Before(since) && g.Now.Sub(outcome.End) < life:
 		return true, ""
 	}

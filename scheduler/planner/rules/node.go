@@ -57,7 +57,8 @@ func (j *Judge) busy(t *pass.Task) *maintenance.Blocker {
 	if other.Stage == maintenance.Stuck {
 		way = "That task has failed: use :retry or :release on it, or book a REPAIR window."
 	}
-	return j.Blocker(maintenance.NodeBusy, other.Name(), "Node %s is held by window %s. %s", t.Node, other.Window.ID, way)
+	return j.Blocker(maintenance.NodeBusy, other.Name(),
+		"Node %s is held by window %s. %s", t.Node, other.Window.ID, way)
 }
 
 func mayTakeFrom(t, holder *pass.Task) bool {

@@ -77,7 +77,8 @@ func (b *policyBudget) take(t *pass.Task) {
 }
 
 func (b *policyBudget) block(reason maintenance.Reason, format string, args ...any) *maintenance.Blocker {
-	return b.pass.Blocker(reason, "policies/"+b.ID, "Policy %s %s", pass.Titled(b.ID, b.Title), fmt.Sprintf(format, args...))
+	return b.pass.Blocker(reason, "policies/"+b.ID, "Policy %s %s", pass.Titled(b.ID, b.Title),
+		fmt.Sprintf(format, args...))
 }
 
 // exceeded is told whether the cluster is busy already.
@@ -105,7 +106,8 @@ func (b *policyBudget) overNodes(u pass.Unit) *maintenance.Blocker {
 func (b *policyBudget) overZones(u pass.Unit) *maintenance.Blocker {
 	var more []string
 	for _, t := range u {
-		if b.MaxZones > 0 && t.Sight == pass.Seen && b.counts(t) && !b.zones[b.zone(t)] && !slices.Contains(more, b.zone(t)) {
+		if b.MaxZones > 0 && t.Sight == pass.Seen && b.counts(t) && !b.zones[b.zone(t)] &&
+			!slices.Contains(more, b.zone(t)) {
 			more = append(more, b.zone(t))
 		}
 	}

@@ -61,7 +61,8 @@ func (j *Judge) readSkew(w *pass.Window) *skew {
 	s := &skew{}
 	if onNodes {
 		s.worker = explain(maintenance.KubeletSkew(server, target))
-		if s.controlPlane, s.ahead = s.worker, controlPlaneAhead(w); s.ahead == nil || !maintenance.LaterMinor(target, server) {
+		s.controlPlane, s.ahead = s.worker, controlPlaneAhead(w)
+		if s.ahead == nil || !maintenance.LaterMinor(target, server) {
 			return s
 		}
 	}

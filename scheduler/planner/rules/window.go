@@ -118,7 +118,8 @@ func Approver(p *pass.Pass, w *pass.Window) *pass.Policy {
 // unapproved also tells the window's other clusters whether this one needs an approval, where that can be known.
 func (j *Judge) unapproved(w *pass.Window) *maintenance.Blocker {
 	policy := Approver(j.Pass, w)
-	if !j.Blind || policy != nil || !slices.ContainsFunc(j.Policies, func(p *pass.Policy) bool { return p.RequireApproval }) {
+	if !j.Blind || policy != nil ||
+		!slices.ContainsFunc(j.Policies, func(p *pass.Policy) bool { return p.RequireApproval }) {
 		w.Share.NeedsApproval = policy != nil
 	}
 	switch {
@@ -142,7 +143,9 @@ func (j *Judge) missingPermissions(w *pass.Window) []maintenance.Permission {
 	}
 	missing, spec := slices.Clone(status.MissingPermissions), w.Spec.Drain
 	if !w.Spec.Drains() {
-		return slices.DeleteFunc(missing, func(right maintenance.Permission) bool { return right == maintenance.MayEvict })
+		return slices.DeleteFunc(missing, func(right maintenance.Permission) bool {
+			return right == maintenance.MayEvict
+		})
 	}
 	for _, policy := range j.Policies {
 		if policy.BindsAny(w) {
@@ -178,7 +181,8 @@ func awaitsWave(w *pass.Window) *maintenance.Blocker {
 		return pass.SharedBlocker(maintenance.WaitingForWave, w.Name(),
 			"Later waves wait until wave %d is done and has soaked.", r.Wave+1)
 	case ours == r.Wave && r.NeedsApproval:
-		return pass.SharedBlocker(maintenance.ApprovalRequired, w.Name(), "Wave %d requires approval."+howToApprove, r.Wave+1)
+		return pass.SharedBlocker(maintenance.ApprovalRequired, w.Name(),
+			"Wave %d requires approval."+howToApprove, r.Wave+1)
 	}
 	return nil
 }

@@ -73,9 +73,11 @@ var actions = feature{
 		}
 	},
 	shape: func(w *world, spec *maintenance.WindowSpec) {
-		spec.Action = pick(w, mainHook, mainHook, mayRestartHook, mayRestartHook, restartHook, maintenance.ActionReboot, maintenance.ActionManual, maintenance.ActionNone)
+		spec.Action = pick(w, mainHook, mainHook, mayRestartHook, mayRestartHook, restartHook, maintenance.ActionReboot,
+			maintenance.ActionManual, maintenance.ActionNone)
 		for w.chance(0.25) {
-			phase := pick(w, maintenance.PhaseBeforeDrain, maintenance.PhaseAfterAction, maintenance.PhaseAfterVerify, maintenance.PhaseCleanup)
+			phase := pick(w, maintenance.PhaseBeforeDrain, maintenance.PhaseAfterAction, maintenance.PhaseAfterVerify,
+				maintenance.PhaseCleanup)
 			spec.Steps = append(spec.Steps, maintenance.Step{Phase: phase, Action: stepHook})
 		}
 	},
@@ -147,7 +149,9 @@ func (c *cluster) work(e effect.RunAction) *run {
 
 func (c *cluster) maintain(m *machine, fate fate, run effect.RunAction) {
 	install := func() {
-		c.editNode(m.name, func(node *inventory.Node) { node.Ready, node.KernelVersion = node.Ready && fate != breaks, newKernel })
+		c.editNode(m.name, func(node *inventory.Node) {
+			node.Ready, node.KernelVersion = node.Ready && fate != breaks, newKernel
+		})
 	}
 	switch {
 	case fate == reimages:

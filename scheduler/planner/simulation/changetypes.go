@@ -25,18 +25,22 @@ var changeTypes = feature{
 	},
 	attend: func(w *world, r *record) {
 		// A group that is larger than a budget can never start.
-		if r.window.Spec.Together && r.blockedBy(maintenance.PolicyBudgetFull, maintenance.ZoneBudgetFull, maintenance.ControlPlaneBusy) {
+		if r.window.Spec.Together &&
+			r.blockedBy(maintenance.PolicyBudgetFull, maintenance.ZoneBudgetFull, maintenance.ControlPlaneBusy) {
 			w.cancel(r)
 		}
 		// One that faces a deadline drains for a day past it.
-		if spec := &r.window.Spec; spec.Together && !spec.Deadline.IsZero() && w.now.Sub(spec.Deadline) > 15*time.Minute {
+		spec := &r.window.Spec
+		if spec.Together && !spec.Deadline.IsZero() && w.now.Sub(spec.Deadline) > 15*time.Minute {
 			w.cancel(r)
 		}
 		for _, task := range r.allTasks() {
 			inTheWay := slices.ContainsFunc(r.window.Status.Blockers, func(b maintenance.Blocker) bool {
-				return b.Reason == maintenance.WaitingForGroup || b.Reason == maintenance.WaitingForTurn && b.Subject == task.Name()
+				return b.Reason == maintenance.WaitingForGroup ||
+					b.Reason == maintenance.WaitingForTurn && b.Subject == task.Name()
 			})
-			if inTheWay && (task.State() == maintenance.TaskFailed || task.State() == maintenance.TaskSkipped) && task.Stage == maintenance.Done {
+			if inTheWay && (task.State() == maintenance.TaskFailed || task.State() == maintenance.TaskSkipped) &&
+				task.Stage == maintenance.Done {
 				w.skip(task)
 			}
 		}

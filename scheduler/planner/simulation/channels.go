@@ -45,12 +45,16 @@ func (w *world) addChannels() {
 		rules.Channels = map[string]*maintenance.Channel{}
 		for _, ids := range [][2]string{{"rapid", "stable"}, {"stable", ""}} {
 			channel := &maintenance.Channel{
-				Meta: maintenance.Meta{ID: ids[0]}, Next: ids[1], Soak: pick(w, 0, 30*time.Second), Gates: pick(w, nil, nil, []string{gateID}),
+				Meta: maintenance.Meta{ID: ids[0]}, Next: ids[1], Soak: pick(w, 0, 30*time.Second),
+				Gates:        pick(w, nil, nil, []string{gateID}),
 				NodeSelector: pick(w, "", "pool=a"), MaxUnavailable: pick[maintenance.Amount](w, "", "2"),
-				Drain: maintenance.DrainSpec{Timeout: 3 * time.Minute, DeleteEmptyDirData: true}, Verify: maintenance.VerifySpec{Timeout: time.Minute},
+				Drain:  maintenance.DrainSpec{Timeout: 3 * time.Minute, DeleteEmptyDirData: true},
+				Verify: maintenance.VerifySpec{Timeout: time.Minute},
 			}
 			if channel.Next != "" && w.chance(0.3) {
-				channel.Waves = []maintenance.Wave{{Scope: maintenance.Scope{Clusters: []string{w.clusters[0].id}}, Canary: pick(w, 0, 1)}}
+				channel.Waves = []maintenance.Wave{
+					{Scope: maintenance.Scope{Clusters: []string{w.clusters[0].id}}, Canary: pick(w, 0, 1)},
+				}
 			}
 			rules.Channels[channel.ID] = channel
 			w.say("channel %s is made: %s", channel.ID, asJSON{channel})
@@ -62,7 +66,8 @@ func (w *world) addChannels() {
 			}
 			rules.Clusters[c.id] = &entry
 			for _, m := range c.machines {
-				c.setKubelet(m, pick(w, firstVersion, firstVersion, firstVersion, firstVersion, "1.33.1", "1.33.1", "1.30.0"))
+				c.setKubelet(m, pick(w, firstVersion, firstVersion, firstVersion, firstVersion, "1.33.1", "1.33.1",
+					"1.30.0"))
 			}
 			w.say("%s subscribes to %s", c.id, entry.Channel)
 		}
@@ -72,14 +77,18 @@ func (w *world) addChannels() {
 func (w *world) publishAny(id string) {
 	for {
 		spec := maintenance.ReleaseSpec{
-			Version: pick(w, "1.30.1", "1.33.1", "1.33.1", "1.34.0", "1.34.0", "1.35.0"), Action: upgradeHook, ControlPlaneAction: pick(w, upgradeHook, upgradeHook, upgradeHook, ""),
-			Published: maintenance.Decision{By: operator, Time: w.now},
+			Version: pick(w, "1.30.1", "1.33.1", "1.33.1", "1.34.0", "1.34.0", "1.35.0"), Action: upgradeHook,
+			ControlPlaneAction: pick(w, upgradeHook, upgradeHook, upgradeHook, ""),
+			Published:          maintenance.Decision{By: operator, Time: w.now},
 		}
 		if w.chance(0.2) {
-			spec.Component, spec.Version, spec.Action, spec.ControlPlaneAction = maintenance.Kernel, newKernel, mainHook, ""
+			spec.Component, spec.Version, spec.Action, spec.ControlPlaneAction = maintenance.Kernel, newKernel,
+				mainHook, ""
 		}
 		if w.chance(0.25) {
-			spec.Action, spec.Strategy = "", maintenance.Strategy{Kind: pick(w, maintenance.Surge, maintenance.BlueGreen), Provision: provisionHook, Retire: retireHook}
+			spec.Action, spec.Strategy = "", maintenance.Strategy{
+				Kind: pick(w, maintenance.Surge, maintenance.BlueGreen), Provision: provisionHook, Retire: retireHook,
+			}
 		}
 		r := &maintenance.Release{Channel: pick(w, "rapid", "rapid", "rapid", "stable"), ID: id, Spec: spec}
 		if r.Spec.Check() == nil && w.store.rules.CheckRelease(r) == nil {
@@ -121,7 +130,9 @@ func (c *cluster) sight() *maintenance.Sighting {
 	seen := &maintenance.Sighting{Server: c.version}
 	for _, m := range c.machines {
 		if node := c.truth.Nodes[m.name]; node != nil {
-			seen.Nodes = append(seen.Nodes, maintenance.SightedNode{Name: node.Name, Labels: node.Labels, NodeVersions: node.Versions()})
+			seen.Nodes = append(seen.Nodes, maintenance.SightedNode{
+				Name: node.Name, Labels: node.Labels, NodeVersions: node.Versions(),
+			})
 		}
 	}
 	return seen

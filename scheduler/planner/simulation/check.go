@@ -112,7 +112,10 @@ type checker struct {
 type place struct{ cluster, node string }
 
 func newChecker(w *world) checker {
-	return checker{w: w, checks: checks, unverified: map[place]bool{}, cordons: map[string]bool{}, lastStart: map[place]time.Time{}, retried: map[string]bool{}, scrutiny: 61}
+	return checker{
+		w: w, checks: checks, unverified: map[place]bool{}, cordons: map[string]bool{},
+		lastStart: map[place]time.Time{}, retried: map[string]bool{}, scrutiny: 61,
+	}
 }
 
 func (k *checker) see(m moment) {
@@ -127,7 +130,9 @@ func (k *checker) see(m moment) {
 }
 
 // eachChange calls check for each task that a commit keeps, with the window as it is stored.
-func (k *checker) eachChange(m committing, check func(w *maintenance.Window, before, after *maintenance.Task) error) error {
+func (k *checker) eachChange(
+	m committing, check func(w *maintenance.Window, before, after *maintenance.Task) error,
+) error {
 	for _, part := range m.result.Change.Windows {
 		for _, change := range part.Tasks {
 			if change.Before == nil || change.After == nil {
@@ -142,7 +147,8 @@ func (k *checker) eachChange(m committing, check func(w *maintenance.Window, bef
 }
 
 func startsDrain(before, after *maintenance.Task) bool {
-	return before.Stage == maintenance.Waiting && after.Stage.BeforeAction() || before.Stage == maintenance.Parked && after.Stage == maintenance.Claiming
+	return before.Stage == maintenance.Waiting && after.Stage.BeforeAction() ||
+		before.Stage == maintenance.Parked && after.Stage == maintenance.Claiming
 }
 
 func startsAction(before, after *maintenance.Task) bool {

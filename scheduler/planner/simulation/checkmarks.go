@@ -41,7 +41,9 @@ func undoesWhatItDid(k *checker, m moment) error {
 
 func (k *checker) leavesTheirMarks(m written) error {
 	theirs := func(node *inventory.Node) []corev1.Taint {
-		return slices.DeleteFunc(slices.Clone(node.Taints), func(taint corev1.Taint) bool { return taint.Key == inventory.SteeringTaint })
+		return slices.DeleteFunc(slices.Clone(node.Taints), func(taint corev1.Taint) bool {
+			return taint.Key == inventory.SteeringTaint
+		})
 	}
 	if m.after.Unschedulable && !m.before.Unschedulable {
 		// A node that registers anew gets back the cordon that its predecessor had from a person.
@@ -113,23 +115,32 @@ func (k *checker) conditionsFit(c *cluster, node *inventory.Node) error {
 				continue
 			}
 			open = open || !task.Stage.Settled()
-			planned = planned || task.Stage == maintenance.Waiting || task.Stage == maintenance.Provisioning || task.Stage == maintenance.Joining || task.Stage.BeforeAction() || task.Stage.InMaintenance()
+			planned = planned || task.Stage == maintenance.Waiting || task.Stage == maintenance.Provisioning ||
+				task.Stage == maintenance.Joining || task.Stage.BeforeAction() || task.Stage.InMaintenance()
 			if task.Holds() {
 				stage, drains = task.Stage, r.window.Spec.Drains()
 			}
 		}
 	}
-	emptying := drains && (stage == maintenance.Claiming || stage == maintenance.Preparing || stage == maintenance.Evicting)
+	emptying := drains && (stage == maintenance.Claiming || stage == maintenance.Preparing ||
+		stage == maintenance.Evicting)
 	for _, want := range []struct {
 		kind      corev1.NodeConditionType
 		must, may bool
 	}{
 		{inventory.MaintenancePlanned, planned, open},
 		{inventory.DrainInProgress, emptying, emptying},
-		{inventory.Drained, false, stage != maintenance.Done && !emptying && node.Unschedulable && len(c.tenants(node.Name)) == 0},
-		{inventory.MaintenanceInProgress, stage.InMaintenance(), stage.InMaintenance() || stage == maintenance.Announcing || stage == maintenance.CleaningUp},
+		{
+			inventory.Drained, false, stage != maintenance.Done && !emptying && node.Unschedulable &&
+				len(c.tenants(node.Name)) == 0,
+		},
+		{
+			inventory.MaintenanceInProgress, stage.InMaintenance(), stage.InMaintenance() ||
+				stage == maintenance.Announcing || stage == maintenance.CleaningUp,
+		},
 	} {
-		if have := node.Condition(want.kind); !have.Theirs() && (want.must && !have.True() || have.True() && !want.may) {
+		have := node.Condition(want.kind)
+		if !have.Theirs() && (want.must && !have.True() || have.True() && !want.may) {
 			return fmt.Errorf("%s is %t, and its holder's stage is %s", want.kind, have.True(), stage)
 		}
 	}

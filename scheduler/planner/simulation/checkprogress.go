@@ -17,8 +17,10 @@ func waitsAreExplained(k *checker, m moment) error {
 	for _, work := range k.w.store.work(rest.c.id) {
 		for _, task := range work.Tasks {
 			explained := len(task.Blockers) > 0
-			if task.Stage == maintenance.Waiting || task.Stage == maintenance.Parked || task.Stage == maintenance.Emptied && work.Window.Spec.Strategy.Kind == maintenance.BlueGreen {
-				explained = explained || len(work.Share.Blockers)+len(work.Share.TaskBlockers) > 0 || work.Window.Spec.StartTime.After(k.w.now)
+			if task.Stage == maintenance.Waiting || task.Stage == maintenance.Parked ||
+				task.Stage == maintenance.Emptied && work.Window.Spec.Strategy.Kind == maintenance.BlueGreen {
+				explained = explained || len(work.Share.Blockers)+len(work.Share.TaskBlockers) > 0 ||
+					work.Window.Spec.StartTime.After(k.w.now)
 			}
 			if !explained && task.Stage != maintenance.Done && task.Stage != maintenance.SetUp {
 				return fmt.Errorf("%s waits in stage %s, and nothing says why", task.Name(), task.Stage)
@@ -79,7 +81,8 @@ func settledPlansNothing(k *checker, m moment) error {
 	}
 	for _, c := range k.w.clusters {
 		c.startLoop()
-		if result := k.w.plan(c.loop.snapshot(), k.w.now); result.Change != nil || len(result.Effects)+len(result.UnexplainedClaims) > 0 || !result.Wake.IsZero() {
+		result := k.w.plan(c.loop.snapshot(), k.w.now)
+		if result.Change != nil || len(result.Effects)+len(result.UnexplainedClaims) > 0 || !result.Wake.IsZero() {
 			return fmt.Errorf("cluster %s still has the plan %+v", c.id, result)
 		}
 	}

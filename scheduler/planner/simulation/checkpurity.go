@@ -44,7 +44,8 @@ func fingerprint(v reflect.Value) (sum uint64) {
 		}
 	case v.Kind() == reflect.Map:
 		for entries := v.MapRange(); entries.Next(); {
-			sum += maphash.Comparable(fingerprintSeed, [2]uint64{fingerprint(entries.Key()), fingerprint(entries.Value())})
+			sum += maphash.Comparable(fingerprintSeed,
+				[2]uint64{fingerprint(entries.Key()), fingerprint(entries.Value())})
 		}
 	case v.Kind() == reflect.String:
 		return maphash.String(fingerprintSeed, v.String())

@@ -31,7 +31,8 @@ func releasesKeepOrder(k *checker, m moment) error {
 			case (drains || acts) && r.State == maintenance.ReleaseWithdrawn && after.Attempt == 1:
 				return errors.New("it starts after its release was withdrawn")
 			case r.Spec.Component != maintenance.Kubernetes:
-			case drains && after.Node != "" && !before.Holds() && !after.Successor.Ordered() && after.ChangeTime.IsZero():
+			case drains && after.Node != "" && !before.Holds() && !after.Successor.Ordered() &&
+				after.ChangeTime.IsZero():
 				return outdated(m.c, m.c.machine(after.Node), r.Spec.Version)
 			case acts && !k.retried[m.c.id]:
 				return withinSkew(m.c, after, w.CreateTime, r.Spec.Version)
@@ -80,7 +81,8 @@ func withinSkew(c *cluster, task *maintenance.Task, booked time.Time, target str
 	}
 	for _, m := range c.machines {
 		// The skew is read at booking, so a node that has joined or come back since is beyond it.
-		if c.truth.Nodes[m.name] != nil && m.meddled.IsZero() && m.upgraded.Before(booked) && ahead(target, m.kubelet) > maxSkew {
+		if c.truth.Nodes[m.name] != nil && m.meddled.IsZero() && m.upgraded.Before(booked) &&
+			ahead(target, m.kubelet) > maxSkew {
 			return fmt.Errorf("the API server goes to %s, and leaves %s behind at %s", target, m.name, m.kubelet)
 		}
 	}

@@ -14,7 +14,9 @@ func workloadsKeepServing(k *checker, m moment) error {
 		return nil
 	}
 	app := e.c.workloadOf(e.pod)
-	optedOut := slices.ContainsFunc(k.w.store.records, func(r *record) bool { return r.window.Spec.Drain.IgnoreUnbudgeted })
+	optedOut := slices.ContainsFunc(k.w.store.records, func(r *record) bool {
+		return r.window.Spec.Drain.IgnoreUnbudgeted
+	})
 	if e.forced || optedOut || k.w.now.Sub(app.whole) < doubt {
 		app.whole = time.Time{}
 	}

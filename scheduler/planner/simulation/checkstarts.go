@@ -50,7 +50,9 @@ func (s start) covers(scope *maintenance.Scope, node string) bool {
 }
 
 func (s start) policies() []*maintenance.Policy {
-	return slices.DeleteFunc(slices.Clone(s.c.store.rules.Policies), func(p *maintenance.Policy) bool { return !s.covers(&p.Scope, s.task.Node) })
+	return slices.DeleteFunc(slices.Clone(s.c.store.rules.Policies), func(p *maintenance.Policy) bool {
+		return !s.covers(&p.Scope, s.task.Node)
+	})
 }
 
 func (s start) inTime() error {
@@ -58,7 +60,8 @@ func (s start) inTime() error {
 	if !s.task.Undoes() && (s.at.Before(spec.StartTime) || spec.Ended(s.at)) {
 		return errors.New("it starts outside its window")
 	}
-	if spec.ChangeType.Urgent() || s.window.Control.StartNow.Made() || !spec.Deadline.IsZero() && spec.Deadline.Sub(s.at) <= spec.OverrideBefore {
+	if spec.ChangeType.Urgent() || s.window.Control.StartNow.Made() ||
+		!spec.Deadline.IsZero() && spec.Deadline.Sub(s.at) <= spec.OverrideBefore {
 		return s.overrideRecorded()
 	}
 	return s.permitted()
@@ -66,7 +69,8 @@ func (s start) inTime() error {
 
 func (s start) permitted() error {
 	for _, x := range s.c.store.rules.Exclusions {
-		if s.covers(&x.Scope, s.task.Node) && s.window.Spec.ChangeType.StoppedBy(x.Stops) && !s.at.Before(x.StartTime) && s.at.Before(x.EndTime) {
+		if s.covers(&x.Scope, s.task.Node) && s.window.Spec.ChangeType.StoppedBy(x.Stops) &&
+			!s.at.Before(x.StartTime) && s.at.Before(x.EndTime) {
 			return fmt.Errorf("it starts inside exclusion %s", x.ID)
 		}
 	}
@@ -82,7 +86,8 @@ func (s start) overrideRecorded() error {
 	recorded := func(e maintenance.Event) bool {
 		return e.Type == maintenance.WindowOverridden && e.Subject == s.task.Name()
 	}
-	if err := s.permitted(); err != nil && s.task.Stage.BeforeAction() && !slices.ContainsFunc(s.result.Change.Events, recorded) {
+	err := s.permitted()
+	if err != nil && s.task.Stage.BeforeAction() && !slices.ContainsFunc(s.result.Change.Events, recorded) {
 		return fmt.Errorf("%w, and the override is not recorded", err)
 	}
 	return nil
@@ -105,7 +110,8 @@ func (s start) pastGates() error {
 }
 
 func (s start) approved() error {
-	if slices.ContainsFunc(s.policies(), func(p *maintenance.Policy) bool { return p.RequireApproval }) && !s.window.Control.Approval.Made() {
+	if slices.ContainsFunc(s.policies(), func(p *maintenance.Policy) bool { return p.RequireApproval }) &&
+		!s.window.Control.Approval.Made() {
 		return errors.New("it starts without approval")
 	}
 	return nil
@@ -122,13 +128,16 @@ func (s start) inBudget(held bool) error {
 		ours := slices.DeleteFunc(slices.Clone(holders), func(t *maintenance.Task) bool {
 			return t.Window != s.window.ID || t.Node == "" || t.Successor.Verified()
 		})
-		nodes := slices.DeleteFunc(slices.Clone(s.c.store.find(s.window.ID).tasks[s.c.id]), func(t *maintenance.Task) bool { return t.Node == "" })
+		nodes := slices.DeleteFunc(slices.Clone(s.c.store.find(s.window.ID).tasks[s.c.id]),
+			func(t *maintenance.Task) bool { return t.Node == "" })
 		if len(ours) > spec.MaxUnavailable.Of(len(nodes)) {
 			return fmt.Errorf("its window holds %d nodes", len(ours))
 		}
 	}
 	master := func(t *maintenance.Task) bool { return t.Node != "" && t.Hold.ControlPlane }
-	if master(s.task) && slices.ContainsFunc(holders, func(t *maintenance.Task) bool { return t != s.task && master(t) }) {
+	if master(s.task) && slices.ContainsFunc(holders, func(t *maintenance.Task) bool {
+		return t != s.task && master(t)
+	}) {
 		return errors.New("two control-plane nodes are held")
 	}
 	for _, policy := range s.policies() {
@@ -142,9 +151,10 @@ func (s start) inBudget(held bool) error {
 // inDefaultBudget judges the clusters of under ten nodes, of which 20% is one.
 func (s start) inDefaultBudget(holders []*maintenance.Task) error {
 	counts := func(t *maintenance.Task) bool {
-		return t.Node != "" && !t.Successor.Verified() && !slices.ContainsFunc(s.c.store.rules.Policies, func(p *maintenance.Policy) bool {
-			return p.MaxUnavailable != "" && s.covers(&p.Scope, t.Node)
-		})
+		return t.Node != "" && !t.Successor.Verified() &&
+			!slices.ContainsFunc(s.c.store.rules.Policies, func(p *maintenance.Policy) bool {
+				return p.MaxUnavailable != "" && s.covers(&p.Scope, t.Node)
+			})
 	}
 	if !counts(s.task) || s.c.store.holder(s.c.id, s.task.Node) != nil || len(s.c.machines) >= 10 {
 		return nil
@@ -152,7 +162,8 @@ func (s start) inDefaultBudget(holders []*maintenance.Task) error {
 	held, limit, extra := 0, 1, 0
 	for _, task := range holders {
 		if r := s.c.store.find(task.Window); counts(task) {
-			held, limit, extra = held+1, max(limit, r.window.Spec.MaxUnavailable.Of(len(r.tasks[s.c.id]))), max(extra, r.window.Spec.ExtraSlots)
+			held, limit, extra = held+1, max(limit, r.window.Spec.MaxUnavailable.Of(len(r.tasks[s.c.id]))),
+				max(extra, r.window.Spec.ExtraSlots)
 		}
 	}
 	if held > limit+extra {
@@ -171,7 +182,8 @@ func (s start) underPolicy(policy *maintenance.Policy, holders []*maintenance.Ta
 	}
 	key := place{s.c.id, policy.ID}
 	last := s.k.lastStart[key]
-	if s.k.lastStart[key] = s.at; s.at.Sub(last) < policy.MinInterval && (!s.window.Spec.Together || !s.at.Equal(last)) {
+	s.k.lastStart[key] = s.at
+	if s.at.Sub(last) < policy.MinInterval && (!s.window.Spec.Together || !s.at.Equal(last)) {
 		return fmt.Errorf("the last start was only %s before", s.at.Sub(last).Round(time.Millisecond))
 	}
 	if s.task.Node == "" || s.task.Successor.Verified() || policy.MaxUnavailable == "" && policy.MaxZones == 0 {
@@ -181,7 +193,8 @@ func (s start) underPolicy(policy *maintenance.Policy, holders []*maintenance.Ta
 	out, zones, extra := map[string]bool{}, map[string]bool{}, 0
 	offset := map[string]bool{}
 	for _, task := range holders {
-		if offset[task.Node] = task.Successor.Verified(); task.Node != "" && !offset[task.Node] && s.covers(&policy.Scope, task.Node) {
+		offset[task.Node] = task.Successor.Verified()
+		if task.Node != "" && !offset[task.Node] && s.covers(&policy.Scope, task.Node) {
 			out[task.Node] = true
 			if task.Times.Start.Equal(s.at) {
 				extra = max(extra, s.c.store.find(task.Window).window.Spec.ExtraSlots)
@@ -195,11 +208,14 @@ func (s start) underPolicy(policy *maintenance.Policy, holders []*maintenance.Ta
 		}
 	}
 	before := s.c.store.holders(s.c.id)
-	wasOut := slices.Contains(s.unavailable, s.task.Node) || slices.ContainsFunc(before, func(t *maintenance.Task) bool { return t.Node == s.task.Node })
+	wasOut := slices.Contains(s.unavailable, s.task.Node) ||
+		slices.ContainsFunc(before, func(t *maintenance.Task) bool { return t.Node == s.task.Node })
 	if policy.MaxUnavailable != "" && !wasOut && len(out) > policy.MaxUnavailable.Of(0)+extra {
 		return fmt.Errorf("%d nodes are unavailable", len(out))
 	}
-	inZone := slices.ContainsFunc(before, func(t *maintenance.Task) bool { return t.Node != "" && zone(t.Node) == zone(s.task.Node) })
+	inZone := slices.ContainsFunc(before, func(t *maintenance.Task) bool {
+		return t.Node != "" && zone(t.Node) == zone(s.task.Node)
+	})
 	if policy.MaxZones > 0 && !inZone && len(zones) > policy.MaxZones {
 		return fmt.Errorf("%d zones have work", len(zones))
 	}

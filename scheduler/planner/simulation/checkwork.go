@@ -21,7 +21,8 @@ func requestsSurvive(k *checker, m moment) error {
 		switch stored := k.w.store.find(w.ID).task(before.Cluster, before.ID); {
 		case stored != before:
 			return errors.New("the commit overwrites a request that it has not seen")
-		case (startsDrain(before, after) || startsAction(before, after)) && (w.Control.Cancelled || stored.SkippedBy != ""):
+		case (startsDrain(before, after) || startsAction(before, after)) &&
+			(w.Control.Cancelled || stored.SkippedBy != ""):
 			return errors.New("it starts after it was cancelled or skipped")
 		case startsDrain(before, after) && w.Control.Paused:
 			return errors.New("it starts in a paused window")
@@ -36,7 +37,8 @@ func drainedBeforeAction(k *checker, m moment) error {
 	switch m := m.(type) {
 	case committing:
 		return k.eachChange(m, func(w *maintenance.Window, before, after *maintenance.Task) error {
-			if !startsAction(before, after) || after.Node == "" || !w.Spec.Drains() || k.w.now.Sub(m.c.machine(after.Node).meddled) < doubt {
+			if !startsAction(before, after) || after.Node == "" || !w.Spec.Drains() ||
+				k.w.now.Sub(m.c.machine(after.Node).meddled) < doubt {
 				return nil
 			}
 			return drained(m.c, after.Node)
@@ -47,7 +49,8 @@ func drainedBeforeAction(k *checker, m moment) error {
 		if stored.Run.Number < task.Run.Number {
 			return fmt.Errorf("%s: its action is called before that is stored", task.Name())
 		}
-		if task.Run.Phase == maintenance.PhaseMain && stored.Stage == maintenance.Acting && task.Node != "" && m.effect.Window.Spec.Drains() &&
+		if task.Run.Phase == maintenance.PhaseMain && stored.Stage == maintenance.Acting && task.Node != "" &&
+			m.effect.Window.Spec.Drains() &&
 			stored.Times.Maintain.Sub(m.c.machine(task.Node).meddled) > doubt {
 			return drained(m.c, task.Node)
 		}
@@ -81,7 +84,9 @@ func podsLeaveByEviction(k *checker, m moment) error {
 			return fmt.Errorf("pod %s is removed, and no drain asks for that", pod.Name)
 		}
 		criteria := k.w.store.find(holder.Window).window.Spec.Drain
-		recorded := slices.ContainsFunc(k.w.store.events, func(e maintenance.Event) bool { return e.Type == maintenance.PodDeleted && e.Subject == holder.Name() })
+		recorded := slices.ContainsFunc(k.w.store.events, func(e maintenance.Event) bool {
+			return e.Type == maintenance.PodDeleted && e.Subject == holder.Name()
+		})
 		if removal.Force && (!criteria.DeleteAfterTimeout || !recorded) {
 			return fmt.Errorf("pod %s is deleted without an opt-in, or without a record", pod.Name)
 		}
@@ -105,7 +110,8 @@ func verifiedBeforeUncordon(k *checker, m moment) error {
 				k.unverified[at] = false
 			case after.Undo.Retire || w.Spec.Strategy.Replaces() && !after.Undoes():
 				// A retirement passes once that very node is gone. Whatever takes its name is a newcomer.
-				judged := before.Stage == maintenance.Checking || before.Stage == maintenance.Acting || before.Stage == maintenance.Waiting && before.Hold.Changed()
+				judged := before.Stage == maintenance.Checking || before.Stage == maintenance.Acting ||
+					before.Stage == maintenance.Waiting && before.Hold.Changed()
 				if judged && (passes || after.Stage == maintenance.Provisioning || after.Stage == maintenance.Joining) {
 					k.unverified[at] = false
 					if node := m.c.truth.Nodes[after.Node]; node != nil && node.UID == after.NodeUID {
@@ -120,7 +126,8 @@ func verifiedBeforeUncordon(k *checker, m moment) error {
 		})
 	case written:
 		holder := k.w.store.holder(m.c.id, m.after.Name)
-		if m.before.Unschedulable && !m.after.Unschedulable && k.unverified[place{m.c.id, m.after.Name}] && (holder == nil || holder.Hold.ReleasedBy == "") {
+		if m.before.Unschedulable && !m.after.Unschedulable && k.unverified[place{m.c.id, m.after.Name}] &&
+			(holder == nil || holder.Hold.ReleasedBy == "") {
 			return fmt.Errorf("node %s is uncordoned with neither verification nor a release", m.after.Name)
 		}
 	}

@@ -55,7 +55,9 @@ func (w *world) addCluster(id string) *cluster {
 	c := &cluster{world: w, id: id, version: firstVersion, truth: inventory.New()}
 	w.clusters = append(w.clusters, c)
 	w.store.changeRules(func(rules *maintenance.Rules) {
-		rules.Clusters[id] = &maintenance.Cluster{Meta: maintenance.Meta{ID: id}, Status: maintenance.ClusterStatus{Reachable: true, Version: firstVersion}}
+		rules.Clusters[id] = &maintenance.Cluster{
+			Meta: maintenance.Meta{ID: id}, Status: maintenance.ClusterStatus{Reachable: true, Version: firstVersion},
+		}
 	})
 	c.startLoop()
 	return c
@@ -84,8 +86,9 @@ func (c *cluster) register(m *machine) {
 	c.switchOn(m)
 	id := strconv.FormatUint(c.next(), 10)
 	c.putNode(&inventory.Node{
-		Name: m.name, UID: "node-" + id, BootID: "boot-" + id, Labels: m.labels, Ready: true, KernelVersion: oldKernel, KubeletVersion: m.kubelet,
-		Allocatable: map[string]int64{"pods": int64(m.slots)},
+		Name: m.name, UID: "node-" + id, BootID: "boot-" + id, Labels: m.labels, Ready: true, KernelVersion: oldKernel,
+		KubeletVersion: m.kubelet,
+		Allocatable:    map[string]int64{"pods": int64(m.slots)},
 	})
 }
 

@@ -11,7 +11,8 @@ import (
 var clusterSteps = feature{
 	shape: func(w *world, spec *maintenance.WindowSpec) {
 		if spec.ChangeType.WorksOnNodes() && w.chance(0.2) {
-			spec.Steps = append(spec.Steps, maintenance.Step{Phase: maintenance.PhaseBeforeNodes, Action: stepHook}, maintenance.Step{Phase: maintenance.PhaseAfterNodes, Action: stepHook})
+			spec.Steps = append(spec.Steps, maintenance.Step{Phase: maintenance.PhaseBeforeNodes, Action: stepHook},
+				maintenance.Step{Phase: maintenance.PhaseAfterNodes, Action: stepHook})
 		}
 	},
 	attend: func(w *world, r *record) {
@@ -31,10 +32,12 @@ func stepsSurroundNodes(k *checker, m moment) error {
 		return nil
 	}
 	stepsOf := func(window string) *maintenance.Task {
-		return k.w.store.find(window).task(commit.c.id, maintenance.NewClusterTask(window, commit.c.id, maintenance.ClusterStepsTask).ID)
+		return k.w.store.find(window).task(commit.c.id,
+			maintenance.NewClusterTask(window, commit.c.id, maintenance.ClusterStepsTask).ID)
 	}
 	return k.eachChange(commit, func(w *maintenance.Window, before, after *maintenance.Task) error {
-		if steps := stepsOf(w.ID); after.Node != "" && startsDrain(before, after) && len(w.Spec.StepsIn(maintenance.PhaseBeforeNodes)) > 0 {
+		steps := stepsOf(w.ID)
+		if after.Node != "" && startsDrain(before, after) && len(w.Spec.StepsIn(maintenance.PhaseBeforeNodes)) > 0 {
 			if steps == nil || steps.Stage != maintenance.SetUp && steps.Standing() != maintenance.TaskSkipped {
 				return errors.New("it starts before its cluster is set up")
 			}
@@ -44,7 +47,8 @@ func stepsSurroundNodes(k *checker, m moment) error {
 		}
 		for _, task := range holdersAfter(commit) {
 			atWork := task.Stage.BeforeAction() || task.Stage.InMaintenance()
-			if steps := stepsOf(task.Window); atWork && task.Node != "" && steps != nil && steps.Stage == maintenance.SetUp {
+			steps := stepsOf(task.Window)
+			if atWork && task.Node != "" && steps != nil && steps.Stage == maintenance.SetUp {
 				return fmt.Errorf("the cluster is torn down under %s", task.Name())
 			}
 		}

@@ -36,7 +36,9 @@ func (d *desk) poll() {
 }
 
 func (d *desk) advance(r *maintenance.Release) (moved bool) {
-	view := &maintenance.ReleaseView{Rules: d.store.rules, Windows: map[string]*maintenance.Window{}, Seen: map[string]*maintenance.Sighting{}}
+	view := &maintenance.ReleaseView{
+		Rules: d.store.rules, Windows: map[string]*maintenance.Window{}, Seen: map[string]*maintenance.Sighting{},
+	}
 	for _, other := range d.releases {
 		if live(other) {
 			view.Live = append(view.Live, other)
@@ -73,10 +75,14 @@ func (d *desk) advance(r *maintenance.Release) (moved bool) {
 	return len(events) > 0 || step.State == maintenance.ReleaseRollingOut
 }
 
-func (d *desk) book(r *maintenance.Release, step maintenance.ReleaseStep, view *maintenance.ReleaseView) maintenance.ReleaseStep {
+func (d *desk) book(
+	r *maintenance.Release, step maintenance.ReleaseStep, view *maintenance.ReleaseView,
+) maintenance.ReleaseStep {
 	id := r.Channel + "-" + r.ID + "-" + strconv.Itoa(len(r.Windows)+1)
 	if err := d.store.book(id, *step.Book); err != nil {
-		return r.GiveWay(view.Live, maintenance.ReleaseStep{State: maintenance.ReleaseWaiting, Message: "Its window was refused: " + err.Error()})
+		return r.GiveWay(view.Live, maintenance.ReleaseStep{
+			State: maintenance.ReleaseWaiting, Message: "Its window was refused: " + err.Error(),
+		})
 	}
 	d.say("%s is booked: %s", id, asJSON{step.Book})
 	return r.Add(step.Booked, d.store.find(id).window)

@@ -19,7 +19,8 @@ var drains = feature{
 				{name: "agent", kind: daemonSet},
 			} {
 				if w.chance(0.4) {
-					app.startUp, app.stopIn = pick(w, time.Second, 8*time.Second, 8*time.Second, 45*time.Second), pick(w, 100*time.Millisecond, 4*time.Second)
+					app.startUp, app.stopIn = pick(w, time.Second, 8*time.Second, 8*time.Second, 45*time.Second),
+						pick(w, 100*time.Millisecond, 4*time.Second)
 					c.addWorkload(&app)
 				}
 			}
@@ -27,9 +28,11 @@ var drains = feature{
 	},
 	shape: func(w *world, spec *maintenance.WindowSpec) {
 		spec.Drain = maintenance.DrainSpec{
-			Timeout: pick(w, 20*time.Second, 3*time.Minute), DeleteEmptyDirData: w.chance(0.7), WaitForRoom: w.chance(0.15),
-			ExcludeFromLoadBalancers: w.chance(0.3), ProtectFromAutoscalers: new(w.chance(0.7)), DeleteAfterTimeout: w.chance(0.15),
-			KeepCordoned: w.chance(0.2), DisableSteering: w.chance(0.3), IgnoreUnbudgeted: w.chance(0.1),
+			Timeout: pick(w, 20*time.Second, 3*time.Minute), DeleteEmptyDirData: w.chance(0.7),
+			WaitForRoom:              w.chance(0.15),
+			ExcludeFromLoadBalancers: w.chance(0.3), ProtectFromAutoscalers: new(w.chance(0.7)),
+			DeleteAfterTimeout: w.chance(0.15),
+			KeepCordoned:       w.chance(0.2), DisableSteering: w.chance(0.3), IgnoreUnbudgeted: w.chance(0.1),
 		}
 	},
 	attend: func(w *world, r *record) {

@@ -26,7 +26,9 @@ func (l *loop) start(e effect.Effect) {
 	c.after(c.latency(), func() {
 		answer, node := effect.Answer{Error: "no answer"}, (*inventory.Node)(nil)
 		if _, isEviction := e.(effect.RemovePod); isEviction {
-			answer = effect.Answer{Eviction: inventory.EvictionAnswer{Verdict: inventory.EvictionFailed, Message: "no answer"}}
+			answer = effect.Answer{
+				Eviction: inventory.EvictionAnswer{Verdict: inventory.EvictionFailed, Message: "no answer"},
+			}
 		}
 		_, isGate := e.(effect.ReadGate)
 		switch luck := c.rand.Float64(); {

@@ -34,7 +34,9 @@ var gates = feature{
 
 func (w *world) addGate(id string, openFor time.Duration) {
 	w.store.changeRules(func(rules *maintenance.Rules) {
-		rules.Gates[id] = &maintenance.Gate{Meta: maintenance.Meta{ID: id}, Interval: 15 * time.Second, OpenFor: openFor}
+		rules.Gates[id] = &maintenance.Gate{
+			Meta: maintenance.Meta{ID: id}, Interval: 15 * time.Second, OpenFor: openFor,
+		}
 	})
 }
 

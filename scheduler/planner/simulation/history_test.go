@@ -41,7 +41,8 @@ func TestHistories(t *testing.T) {
 				}
 				mutex.Lock()
 				if broken[violation.Check]++; broken[violation.Check] <= 5 {
-					t.Errorf("%v\nreplay: go test ./scheduler/planner/simulation -run TestHistories -seed %d", violation, seed)
+					t.Errorf("%v\nreplay: go test ./scheduler/planner/simulation -run TestHistories -seed %d",
+						violation, seed)
 				}
 				mutex.Unlock()
 			}

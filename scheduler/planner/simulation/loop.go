@@ -88,7 +88,8 @@ func (c *cluster) publish(s stream, about touch, change func(*inventory.Inventor
 	l.arrival[s] = c.now.Add(delay)
 	l.later(delay, func() {
 		change(cache)
-		if about.nodes || l.engaged || l.interest.AllWorkloads || l.interest.Namespaces[namespace] || about.node != "" && l.interest.Nodes[about.node] {
+		if about.nodes || l.engaged || l.interest.AllWorkloads || l.interest.Namespaces[namespace] ||
+			about.node != "" && l.interest.Nodes[about.node] {
 			l.ring()
 		}
 	})
@@ -129,7 +130,8 @@ func (l *loop) snapshot() *planner.Snapshot {
 	}
 	snapshot := &planner.Snapshot{
 		Installation: installation, Cluster: l.rules.Clusters[c.id], Rules: l.rules, Inventory: l.cache, Work: l.work,
-		Disruptions: c.store.disruptions[c.id], Headcounts: c.store.headcounts[c.id], Busy: c.store.busy(), Outcomes: l.outcomes,
+		Disruptions: c.store.disruptions[c.id], Headcounts: c.store.headcounts[c.id], Busy: c.store.busy(),
+		Outcomes: l.outcomes,
 	}
 	if l.cache == nil {
 		snapshot.Unseen = "connection refused"

@@ -24,7 +24,9 @@ var meddling = feature{
 		pick(c.world, c.cordon, c.uncordon, c.uncordon, c.remove, c.reregister, c.flap, c.taint, c.assert, c.spoil)(m)
 	},
 	heal: func(c *cluster) {
-		waits := slices.ContainsFunc(c.store.records, func(r *record) bool { return r.blockedBy(maintenance.PolicyBudgetFull) })
+		waits := slices.ContainsFunc(c.store.records, func(r *record) bool {
+			return r.blockedBy(maintenance.PolicyBudgetFull)
+		})
 		for _, m := range c.machines {
 			node := c.truth.Nodes[m.name]
 			switch {
@@ -78,7 +80,8 @@ func (c *cluster) flap(m *machine) {
 
 func (c *cluster) taint(m *machine) {
 	c.editNode(m.name, func(node *inventory.Node) {
-		node.Taints = append(slices.Clone(node.Taints), corev1.Taint{Key: otherTaint, Effect: corev1.TaintEffectPreferNoSchedule})
+		node.Taints = append(slices.Clone(node.Taints),
+			corev1.Taint{Key: otherTaint, Effect: corev1.TaintEffectPreferNoSchedule})
 	})
 }
 
@@ -92,7 +95,9 @@ func (c *cluster) assert(m *machine) {
 			return
 		}
 		c.detail("%s/%s: another tool sets DrainInProgress=%s", c.id, m.name, status)
-		setCondition(node, inventory.Condition{Type: inventory.DrainInProgress, Status: status, Writer: otherWriter, Since: c.now})
+		setCondition(node, inventory.Condition{
+			Type: inventory.DrainInProgress, Status: status, Writer: otherWriter, Since: c.now,
+		})
 	})
 }
 
@@ -100,6 +105,8 @@ func (c *cluster) assert(m *machine) {
 func (c *cluster) spoil(m *machine) {
 	c.detail("%s/%s: MaintenancePlanned is removed", c.id, m.name)
 	c.editNode(m.name, func(node *inventory.Node) {
-		node.Conditions = slices.DeleteFunc(node.Conditions, func(condition inventory.Condition) bool { return condition.Type == inventory.MaintenancePlanned })
+		node.Conditions = slices.DeleteFunc(node.Conditions, func(condition inventory.Condition) bool {
+			return condition.Type == inventory.MaintenancePlanned
+		})
 	})
 }

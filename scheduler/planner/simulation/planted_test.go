@@ -118,14 +118,25 @@ var plantedBugs = []struct {
 	})},
 	{"exclusions are ignored", "startsArePermitted", misled(func(r *maintenance.Rules) { r.Exclusions = nil })},
 	{"hours are ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.Hours = nil })},
-	{"the node budget is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MaxUnavailable = "" })},
+	{
+		"the node budget is ignored", "startsArePermitted",
+		withPolicies(func(p *maintenance.Policy) { p.MaxUnavailable = "" }),
+	},
 	{"the default budget is ignored", "startsArePermitted", misled(func(r *maintenance.Rules) {
-		r.Policies = append(slices.Clone(r.Policies), &maintenance.Policy{Scope: maintenance.Scope{Clusters: []string{"east"}}, MaxUnavailable: "99"})
+		r.Policies = append(slices.Clone(r.Policies), &maintenance.Policy{
+			Scope: maintenance.Scope{Clusters: []string{"east"}}, MaxUnavailable: "99",
+		})
 	})},
 	{"the zone budget is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MaxZones = 0 })},
-	{"the fleet budget is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MaxClusters = 0 })},
+	{
+		"the fleet budget is ignored", "startsArePermitted",
+		withPolicies(func(p *maintenance.Policy) { p.MaxClusters = 0 }),
+	},
 	{"the interval is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.MinInterval = 0 })},
-	{"approval is ignored", "startsArePermitted", withPolicies(func(p *maintenance.Policy) { p.RequireApproval = false })},
+	{
+		"approval is ignored", "startsArePermitted",
+		withPolicies(func(p *maintenance.Policy) { p.RequireApproval = false }),
+	},
 	{"gates always read open", "startsArePermitted", func(w *world) {
 		w.features = append([]*feature{{request: func(_ *cluster, e effect.Effect) func() effect.Answer {
 			if _, ok := e.(effect.ReadGate); !ok {
@@ -178,7 +189,9 @@ var plantedBugs = []struct {
 			forgetful := *s
 			forgetful.Headcounts = maintenance.Headcounts{}
 			for key, count := range s.Headcounts {
-				forgetful.Headcounts[key] = &maintenance.Headcount{Leaving: count.Leaving, Window: count.Window, Time: count.Time}
+				forgetful.Headcounts[key] = &maintenance.Headcount{
+					Leaving: count.Leaving, Window: count.Window, Time: count.Time,
+				}
 			}
 			return planner.Plan(&forgetful, now)
 		}
@@ -201,7 +214,10 @@ var plantedBugs = []struct {
 			return planner.Plan(s, now)
 		}
 	}},
-	{"nodes go before their control plane", "releasesKeepOrder", withSightings(func(r *maintenance.Release, seen *maintenance.Sighting) { seen.Server = r.Spec.Version })},
+	{
+		"nodes go before their control plane", "releasesKeepOrder",
+		withSightings(func(r *maintenance.Release, seen *maintenance.Sighting) { seen.Server = r.Spec.Version }),
+	},
 	{"old kubelets are overlooked", "releasesKeepOrder", func(w *world) {
 		withSightings(func(_ *maintenance.Release, seen *maintenance.Sighting) { seen.Nodes = nil })(w)
 		// The planner checks the skew too, unless it takes the release to be overtaken.
@@ -212,19 +228,34 @@ var plantedBugs = []struct {
 			return planner.Plan(&copied, now)
 		}
 	}},
-	{"current nodes are drained", "releasesKeepOrder", withBookings(func(spec *maintenance.WindowSpec) { spec.SkipCurrent = false })},
-	{"a release does not soak", "releasesKeepOrder", withBookings(func(spec *maintenance.WindowSpec) { spec.Waves[len(spec.Waves)-1].Soak = 0 })},
-	{"a withdrawal cancels nothing", "releasesKeepOrder", misreleased(func(r *maintenance.Release, view *maintenance.ReleaseView) maintenance.ReleaseStep {
-		if len(r.Windows) > 0 {
-			return maintenance.ReleaseStep{State: maintenance.ReleaseWithdrawn, Message: "It was withdrawn."}
-		}
-		return r.Next(view)
-	})},
-	{"a move is refused", "movesAreLegal", tampered(func(_ *planner.Snapshot, r *planner.Result) { r.Faults = []error{errors.New("illegal")} })},
-	{"the snapshot is changed", "planIsPure", tampered(func(s *planner.Snapshot, _ *planner.Result) { s.Cluster.Version++ })},
+	{
+		"current nodes are drained", "releasesKeepOrder",
+		withBookings(func(spec *maintenance.WindowSpec) { spec.SkipCurrent = false }),
+	},
+	{
+		"a release does not soak", "releasesKeepOrder",
+		withBookings(func(spec *maintenance.WindowSpec) { spec.Waves[len(spec.Waves)-1].Soak = 0 }),
+	},
+	{"a withdrawal cancels nothing", "releasesKeepOrder",
+		misreleased(func(r *maintenance.Release, view *maintenance.ReleaseView) maintenance.ReleaseStep {
+			if len(r.Windows) > 0 {
+				return maintenance.ReleaseStep{State: maintenance.ReleaseWithdrawn, Message: "It was withdrawn."}
+			}
+			return r.Next(view)
+		})},
+	{
+		"a move is refused", "movesAreLegal",
+		tampered(func(_ *planner.Snapshot, r *planner.Result) { r.Faults = []error{errors.New("illegal")} }),
+	},
+	{
+		"the snapshot is changed", "planIsPure",
+		tampered(func(s *planner.Snapshot, _ *planner.Result) { s.Cluster.Version++ }),
+	},
 	{"wake-ups are forgotten", "everythingEnds", func(w *world) {
 		tampered(func(_ *planner.Snapshot, r *planner.Result) { r.Wake = time.Time{} })(w)
-		w.checker.checks = slices.DeleteFunc(slices.Clone(checks), func(k check) bool { return k.name != "everythingEnds" })
+		w.checker.checks = slices.DeleteFunc(slices.Clone(checks), func(k check) bool {
+			return k.name != "everythingEnds"
+		})
 	}},
 	{"a new replica finds work", "settledPlansNothing", tampered(func(s *planner.Snapshot, r *planner.Result) {
 		if len(s.Work)+len(s.Outcomes) == 0 {
@@ -241,7 +272,8 @@ func TestTheCheckerFindsPlantedBugs(t *testing.T) {
 			for seed := range uint64(2000) {
 				w := newWorld(seed)
 				bug.plant(w)
-				if violation := (*ViolationError)(nil); errors.As(w.history(), &violation) && violation.Check == bug.check {
+				violation := (*ViolationError)(nil)
+				if errors.As(w.history(), &violation) && violation.Check == bug.check {
 					t.Logf("seed %d: %v", seed, violation)
 					return
 				}

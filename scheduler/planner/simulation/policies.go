@@ -49,11 +49,17 @@ func (w *world) anyScope() maintenance.Scope {
 func (w *world) addPolicy() {
 	policy := &maintenance.Policy{
 		Meta: maintenance.Meta{ID: "p" + strconv.Itoa(len(w.store.rules.Policies)+1)}, Scope: w.anyScope(),
-		MaxUnavailable: pick[maintenance.Amount](w, "", "1", "2"), MaxZones: pick(w, 0, 0, 0, 1), MaxClusters: pick(w, 0, 0, 1),
+		MaxUnavailable: pick[maintenance.Amount](w, "", "1", "2"), MaxZones: pick(w, 0, 0, 0, 1),
+		MaxClusters: pick(w, 0, 0, 1),
 		MinInterval: pick(w, 0, 0, 0, 25*time.Second), RequireApproval: w.chance(0.1),
 	}
 	if w.chance(0.3) {
-		policy.Hours = []maintenance.Hours{{Rule: recurrence.Rule{Cron: "*/3 * * * *", TimeZone: "UTC"}, Duration: pick(w, time.Minute, 2*time.Minute)}}
+		policy.Hours = []maintenance.Hours{
+			{
+				Rule:     recurrence.Rule{Cron: "*/3 * * * *", TimeZone: "UTC"},
+				Duration: pick(w, time.Minute, 2*time.Minute),
+			},
+		}
 	}
 	if w.chance(0.1) {
 		policy.Gates = []string{gateID}

@@ -14,7 +14,8 @@ const (
 	lingering     = 7 * time.Second
 	// nodeGrace is how long a silent node stays Ready.
 	nodeGrace = 50 * time.Second
-	// After a boot a kubelet renews its Lease at once, reports on its node after statusLag, and on its pods bootLag later.
+	// After a boot a kubelet renews its Lease at once, reports on its node after statusLag, and on its pods bootLag
+	// later.
 	statusLag = 4 * time.Second
 	bootLag   = 3 * time.Second
 )

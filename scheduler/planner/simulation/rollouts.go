@@ -27,9 +27,15 @@ var rollouts = feature{
 	shape: func(w *world, spec *maintenance.WindowSpec) {
 		if spec.Drains() && !spec.Together && spec.ChangeType != maintenance.Rotation && w.chance(0.25) {
 			spec.Action, spec.Verify.BootIDChanged = "", false
-			spec.Strategy = maintenance.Strategy{Kind: maintenance.BlueGreen, Provision: provisionHook, Retire: retireHook, BatchSoak: 5 * time.Second, PoolSoak: w.upTo(time.Minute)}
+			spec.Strategy = maintenance.Strategy{
+				Kind: maintenance.BlueGreen, Provision: provisionHook, Retire: retireHook, BatchSoak: 5 * time.Second,
+				PoolSoak: w.upTo(time.Minute),
+			}
 			if w.chance(0.6) {
-				spec.Strategy = maintenance.Strategy{Kind: maintenance.Surge, Provision: provisionHook, Retire: retireHook, MaxSurge: pick[maintenance.Amount](w, "0", "1", "2")}
+				spec.Strategy = maintenance.Strategy{
+					Kind: maintenance.Surge, Provision: provisionHook, Retire: retireHook,
+					MaxSurge: pick[maintenance.Amount](w, "0", "1", "2"),
+				}
 				spec.MaxUnavailable = pick[maintenance.Amount](w, "0", "0", "1")
 			}
 		}
@@ -38,7 +44,10 @@ var rollouts = feature{
 		}
 		for _, id := range spec.Clusters {
 			if w.chance(0.3) {
-				wave := maintenance.Wave{Scope: maintenance.Scope{Clusters: []string{id}}, Soak: pick(w, 0, 30*time.Second), Canary: pick(w, 0, 0, 1), RequireApproval: w.chance(0.1)}
+				wave := maintenance.Wave{
+					Scope: maintenance.Scope{Clusters: []string{id}}, Soak: pick(w, 0, 30*time.Second),
+					Canary: pick(w, 0, 0, 1), RequireApproval: w.chance(0.1),
+				}
 				wave.Gates, spec.Gates = spec.Gates, nil
 				spec.Waves = append(spec.Waves, wave)
 			}
@@ -53,7 +62,8 @@ var rollouts = feature{
 		if !r.window.Spec.Strategy.Replaces() {
 			return
 		}
-		if r.blockedBy(maintenance.ControlPlaneBusy, maintenance.SuccessorNotReady, maintenance.WindowBudgetFull) && w.chance(0.3) {
+		if r.blockedBy(maintenance.ControlPlaneBusy, maintenance.SuccessorNotReady, maintenance.WindowBudgetFull) &&
+			w.chance(0.3) {
 			w.cancel(r)
 		}
 	},
@@ -72,7 +82,9 @@ func (w *world) rollBack(r *record) {
 }
 
 func (w *world) endSoak(r *record) {
-	w.ask(r, "complete "+r.window.ID, func(e *edit) ([]maintenance.Event, error) { return e.window.Complete(operator, w.now) })
+	w.ask(r, "complete "+r.window.ID, func(e *edit) ([]maintenance.Event, error) {
+		return e.window.Complete(operator, w.now)
+	})
 }
 
 // provide is the cloud's side of a provision or retire action. It reports false for any other.
@@ -105,7 +117,9 @@ func rolloutsKeepOrder(k *checker, m moment) error {
 				return nil
 			case w.Control.Rollback.Made() != after.Undoes():
 				return errors.New("it starts against the direction of its window")
-			case drains && w.Spec.Strategy.Replaces() && !after.Undoes() && !before.Holds() && !after.Successor.Verified() && (w.Spec.MaxUnavailable == "0" || w.Spec.Strategy.Kind == maintenance.BlueGreen):
+			case drains && w.Spec.Strategy.Replaces() && !after.Undoes() && !before.Holds() &&
+				!after.Successor.Verified() &&
+				(w.Spec.MaxUnavailable == "0" || w.Spec.Strategy.Kind == maintenance.BlueGreen):
 				return errors.New("it is cordoned without a verified successor")
 			case drains && after.Successor.Verified() && successorTaken(m, after):
 				return errors.New("it is drained while its successor is")
@@ -116,7 +130,8 @@ func rolloutsKeepOrder(k *checker, m moment) error {
 	case called:
 		token := m.effect.Task.Successor.Token
 		made := func(other *machine) bool {
-			return other.labels[maintenance.SuccessorLabel] == token && m.c.truth.Nodes[other.name] != nil && k.w.now.Sub(other.meddled) > doubt
+			return other.labels[maintenance.SuccessorLabel] == token && m.c.truth.Nodes[other.name] != nil &&
+				k.w.now.Sub(other.meddled) > doubt
 		}
 		if m.effect.Task.Run.Phase == maintenance.PhaseProvision && slices.ContainsFunc(m.c.machines, made) {
 			return fmt.Errorf("%s orders a second successor", m.effect.Task.Name())
@@ -129,7 +144,8 @@ func rolloutsKeepOrder(k *checker, m moment) error {
 func successorTaken(m committing, task *maintenance.Task) bool {
 	return slices.ContainsFunc(holdersAfter(m), func(other *maintenance.Task) bool {
 		spec := &m.c.store.find(other.Window).window.Spec
-		return other.NodeUID == task.Successor.UID && other.Stage.BeforeAction() && spec.Drains() && !spec.ChangeType.Urgent()
+		return other.NodeUID == task.Successor.UID && other.Stage.BeforeAction() && spec.Drains() &&
+			!spec.ChangeType.Urgent()
 	})
 }
 
@@ -138,7 +154,8 @@ func waveMayStart(r *record, cluster string) error {
 	for _, share := range r.shares {
 		switch p := share.Progress; {
 		case control.Rollback.Made():
-			if share.Wave > own && p.Draining+p.Maintaining+p.Verifying > 0 && p.NotUndone == 0 && !slices.ContainsFunc(r.tasks[share.Cluster], retried) {
+			if share.Wave > own && p.Draining+p.Maintaining+p.Verifying > 0 && p.NotUndone == 0 &&
+				!slices.ContainsFunc(r.tasks[share.Cluster], retried) {
 				return fmt.Errorf("it is undone before the later wave of %s", share.Cluster)
 			}
 		case share.Wave >= own || !control.Waiver.Time.IsZero():

@@ -97,7 +97,10 @@ var commands = map[string]func(s *scenario, args []string){
 	},
 	// deploy NAME REPLICAS MIN-AVAILABLE
 	"deploy": func(s *scenario, args []string) {
-		s.addWorkload(&workload{name: args[0], kind: deployment, replicas: s.number(args[1]), minAvailable: s.number(args[2]), startUp: 2 * time.Second, stopIn: time.Second})
+		s.addWorkload(&workload{
+			name: args[0], kind: deployment, replicas: s.number(args[1]), minAvailable: s.number(args[2]),
+			startUp: 2 * time.Second, stopIn: time.Second,
+		})
 	},
 	// slow NAME DURATION sets how long a workload's later pods take to start.
 	"slow":    func(s *scenario, args []string) { s.workload(args[0]).startUp = s.duration(args[1]) },
@@ -119,14 +122,20 @@ var commands = map[string]func(s *scenario, args []string){
 		s.store.changeRules(func(rules *maintenance.Rules) { rules.Policies = append(rules.Policies, policy) })
 	},
 	"exclude": func(s *scenario, args []string) {
-		exclusion := &maintenance.Exclusion{Meta: maintenance.Meta{ID: args[0]}, Scope: s.scope(), StartTime: s.now, Stops: maintenance.ExcludeAll}
+		exclusion := &maintenance.Exclusion{
+			Meta: maintenance.Meta{ID: args[0]}, Scope: s.scope(), StartTime: s.now, Stops: maintenance.ExcludeAll,
+		}
 		s.decode(args[1:], exclusion)
 		s.store.changeRules(func(rules *maintenance.Rules) { rules.Exclusions = append(rules.Exclusions, exclusion) })
 	},
 	// surge ID JSON books a window that replaces its nodes. Its strategy's kind may be set to blueGreen.
 	"surge": func(s *scenario, args []string) {
 		rollouts.setUp(s.world)
-		spec := maintenance.WindowSpec{Scope: s.scope(), Strategy: maintenance.Strategy{Kind: maintenance.Surge, Provision: provisionHook, Retire: retireHook}}
+		spec := maintenance.WindowSpec{
+			Scope: s.scope(), Strategy: maintenance.Strategy{
+				Kind: maintenance.Surge, Provision: provisionHook, Retire: retireHook,
+			},
+		}
 		s.decode(args[1:], &spec)
 		s.must(s.store.book(args[0], spec))
 	},

@@ -42,16 +42,24 @@ type edit struct {
 }
 
 func newStore(w *world) *store {
-	rules := &maintenance.Rules{Clusters: map[string]*maintenance.Cluster{}, Actions: map[string]*maintenance.Action{}, Gates: map[string]*maintenance.Gate{}}
-	for _, action := range append(maintenance.BuiltInActions(), hook(mainHook), hook(stepHook), hook(mayRestartHook), hook(restartHook)) {
+	rules := &maintenance.Rules{
+		Clusters: map[string]*maintenance.Cluster{}, Actions: map[string]*maintenance.Action{},
+		Gates: map[string]*maintenance.Gate{},
+	}
+	for _, action := range append(maintenance.BuiltInActions(), hook(mainHook), hook(stepHook), hook(mayRestartHook),
+		hook(restartHook)) {
 		rules.Actions[action.ID] = action
 	}
-	return &store{world: w, rules: rules, disruptions: map[string]map[string]time.Time{}, headcounts: map[string]maintenance.Headcounts{}}
+	return &store{
+		world: w, rules: rules, disruptions: map[string]map[string]time.Time{},
+		headcounts: map[string]maintenance.Headcounts{},
+	}
 }
 
 func (s *store) changeRules(change func(*maintenance.Rules)) {
 	rules := *s.rules
-	rules.Clusters, rules.Actions, rules.Gates = maps.Clone(rules.Clusters), maps.Clone(rules.Actions), maps.Clone(rules.Gates)
+	rules.Clusters, rules.Actions, rules.Gates = maps.Clone(rules.Clusters), maps.Clone(rules.Actions),
+		maps.Clone(rules.Gates)
 	rules.Policies, rules.Exclusions = slices.Clone(rules.Policies), slices.Clone(rules.Exclusions)
 	change(&rules)
 	rules.Revision++
@@ -67,13 +75,18 @@ func (s *store) book(id string, spec maintenance.WindowSpec) error {
 	if err := maintenance.FirstError(spec.Check(), s.rules.CheckSteps(&spec)); err != nil {
 		return err
 	}
-	window := &maintenance.Window{Meta: maintenance.Meta{ID: id, CreateTime: s.now}, UID: strconv.FormatUint(s.next(), 10), Spec: spec}
+	window := &maintenance.Window{
+		Meta: maintenance.Meta{ID: id, CreateTime: s.now}, UID: strconv.FormatUint(s.next(), 10), Spec: spec,
+	}
 	r := &record{window: window, tasks: map[string][]*maintenance.Task{}, written: map[string]int64{}}
 	s.records = append(s.records, r)
 	e := r.edit()
 	for _, id := range s.rules.Covered(&spec.Scope) {
 		truth := s.cluster(id).truth
-		e.shares = append(e.shares, &maintenance.Share{Cluster: id, Wave: spec.WaveOf(s.rules.Clusters[id]), NodesVersion: truth.NodesVersion, NeedsApproval: planner.NeedsApproval(s.rules, window, id, truth)})
+		e.shares = append(e.shares, &maintenance.Share{
+			Cluster: id, Wave: spec.WaveOf(s.rules.Clusters[id]), NodesVersion: truth.NodesVersion,
+			NeedsApproval: planner.NeedsApproval(s.rules, window, id, truth),
+		})
 		for _, task := range planner.Resolve(window, id, truth) {
 			e.changes = append(e.changes, maintenance.TaskChange{After: task})
 		}
@@ -136,7 +149,8 @@ func (s *store) save(e *edit, author string) {
 		}
 		share.Progress.Count(old, -1)
 		share.Progress.Count(change.After, 1)
-		tasks := slices.DeleteFunc(slices.Clone(r.tasks[task.Cluster]), func(t *maintenance.Task) bool { return t == old })
+		tasks := slices.DeleteFunc(slices.Clone(r.tasks[task.Cluster]),
+			func(t *maintenance.Task) bool { return t == old })
 		if change.After != nil {
 			if task.Stage == maintenance.Waiting {
 				share.Finished, share.DoneTime = false, time.Time{}
@@ -148,12 +162,15 @@ func (s *store) save(e *edit, author string) {
 	}
 	s.record(e.window.Settle(e.shares, s.now))
 	outdated := e.window.State != r.window.State || !e.window.Status.Rollout.Equal(r.window.Status.Rollout) ||
-		author == "" && (!reflect.DeepEqual(&e.window.Control, &r.window.Control) || !reflect.DeepEqual(&e.window.Spec, &r.window.Spec))
+		author == "" && (!reflect.DeepEqual(&e.window.Control, &r.window.Control) ||
+			!reflect.DeepEqual(&e.window.Spec, &r.window.Spec))
 	if outdated {
 		e.window.Version, e.window.UpdateTime = e.window.Version+1, s.now
 	}
 	for _, share := range e.shares {
-		if share.Cluster != author && (affected[share.Cluster] || outdated && share.Open() || author == "" && !reflect.DeepEqual(share, shareOf(r.shares, share.Cluster))) {
+		if share.Cluster != author &&
+			(affected[share.Cluster] || outdated && share.Open() ||
+				author == "" && !reflect.DeepEqual(share, shareOf(r.shares, share.Cluster))) {
 			s.cluster(share.Cluster).wakeUp()
 		}
 	}
@@ -162,7 +179,8 @@ func (s *store) save(e *edit, author string) {
 
 func (s *store) record(events []maintenance.Event) {
 	for i := range events {
-		s.say("%s %s: %s", strings.Replace(strings.TrimPrefix(events[i].Subject, "windows/"), "/tasks/", " ", 1), events[i].Type, events[i].Message)
+		s.say("%s %s: %s", strings.Replace(strings.TrimPrefix(events[i].Subject, "windows/"), "/tasks/", " ", 1),
+			events[i].Type, events[i].Message)
 		if events[i].Type == maintenance.WindowOverridden || events[i].Type == maintenance.PodDeleted {
 			s.events = append(s.events, events[i])
 		}
@@ -228,7 +246,9 @@ func (s *store) stale(cluster string, change *maintenance.Change) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(change.FleetLimits, func(limit maintenance.FleetLimit) bool { return !limit.Admits(cluster, s.busy()) })
+	return slices.ContainsFunc(change.FleetLimits, func(limit maintenance.FleetLimit) bool {
+		return !limit.Admits(cluster, s.busy())
+	})
 }
 
 // commit stores a change that is not stale.

@@ -39,7 +39,10 @@ type feature struct {
 }
 
 func features() []*feature {
-	return []*feature{&actions, &drains, &changeTypes, &verification, &heartbeats, &policies, &exclusions, &gates, &replacements, &rollouts, &clusterSteps, &channels, &verbs, &meddling, &outages}
+	return []*feature{
+		&actions, &drains, &changeTypes, &verification, &heartbeats, &policies, &exclusions, &gates, &replacements,
+		&rollouts, &clusterSteps, &channels, &verbs, &meddling, &outages,
+	}
 }
 
 // Run plays the history of one seed, and returns its first [ViolationError], if it has one. trace, if
@@ -55,7 +58,9 @@ func Run(seed uint64, trace func(line string)) error {
 func (w *world) history() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &ViolationError{Check: "nothingPanics", Time: w.now, Cause: fmt.Errorf("%v\n%s", cause, debug.Stack())}
+			err = &ViolationError{
+				Check: "nothingPanics", Time: w.now, Cause: fmt.Errorf("%v\n%s", cause, debug.Stack()),
+			}
 		}
 	}()
 	w.trouble = pick(w, 0.002, 0.02, 0.05, 0.15)
@@ -83,7 +88,9 @@ func (w *world) history() (err error) {
 func (w *world) populate(c *cluster) {
 	slots, masters := pick(w, 2, 3, 20, 20, 20), pick(w, 0, 0, 0, 2)
 	for i := range pick(w, 2, 3, 3, 4) {
-		labels := map[string]string{"pool": []string{"a", "a", "b", "b"}[i], maintenance.DefaultTopologyKey: []string{"x", "y"}[i%2]}
+		labels := map[string]string{
+			"pool": []string{"a", "a", "b", "b"}[i], maintenance.DefaultTopologyKey: []string{"x", "y"}[i%2],
+		}
 		if i < masters {
 			labels["node-role.kubernetes.io/control-plane"] = ""
 		}
@@ -115,7 +122,9 @@ func (w *world) bookAny(id string) {
 }
 
 func (w *world) anySpec() maintenance.WindowSpec {
-	spec := maintenance.WindowSpec{MaxUnavailable: pick[maintenance.Amount](w, "1", "1", "2", "50%"), MaxFailures: w.rand.IntN(2)}
+	spec := maintenance.WindowSpec{
+		MaxUnavailable: pick[maintenance.Amount](w, "1", "1", "2", "50%"), MaxFailures: w.rand.IntN(2),
+	}
 	for _, c := range w.clusters {
 		if len(spec.Clusters) == 0 || w.chance(0.6) {
 			spec.Clusters = append(spec.Clusters, c.id)
@@ -169,7 +178,9 @@ func (w *world) attend() {
 func (r *record) open() bool { return slices.ContainsFunc(r.shares, (*maintenance.Share).Open) }
 
 func (r *record) blockedBy(reasons ...maintenance.Reason) bool {
-	return slices.ContainsFunc(r.window.Status.Blockers, func(b maintenance.Blocker) bool { return slices.Contains(reasons, b.Reason) })
+	return slices.ContainsFunc(r.window.Status.Blockers, func(b maintenance.Blocker) bool {
+		return slices.Contains(reasons, b.Reason)
+	})
 }
 
 // asJSON is encoded only if the trace is on.

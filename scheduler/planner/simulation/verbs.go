@@ -85,11 +85,15 @@ func (w *world) resume(r *record) {
 }
 
 func (w *world) approve(r *record) {
-	w.ask(r, "approve "+r.window.ID, func(e *edit) ([]maintenance.Event, error) { return e.window.Approve("approver", w.now) })
+	w.ask(r, "approve "+r.window.ID, func(e *edit) ([]maintenance.Event, error) {
+		return e.window.Approve("approver", w.now)
+	})
 }
 
 func (w *world) startNow(r *record) {
-	w.ask(r, "start "+r.window.ID, func(e *edit) ([]maintenance.Event, error) { return e.window.StartNow(operator, w.now) })
+	w.ask(r, "start "+r.window.ID, func(e *edit) ([]maintenance.Event, error) {
+		return e.window.StartNow(operator, w.now)
+	})
 }
 
 func (w *world) reschedule(r *record) {
@@ -108,7 +112,10 @@ func (w *world) revise(r *record, change func(*maintenance.WindowSpec)) {
 }
 
 // askOf is a request about a task, as it is stored by now.
-func (w *world) askOf(task *maintenance.Task, verb string, change func(*maintenance.Window, *maintenance.Task) ([]maintenance.Event, error)) {
+func (w *world) askOf(
+	task *maintenance.Task, verb string,
+	change func(*maintenance.Window, *maintenance.Task) ([]maintenance.Event, error),
+) {
 	r := w.store.find(task.Window)
 	w.ask(r, verb+" "+task.Window+" "+task.ID, func(e *edit) ([]maintenance.Event, error) {
 		return change(e.window, e.task(r.task(task.Cluster, task.ID)))

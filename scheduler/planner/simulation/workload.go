@@ -128,8 +128,9 @@ func (c *cluster) scale(app *workload) {
 
 func (c *cluster) createPod(app *workload, name string) *inventory.Pod {
 	pod := &inventory.Pod{
-		Namespace: namespace, Name: name, UID: "pod-" + strconv.FormatUint(c.next(), 10), CreateTime: c.now.Truncate(time.Second),
-		Grace: podGrace, LocalData: app.localData, Pending: true,
+		Namespace: namespace, Name: name, UID: "pod-" + strconv.FormatUint(c.next(), 10),
+		CreateTime: c.now.Truncate(time.Second),
+		Grace:      podGrace, LocalData: app.localData, Pending: true,
 	}
 	app.adopt(pod)
 	app.pods = append(app.pods, name)
@@ -165,7 +166,9 @@ func (c *cluster) schedule(pod *inventory.Pod) {
 
 // tenants are the pods that a drain has to move.
 func (c *cluster) tenants(node string) []*inventory.Pod {
-	return slices.DeleteFunc(slices.Clone(c.truth.PodsOn(node)), func(pod *inventory.Pod) bool { return pod.Owner.Kind == daemonSet })
+	return slices.DeleteFunc(slices.Clone(c.truth.PodsOn(node)), func(pod *inventory.Pod) bool {
+		return pod.Owner.Kind == daemonSet
+	})
 }
 
 func (c *cluster) bind(pod *inventory.Pod, node string) {
@@ -180,7 +183,8 @@ func (c *cluster) startPod(pod *inventory.Pod) {
 	c.byKubelet(pod.Node, app.startUp, func() {
 		if now := c.current(pod); now != nil && now.Live() {
 			started := *now
-			started.Pending, started.Ready, started.StartUp, started.LastStart = false, true, app.startUp, c.now.UnixNano()
+			started.Pending, started.Ready, started.StartUp, started.LastStart = false, true, app.startUp,
+				c.now.UnixNano()
 			c.putPod(started)
 			c.reconcileSoon()
 		}
@@ -220,7 +224,9 @@ func (c *cluster) dropPod(pod *inventory.Pod) {
 	app := c.workloadOf(pod)
 	app.pods = slices.DeleteFunc(app.pods, func(name string) bool { return name == pod.Name })
 	c.truth.DeletePod(namespace, pod.Name)
-	c.publish(podStream, touch{node: pod.Node}, func(cache *inventory.Inventory) { cache.DeletePod(namespace, pod.Name) })
+	c.publish(podStream, touch{node: pod.Node}, func(cache *inventory.Inventory) {
+		cache.DeletePod(namespace, pod.Name)
+	})
 	c.reconcileSoon()
 }
 
@@ -233,7 +239,8 @@ func (c *cluster) updateBudget(app *workload) {
 	if old != nil {
 		budget = *old
 	} else {
-		budget.Selector, budget.Rule = labels.SelectorFromSet(labels.Set{"app": app.name}), "minAvailable: "+strconv.Itoa(app.minAvailable)
+		budget.Selector, budget.Rule = labels.SelectorFromSet(labels.Set{"app": app.name}),
+			"minAvailable: "+strconv.Itoa(app.minAvailable)
 	}
 	budget.Expected, budget.Desired, budget.Healthy = app.replicas, app.minAvailable, c.ready(app)
 	if budget.Allowed = max(budget.Healthy-budget.Desired, 0); !reflect.DeepEqual(old, &budget) {
@@ -250,11 +257,13 @@ func (c *cluster) evict(pod *inventory.Pod, force bool) inventory.EvictionAnswer
 	}
 	app := c.workloadOf(pod)
 	c.updateBudget(app)
-	if budget := c.truth.Budget(namespace, app.name); !force && budget != nil && budget.Spends(pod) && budget.Allowed == 0 {
+	budget := c.truth.Budget(namespace, app.name)
+	if !force && budget != nil && budget.Spends(pod) && budget.Allowed == 0 {
 		return inventory.EvictionAnswer{Verdict: inventory.EvictionOverBudget, Message: "the budget allows nothing"}
 	}
 	if pod.Live() {
-		c.say("%s/%s: pod %s is %s", c.id, pod.Node, pod.Name, map[bool]string{false: "evicted", true: "deleted"}[force])
+		c.say("%s/%s: pod %s is %s", c.id, pod.Node, pod.Name,
+			map[bool]string{false: "evicted", true: "deleted"}[force])
 		c.terminate(pod)
 		c.updateBudget(app)
 		c.checker.see(evicted{c: c, pod: pod, forced: force})

@@ -38,7 +38,8 @@ func whyPodsCannotReboot(node *inventory.Node) string {
 
 // restarts reports whether the run of this action has to end the boot of the task's node.
 func restarts(t *pass.Task, action *maintenance.Action) bool {
-	return action.Restarts() == maintenance.RestartsAlways && t.OnNode() && t.Stage == maintenance.Acting && !t.Retires()
+	return action.Restarts() == maintenance.RestartsAlways && t.OnNode() && t.Stage == maintenance.Acting &&
+		!t.Retires()
 }
 
 // noteBoots gives a run that began with its nodes out of sight the first boots that it knows of. It reports whether

@@ -62,8 +62,9 @@ func (v *Verifier) leaseShowsLife(t *pass.Task) bool {
 		return outwait(outcome.Resumed.Add(startupTime), "Node %s renews its Lease again after a break, so its status "+
 			"may be from before a reboot. It counts as alive once it has a new boot ID, or at %s.")
 	case outcome.Lease.Forbidden:
-		return outwait(t.StageTime.Add(noticeTime), "Node %s has to stay Ready until %s, by when Kubernetes would have "+
-			"noticed its death. The right to get Leases in kube-node-lease shortens this wait.")
+		return outwait(t.StageTime.Add(noticeTime),
+			"Node %s has to stay Ready until %s, by when Kubernetes would have noticed its death. "+
+				"The right to get Leases in kube-node-lease shortens this wait.")
 	case outcome.Error != "":
 		t.Read(reading)
 		return false

@@ -86,7 +86,9 @@ func (v *Verifier) belongs(set *maintenance.DaemonSet, node *inventory.Node) boo
 
 // predatesBoot reports whether the pod's status may be left over from an earlier boot. A kubelet that has been up for
 // a minute has reported on all its pods, whatever order the watches brought the news in.
-func (v *Verifier) predatesBoot(t *pass.Task, node *inventory.Node, set *maintenance.DaemonSet, pod *inventory.Pod) bool {
+func (v *Verifier) predatesBoot(
+	t *pass.Task, node *inventory.Node, set *maintenance.DaemonSet, pod *inventory.Pod,
+) bool {
 	return set.BootID != node.BootID && set.Containers == containersOf(pod) &&
 		(t.Alive.BootID != node.BootID || !v.Reached(t.Alive.Since.Add(noticeTime)))
 }
