@@ -192,6 +192,9 @@ func (l *loop) runAction(ctx context.Context, k *link, run effect.RunAction) eff
 	var last effect.Answer
 	call, report := k.call(run), func(report action.Report) {
 		answer := effect.Answer{Error: report.Waiting, Accepted: report.Accepted, Result: report.Result}
+		if answer.Error == last.Error && answer.Accepted == last.Accepted && answer.Result == last.Result {
+			return
+		}
 		last = answer
 		l.inbox.deliver(func() {
 			outcome := l.effects.outcomes[run.Key()]

@@ -4,13 +4,18 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// OutputLimit is the most characters kept of a run's output.
-const OutputLimit = 4000
+const (
+	// OutputLimit is the most characters of a run's output that its result has.
+	OutputLimit = 4000
+	// TailLimit is the most bytes of it that people can follow.
+	TailLimit = 16 << 10
+)
 
 // Report is all that is known of a run.
 type Report struct {
@@ -18,6 +23,8 @@ type Report struct {
 	Accepted bool
 	// Waiting says why the run is not done yet. It changes only when the cause does.
 	Waiting string
+	// Tail is the end of what the run has printed so far.
+	Tail string
 	// Result is final.
 	Result *maintenance.Result
 }
@@ -40,17 +47,27 @@ func (p *Progress) set(next Report) {
 func (p *Progress) Current() Report { return p.current }
 
 // Accept says that the work has been handed over.
-func (p *Progress) Accept() { p.set(Report{Accepted: true}) }
+func (p *Progress) Accept() { p.set(Report{Accepted: true, Tail: p.current.Tail}) }
 
 // Wait says why the run is not done yet.
 func (p *Progress) Wait(format string, args ...any) {
-	p.set(Report{Accepted: p.current.Accepted, Waiting: fmt.Sprintf(format, args...)})
+	p.set(Report{Accepted: p.current.Accepted, Waiting: fmt.Sprintf(format, args...), Tail: p.current.Tail})
 }
 
-// End gives the run its result.
+// Output replaces the tail of the run's output, of which it keeps the last TailLimit bytes. It may be called often.
+func (p *Progress) Output(tail string) {
+	next := p.current
+	next.Tail = maintenance.Shorten(tail[max(0, len(tail)-TailLimit):], TailLimit)
+	// A broken byte has become three, and a cut may have split a character.
+	next.Tail = strings.ToValidUTF8(next.Tail[max(0, len(next.Tail)-TailLimit):], "")
+	p.set(next)
+}
+
+// End gives the run its result. Outputs that are not valid fail it.
 func (p *Progress) End(result maintenance.Result) {
+	result.SetOutputs(result.Outputs, nil)
 	result.Error = maintenance.Shorten(result.Error, 2*maintenance.MessageLimit)
-	p.set(Report{Accepted: p.current.Accepted, Result: &result})
+	p.set(Report{Accepted: p.current.Accepted, Tail: p.current.Tail, Result: &result})
 }
 
 // Fail ends the run with an error.

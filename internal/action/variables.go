@@ -17,9 +17,9 @@ const BootIDVariable = "DRYDOCK_BOOT_ID"
 // Variable is one value in the environment of a program that an action runs.
 type Variable struct{ Name, Value string }
 
-// Facts tell a program what it is run for.
+// Facts tell a program what it is run for, and what the task's earlier runs have reported.
 func (c Call) Facts() []Variable {
-	return []Variable{
+	facts := []Variable{
 		{"DRYDOCK_WINDOW", "windows/" + c.Window.ID},
 		{"DRYDOCK_TASK", c.Task.Name()},
 		{"DRYDOCK_CLUSTER", c.Task.Cluster},
@@ -29,6 +29,10 @@ func (c Call) Facts() []Variable {
 		{"DRYDOCK_CHANGE_TYPE", string(c.Window.Spec.ChangeType)},
 		{"DRYDOCK_TICKET", c.Window.Spec.Ticket},
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.Task.Outputs)) {
+		facts = append(facts, Variable{"DRYDOCK_OUTPUT_" + strings.ToUpper(name), c.Task.Outputs[name]})
+	}
+	return facts
 }
 
 var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]`)

@@ -45,4 +45,6 @@ type Result struct {
 	// Unknown means that the action never answered.
 	Unknown bool   `json:"unknown,omitzero"`
 	Output  string `json:"output,omitzero"`
+	// Outputs are the named values that the run has reported. They go into the task's.
+	Outputs map[string]string `json:"outputs,omitempty"`
 }

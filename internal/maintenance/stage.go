@@ -117,7 +117,7 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		t.Times.Maintain, t.ChangeTime = now, cmp.Or(t.ChangeTime, now)
 		t.Hold.Keep, t.Hold.EndingBoot, t.Alive = KeepChanged, "", Alive{}
 	case SettingUp:
-		t.Outcome, t.Message, t.Times = TaskSucceeded, "", TaskTimes{Start: now}
+		t.Outcome, t.Message, t.Times, t.Outputs = TaskSucceeded, "", TaskTimes{Start: now}, nil
 	case TearingDown:
 		t.Outcome = cmp.Or(t.Outcome, TaskSucceeded)
 	case Checking:

@@ -59,6 +59,10 @@ type Task struct {
 	Message string `json:"message,omitzero"`
 	// Output is what the latest action that said anything said.
 	Output string `json:"output,omitzero"`
+	// Outputs are what the runs of this attempt have reported. The map is only ever replaced whole.
+	Outputs map[string]string `json:"outputs,omitempty"`
+	// Given are the outputs that each attempt begins with, since a retry does not repeat what reported them.
+	Given map[string]string `json:"given,omitempty"`
 	// Strike counts the task against maxFailures, until it succeeds or the window is resumed.
 	Strike bool `json:"strike,omitzero"`
 	// Expired means that the window ended before the task could run.

@@ -1,6 +1,9 @@
 package maintenance
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // Completion is a report that an action has ended.
 type Completion struct {
@@ -9,7 +12,8 @@ type Completion struct {
 	Run     int
 	Error   string
 	// Node names the node that a provision action made.
-	Node string
+	Node    string
+	Outputs map[string]string
 }
 
 // CompleteTask records the result of the action that the task is waiting for. Repeating a report is
@@ -21,9 +25,12 @@ func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 	if c.Run != 0 && c.Run != t.Run.Number {
 		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on run %d, and this report is for run %d, which is another step or attempt; look at the task again", t.Name(), t.Run.Number, c.Run)
 	}
+	if err := CheckOutputs(c.Outputs); err != nil {
+		return nil, BadField("outputs", err)
+	}
 	c.Error = Shorten(c.Error, 2000)
 	if !t.Run.Pending() {
-		if last := t.Run.Result; last != nil && !last.Unknown && last.Error == c.Error && (t.Run.Phase == PhaseProvision && c.Run != 0 || !t.Stage.BeforeAction() && t.Stage != Waiting) {
+		if last := t.Run.Result; last != nil && !last.Unknown && last.Error == c.Error && maps.Equal(last.Outputs, c.Outputs) && (t.Run.Phase == PhaseProvision && c.Run != 0 || !t.Stage.BeforeAction() && t.Stage != Waiting) {
 			return nil, nil
 		}
 		return nil, t.wrongState("is not waiting for an action")
@@ -38,7 +45,10 @@ func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 	if c.Node != "" && t.Run.Phase != PhaseProvision {
 		return nil, WrongField("node", "is only for a provision action, and the task is waiting for its "+string(t.Run.Phase)+" action")
 	}
-	t.Run.Result, t.Blockers = &Result{Error: c.Error, Node: Shorten(c.Node, 253)}, nil
+	if _, err := t.WithOutputs(c.Outputs); err != nil {
+		return nil, BadField("outputs", err)
+	}
+	t.Run.Result, t.Blockers = &Result{Error: c.Error, Node: Shorten(c.Node, 253), Outputs: c.Outputs}, nil
 	action := "The action " + t.Run.Action
 	if t.Run.Name != "" {
 		action += " (" + t.Run.Name + ")"
@@ -70,7 +80,7 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 	if err := t.Move(Waiting, now); err != nil {
 		return nil, err
 	}
-	t.Attempt++
+	t.Attempt, t.Outputs = t.Attempt+1, t.Given
 	// A successor that never registered is ordered again, under the same token.
 	if t.Successor.UID == "" {
 		t.Successor.State = ""

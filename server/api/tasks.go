@@ -79,7 +79,7 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 		Attempt: count(t.Attempt), HoldsNode: t.Holds(), Message: t.Message, Output: t.Output,
 		PodsMoved: count(t.PodsMoved), StartTime: timeToProto(t.Times.Start),
 		DrainedTime: timeToProto(t.Times.Drained), MaintainTime: timeToProto(t.Times.Maintain),
-		VerifyTime: timeToProto(t.Times.Verify), EndTime: timeToProto(t.Times.End),
+		VerifyTime: timeToProto(t.Times.Verify), EndTime: timeToProto(t.Times.End), Outputs: t.Outputs,
 	}
 	if m.Successor = t.Successor.Node; t.Undoes() {
 		m.Undoes = "windows/" + t.Window + "/tasks/" + t.Undo.Of

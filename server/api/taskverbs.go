@@ -25,6 +25,7 @@ func (s *taskService) CompleteTask(ctx context.Context, req *v1.CompleteTaskRequ
 	}
 	completion := maintenance.Completion{
 		Attempt: int(req.GetAttempt()), Run: int(req.GetRun()), Error: req.GetError(), Node: req.GetNode(),
+		Outputs: req.GetOutputs(),
 	}
 	callback := auth.PrincipalOf(ctx).Callback
 	switch {

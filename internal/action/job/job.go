@@ -93,7 +93,7 @@ func judgeJob(ctx context.Context, j *Run) error {
 		// A pod that is being deleted may exit with 0 on SIGTERM, its work half done. The Job decides.
 		j.Progress.Wait("%s", j.WhyNotDone(ctx))
 	case verdict != nil && verdict.Type == batchv1.JobComplete:
-		j.Progress.End(maintenance.Result{})
+		j.Progress.End(maintenance.Result{Output: "The Job succeeded, but its pod went before its outputs were read."})
 	case verdict != nil && verdict.Reason == batchv1.JobReasonDeadlineExceeded:
 		j.Progress.End(maintenance.Result{
 			Unknown: true, Error: fmt.Sprintf("%v was stopped at the action's timeout", j),

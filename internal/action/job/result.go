@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +15,10 @@ import (
 )
 
 const (
-	logLines = 20
-	logBytes = 1 << 20
+	logLines        = 20
+	logBytes        = 1 << 20
+	messageBytes    = 4 << 10
+	podMessageBytes = 12 << 10
 	// logTimeout is short, since the node stays cordoned while its logs are awaited.
 	logTimeout = 5 * time.Second
 )
@@ -37,8 +40,33 @@ func (j *Run) PodResult(ctx context.Context) maintenance.Result {
 			causes = append(causes, maintenance.WithDetail(status.Reason, status.Message))
 		}
 		result.Error = maintenance.WithDetail(j.String()+" failed", strings.Join(causes, "; "))
+	} else {
+		result.SetOutputs(outputsOf(j.Pod))
 	}
 	return result
+}
+
+var assignment = regexp.MustCompile(`(?m)^[\w.-]+=`)
+
+// outputsOf reads the termination messages of a pod that has succeeded: those of a failure may be its logs instead.
+// A message in which no line assigns anything is only text.
+func outputsOf(pod *corev1.Pod) (map[string]string, error) {
+	var text strings.Builder
+	statuses := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+	// The kubelet keeps so much of each message, and cuts the rest off without a word.
+	kept := min(messageBytes, podMessageBytes/max(len(statuses), 1))
+	for _, status := range statuses {
+		end := status.State.Terminated
+		if end == nil || end.ExitCode != 0 || !assignment.MatchString(end.Message) {
+			continue
+		}
+		if len(end.Message) >= kept {
+			return nil, fmt.Errorf("the outputs of container %s fill the %d bytes that Kubernetes keeps of its "+
+				"termination log, so some may be lost", status.Name, kept)
+		}
+		text.WriteString(end.Message + "\n")
+	}
+	return maintenance.ParseOutputs(text.String())
 }
 
 // TellingContainer picks the container that failed, or else the first. Init containers come last,

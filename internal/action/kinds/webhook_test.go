@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -77,7 +78,7 @@ func TestWebhookRequest(t *testing.T) {
 	h.call.Task.Run.Parameters = map[string]string{"note": "\"$(x)\"\n"}
 	h.call.Task.Attempt, h.call.Task.Run.Number = 2, 3
 	h.call.Nodes = []string{"node-01", "node-02"}
-	if got := start(t, h.call).result(); got != (maintenance.Result{Output: "patched"}) {
+	if got := start(t, h.call).result(); !reflect.DeepEqual(got, maintenance.Result{Output: "patched"}) {
 		t.Errorf("result: %+v", got)
 	}
 

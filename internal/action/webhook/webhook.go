@@ -55,6 +55,7 @@ type message struct {
 	Nodes       []string               `json:"nodes,omitempty"`
 	Attempt     int                    `json:"attempt"`
 	Parameters  map[string]string      `json:"parameters"`
+	Outputs     map[string]string      `json:"outputs,omitempty"`
 	CompleteURL string                 `json:"completeUrl"`
 	ShutdownURL string                 `json:"shutdownUrl,omitzero"`
 	Ticket      string                 `json:"ticket"`
@@ -85,7 +86,7 @@ func run(ctx context.Context, call action.Call, p *action.Progress) {
 	body, err := json.Marshal(message{
 		Window: "windows/" + call.Window.ID, Task: task.Name(),
 		Cluster: task.Cluster, Node: task.Node, Nodes: call.Nodes,
-		Attempt: task.Attempt, Parameters: call.Action.Values(task.Run.Parameters),
+		Attempt: task.Attempt, Parameters: call.Action.Values(task.Run.Parameters), Outputs: task.Outputs,
 		CompleteURL: base + complete.RequestURI(), ShutdownURL: shutdownURL,
 		Ticket: call.Window.Spec.Ticket, ChangeType: call.Window.Spec.ChangeType,
 		Kind: task.ShownKind(), Phase: task.Run.Phase, Successor: call.Order,
@@ -121,16 +122,19 @@ func deliver(
 		p.Wait("retrying the webhook: %v", err)
 		return true, 0
 	case answer.Status == http.StatusAccepted:
-		p.Accept()
+		if outputs, _ := outputsIn(answer, token); len(outputs) == 0 {
+			p.Accept()
+		} else {
+			p.End(maintenance.Result{
+				Unknown: true, Error: "the webhook answered 202 with outputs, which belong in its call of :complete",
+			})
+		}
 	case answer.OK():
-		p.End(maintenance.Result{Output: answer.Excerpt(action.OutputLimit, token)})
+		p.End(resultOf(answer, token, ""))
 	case answer.Status/100 == 4 && answer.Status != http.StatusRequestTimeout &&
 		answer.Status != http.StatusTooManyRequests:
-		p.End(maintenance.Result{
-			Error: maintenance.WithDetail("the webhook at "+answer.Summary(),
-				answer.Excerpt(maintenance.MessageLimit, token)),
-			Output: answer.Excerpt(action.OutputLimit, token),
-		})
+		detail := answer.Excerpt(maintenance.MessageLimit, token)
+		p.End(resultOf(answer, token, maintenance.WithDetail("the webhook at "+answer.Summary(), detail)))
 	default:
 		// The body stays out: error pages carry request IDs, which would change the blocker on each try.
 		p.Wait("retrying the webhook: %s", answer.Summary())

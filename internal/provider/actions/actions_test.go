@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
 	"testing"
 
 	"github.com/drydock-k8s/drydock/internal/action"
@@ -33,11 +34,11 @@ func TestOnlyAProvisionHookIsSentTheOrder(t *testing.T) {
 
 	nodes.Provision(t.Context(), call, provider.OrderOf(call.Task), keep)
 	const order = `{"token":"t1","zone":"a","labels":{"drydock.dev/successor":"t1"}}`
-	if result == nil || *result != (maintenance.Result{Output: order}) {
+	if result == nil || !reflect.DeepEqual(*result, maintenance.Result{Output: order}) {
 		t.Errorf("provision: %+v", result)
 	}
 	nodes.Retire(t.Context(), call, keep)
-	if result == nil || *result != (maintenance.Result{}) {
+	if result == nil || !reflect.DeepEqual(*result, maintenance.Result{}) {
 		t.Errorf("retire: %+v", result)
 	}
 }

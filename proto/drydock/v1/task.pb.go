@@ -223,7 +223,9 @@ type Task struct {
 	// The name of that action's step, or else its place among the steps.
 	Step string `protobuf:"bytes,41,opt,name=step,proto3" json:"step,omitempty"`
 	// Who skipped the task. One that had failed stays FAILED, and holds nothing up.
-	SkippedBy     string `protobuf:"bytes,42,opt,name=skipped_by,json=skippedBy,proto3" json:"skipped_by,omitempty"`
+	SkippedBy string `protobuf:"bytes,42,opt,name=skipped_by,json=skippedBy,proto3" json:"skipped_by,omitempty"`
+	// The named values that the task's runs have reported. Later runs receive them.
+	Outputs       map[string]string `protobuf:"bytes,43,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -433,6 +435,13 @@ func (x *Task) GetSkippedBy() string {
 	return ""
 }
 
+func (x *Task) GetOutputs() map[string]string {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
 // The request of GetTask.
 type GetTaskRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -624,7 +633,9 @@ type CompleteTaskRequest struct {
 	Node string `protobuf:"bytes,6,opt,name=node,proto3" json:"node,omitempty"`
 	// The task's run, as it was when the work was taken on. The report is refused once the task has gone
 	// on to another. It is required where the task has several steps that the report could be for.
-	Run           int32 `protobuf:"varint,7,opt,name=run,proto3" json:"run,omitempty"`
+	Run int32 `protobuf:"varint,7,opt,name=run,proto3" json:"run,omitempty"`
+	// Named values to add to the task's outputs, such as reboot_needed=true. A task has at most 16.
+	Outputs       map[string]string `protobuf:"bytes,8,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -706,6 +717,13 @@ func (x *CompleteTaskRequest) GetRun() int32 {
 		return x.Run
 	}
 	return 0
+}
+
+func (x *CompleteTaskRequest) GetOutputs() map[string]string {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
 }
 
 // The request of RetryTask.
@@ -987,7 +1005,7 @@ var File_drydock_v1_task_proto protoreflect.FileDescriptor
 const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/task.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\f\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9f\r\n" +
 	"\x04Task\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12/\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.drydock.v1.Task.KindB\x04\xe2A\x01\x03R\x04kind\x12\x1e\n" +
@@ -1020,13 +1038,17 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\x03run\x18( \x01(\x05B\x04\xe2A\x01\x03R\x03run\x12\x18\n" +
 	"\x04step\x18) \x01(\tB\x04\xe2A\x01\x03R\x04step\x12#\n" +
 	"\n" +
-	"skipped_by\x18* \x01(\tB\x04\xe2A\x01\x03R\tskippedBy\x1a\x9c\x01\n" +
+	"skipped_by\x18* \x01(\tB\x04\xe2A\x01\x03R\tskippedBy\x12=\n" +
+	"\aoutputs\x18+ \x03(\v2\x1d.drydock.v1.Task.OutputsEntryB\x04\xe2A\x01\x03R\aoutputs\x1a\x9c\x01\n" +
 	"\bMovedPod\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
 	"\x05owner\x18\x03 \x01(\tR\x05owner\x12.\n" +
 	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x18\n" +
-	"\adeleted\x18\x05 \x01(\bR\adeleted\"\x90\x01\n" +
+	"\adeleted\x18\x05 \x01(\bR\adeleted\x1a:\n" +
+	"\fOutputsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x90\x01\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aPLANNED\x10\x01\x12\f\n" +
@@ -1057,7 +1079,7 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\x06filter\x18\x04 \x01(\tR\x06filter\"c\n" +
 	"\x11ListTasksResponse\x12&\n" +
 	"\x05tasks\x18\x01 \x03(\v2\x10.drydock.v1.TaskR\x05tasks\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc9\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xcd\x02\n" +
 	"\x13CompleteTaskRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x18\n" +
@@ -1066,7 +1088,11 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"request_id\x18\x04 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\x12\n" +
 	"\x04node\x18\x06 \x01(\tR\x04node\x12\x10\n" +
-	"\x03run\x18\a \x01(\x05R\x03run\"p\n" +
+	"\x03run\x18\a \x01(\x05R\x03run\x12F\n" +
+	"\aoutputs\x18\b \x03(\v2,.drydock.v1.CompleteTaskRequest.OutputsEntryR\aoutputs\x1a:\n" +
+	"\fOutputsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"p\n" +
 	"\x10RetryTaskRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x1d\n" +
 	"\n" +
@@ -1103,7 +1129,7 @@ func file_drydock_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_drydock_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_drydock_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_drydock_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_drydock_v1_task_proto_goTypes = []any{
 	(Task_State)(0),               // 0: drydock.v1.Task.State
 	(Task_Kind)(0),                // 1: drydock.v1.Task.Kind
@@ -1116,40 +1142,44 @@ var file_drydock_v1_task_proto_goTypes = []any{
 	(*SkipTaskRequest)(nil),       // 8: drydock.v1.SkipTaskRequest
 	(*ReleaseTaskRequest)(nil),    // 9: drydock.v1.ReleaseTaskRequest
 	(*Task_MovedPod)(nil),         // 10: drydock.v1.Task.MovedPod
-	(*Blocker)(nil),               // 11: drydock.v1.Blocker
-	(Step_Phase)(0),               // 12: drydock.v1.Step.Phase
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	nil,                           // 11: drydock.v1.Task.OutputsEntry
+	nil,                           // 12: drydock.v1.CompleteTaskRequest.OutputsEntry
+	(*Blocker)(nil),               // 13: drydock.v1.Blocker
+	(Step_Phase)(0),               // 14: drydock.v1.Step.Phase
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
 }
 var file_drydock_v1_task_proto_depIdxs = []int32{
 	1,  // 0: drydock.v1.Task.kind:type_name -> drydock.v1.Task.Kind
 	0,  // 1: drydock.v1.Task.state:type_name -> drydock.v1.Task.State
-	11, // 2: drydock.v1.Task.blockers:type_name -> drydock.v1.Blocker
-	12, // 3: drydock.v1.Task.phase:type_name -> drydock.v1.Step.Phase
+	13, // 2: drydock.v1.Task.blockers:type_name -> drydock.v1.Blocker
+	14, // 3: drydock.v1.Task.phase:type_name -> drydock.v1.Step.Phase
 	10, // 4: drydock.v1.Task.moved_pods:type_name -> drydock.v1.Task.MovedPod
-	13, // 5: drydock.v1.Task.start_time:type_name -> google.protobuf.Timestamp
-	13, // 6: drydock.v1.Task.drained_time:type_name -> google.protobuf.Timestamp
-	13, // 7: drydock.v1.Task.maintain_time:type_name -> google.protobuf.Timestamp
-	13, // 8: drydock.v1.Task.verify_time:type_name -> google.protobuf.Timestamp
-	13, // 9: drydock.v1.Task.end_time:type_name -> google.protobuf.Timestamp
-	2,  // 10: drydock.v1.ListTasksResponse.tasks:type_name -> drydock.v1.Task
-	13, // 11: drydock.v1.Task.MovedPod.time:type_name -> google.protobuf.Timestamp
-	3,  // 12: drydock.v1.TaskService.GetTask:input_type -> drydock.v1.GetTaskRequest
-	4,  // 13: drydock.v1.TaskService.ListTasks:input_type -> drydock.v1.ListTasksRequest
-	6,  // 14: drydock.v1.TaskService.CompleteTask:input_type -> drydock.v1.CompleteTaskRequest
-	7,  // 15: drydock.v1.TaskService.RetryTask:input_type -> drydock.v1.RetryTaskRequest
-	8,  // 16: drydock.v1.TaskService.SkipTask:input_type -> drydock.v1.SkipTaskRequest
-	9,  // 17: drydock.v1.TaskService.ReleaseTask:input_type -> drydock.v1.ReleaseTaskRequest
-	2,  // 18: drydock.v1.TaskService.GetTask:output_type -> drydock.v1.Task
-	5,  // 19: drydock.v1.TaskService.ListTasks:output_type -> drydock.v1.ListTasksResponse
-	2,  // 20: drydock.v1.TaskService.CompleteTask:output_type -> drydock.v1.Task
-	2,  // 21: drydock.v1.TaskService.RetryTask:output_type -> drydock.v1.Task
-	2,  // 22: drydock.v1.TaskService.SkipTask:output_type -> drydock.v1.Task
-	2,  // 23: drydock.v1.TaskService.ReleaseTask:output_type -> drydock.v1.Task
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	15, // 5: drydock.v1.Task.start_time:type_name -> google.protobuf.Timestamp
+	15, // 6: drydock.v1.Task.drained_time:type_name -> google.protobuf.Timestamp
+	15, // 7: drydock.v1.Task.maintain_time:type_name -> google.protobuf.Timestamp
+	15, // 8: drydock.v1.Task.verify_time:type_name -> google.protobuf.Timestamp
+	15, // 9: drydock.v1.Task.end_time:type_name -> google.protobuf.Timestamp
+	11, // 10: drydock.v1.Task.outputs:type_name -> drydock.v1.Task.OutputsEntry
+	2,  // 11: drydock.v1.ListTasksResponse.tasks:type_name -> drydock.v1.Task
+	12, // 12: drydock.v1.CompleteTaskRequest.outputs:type_name -> drydock.v1.CompleteTaskRequest.OutputsEntry
+	15, // 13: drydock.v1.Task.MovedPod.time:type_name -> google.protobuf.Timestamp
+	3,  // 14: drydock.v1.TaskService.GetTask:input_type -> drydock.v1.GetTaskRequest
+	4,  // 15: drydock.v1.TaskService.ListTasks:input_type -> drydock.v1.ListTasksRequest
+	6,  // 16: drydock.v1.TaskService.CompleteTask:input_type -> drydock.v1.CompleteTaskRequest
+	7,  // 17: drydock.v1.TaskService.RetryTask:input_type -> drydock.v1.RetryTaskRequest
+	8,  // 18: drydock.v1.TaskService.SkipTask:input_type -> drydock.v1.SkipTaskRequest
+	9,  // 19: drydock.v1.TaskService.ReleaseTask:input_type -> drydock.v1.ReleaseTaskRequest
+	2,  // 20: drydock.v1.TaskService.GetTask:output_type -> drydock.v1.Task
+	5,  // 21: drydock.v1.TaskService.ListTasks:output_type -> drydock.v1.ListTasksResponse
+	2,  // 22: drydock.v1.TaskService.CompleteTask:output_type -> drydock.v1.Task
+	2,  // 23: drydock.v1.TaskService.RetryTask:output_type -> drydock.v1.Task
+	2,  // 24: drydock.v1.TaskService.SkipTask:output_type -> drydock.v1.Task
+	2,  // 25: drydock.v1.TaskService.ReleaseTask:output_type -> drydock.v1.Task
+	20, // [20:26] is the sub-list for method output_type
+	14, // [14:20] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_task_proto_init() }
@@ -1165,7 +1195,7 @@ func file_drydock_v1_task_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_task_proto_rawDesc), len(file_drydock_v1_task_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

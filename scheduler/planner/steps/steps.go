@@ -33,7 +33,7 @@ func (r *Runner) Run(u pass.Unit, phases ...maintenance.Phase) (done bool, faile
 		if result == nil {
 			return false, nil
 		}
-		if r.close(u, result); result.Error != "" {
+		if result = r.close(u, result); result.Error != "" {
 			return false, pass.Strike("The action %s failed: %s", lead.Run.Action, sentence(result.Error))
 		}
 	}
@@ -69,8 +69,14 @@ func (r *Runner) start(u pass.Unit, step maintenance.Step) {
 	}
 }
 
-func (r *Runner) close(u pass.Unit, result *maintenance.Result) {
+// close returns the result as it is stored: one whose outputs the task has no room for has become a failure.
+func (r *Runner) close(u pass.Unit, result *maintenance.Result) *maintenance.Result {
 	action := r.Rules.Actions[u[0].Run.Action]
+	outputs, err := u[0].WithOutputs(result.Outputs)
+	if err != nil {
+		result = new(*result)
+		result.SetOutputs(nil, err)
+	}
 	for _, t := range u {
 		task := t.Edit()
 		if restarts(t, action) {
@@ -79,12 +85,16 @@ func (r *Runner) close(u pass.Unit, result *maintenance.Result) {
 		if result.Unknown && task.Hold.Changed() {
 			task.Hold.Keep = maintenance.KeepUnknown
 		}
+		if task.Outputs = outputs; task.Run.Phase == maintenance.PhaseProvision && result.Error == "" {
+			task.Given = outputs
+		}
 		task.Run.Result, task.Run.State = result, maintenance.RunClosed
 		task.StepsDone, task.Output = task.StepsDone+1, cmp.Or(result.Output, task.Output)
 	}
 	if action != nil && action.Traits().OnNode {
 		r.Result.Afterwards = append(r.Result.Afterwards, effect.FinishRun{RunAction: runEffect(u, action)})
 	}
+	return result
 }
 
 func runEffect(u pass.Unit, action *maintenance.Action) effect.RunAction {
