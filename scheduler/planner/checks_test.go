@@ -43,6 +43,13 @@ func TestWithNoSettingsANodeMustBeNoWorseThanBefore(t *testing.T) {
 			after: func(n *inventory.Node, _ *inv) { n.Raised = []string{"DiskPressure"} }, want: "DiskPressure",
 		},
 		"the pressure is old": {before: func(n *inventory.Node, _ *inv) { n.Raised = []string{"DiskPressure"} }},
+		"the devices can no longer be watched": {
+			before: func(_ *inventory.Node, i *inv) {
+				i.Devices.Put(inventory.DeviceSlice{Name: "a", Node: "n", Driver: "gpu", Devices: 8})
+			},
+			after: func(_ *inventory.Node, i *inv) { i.Devices = nil },
+			want:  "without the right to watch ResourceSlices",
+		},
 		"a pool is published smaller": {
 			before: func(_ *inventory.Node, i *inv) {
 				i.Devices.Put(inventory.DeviceSlice{Name: "a", Node: "n", Driver: "gpu", Devices: 8})

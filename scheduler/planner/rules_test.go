@@ -361,3 +361,19 @@ func TestControlPlaneWorkGoesOnWithoutTheAPIServer(t *testing.T) {
 		t.Errorf("the task is %s, want it to wait for the API server", work.Tasks[0].State())
 	}
 }
+
+func TestAGroupOfOneWaitsForRoomToo(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	y.Inventory.PutPod(&inventory.Pod{
+		Namespace: "shop", Name: "web", UID: "web", Node: "a1", Owner: inventory.Owner{Kind: "ReplicaSet", Name: "web"},
+	})
+	for _, name := range []string{"a2", "b1", "b2"} {
+		y.Inventory.Nodes[name].Unschedulable = true
+	}
+	work := y.book("w", m.WindowSpec{Nodes: []string{"a1"}, Together: true, Drain: m.DrainSpec{WaitForRoom: true}})
+	y.holds("")
+	if blockers := work.Tasks[0].Blockers; len(blockers) != 1 || blockers[0].Reason != m.NoRoom {
+		t.Errorf("the blockers are %+v", blockers)
+	}
+}

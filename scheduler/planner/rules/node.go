@@ -123,17 +123,3 @@ func podsHaveRoom(j *Judge, r *Request) *Refusal {
 	}
 	return refuse(true, j.pods.Homeless(r.Unit, ahead)...)
 }
-
-func nodeHasRoom(j *Judge, r *Request) *Refusal {
-	if r.Unit[0].Window.Course.Grouped {
-		return nil
-	}
-	return podsHaveRoom(j, r)
-}
-
-func groupHasRoom(j *Judge, r *Request) *Refusal {
-	if len(r.Unit) == 1 {
-		return nil
-	}
-	return podsHaveRoom(j, r)
-}

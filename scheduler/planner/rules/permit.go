@@ -84,7 +84,7 @@ type Refusal struct {
 
 // checks are, for each kind of start, what it has to pass. The first refusal is the one that people see.
 var checks = map[Start][]func(*Judge, *Request) *Refusal{
-	Take:  {isDue, withinBudgets, nodeHasRoom, nodesAreFree, workloadsRecovered, gatesAreOpen, groupHasRoom},
+	Take:  {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, gatesAreOpen},
 	Order: {isDue, gatesAreOpen},
 	Drain: {workloadsRecovered, mayGoOn, intervalsHavePassed, gatesAreOpen},
 }

@@ -21,7 +21,7 @@ var noSkew = &skew{}
 func (j *Judge) skewed(t *pass.Task) *maintenance.Blocker {
 	s := j.skew(t.Window)
 	blocker := s.worker
-	if t.Sight != pass.Seen || t.Observed.ControlPlane() || t.Window.Course.Grouped && s.ahead != nil {
+	if !t.OnNode() || ofControlPlane(t) || t.Window.Course.Grouped && s.ahead != nil {
 		blocker = s.controlPlane
 	} else if s.ahead != nil {
 		return j.Blocker(maintenance.WaitingForTurn, s.ahead.Name(), "Control-plane nodes get a new version before "+
@@ -75,9 +75,13 @@ func (j *Judge) readSkew(w *pass.Window) *skew {
 	return s
 }
 
+func ofControlPlane(t *pass.Task) bool {
+	return t.Hold.ControlPlane || t.Sight == pass.Seen && t.Observed.ControlPlane()
+}
+
 func controlPlaneAhead(w *pass.Window) *pass.Task {
 	for _, t := range w.Tasks {
-		if (t.Hold.ControlPlane || t.Sight == pass.Seen && t.Observed.ControlPlane()) && !t.Parks() && !t.Passed() {
+		if ofControlPlane(t) && !t.Parks() && !t.Passed() {
 			return t
 		}
 	}

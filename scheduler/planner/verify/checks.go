@@ -115,6 +115,9 @@ func checkAllocatable(s subject) string {
 
 func checkDevices(s subject) string {
 	short := shortfalls(s.task.Hold.Devices, s.Inventory.Devices.On(s.node.Name), s.devicesOwed)
+	if short != "" && s.Inventory.Devices == nil {
+		return "it had devices, which cannot be counted without the right to watch ResourceSlices"
+	}
 	return listed("in its ResourceSlices, the count of devices from ", short)
 }
 
