@@ -9,7 +9,7 @@ UPDATE tasks SET data = ((data - 'overran') #- '{drain,volumesLeft}' #- '{drain,
             CASE WHEN data @> '{"overran": true}' THEN 'task.overrun' END,
             CASE WHEN data @> '{"drain": {"volumesLeft": true}}' THEN 'task.volumes_left' END,
             CASE WHEN data @> '{"drain": {"overdue": true}}' THEN 'window.blocked' END], NULL)), '[]'),
-        'hold', (data -> 'hold') - 'touched' - 'unsure' || jsonb_build_object('keep', CASE
+        'hold', (data -> 'hold') - 'touched' - 'unsure' - 'witnessed' - 'topology' || jsonb_build_object('keep', CASE
             WHEN data -> 'hold' @> '{"touched": true, "unsure": true}' THEN 'Unknown'
             WHEN data -> 'hold' @> '{"touched": true}' THEN 'Changed'
             WHEN data -> 'hold' @> '{"keep": true}' THEN 'Cordoned' END),

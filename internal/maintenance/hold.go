@@ -12,8 +12,8 @@ type Hold struct {
 	Keep        Keep `json:"keep,omitzero"`
 	// ReleasedBy has asked for the failed node to be given back.
 	ReleasedBy string `json:"releasedBy,omitzero"`
-	// Witnessed means that another node has a note of an action that leaves no mark of its own.
-	Witnessed bool `json:"witnessed,omitzero"`
+	// Witness is the stage of which another node has a note, for an action that leaves no mark of its own.
+	Witness Stage `json:"witness,omitzero"`
 	// EndingBoot is the boot that an action which always restarts its node was to end.
 	EndingBoot string `json:"endingBoot,omitzero"`
 	// Labels say which rules bind the node, and which zone it is in, while it cannot be seen.

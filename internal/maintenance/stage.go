@@ -115,7 +115,7 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		t.Hold.SetKeepCordoned(false)
 	case Acting:
 		t.Times.Maintain, t.ChangeTime = now, cmp.Or(t.ChangeTime, now)
-		t.Hold.Keep, t.Hold.EndingBoot, t.Alive = KeepChanged, "", Alive{}
+		t.Hold.Keep, t.Hold.EndingBoot, t.Hold.Witness, t.Alive = KeepChanged, "", "", Alive{}
 	case SettingUp:
 		t.Outcome, t.Message, t.Times, t.Outputs = TaskSucceeded, "", TaskTimes{Start: now}, nil
 	case TearingDown:

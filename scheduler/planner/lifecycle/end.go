@@ -25,7 +25,7 @@ func (d *Driver) keepsCordon(t *pass.Task, e *pass.Ending) bool {
 
 // cleanUp undoes replacements and runs the clean-up steps. Then each node is given back, or kept.
 func (d *Driver) cleanUp(u pass.Unit) {
-	if !u.All(d.drainer.UndoReplacements) {
+	if !u.All(d.drainer.UndoReplacements) || !u.All(d.marks.Witness) {
 		return
 	}
 	// One failed clean-up step does not keep the others from running.

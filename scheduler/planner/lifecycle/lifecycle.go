@@ -76,7 +76,7 @@ func (d *Driver) observe(t *pass.Task) {
 	}
 	verify.NoteDaemons(t)
 	d.drainer.NoteReturned(t)
-	d.marks.LeaveWitness(t)
+	d.marks.Witness(t)
 	d.Result.Interest.Nodes[t.Node] = true
 }
 
