@@ -12,6 +12,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -45,6 +46,7 @@ type loop struct {
 	busy        []string
 	link        *link
 	effects     effects
+	sleep       pass.Sleep
 	preflights  preflights
 	surveys     surveys
 	silences    silences
@@ -138,6 +140,7 @@ func (l *loop) turn(ctx context.Context) error {
 			// The nodes are about to be seen, and may say that an action must not be called again.
 			result.Effects = nil
 		}
+		l.sleep = result.Sleep
 		l.inbox.watch(result.Interest)
 		l.startPreflights(ctx, snapshot, result.Change)
 		l.startSurvey(ctx, snapshot)

@@ -95,7 +95,7 @@ func (l *loop) snapshot(inv *inventory.Inventory, stale error) *planner.Snapshot
 			return strings.Compare(a.Window.ID, b.Window.ID)
 		}),
 		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns,
-		Outcomes: l.effects.outcomes,
+		Outcomes: l.effects.outcomes, Sleep: l.sleep,
 	}
 	snapshot.Inventory, snapshot.Unseen = l.link.visible(inv, stale)
 	return snapshot

@@ -10,6 +10,7 @@ import (
 
 // conclude turns the pass's working state into the change to store.
 func (p *planning) conclude() {
+	var unchanged []*pass.Window
 	for _, w := range p.Windows {
 		p.finishShare(w)
 		w.Share.SoakEnd = w.SoakEnd
@@ -31,8 +32,11 @@ func (p *planning) conclude() {
 			p.Change.Windows = append(p.Change.Windows,
 				maintenance.WindowChange{From: w.Stored, Share: new(w.Share), Tasks: tasks})
 			p.Result.Urgent = p.Result.Urgent || len(w.Dropped) > 0 || urgentShare(&w.Share, w.Stored.Share)
+		} else {
+			unchanged = append(unchanged, w)
 		}
 	}
+	p.PutToSleep(unchanged)
 	if len(p.Change.Windows)+len(p.Change.Headcounts) > 0 {
 		p.Result.Change = p.Change
 		p.Result.Urgent = p.Result.Urgent || len(p.Change.Events)+len(p.Change.Headcounts) > 0

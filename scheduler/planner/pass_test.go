@@ -11,6 +11,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	m "github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
 func nodeName(i int) string { return fmt.Sprintf("n%04d", i) }
@@ -72,7 +73,7 @@ func BenchmarkFirstPass(b *testing.B) {
 	}
 }
 
-// BenchmarkHeldWindows times a pass over 2,000 one-node windows that a freeze holds back.
+// BenchmarkHeldWindows times a pass over 2,000 one-node windows that an exclusion blocks.
 func BenchmarkHeldWindows(b *testing.B) {
 	y := newYard(b)
 	y.crowd(200)
@@ -81,7 +82,12 @@ func BenchmarkHeldWindows(b *testing.B) {
 		y.book(fmt.Sprint("w", i), m.WindowSpec{Nodes: []string{nodeName(i % 200)}})
 	}
 	y.plan()
-	for b.Loop() {
-		planner.Plan(&y.Snapshot, y.now)
+	y.plan()
+	for name, sleep := range map[string]pass.Sleep{"awake": {}, "asleep": y.last.Sleep} {
+		b.Run(name, func(b *testing.B) {
+			for y.Sleep = sleep; b.Loop(); {
+				planner.Plan(&y.Snapshot, y.now)
+			}
+		})
 	}
 }

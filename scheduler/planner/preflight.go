@@ -21,9 +21,13 @@ const (
 // Preflight reports what a window would meet if it started now. It runs the planner's own checks and its own choice of
 // order. Snapshot.Work may hold the window itself and any others.
 func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.Preflight {
-	others := slices.DeleteFunc(slices.Clone(s.Work), func(work *maintenance.Work) bool {
-		return work.Window.ID == w.ID
-	})
+	// A window that has not begun holds nothing, and so makes no difference.
+	var others []*maintenance.Work
+	for _, work := range s.Work {
+		if !work.Share.BeginTime.IsZero() && work.Window.ID != w.ID {
+			others = append(others, work)
+		}
+	}
 	trial := withTrial(*s, others, w)
 	if trial.Inventory == nil {
 		trial.Unseen = cmp.Or(trial.Unseen, s.Cluster.Status.Error, "it did not answer")

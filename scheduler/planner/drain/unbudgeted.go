@@ -117,9 +117,9 @@ func (d *Drainer) DropHeadcounts() {
 	if len(d.Headcounts) == 0 || d.Blind {
 		return
 	}
-	open := make(map[string]bool, len(d.Windows))
-	for _, w := range d.Windows {
-		open[w.ID] = true
+	open := make(map[string]bool, len(d.Work))
+	for _, work := range d.Work {
+		open[work.Window.ID] = true
 	}
 	for key, stored := range d.Headcounts {
 		if d.Change.Headcounts[key] != nil || open[stored.Window] && d.Now.Sub(stored.Time) <= headcountLife {

@@ -25,6 +25,7 @@ type Pass struct {
 	// Blind means that the cluster cannot be seen. Inventory is then empty, and what it lacks proves nothing.
 	Blind bool
 
+	// Windows are those that do not sleep.
 	Windows []*Window
 	// Holders has the task that holds each node. The key "" stands for the cluster as a whole.
 	Holders map[string]*Task
@@ -55,7 +56,6 @@ func New(s *Snapshot, now time.Time) *Pass {
 	p := &Pass{
 		Snapshot: *s,
 		Now:      now,
-		Windows:  make([]*Window, 0, len(s.Work)),
 		Holders:  map[string]*Task{},
 		OnNode:   make(map[string][]*Task, largest),
 		Result: &Result{
@@ -76,9 +76,7 @@ func New(s *Snapshot, now time.Time) *Pass {
 			p.Policies = append(p.Policies, &Policy{Policy: policy, Pool: p.Pool(policy.NodeSelector)})
 		}
 	}
-	for _, work := range s.Work {
-		p.addWindow(work)
-	}
+	p.addWindows()
 	return p
 }
 

@@ -29,6 +29,8 @@ type Snapshot struct {
 	Shutdowns map[string]*maintenance.ShutdownReport
 	// Outcomes holds what became of recent effects. Losing them in a crash costs only a repeat.
 	Outcomes map[effect.Key]effect.Outcome
+	// Sleep is that of the last plan.
+	Sleep Sleep
 }
 
 // Result is one planning pass.
@@ -47,6 +49,7 @@ type Result struct {
 	// Wake is when time alone could change the plan, or zero.
 	Wake     time.Time
 	Interest Interest
+	Sleep    Sleep
 	// UnexplainedClaims names the nodes that carry our claim although no task holds them.
 	UnexplainedClaims []string
 	// Faults are moves that the transition table refused. They are bugs in the planner.

@@ -33,6 +33,8 @@ type Window struct {
 	Resolved bool
 	// Unstored means that the pass has news for the window, which must be stored before a node starts.
 	Unstored bool
+	// Contends means that it is time for one of its tasks, which may start as soon as other work allows.
+	Contends bool
 	// Steering means that waiting nodes are to carry the steering taint.
 	Steering bool
 	// Undoing means that the rollback has begun here.
@@ -45,17 +47,17 @@ type Window struct {
 	strikes int
 }
 
-func (p *Pass) addWindow(work *maintenance.Work) {
+func (p *Pass) newWindow(work *maintenance.Work) *Window {
 	w := &Window{
-		Window: work.Window, Spec: &work.Window.Spec, Stored: work, Share: *work.Share, Index: len(p.Windows),
+		Window: work.Window, Spec: &work.Window.Spec, Stored: work, Share: *work.Share,
 		Tasks: make([]*Task, 0, len(work.Tasks)), pass: p,
 	}
-	p.Windows = append(p.Windows, w)
 	tasks := make([]Task, len(work.Tasks))
 	for i, task := range work.Tasks {
 		tasks[i] = Task{Task: task, Stored: task, Window: w}
 		w.add(&tasks[i])
 	}
+	return w
 }
 
 func (w *Window) add(t *Task) {

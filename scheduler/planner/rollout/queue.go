@@ -112,6 +112,7 @@ func (r *Rollout) mayQueue(q *queue, t *pass.Task) bool {
 	if due, blocker := r.judge.TaskDue(t); q.Block(blocker) || !due {
 		return false
 	}
+	q.Contends = true
 	if end := q.Spec.EndTime; t.OnNode() && q.typical > 0 && !end.IsZero() && r.Reached(end.Add(-q.typical)) {
 		q.Blockf(maintenance.NotEnoughTime,
 			"A node has been taking %s, which no longer fits before the end at %s. Extend endTime to go on.",

@@ -47,6 +47,7 @@ type loop struct {
 	outcomes map[effect.Key]effect.Outcome
 	running  map[effect.Key]bool
 	interest pass.Interest
+	sleep    pass.Sleep
 	// engaged means that a turn is due or under way, and again that there has been news since it began.
 	engaged, again bool
 	alarm          time.Time
@@ -131,7 +132,7 @@ func (l *loop) snapshot() *planner.Snapshot {
 	snapshot := &planner.Snapshot{
 		Installation: installation, Cluster: l.rules.Clusters[c.id], Rules: l.rules, Inventory: l.cache, Work: l.work,
 		Disruptions: c.store.disruptions[c.id], Headcounts: c.store.headcounts[c.id], Busy: c.store.busy(),
-		Outcomes: l.outcomes,
+		Outcomes: l.outcomes, Sleep: l.sleep,
 	}
 	if l.cache == nil {
 		snapshot.Unseen = "connection refused"
@@ -148,7 +149,7 @@ func (l *loop) turn() {
 	c.passes++
 	pass := &planned{c: c, at: c.now, snapshot: snapshot, result: result}
 	c.checker.see(pass)
-	l.interest, l.running = result.Interest, result.Running
+	l.interest, l.running, l.sleep = result.Interest, result.Running, result.Sleep
 	for _, e := range result.Effects {
 		l.start(e)
 	}
