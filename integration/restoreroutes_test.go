@@ -60,7 +60,8 @@ func viaStandby(s *scene, primary *harness.Postgres) (mark, goBack func()) {
 		harness.Must(s.t, primary.Crash())
 		standby.Await("pg_promote()")
 		harness.Eventually(s.t, func() error {
-			if answer := s.server.Do(http.MethodPost, "/v1/windows/first:resume", object{}); answer.Status != http.StatusOK {
+			answer := s.server.Do(http.MethodPost, "/v1/windows/first:resume", object{})
+			if answer.Status != http.StatusOK {
 				return fmt.Errorf("the replica has not failed over: %s", answer)
 			}
 			return nil

@@ -63,10 +63,8 @@ func (s Requests) firstReply(ctx context.Context, request Request) ([]byte, erro
 		return nil, err
 	}
 	if !s.matches(request, row.Fingerprint) {
-		refusal := maintenance.Refuse(maintenance.Invalid, "REQUEST_ID_REUSED",
-			"requestId: %q was used for a different request; give each request its own", request.ID)
-		refusal.Field = "requestId"
-		return nil, refusal
+		return nil, maintenance.Refuse(maintenance.Invalid, "REQUEST_ID_REUSED",
+			"requestId: %q was used for a different request; give each request its own", request.ID).On("requestId")
 	}
 	return reply, nil
 }

@@ -20,7 +20,8 @@ func (s Stamp) AddTo(message string) string {
 	if s.Watermark.IsZero() {
 		return message
 	}
-	return message + " [" + s.Cluster + " " + strings.TrimSpace(s.Watermark.UTC().Format(stampLayout)+" "+s.Ledger) + "]"
+	return message + " [" + s.Cluster + " " +
+		strings.TrimSpace(s.Watermark.UTC().Format(stampLayout)+" "+s.Ledger) + "]"
 }
 
 // CutStamp undoes AddTo. A message without a stamp gives the zero one.

@@ -128,7 +128,7 @@ func (c *Client) unmark(ctx context.Context, m MarkedNode) (err error) {
 			changes[i] = inventory.Condition{
 				Type: changes[i].Type, Status: corev1.ConditionFalse, Since: time.Now(),
 				// After a restore, the stamp is what keeps the action from running again.
-				Stamp: changes[i].Stamp,
+				Stamp:  changes[i].Stamp,
 				Reason: "NodeReleased", Message: "The node was given back with drydock release.",
 			}
 		}

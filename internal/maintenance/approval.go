@@ -39,7 +39,8 @@ func (w *Window) Unapproved() []FieldChange {
 
 // MayApprove refuses whoever asked for what there is to approve.
 func (w *Window) MayApprove(actor string) error {
-	if c := &w.Control; actor == c.Creator || actor == c.Editor || c.Proposal != nil && slices.Contains(c.Proposal.Editors, actor) {
+	c := &w.Control
+	if actor == c.Creator || actor == c.Editor || c.Proposal != nil && slices.Contains(c.Proposal.Editors, actor) {
 		return Refuse(Forbidden, "SELF_APPROVAL", "%s asked for %s, so someone else must approve it", actor, w.Name())
 	}
 	return nil
@@ -55,7 +56,8 @@ func (w *Window) Approve(actor string, now time.Time) ([]Event, error) {
 		if !proposal.Spec.EndTime.Equal(w.Spec.EndTime) && proposal.Spec.Ended(now) {
 			return nil, w.wrongState("the endTime of its edit has passed; edit it again")
 		}
-		edit, known := w.Event(WindowUpdated, "The approved edit is in force.").Edited(w.Unapproved()), w.Spec.Overrides()
+		known := w.Spec.Overrides()
+		edit := w.Event(WindowUpdated, "The approved edit is in force.").Edited(w.Unapproved())
 		edit.Message += w.adopt(proposal.Spec, proposal.Edited.By, now)
 		events = append([]Event{edit}, w.NewOverrides(known)...)
 		w.Control.Proposal, w.Control.Approval = nil, Decision{}
@@ -83,7 +85,8 @@ func (w *Window) keepApproved(message string) Event {
 // worksUnderApproval reports whether an edit could reach a node before anyone had approved it.
 func (w *Window) worksUnderApproval() bool {
 	wave := w.Status.Rollout.Wave
-	return w.Begun() && !w.State.Final() && (w.Status.NeedsApproval || w.Spec.Wave(wave).RequireApproval && w.Control.WaveApprovals[wave].Made())
+	return w.Begun() && !w.State.Final() &&
+		(w.Status.NeedsApproval || w.Spec.Wave(wave).RequireApproval && w.Control.WaveApprovals[wave].Made())
 }
 
 func (w *Window) propose(spec WindowSpec, actor string, now time.Time) {

@@ -21,7 +21,8 @@ func TestEveryBlockerReasonIsDocumented(t *testing.T) {
 		t.Fatal("blocker.go declares no reason")
 	}
 	for _, reason := range reasons {
-		if row := regexp.MustCompile("(?m)^\\| `" + string(reason[1]) + "` \\| [^|]+ \\| [^|]+ \\|$"); !row.Match(page) {
+		row := regexp.MustCompile("(?m)^\\| `" + string(reason[1]) + "` \\| [^|]+ \\| [^|]+ \\|$")
+		if !row.Match(page) {
 			t.Errorf("docs/draining.md has no row that gives the cause of %s and the way out", reason[1])
 		}
 	}

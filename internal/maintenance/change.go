@@ -47,7 +47,9 @@ type FleetLimit struct {
 
 // Others lists the busy clusters, apart from this one, that the limit counts.
 func (l FleetLimit) Others(cluster string, busy []string) []string {
-	return slices.DeleteFunc(slices.Clone(busy), func(id string) bool { return id == cluster || !slices.Contains(l.Clusters, id) })
+	return slices.DeleteFunc(slices.Clone(busy), func(id string) bool {
+		return id == cluster || !slices.Contains(l.Clusters, id)
+	})
 }
 
 // Admits reports whether the cluster may start a task. One that is busy already adds nothing to the count.

@@ -42,9 +42,7 @@ func (r *Rules) CheckSteps(spec *WindowSpec) error {
 			return Unknown(field, "action", step.Action, slices.Collect(maps.Keys(r.Actions)))
 		}
 		if objection := action.Objection(spec, step.Phase); objection != "" {
-			err := Refuse(Invalid, "ACTION_NOT_ALLOWED", "%s: %q %s", field, step.Action, objection)
-			err.Field = field
-			return err
+			return Refuse(Invalid, "ACTION_NOT_ALLOWED", "%s: %q %s", field, step.Action, objection).On(field)
 		}
 		if err := action.CheckValues(parameters, step.Parameters); err != nil {
 			return err

@@ -19,7 +19,10 @@ func (d DrainSpec) Under(policies DrainSpec) Criteria {
 		// Or anyone who may book could have pods deleted at once, by asking for a short timeout.
 		d.Timeout, d.WaitTimeout = max(d.Timeout, DefaultDrainTimeout), max(d.WaitTimeout, DefaultWaitTimeout)
 	}
-	c := Criteria{DrainSpec: d.Plus(policies), PolicyGroups: policies.Groups, PolicyLeave: policies.Leave, PolicyWaitFor: policies.WaitFor}
+	c := Criteria{
+		DrainSpec:    d.Plus(policies),
+		PolicyGroups: policies.Groups, PolicyLeave: policies.Leave, PolicyWaitFor: policies.WaitFor,
+	}
 	c.Groups, c.Leave = d.Groups, d.Leave
 	c.Timeout, c.WaitTimeout = cmp.Or(c.Timeout, DefaultDrainTimeout), cmp.Or(c.WaitTimeout, DefaultWaitTimeout)
 	return c

@@ -8,13 +8,21 @@ var (
 		WindowPendingApproval, WindowPlanned, WindowRunning, WindowPaused, WindowHalted, WindowCancelling,
 		WindowSucceeded, WindowFailed, WindowCancelled, WindowExpired, WindowRollingBack, WindowRolledBack,
 	}
-	TaskStates  = []TaskState{TaskPlanned, TaskDraining, TaskMaintaining, TaskVerifying, TaskSucceeded, TaskFailed, TaskSkipped, TaskCancelled}
-	TaskKinds   = []TaskKind{NodeTask, ClusterTask, RotationStartTask, RotationFinishTask, RollbackTask, ClusterStepsTask}
+	TaskStates = []TaskState{
+		TaskPlanned, TaskDraining, TaskMaintaining, TaskVerifying,
+		TaskSucceeded, TaskFailed, TaskSkipped, TaskCancelled,
+	}
+	TaskKinds = []TaskKind{
+		NodeTask, ClusterTask, RotationStartTask, RotationFinishTask, RollbackTask, ClusterStepsTask,
+	}
 	ChangeTypes = []ChangeType{
 		Maintenance, ConfigChange, PatchUpgrade, MinorUpgrade, ControlPlanePatch, ControlPlaneMinor,
 		Rotation, LiveChange, Repair, Emergency,
 	}
-	StepPhases = []Phase{PhaseBeforeDrain, PhaseAfterAction, PhaseAfterVerify, PhaseCleanup, PhaseRollback, PhaseBeforeNodes, PhaseAfterNodes}
+	StepPhases = []Phase{
+		PhaseBeforeDrain, PhaseAfterAction, PhaseAfterVerify, PhaseCleanup, PhaseRollback,
+		PhaseBeforeNodes, PhaseAfterNodes,
+	}
 )
 
 // AllStates lists the states that an event can report.

@@ -33,6 +33,12 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// On names the field at fault, and returns e.
+func (e *Error) On(field string) *Error {
+	e.Field = field
+	return e
+}
+
 // Refuse builds an Error.
 func Refuse(kind ErrorKind, reason, format string, args ...any) *Error {
 	return &Error{Kind: kind, Reason: reason, Message: fmt.Sprintf(format, args...)}
@@ -40,9 +46,7 @@ func Refuse(kind ErrorKind, reason, format string, args ...any) *Error {
 
 // InvalidField refuses one value, naming the field, the value and a valid example.
 func InvalidField(field, value, problem, example string) *Error {
-	err := Refuse(Invalid, "INVALID_FIELD", "%s: %q %s; for example %s", field, Shorten(value, 80), problem, example)
-	err.Field = field
-	return err
+	return wrongValue(field, fmt.Sprintf("%q %s; for example %s", Shorten(value, 80), problem, example))
 }
 
 // Missing reports that the named resource does not exist.
@@ -55,7 +59,9 @@ func BadField(field string, problem error) error {
 	if problem == nil {
 		return nil
 	}
-	err := Refuse(Invalid, "INVALID_FIELD", "%s: %s", field, Shorten(problem.Error(), MessageLimit))
-	err.Field = field
-	return err
+	return wrongValue(field, Shorten(problem.Error(), MessageLimit))
+}
+
+func wrongValue(field, problem string) *Error {
+	return Refuse(Invalid, "INVALID_FIELD", "%s: %s", field, problem).On(field)
 }

@@ -67,7 +67,9 @@ type EventDetails struct {
 
 // Event starts an event about the window.
 func (w *Window) Event(kind EventType, message string) Event {
-	return Event{Type: kind, Subject: w.Name(), State: string(w.State), Window: w.ID, Ticket: w.Spec.Ticket, Message: message}
+	return Event{
+		Type: kind, Subject: w.Name(), State: string(w.State), Window: w.ID, Ticket: w.Spec.Ticket, Message: message,
+	}
 }
 
 // TaskEvent starts an event about one of the window's tasks.

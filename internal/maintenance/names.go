@@ -28,7 +28,8 @@ func CheckID(field, id string) error {
 	if ValidID(id) {
 		return nil
 	}
-	return InvalidField(field, id, "must be 1 to 63 lower-case letters, digits and hyphens, with no hyphen at either end", "kernel-612")
+	return InvalidField(field, id,
+		"must be 1 to 63 lower-case letters, digits and hyphens, with no hyphen at either end", "kernel-612")
 }
 
 // IDIn returns the ID from a reference such as "east" or "clusters/east".
@@ -62,7 +63,8 @@ func (m *Meta) CheckEtag(etag string) error {
 	if etag == "" || etag == m.Etag() {
 		return nil
 	}
-	return Refuse(Conflict, "ETAG_MISMATCH", "etag: %q is out of date; read the resource again, and redo the change on that", Shorten(etag, 80))
+	return Refuse(Conflict, "ETAG_MISMATCH",
+		"etag: %q is out of date; read the resource again, and redo the change on that", Shorten(etag, 80))
 }
 
 // CheckSelector refuses a label selector that does not parse, or that is blank and would match
@@ -76,7 +78,8 @@ func CheckSelector(field, text string) error {
 	}
 	selector, err := labels.Parse(text)
 	if err != nil {
-		return InvalidField(field, text, "is not a label selector ("+Shorten(err.Error(), 200)+")", "pool=work,zone in (a,b)")
+		return InvalidField(field, text,
+			"is not a label selector ("+Shorten(err.Error(), 200)+")", "pool=work,zone in (a,b)")
 	}
 	if selector.Empty() {
 		return InvalidField(field, text, "is blank, which never means everything", "pool=work")
@@ -95,7 +98,8 @@ func CheckText(field, text string, limit int) error {
 // checkLabels checks the keys as Kubernetes does, and leaves each value to checkValue.
 func checkLabels(set map[string]string, checkValue func(field, value string) error) error {
 	if len(set) > maxLabels {
-		return InvalidField("labels", strconv.Itoa(len(set))+" labels", "is over the limit of "+strconv.Itoa(maxLabels), `{"env": "prod"}`)
+		return InvalidField("labels", strconv.Itoa(len(set))+" labels",
+			"is over the limit of "+strconv.Itoa(maxLabels), `{"env": "prod"}`)
 	}
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		if len(validation.IsQualifiedName(key)) > 0 {
@@ -123,9 +127,7 @@ func Item(field string, index int) string { return field + "[" + strconv.Itoa(in
 
 // WrongField refuses a field whose presence or absence is wrong, whatever its value.
 func WrongField(field, problem string) *Error {
-	err := Refuse(Invalid, "INVALID_FIELD", "%s %s", field, problem)
-	err.Field = field
-	return err
+	return Refuse(Invalid, "INVALID_FIELD", "%s %s", field, problem).On(field)
 }
 
 // Unknown refuses a field that names something which does not exist.
@@ -134,7 +136,6 @@ func Unknown(field, noun, value string, known []string) *Error {
 	if len(known) > 0 {
 		hint = "for example " + Some(slices.Sorted(slices.Values(known)))
 	}
-	err := Refuse(Invalid, "UNKNOWN_"+strings.ToUpper(noun), "%s: %q is not a known %s; %s", field, Shorten(value, 260), noun, hint)
-	err.Field = field
-	return err
+	return Refuse(Invalid, "UNKNOWN_"+strings.ToUpper(noun), "%s: %q is not a known %s; %s",
+		field, Shorten(value, 260), noun, hint).On(field)
 }

@@ -1,7 +1,6 @@
 package maintenance
 
 import (
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -73,10 +72,10 @@ func (r *Rules) CheckNodeSettings(s *NodeSettings) error {
 	}
 	for i := range s.Notices {
 		if err := r.checkNotice(&s.Notices[i], s.Notices[:i]); err != nil {
-			return within(Item("nodeSettings.notices", i), err)
+			return Under(Item("nodeSettings.notices", i), err)
 		}
 	}
-	return within("nodeSettings", FirstError(checkHoldAnnotations(s.HoldAnnotations), r.checkSilence(s.Silence)))
+	return Under("nodeSettings", FirstError(checkHoldAnnotations(s.HoldAnnotations), r.checkSilence(s.Silence)))
 }
 
 func (r *Rules) checkNotice(rule *NoticeRule, earlier []NoticeRule) error {
@@ -91,7 +90,8 @@ func (r *Rules) checkNotice(rule *NoticeRule, earlier []NoticeRule) error {
 	}
 	switch {
 	case (rule.Taint == "") == (rule.Condition == ""):
-		return WrongField("taint", `or condition is required, and not both; for example {"condition": "VMEventScheduled"}`)
+		return WrongField("taint",
+			`or condition is required, and not both; for example {"condition": "VMEventScheduled"}`)
 	case len(validation.IsQualifiedName(name)) > 0:
 		return InvalidField(field, name, "is not a taint's key or a condition's type", "example.com/host-event")
 	case slices.Contains(own, name) || strings.HasPrefix(name, "drydock.dev/"):
@@ -109,7 +109,8 @@ func checkHoldAnnotations(annotations map[string]string) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		if len(validation.IsQualifiedName(key)) > 0 || strings.HasPrefix(key, "drydock.dev/") {
-			return InvalidField("holdAnnotations", key, "is not an annotation key outside drydock.dev", "example.com/skip-repair")
+			return InvalidField("holdAnnotations", key,
+				"is not an annotation key outside drydock.dev", "example.com/skip-repair")
 		}
 		if err := CheckText("holdAnnotations."+key, annotations[key], 1000); err != nil {
 			return err
@@ -133,7 +134,8 @@ func (r *Rules) checkSilence(rule *SilenceRule) error {
 	case gate == nil:
 		return Unknown("silence.gate", "gate", rule.Gate, slices.Collect(maps.Keys(r.Gates)))
 	case gate.Alertmanager == nil:
-		return InvalidField("silence.gate", rule.Gate, "is not an Alertmanager gate", `one with {"alertmanager": {"url": "http://alertmanager:9093"}}`)
+		return InvalidField("silence.gate", rule.Gate, "is not an Alertmanager gate",
+			`one with {"alertmanager": {"url": "http://alertmanager:9093"}}`)
 	case !alertLabel.MatchString(rule.NodeLabel):
 		return InvalidField("silence.nodeLabel", rule.NodeLabel, "is not the name of an alert's label", "node")
 	case len(rule.Labels) > maxSilenceLabels:
@@ -155,21 +157,12 @@ func (r *Rules) ClustersUsing(d Definition) []string {
 	var names []string
 	for _, id := range slices.Sorted(maps.Keys(r.Clusters)) {
 		s := &r.Clusters[id].NodeSettings
-		acts := slices.ContainsFunc(s.Notices, func(rule NoticeRule) bool { return "actions/"+rule.Action == NameOf(d) })
+		acts := slices.ContainsFunc(s.Notices, func(rule NoticeRule) bool {
+			return "actions/"+rule.Action == NameOf(d)
+		})
 		if acts || s.Silence != nil && "gates/"+s.Silence.Gate == NameOf(d) {
 			names = append(names, r.Clusters[id].Name())
 		}
 	}
 	return names
-}
-
-// within puts a path before the field of a refusal, whose message begins with that field.
-func within(path string, err error) error {
-	refusal, refused := errors.AsType[*Error](err)
-	if !refused {
-		return err
-	}
-	placed := *refusal
-	placed.Field, placed.Message = path+"."+refusal.Field, path+"."+refusal.Message
-	return &placed
 }

@@ -19,7 +19,8 @@ const (
 
 // NodeStates lists them from the one that most needs attention to the one that least does.
 var NodeStates = []NodeState{
-	NodeUnexpectedlyDown, NodeShuttingDown, NodeInMaintenance, NodeDraining, NodeDrained, NodeCordoned, NodePlanned, NodeHealthy,
+	NodeUnexpectedlyDown, NodeShuttingDown, NodeInMaintenance, NodeDraining, NodeDrained,
+	NodeCordoned, NodePlanned, NodeHealthy,
 }
 
 // NodeStatus is what a cluster's owner sees of one node.

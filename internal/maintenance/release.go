@@ -89,7 +89,10 @@ func (r *Release) Name() string { return "channels/" + r.Channel + "/releases/" 
 
 // Event starts an event about the release.
 func (r *Release) Event(what, message string) Event {
-	return Event{Type: EventType("release." + what), Subject: r.Name(), State: string(r.State), Ticket: r.Spec.Ticket, Message: message}
+	return Event{
+		Type: EventType("release." + what), Subject: r.Name(), State: string(r.State),
+		Ticket: r.Spec.Ticket, Message: message,
+	}
 }
 
 // Become sets the state and its explanation, and returns the event if the state is new.
@@ -108,7 +111,8 @@ func (r *Release) Rivals(other *Release) bool {
 
 // PromotedFrom reports whether the release is a copy of one in an earlier channel.
 func (r *Release) PromotedFrom(other *Release) bool {
-	return r.ID == other.ID && slices.Contains(r.From, other.Channel) && r.Spec.Published.Time.Equal(other.Spec.Published.Time)
+	return r.ID == other.ID && slices.Contains(r.From, other.Channel) &&
+		r.Spec.Published.Time.Equal(other.Spec.Published.Time)
 }
 
 // Outlasts reports whether the release has to see to it that a window of another has ended before it
@@ -159,13 +163,16 @@ func (s *ReleaseSpec) Check() error {
 	case s.Version == "":
 		return WrongField("version", `is required; for example "1.34.3"`)
 	case s.Component == Kubernetes && !wholeVersion.MatchString(s.Version):
-		return InvalidField("version", s.Version, "is not a whole Kubernetes version, and component is neither KERNEL nor OS_IMAGE", "1.34.3")
+		return InvalidField("version", s.Version,
+			"is not a whole Kubernetes version, and component is neither KERNEL nor OS_IMAGE", "1.34.3")
 	case s.Action == "" && !s.Strategy.Replaces():
-		return WrongField("action", "is required: the ID of the action that installs the version on a node, unless a strategy replaces the nodes")
+		return WrongField("action", "is required: the ID of the action that installs the version on a node, "+
+			"unless a strategy replaces the nodes")
 	case s.ControlPlaneAction != "" && s.Component != Kubernetes:
 		return WrongField("controlPlaneAction", "would have no effect, since component is not KUBERNETES; leave it out")
 	case len(s.ChangeType.ClusterTasks()) > 0:
-		return InvalidField("changeType", string(s.ChangeType), "is not for nodes alone, and a control plane is upgraded by controlPlaneAction", "PATCH_UPGRADE")
+		return InvalidField("changeType", string(s.ChangeType),
+			"is not for nodes alone, and a control plane is upgraded by controlPlaneAction", "PATCH_UPGRADE")
 	}
 	return CheckText("version", s.Version, 250)
 }

@@ -38,7 +38,8 @@ func obstacle(format string, args ...any) need { return need{obstacle: fmt.Sprin
 func (r *Release) needOf(channel *Channel, cluster *Cluster, seen *Sighting) need {
 	s := &r.Spec
 	if !Selector(s.Within).Matches(labels.Set(cluster.Labels)) {
-		return obstacle("Cluster %s is not among those with %s, to which the release's publisher is limited. Someone else has to publish it again.", cluster.ID, s.Within)
+		return obstacle("Cluster %s is not among those with %s, to which the release's publisher is limited. "+
+			"Someone else has to publish it again.", cluster.ID, s.Within)
 	}
 	if seen.Error != "" {
 		return obstacle("Cluster %s cannot be read: %s.", cluster.ID, seen.Error)
@@ -51,7 +52,9 @@ func (r *Release) needOf(channel *Channel, cluster *Cluster, seen *Sighting) nee
 	var n need
 	want, selector := s.verify(VerifySpec{}), Selector(channel.NodeSelector)
 	for _, node := range seen.Nodes {
-		if have := s.Component.of(node.NodeVersions); selector.Matches(labels.Set(node.Labels)) && !want.Current(node.NodeVersions) && !slices.Contains(n.from, have) {
+		have := s.Component.of(node.NodeVersions)
+		if selector.Matches(labels.Set(node.Labels)) && !want.Current(node.NodeVersions) &&
+			!slices.Contains(n.from, have) {
 			n.changeType, n.from = s.ChangeType, append(n.from, have)
 		}
 	}
@@ -60,10 +63,11 @@ func (r *Release) needOf(channel *Channel, cluster *Cluster, seen *Sighting) nee
 	}
 	target := minorOf(s.Version)
 	if tooFarBehind(target, minorOf(seen.Server)) {
-		return obstacle("Cluster %s has its API server at %s, and Kubernetes does not support a kubelet as old as %s beside that. Publish a later version.", cluster.ID, seen.Server, s.Version)
+		return obstacle("Cluster %s %s Publish a later version.", cluster.ID, kubeletTooOld(seen.Server, s.Version))
 	}
 	// Whatever the publisher called it, an exclusion of minor upgrades has to hold.
-	if !n.changeType.Urgent() && slices.ContainsFunc(n.from, func(have string) bool { return minorOf(have) != target }) {
+	otherMinor := func(have string) bool { return minorOf(have) != target }
+	if !n.changeType.Urgent() && slices.ContainsFunc(n.from, otherMinor) {
 		n.changeType = MinorUpgrade
 	}
 	return n
@@ -79,9 +83,11 @@ func (r *Release) controlPlaneNeed(cluster string, seen *Sighting) need {
 	case atLeast(seen.Server, s.Version), s.ControlPlaneAction == "" && server == target:
 		return need{}
 	case s.ControlPlaneAction == "":
-		return obstacle("Cluster %s has its API server at %s, and no kubelet may be newer. Upgrade its control plane, or publish a release with a controlPlaneAction.", cluster, seen.Server)
+		return obstacle("Cluster %s has its API server at %s, and no kubelet may be newer. "+
+			"Upgrade its control plane, or publish a release with a controlPlaneAction.", cluster, seen.Server)
 	case slices.Contains(r.Upgraded, cluster):
-		return obstacle("The control plane of cluster %s still reports %s after its action. Its nodes wait until it reports %s.", cluster, seen.Server, s.Version)
+		return obstacle("The control plane of cluster %s still reports %s after its action. "+
+			"Its nodes wait until it reports %s.", cluster, seen.Server, s.Version)
 	case target == server:
 		return need{changeType: ControlPlanePatch, from: []string{seen.Server}}
 	}

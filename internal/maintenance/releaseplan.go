@@ -50,7 +50,8 @@ func (r *Release) Next(view *ReleaseView) ReleaseStep {
 	}
 	for _, other := range view.Live {
 		if r.Rivals(other) && other.before(r) {
-			return stand(ReleaseWaiting, "It follows %s, once that has no window open. Use :withdraw on that one to go ahead.", other.Name())
+			return stand(ReleaseWaiting,
+				"It follows %s, once that has no window open. Use :withdraw on that one to go ahead.", other.Name())
 		}
 	}
 	step := r.advance(view, subscribers)
@@ -82,7 +83,9 @@ func (r *Release) remember(windows map[string]*Window) {
 				booked.Succeeded = w.Status.Progress.Succeeded
 			}
 			// Whoever skipped the failures has let the release go on.
-			if p := w.Status.Progress; w.State == WindowFailed && p.Excused > 0 && p.Failed == p.Excused && p.Cancelled == 0 && !w.Control.Rollback.Made() {
+			p := w.Status.Progress
+			if w.State == WindowFailed && p.Excused > 0 && p.Failed == p.Excused && p.Cancelled == 0 &&
+				!w.Control.Rollback.Made() {
 				booked.State = WindowSucceeded
 			}
 		} else if !booked.State.Final() {
@@ -94,11 +97,14 @@ func (r *Release) remember(windows map[string]*Window) {
 func (r *Release) follow(w *Window) ReleaseStep {
 	switch {
 	case w.State == WindowHalted:
-		return stand(ReleaseHalted, "%s is halted. %s It goes on when that window does; :withdraw ends it.", w.Name(), w.Status.Message)
+		return stand(ReleaseHalted, "%s is halted. %s It goes on when that window does; :withdraw ends it.",
+			w.Name(), w.Status.Message)
 	case w.State == WindowRunning && !w.Status.SoakEnd.IsZero():
-		return stand(ReleaseSoaking, "%s soaks until %s. Use :complete on that window to end the soak early.", w.Name(), Stamp(w.Status.SoakEnd))
+		return stand(ReleaseSoaking, "%s soaks until %s. Use :complete on that window to end the soak early.",
+			w.Name(), Stamp(w.Status.SoakEnd))
 	case len(w.Status.Blockers) > 0:
-		return stand(ReleaseRollingOut, "It waits for %s, which is %s. %s", w.Name(), w.State, w.Status.Blockers[0].Message)
+		return stand(ReleaseRollingOut, "It waits for %s, which is %s. %s",
+			w.Name(), w.State, w.Status.Blockers[0].Message)
 	default:
 		return stand(ReleaseRollingOut, "It waits for %s, which is %s.", w.Name(), w.State)
 	}
@@ -118,7 +124,9 @@ func (r *Release) advance(view *ReleaseView, subscribers []string) ReleaseStep {
 			return stand(ReleaseHalted, "windows/%s ended as %s. %s.", booked.ID, booked.State, ways)
 		}
 	}
-	pending := slices.DeleteFunc(slices.Clone(subscribers), func(id string) bool { return slices.Contains(r.Served, id) })
+	pending := slices.DeleteFunc(slices.Clone(subscribers), func(id string) bool {
+		return slices.Contains(r.Served, id)
+	})
 	if len(pending) > 0 && len(view.Ending) > 0 {
 		return stand(ReleaseWaiting, "It follows once %s, of a release that was withdrawn, has ended.", view.Ending[0])
 	}
@@ -136,11 +144,13 @@ func (r *Release) advance(view *ReleaseView, subscribers []string) ReleaseStep {
 	case channel.Next == "":
 		return stand(ReleaseComplete, "Every subscriber has it.")
 	case last < 0 || !r.Windows[last].Soaks || r.Windows[last].Succeeded == 0:
-		return stand(ReleaseHalted, "No node was maintained and soaked in this channel, so it has proved nothing. %s.", ways)
+		return stand(ReleaseHalted,
+			"No node was maintained and soaked in this channel, so it has proved nothing. %s.", ways)
 	}
 	for _, other := range view.Live {
 		// A hotfix that went straight to the next channel must not be undone by what it overtook.
-		if other.Channel == channel.Next && other.ID != r.ID && other.Spec.Component == r.Spec.Component && other.Spec.Published.Time.After(r.Spec.Published.Time) {
+		if other.Channel == channel.Next && other.ID != r.ID && other.Spec.Component == r.Spec.Component &&
+			other.Spec.Published.Time.After(r.Spec.Published.Time) {
 			return stand(ReleaseHalted, "It has proved itself, but %s was published after it. %s.", other.Name(), ways)
 		}
 	}
@@ -157,7 +167,8 @@ func (r *Release) needs(view *ReleaseView, subscribers, pending []string) (ready
 	for _, id := range pending {
 		cluster := view.Rules.Clusters[id]
 		n := r.needOf(channel, cluster, view.Seen[id])
-		n.cluster, n.wave, n.deadline = id, waves.WaveOf(cluster), channel.DeadlineFor(&r.Spec, map[string][]string{id: n.from})
+		n.cluster, n.wave = id, waves.WaveOf(cluster)
+		n.deadline = channel.DeadlineFor(&r.Spec, map[string][]string{id: n.from})
 		switch {
 		case n.obstacle != "":
 			obstacles, limit = append(obstacles, n.obstacle), min(limit, n.wave)
@@ -168,16 +179,21 @@ func (r *Release) needs(view *ReleaseView, subscribers, pending []string) (ready
 		}
 	}
 	for i := range limit {
-		empty := !slices.ContainsFunc(subscribers, func(id string) bool { return waves.WaveOf(view.Rules.Clusters[id]) == i })
+		empty := !slices.ContainsFunc(subscribers, func(id string) bool {
+			return waves.WaveOf(view.Rules.Clusters[id]) == i
+		})
 		if empty && slices.ContainsFunc(ready, func(n need) bool { return n.wave > i }) {
-			obstacles, limit = append(obstacles, fmt.Sprintf("Wave %d of the channel has no subscriber, so it can prove nothing to later ones. Edit the channel's waves.", i+1)), i
+			obstacles = append(obstacles, fmt.Sprintf("Wave %d of the channel has no subscriber, "+
+				"so it can prove nothing to later ones. Edit the channel's waves.", i+1))
+			limit = i
 			break
 		}
 	}
 	ready = slices.DeleteFunc(ready, func(n need) bool { return n.wave > limit })
-	turn := map[bool]int{false: 0, true: 1}
+	nodesLast := map[bool]int{false: 0, true: 1}
 	slices.SortStableFunc(ready, func(a, b need) int {
-		return cmp.Or(turn[a.changeType.WorksOnNodes()]-turn[b.changeType.WorksOnNodes()], a.wave-b.wave, a.deadline.Compare(b.deadline), cmp.Compare(a.changeType, b.changeType))
+		return cmp.Or(nodesLast[a.changeType.WorksOnNodes()]-nodesLast[b.changeType.WorksOnNodes()],
+			a.wave-b.wave, a.deadline.Compare(b.deadline), cmp.Compare(a.changeType, b.changeType))
 	})
 	return ready, obstacles
 }
@@ -186,10 +202,14 @@ func (r *Release) needs(view *ReleaseView, subscribers, pending []string) (ready
 // which exclusions hold, so those have to be the same.
 func (r *Release) book(rules *Rules, ready []need) ReleaseStep {
 	first, batch := ready[0], ready
-	if end := slices.IndexFunc(ready, func(n need) bool { return n.changeType != first.changeType || n.deadline.Compare(first.deadline) != 0 }); end > 0 {
+	differs := func(n need) bool { return n.changeType != first.changeType || n.deadline.Compare(first.deadline) != 0 }
+	if end := slices.IndexFunc(ready, differs); end > 0 {
 		batch = ready[:end]
 	}
-	booked := ReleaseWindow{Soaks: first.changeType.WorksOnNodes() && len(batch) == len(ready) && r.To == "", From: map[string][]string{}, Deadline: first.deadline}
+	booked := ReleaseWindow{
+		Soaks: first.changeType.WorksOnNodes() && len(batch) == len(ready) && r.To == "",
+		From:  map[string][]string{}, Deadline: first.deadline,
+	}
 	var clusters []string
 	for _, n := range batch {
 		clusters, booked.From[n.cluster] = append(clusters, n.cluster), n.from

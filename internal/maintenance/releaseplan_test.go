@@ -19,7 +19,9 @@ type releaseScene struct {
 
 func newReleaseScene(t *testing.T) *releaseScene {
 	s := &releaseScene{t: t, channel: &Channel{Next: "stable", Soak: time.Hour, Gates: []string{"errors"}}}
-	s.Release = &Release{Channel: "rapid", ID: "r", Spec: ReleaseSpec{Version: "1.34.3", Action: "node", ControlPlaneAction: "plane"}}
+	s.Release = &Release{
+		Channel: "rapid", ID: "r", Spec: ReleaseSpec{Version: "1.34.3", Action: "node", ControlPlaneAction: "plane"},
+	}
 	if err := s.Spec.Check(); err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +36,8 @@ func (s *releaseScene) runs(cluster, server string, kubelets ...string) {
 	s.Rules.Clusters[cluster] = &Cluster{Meta: Meta{ID: cluster}, Channel: "rapid"}
 	s.Seen[cluster] = &Sighting{Server: server}
 	for i, kubelet := range kubelets {
-		s.Seen[cluster].Nodes = append(s.Seen[cluster].Nodes, SightedNode{Name: fmt.Sprint("n", i), NodeVersions: NodeVersions{Kubelet: kubelet}})
+		s.Seen[cluster].Nodes = append(s.Seen[cluster].Nodes,
+			SightedNode{Name: fmt.Sprint("n", i), NodeVersions: NodeVersions{Kubelet: kubelet}})
 	}
 }
 
@@ -104,7 +107,8 @@ func TestReleaseDoesControlPlanesThenNodesThenMovesOn(t *testing.T) {
 	s.expect("WAITING promote=false The control plane of cluster b still reports v1.34.1")
 	s.runs("b", "v1.34.3", "v1.34.1")
 	w = s.expect("PATCH_UPGRADE [b] 1m0s [a] 1h0m0s")
-	if spec := w.Spec; !spec.SkipCurrent || spec.Verify.KubeletVersion != "1.34.3" || spec.Parameters["version"] != "1.34.3" || spec.Waves[1].Gates[0] != "errors" {
+	if spec := w.Spec; !spec.SkipCurrent || spec.Verify.KubeletVersion != "1.34.3" ||
+		spec.Parameters["version"] != "1.34.3" || spec.Waves[1].Gates[0] != "errors" {
 		t.Errorf("the window lacks the version or the gates: %+v", spec)
 	}
 	w.State, w.Status.SoakEnd = WindowRunning, supportEnd
@@ -125,7 +129,10 @@ func TestReleaseDoesControlPlanesThenNodesThenMovesOn(t *testing.T) {
 
 func TestEndOfSupportLiftsOnlyTheExclusionsOfClustersOnThatVersion(t *testing.T) {
 	s := newReleaseScene(t)
-	s.channel.EndOfSupport = []EndOfSupport{{Component: Kubernetes, Version: "1.32", Time: supportEnd}, {Component: Kubernetes, Version: "1.34", Time: supportEnd}}
+	s.channel.EndOfSupport = []EndOfSupport{
+		{Component: Kubernetes, Version: "1.32", Time: supportEnd},
+		{Component: Kubernetes, Version: "1.34", Time: supportEnd},
+	}
 	s.runs("a", "v1.34.3", "v1.33.0", "v1.34.0")
 	s.runs("b", "v1.34.3", "v1.32.5")
 	succeed(s.expect("MINOR_UPGRADE [b] 0s deadline=true"))
@@ -138,7 +145,8 @@ func TestEndOfSupportLiftsOnlyTheExclusionsOfClustersOnThatVersion(t *testing.T)
 	if delete(notices, ""); len(notices) != 4 {
 		t.Errorf("got the notices %v, want four", notices)
 	}
-	if len(s.channel.SupportNotice(end, "a", s.Seen["a"])) != 0 || len(s.channel.SupportNotice(end, "b", s.Seen["b"])) != 1 {
+	if len(s.channel.SupportNotice(end, "a", s.Seen["a"])) != 0 ||
+		len(s.channel.SupportNotice(end, "b", s.Seen["b"])) != 1 {
 		t.Error("want a notice for b alone")
 	}
 }

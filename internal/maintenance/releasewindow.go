@@ -13,7 +13,8 @@ func (r *Release) window(rules *Rules, changeType ChangeType, clusters []string)
 	spec, what := WindowSpec{Action: s.ControlPlaneAction}, "control planes"
 	if changeType.WorksOnNodes() {
 		spec, what = rules.Channels[r.Channel].template(), "nodes"
-		spec.Action, spec.Steps, spec.SkipCurrent, spec.Verify, spec.Waves = s.Action, s.Steps, true, s.verify(spec.Verify), nil
+		spec.Action, spec.Steps, spec.SkipCurrent = s.Action, s.Steps, true
+		spec.Verify, spec.Waves = s.verify(spec.Verify), nil
 		// A new node has a boot of its own.
 		spec.Strategy, spec.Verify.BootIDChanged = s.Strategy, spec.Verify.BootIDChanged && !s.Strategy.Replaces()
 	}
@@ -22,7 +23,8 @@ func (r *Release) window(rules *Rules, changeType ChangeType, clusters []string)
 	}
 	spec.Title = fmt.Sprintf("Channel %s: %s %s on %s", r.Channel, s.Component.label(), s.Version, what)
 	spec.Clusters, spec.ChangeType, spec.Ticket = clusters, changeType, s.Ticket
-	spec.Labels, spec.Parameters = map[string]string{ReleaseLabel: r.Channel + "/" + r.ID}, s.parametersFor(rules.Actions[cmp.Or(spec.Strategy.Provision, spec.Action)])
+	spec.Labels = map[string]string{ReleaseLabel: r.Channel + "/" + r.ID}
+	spec.Parameters = s.parametersFor(rules.Actions[cmp.Or(spec.Strategy.Provision, spec.Action)])
 	return spec
 }
 
@@ -50,11 +52,9 @@ func (s *ReleaseSpec) verify(checks VerifySpec) VerifySpec {
 
 // parametersFor adds the version, unless the action would refuse it.
 func (s *ReleaseSpec) parametersFor(action *Action) map[string]string {
-	values, takes := map[string]string{}, action == nil || len(action.Parameters) == 0
-	for i := 0; !takes && i < len(action.Parameters); i++ {
-		takes = action.Parameters[i].Name == "version"
-	}
-	if takes {
+	values := map[string]string{}
+	if action == nil || len(action.Parameters) == 0 ||
+		slices.ContainsFunc(action.Parameters, func(p Parameter) bool { return p.Name == "version" }) {
 		values["version"] = s.Version
 	}
 	maps.Copy(values, s.Parameters)

@@ -24,7 +24,9 @@ func ChangedFields(before, after any) []string {
 	all := map[string]json.RawMessage{}
 	maps.Copy(all, old)
 	maps.Copy(all, fresh)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(field string) bool { return bytes.Equal(old[field], fresh[field]) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(field string) bool {
+		return bytes.Equal(old[field], fresh[field])
+	})
 }
 
 // Retargets reports whether the revision changes what the window targets or does.
@@ -50,7 +52,8 @@ func (w *Window) Revise(spec WindowSpec, actor string, now time.Time) (Revision,
 	if spec.StartTime.IsZero() {
 		// The default is now, which must not come of a field that was left out.
 		if spec.StartTime = asked.StartTime; asked.StartTime.After(now) {
-			return nil, nil, InvalidField("startTime", "", "cannot be cleared, since work would begin at once", Stamp(asked.StartTime)+", or call :startNow")
+			return nil, nil, InvalidField("startTime", "", "cannot be cleared, since work would begin at once",
+				Stamp(asked.StartTime)+", or call :startNow")
 		}
 	}
 	revision := revisionOf(&asked, &spec)
@@ -98,11 +101,11 @@ func (w *Window) checkRevision(spec *WindowSpec, revision Revision, now time.Tim
 		}
 	}
 	if field := revision.firstFixed(); field != "" && w.Begun() {
-		err := w.wrongState("its " + field + " cannot change now that work has begun; cancel it, and book another")
-		err.Field = field
-		return err
+		return w.wrongState("its " + field + " cannot change now that work has begun; " +
+			"cancel it, and book another").On(field)
 	}
-	if err := spec.CheckStart(now); err != nil && slices.Contains(revision, "startTime") && !spec.StartTime.Equal(w.Spec.StartTime) {
+	if err := spec.CheckStart(now); err != nil && slices.Contains(revision, "startTime") &&
+		!spec.StartTime.Equal(w.Spec.StartTime) {
 		return err
 	}
 	if slices.Contains(revision, "endTime") {
@@ -115,7 +118,8 @@ func (w *Window) checkRevision(spec *WindowSpec, revision Revision, now time.Tim
 func (w *Window) adopt(spec WindowSpec, editor string, now time.Time) (note string) {
 	retargets := revisionOf(&w.Spec, &spec).Retargets()
 	// The override was granted for that work at that time.
-	extended := !w.Spec.EndTime.IsZero() && (spec.EndTime.IsZero() || spec.EndTime.After(w.Spec.EndTime)) && editor != w.Control.StartNow.By
+	extended := !w.Spec.EndTime.IsZero() && (spec.EndTime.IsZero() || spec.EndTime.After(w.Spec.EndTime)) &&
+		editor != w.Control.StartNow.By
 	if w.Control.StartNow.Made() && (retargets || spec.StartTime.After(now) || extended) {
 		w.Control.StartNow = Decision{}
 		note = " It no longer starts regardless of hours and exclusions."
@@ -144,16 +148,19 @@ func (s *WindowSpec) Overrides() []string {
 		overrides = append(overrides, "As "+string(s.ChangeType)+" work, the window ignores hours and exclusions.")
 	}
 	if !s.Deadline.IsZero() {
-		overrides = append(overrides, "The deadline of "+Stamp(s.Deadline)+" lifts hours and exclusions from "+Stamp(s.OverrideTime())+".")
+		overrides = append(overrides,
+			"The deadline of "+Stamp(s.Deadline)+" lifts hours and exclusions from "+Stamp(s.OverrideTime())+".")
 	}
 	if s.ExtraSlots > 0 {
-		overrides = append(overrides, "The window may exceed each policy's maxUnavailable by "+strconv.Itoa(s.ExtraSlots)+".")
+		overrides = append(overrides,
+			"The window may exceed each policy's maxUnavailable by "+strconv.Itoa(s.ExtraSlots)+".")
 	}
 	if len(s.Drain.Leave) > 0 {
 		overrides = append(overrides, "The pods that drain.leave picks stay on their nodes through the action.")
 	}
 	if s.Drain.DeleteAfterTimeout {
-		overrides = append(overrides, "Pods that are left at the drain's timeout will be deleted, past their disruption budgets.")
+		overrides = append(overrides,
+			"Pods that are left at the drain's timeout will be deleted, past their disruption budgets.")
 	}
 	return overrides
 }

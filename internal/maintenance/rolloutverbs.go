@@ -73,10 +73,12 @@ func (w *Window) irreversible(shares []*Share) string {
 		return "it has changed nothing, so cancelling it is enough"
 	case spec.ChangeType == Rotation:
 		return "a rotation only goes forward; finish it, or book another"
-	case spec.Strategy.Kind == BlueGreen && slices.ContainsFunc(shares, hasBluePool) && !slices.ContainsFunc(shares, halfRetired):
+	case spec.Strategy.Kind == BlueGreen && slices.ContainsFunc(shares, hasBluePool) &&
+		!slices.ContainsFunc(shares, halfRetired):
 		return ""
 	case spec.Strategy.Kind == BlueGreen && changed > 0:
-		return "the retiring of its blue nodes has begun, so there is no pool to go back to; book a new window to replace the green ones"
+		return "the retiring of its blue nodes has begun, so there is no pool to go back to; " +
+			"book a new window to replace the green ones"
 	case len(spec.StepsIn(PhaseRollback)) > 0:
 		return ""
 	case !spec.Strategy.Replaces():

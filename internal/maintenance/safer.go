@@ -36,7 +36,9 @@ func (d DrainSpec) tightened(wanted *DrainSpec) DrainSpec {
 		d.MaxGracePeriod = wanted.MaxGracePeriod
 	}
 	keeps := func(old PodSelector) bool {
-		return slices.ContainsFunc(wanted.WaitFor, func(fresh PodSelector) bool { return reflect.DeepEqual(old, fresh) })
+		return slices.ContainsFunc(wanted.WaitFor, func(fresh PodSelector) bool {
+			return reflect.DeepEqual(old, fresh)
+		})
 	}
 	// A pod that is waited for may be deleted when the wait runs out.
 	if !d.DeleteAfterTimeout && len(slices.DeleteFunc(slices.Clone(d.WaitFor), keeps)) == 0 {
@@ -58,7 +60,8 @@ func (v VerifySpec) tightened(wanted *VerifySpec) VerifySpec {
 // below reports whether the amount is no more than another, whatever the number of nodes.
 func (a Amount) below(other Amount) bool {
 	percent := func(a Amount) bool { return strings.HasSuffix(string(a), "%") }
-	return a.Valid() && other.Valid() && (a == "1" || other == "100%" || percent(a) == percent(other) && a.Of(100) < other.Of(100))
+	return a.Valid() && other.Valid() &&
+		(a == "1" || other == "100%" || percent(a) == percent(other) && a.Of(100) < other.Of(100))
 }
 
 func includes(all, some []string) bool {

@@ -29,7 +29,9 @@ func (r *Rules) ScopeWarnings(scope *Scope, now time.Time) []string {
 	// Most clusters of a fleet are under the same few rules.
 	known := map[string]leanest{}
 	for _, id := range covered {
-		rules := r.Restrictions(r.Clusters[id], Maintenance, func(selector string) bool { return selector == scope.NodeSelector })
+		rules := r.Restrictions(r.Clusters[id], Maintenance, func(selector string) bool {
+			return selector == scope.NodeSelector
+		})
 		key := rules.key()
 		period, found := known[key]
 		if !found {
@@ -47,7 +49,8 @@ func (r *Rules) ScopeWarnings(scope *Scope, now time.Time) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf(
-		"Hours and exclusions leave %s under 48 hours for node maintenance in 92 days: as few as %d from %s, counting stretches of 4 hours or more.",
+		"Hours and exclusions leave %s under 48 hours for node maintenance in 92 days: "+
+			"as few as %d from %s, counting stretches of 4 hours or more.",
 		Some(short), worst.usable/time.Hour, Stamp(worst.start))}
 }
 
@@ -79,7 +82,8 @@ func leanestPeriod(usable recurrence.Set, first, last time.Time) leanest {
 	}
 	least := leanest{usable: scarcityPeriod}
 	for _, start := range append(starts, last) {
-		if total := usable.Clip(recurrence.Interval{Start: start, End: start.Add(scarcityPeriod)}).Total(); total < least.usable {
+		total := usable.Clip(recurrence.Interval{Start: start, End: start.Add(scarcityPeriod)}).Total()
+		if total < least.usable {
 			least = leanest{start, total}
 		}
 	}

@@ -57,7 +57,8 @@ func (s *Schedule) Normalize(now time.Time) {
 // Check refuses a normalized schedule that is wrong whatever the time and the rules.
 func (s *Schedule) Check() error {
 	if limit := MaxIDLength - len(occurrenceLayout); len(s.ID) > limit {
-		return InvalidField("scheduleId", s.ID, "is longer than "+strconv.Itoa(limit)+" characters, which leaves no room for the date in its windows' IDs", "weekly-patch")
+		return InvalidField("scheduleId", s.ID, "is longer than "+strconv.Itoa(limit)+" characters, "+
+			"which leaves no room for the date in its windows' IDs", "weekly-patch")
 	}
 	if _, err := parseSpans("", s.Rule, s.Duration); err != nil {
 		return err
@@ -69,7 +70,8 @@ func (s *Schedule) Check() error {
 	case !s.Window.EndTime.IsZero():
 		return WrongField("window.endTime", own)
 	case !s.Window.Deadline.IsZero():
-		return WrongField("window.deadline", "cannot be set, since it would lift hours and exclusions for every later occurrence; book one window with it")
+		return WrongField("window.deadline", "cannot be set, since it would lift hours and exclusions "+
+			"for every later occurrence; book one window with it")
 	}
 	return FirstError(CheckText("title", s.Title, 1000), Under("window", s.Window.Check()))
 }
@@ -140,10 +142,13 @@ func (s *Schedule) Skip(at, now time.Time) (time.Time, error) {
 	case !at.After(now) || !running.Runs(at):
 		return at, InvalidField("startTime", Stamp(at), "is not a future occurrence of the schedule", Stamp(next[0]))
 	}
-	s.Skipped = slices.DeleteFunc(append(slices.Clone(s.Skipped), at), func(t time.Time) bool { return t.Add(s.Duration).Before(now) })
+	s.Skipped = slices.DeleteFunc(append(slices.Clone(s.Skipped), at), func(t time.Time) bool {
+		return t.Add(s.Duration).Before(now)
+	})
 	slices.SortFunc(s.Skipped, time.Time.Compare)
 	if len(s.Skipped) > maxSkipped {
-		return at, Refuse(WrongState, "TOO_MANY_SKIPS", "%s skips %d occurrences already; pause it, or change its rule", NameOf(s), maxSkipped)
+		return at, Refuse(WrongState, "TOO_MANY_SKIPS", "%s skips %d occurrences already; pause it, or change its rule",
+			NameOf(s), maxSkipped)
 	}
 	return at, nil
 }
@@ -151,7 +156,8 @@ func (s *Schedule) Skip(at, now time.Time) (time.Time, error) {
 // Unskip takes back the skipping of a future occurrence.
 func (s *Schedule) Unskip(at, now time.Time) error {
 	if !s.Skips(at) || !at.After(now) {
-		return InvalidField("startTime", Stamp(at), "is not a future occurrence that has been skipped", "one of skippedTimes")
+		return InvalidField("startTime", Stamp(at),
+			"is not a future occurrence that has been skipped", "one of skippedTimes")
 	}
 	s.Skipped = slices.DeleteFunc(slices.Clone(s.Skipped), at.Equal)
 	return nil
@@ -159,5 +165,8 @@ func (s *Schedule) Unskip(at, now time.Time) error {
 
 // Event starts an event about the schedule. verb is what happened, as in "schedule.missed".
 func (s *Schedule) Event(verb, message string) Event {
-	return Event{Type: EventType("schedule." + verb), Subject: NameOf(s), Ticket: s.Window.Ticket, Message: message, Scope: &s.Window.Scope}
+	return Event{
+		Type: EventType("schedule." + verb), Subject: NameOf(s), Ticket: s.Window.Ticket, Message: message,
+		Scope: &s.Window.Scope,
+	}
 }

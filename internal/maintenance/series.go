@@ -44,7 +44,8 @@ type Origin struct {
 
 // Has reports whether a future occurrence has, or has had, its window.
 func (s *Series) Has(at time.Time) bool {
-	return slices.ContainsFunc(s.Spent, at.Equal) || slices.ContainsFunc(s.Booked, func(o Occurrence) bool { return o.Time.Equal(at) })
+	return slices.ContainsFunc(s.Spent, at.Equal) ||
+		slices.ContainsFunc(s.Booked, func(o Occurrence) bool { return o.Time.Equal(at) })
 }
 
 // Add notes a window that has just been booked.
@@ -78,7 +79,9 @@ func (s *Series) Next(schedule *Schedule, now time.Time) (step SeriesStep) {
 		}
 		return SeriesStep{Book: next}
 	}
-	ahead := slices.DeleteFunc(slices.Clone(s.Booked), func(o Occurrence) bool { return !o.Time.After(now) || o.Time.After(next) })
+	ahead := slices.DeleteFunc(slices.Clone(s.Booked), func(o Occurrence) bool {
+		return !o.Time.After(now) || o.Time.After(next)
+	})
 	switch due := next.Add(-schedule.LeadTime); {
 	case next.IsZero():
 	case len(ahead) >= MaxBookedAhead:

@@ -19,11 +19,20 @@ func TestSeriesNeverBursts(t *testing.T) {
 		"before the lead time": {at(1, 0), at(1, 30), time.Hour, SeriesStep{Wake: at(1, 50)}},
 		"within the lead time": {at(1, 0), at(1, 50), time.Hour, SeriesStep{Book: at(2, 0)}},
 		"time remains":         {at(1, 0), at(2, 29), 30 * time.Minute, SeriesStep{Book: at(2, 0)}},
-		"none remains":         {at(1, 0), at(2, 30), 30 * time.Minute, SeriesStep{Missed: at(2, 0), MissedUntil: at(2, 0)}},
-		"several are open":     {at(1, 0), at(5, 0), 9 * time.Hour, SeriesStep{Missed: at(2, 0), MissedUntil: at(4, 0)}},
-		"down for years":       {at(1, 0).AddDate(-9, 0, 0), at(5, 45), time.Minute, SeriesStep{Missed: at(2, 0).AddDate(-9, 0, 0), MissedUntil: at(5, 0)}},
+		"none remains": {
+			at(1, 0), at(2, 30), 30 * time.Minute, SeriesStep{Missed: at(2, 0), MissedUntil: at(2, 0)},
+		},
+		"several are open": {
+			at(1, 0), at(5, 0), 9 * time.Hour, SeriesStep{Missed: at(2, 0), MissedUntil: at(4, 0)},
+		},
+		"down for years": {
+			at(1, 0).AddDate(-9, 0, 0), at(5, 45), time.Minute,
+			SeriesStep{Missed: at(2, 0).AddDate(-9, 0, 0), MissedUntil: at(5, 0)},
+		},
 	} {
-		schedule := &Schedule{Rule: recurrence.Rule{Cron: "0 * * * *"}, Duration: c.duration, LeadTime: 10 * time.Minute}
+		schedule := &Schedule{
+			Rule: recurrence.Rule{Cron: "0 * * * *"}, Duration: c.duration, LeadTime: 10 * time.Minute,
+		}
 		if have := (&Series{Cursor: c.cursor}).Next(schedule, c.now); have != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, have, c.want)
 		}
@@ -43,7 +52,9 @@ func TestShortWindowsReachEveryNode(t *testing.T) {
 				}
 			}
 			done += strings.Join(reached, "")
-			series.Rotate(slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return slices.Contains(reached, node) }))
+			series.Rotate(slices.DeleteFunc(slices.Clone(nodes), func(node string) bool {
+				return slices.Contains(reached, node)
+			}))
 		}
 		if done != want {
 			t.Errorf("with %q stuck the order is %s, want %s", stuck, done, want)

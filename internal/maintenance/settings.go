@@ -59,13 +59,15 @@ func FieldChanges(before, after any) []FieldChange {
 func (e Event) Edited(changes []FieldChange, hidden ...string) Event {
 	var parts []string
 	for _, change := range changes[:min(len(changes), maxEventChanges)] {
-		change.OldValue, change.NewValue = Shorten(change.OldValue, maxEventValue), Shorten(change.NewValue, maxEventValue)
+		change.OldValue = Shorten(change.OldValue, maxEventValue)
+		change.NewValue = Shorten(change.NewValue, maxEventValue)
 		e.Changes, parts = append(e.Changes, change), append(parts, change.String())
 	}
 	if more := len(changes) - len(parts); more > 0 {
 		parts = append(parts, fmt.Sprintf("%d more", more))
 	}
-	e.Message = strings.TrimSuffix(e.Message, ".") + ": " + Shorten(strings.Join(append(parts, hidden...), "; "), 3000) + "."
+	e.Message = strings.TrimSuffix(e.Message, ".") + ": " +
+		Shorten(strings.Join(append(parts, hidden...), "; "), 3000) + "."
 	return e
 }
 

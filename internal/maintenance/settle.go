@@ -46,7 +46,8 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 	if finished {
 		state, status.Message = w.outcome(status.Progress, unreached)
 		if spare := status.Progress.Spare; spare > 0 && !w.Control.Rollback.Made() {
-			status.Message = strings.TrimSpace(fmt.Sprintf("%s %d new nodes are in service beside the ones that they were to replace; their tasks name them.", status.Message, spare))
+			status.Message = strings.TrimSpace(fmt.Sprintf("%s %d new nodes are in service "+
+				"beside the ones that they were to replace; their tasks name them.", status.Message, spare))
 		}
 		status.FinishTime, status.SoakEnd = now, time.Time{}
 		if w.State.Final() {
@@ -60,7 +61,8 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 	}
 
 	if green := w.stayGreen(shares); len(green) > 0 {
-		status.Message = strings.TrimSpace(status.Message + " These clusters had retired their blue nodes, and keep the green ones: " + Some(green) + ".")
+		status.Message = strings.TrimSpace(status.Message +
+			" These clusters had retired their blue nodes, and keep the green ones: " + Some(green) + ".")
 	}
 
 	before := w.State

@@ -17,9 +17,10 @@ func KubeletSkew(server, target string) string {
 	case have < 0:
 		return unknownServer(server)
 	case want > have:
-		return fmt.Sprintf("has its API server at %s, and no kubelet may be newer. Take its control plane to %s first.", server, target)
+		return fmt.Sprintf("has its API server at %s, and no kubelet may be newer. Take its control plane to %s first.",
+			server, target)
 	case tooFarBehind(want, have):
-		return fmt.Sprintf("has its API server at %s, and Kubernetes does not support a kubelet as old as %s beside that. Name a later version.", server, target)
+		return kubeletTooOld(server, target) + " Name a later version."
 	default:
 		return ""
 	}
@@ -42,14 +43,22 @@ func ServerSkew(server, target string, kubelets map[string]string) string {
 	case have < 0:
 		return unknownServer(server)
 	case want > have+1:
-		return fmt.Sprintf("has its API server at %s, which may not skip a minor version. Take it to 1.%d first.", server, have+1)
+		return fmt.Sprintf("has its API server at %s, which may not skip a minor version. Take it to 1.%d first.",
+			server, have+1)
 	case want > have && len(behind) > 0:
-		return fmt.Sprintf("has kubelets that would be too far behind an API server at %s: %s. Upgrade those nodes first.", target, Some(behind))
+		return fmt.Sprintf("has kubelets that would be too far behind an API server at %s: %s. "+
+			"Upgrade those nodes first.", target, Some(behind))
 	case want < have && len(ahead) > 0:
-		return fmt.Sprintf("has kubelets that would be newer than an API server at %s: %s. Take those nodes back first.", target, Some(ahead))
+		return fmt.Sprintf("has kubelets that would be newer than an API server at %s: %s. "+
+			"Take those nodes back first.", target, Some(ahead))
 	default:
 		return ""
 	}
+}
+
+func kubeletTooOld(server, kubelet string) string {
+	return fmt.Sprintf("has its API server at %s, and Kubernetes does not support a kubelet as old as %s beside that.",
+		server, kubelet)
 }
 
 func unknownServer(server string) string {

@@ -101,7 +101,8 @@ type Step struct {
 
 // AllSteps lists the main action, the further steps, and last a strategy's provision action.
 func (s *WindowSpec) AllSteps() []Step {
-	steps := append([]Step{{Phase: PhaseMain, Action: cmp.Or(s.Strategy.Retire, s.Action), Parameters: s.Parameters}}, s.Steps...)
+	main := Step{Phase: PhaseMain, Action: cmp.Or(s.Strategy.Retire, s.Action), Parameters: s.Parameters}
+	steps := append([]Step{main}, s.Steps...)
 	if s.Strategy.Replaces() {
 		steps = append(steps, Step{Phase: PhaseProvision, Action: s.Strategy.Provision, Parameters: s.Parameters})
 	}

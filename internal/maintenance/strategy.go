@@ -104,7 +104,8 @@ func (t *Task) ShownKind() TaskKind {
 
 // Spare reports whether the task has ended with both its node and a successor in service.
 func (t *Task) Spare() bool {
-	return t.Stage.Settled() && !t.Undoes() && t.Successor.Ordered() && t.ChangeTime.IsZero() && t.State() != TaskSucceeded
+	return t.Stage.Settled() && !t.Undoes() && t.Successor.Ordered() && t.ChangeTime.IsZero() &&
+		t.State() != TaskSucceeded
 }
 
 // NewUndoTask plans the rollback of a task, on the given node.

@@ -49,14 +49,18 @@ func (*Subscription) Collection() string { return "subscriptions" }
 func (s *Subscription) SealedPart() any { return &s.Secrets }
 
 // notable are the events, beside those of windows, that people want to read without asking.
-var notable = []EventType{TaskDrained, TaskSafeToPowerOff, TaskOverrun, TaskReleased, PodDeleted, RestoreDetected, RestoreResumed, "task.succeeded", "task.failed", "task.skipped"}
+var notable = []EventType{
+	TaskDrained, TaskSafeToPowerOff, TaskOverrun, TaskReleased, PodDeleted, RestoreDetected, RestoreResumed,
+	"task.succeeded", "task.failed", "task.skipped",
+}
 
 // Takes reports whether the subscription wants an event that has passed its filter.
 func (s *Subscription) Takes(e *Event) bool {
 	if s.Disabled || s.Destination.Ticketed() && e.Ticket == "" {
 		return false
 	}
-	return s.Filter != "" || s.Destination == ToWebhook || strings.HasPrefix(string(e.Type), "window.") || slices.Contains(notable, e.Type)
+	return s.Filter != "" || s.Destination == ToWebhook || strings.HasPrefix(string(e.Type), "window.") ||
+		slices.Contains(notable, e.Type)
 }
 
 // DeliveryState is where a delivery stands.
@@ -91,5 +95,6 @@ func (w *Window) PowerOffNotice(before, after *Task) []Event {
 		after.Node == "" || after.Times.Drained.IsZero() || !WaitsForPerson(after.Run.Action) {
 		return nil
 	}
-	return []Event{w.TaskEvent(after, TaskSafeToPowerOff, "The node is drained and safe to power off. It stays cordoned until its task is completed.")}
+	return []Event{w.TaskEvent(after, TaskSafeToPowerOff,
+		"The node is drained and safe to power off. It stays cordoned until its task is completed.")}
 }

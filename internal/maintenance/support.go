@@ -11,13 +11,10 @@ import (
 // ChannelSupportEnding is the event that tells of a subscriber on a version whose support ends.
 const ChannelSupportEnding EventType = "channel.support_ending"
 
-const (
-	supportDay     = 24 * time.Hour
-	maxSupportEnds = 100
-)
+const maxSupportEnds = 100
 
 // supportLeads are how long before an end of support each notice is due, shortest first.
-var supportLeads = []time.Duration{0, supportDay, 7 * supportDay, 30 * supportDay}
+var supportLeads = []time.Duration{0, day, 7 * day, 30 * day}
 
 // EndOfSupport is the time by which a channel's subscribers have to be off a version.
 type EndOfSupport struct {
@@ -34,10 +31,11 @@ func (c *Channel) checkSupport() error {
 	for i := range c.EndOfSupport {
 		end, at := &c.EndOfSupport[i], Item("endOfSupport", i)
 		end.Component, end.Version = cmp.Or(end.Component, Kubernetes), strings.TrimSpace(end.Version)
-		end.OverrideBefore = cmp.Or(end.OverrideBefore, 7*supportDay)
+		end.OverrideBefore = cmp.Or(end.OverrideBefore, 7*day)
 		switch {
 		case end.Version == "" || end.Component == Kubernetes && minorOf(end.Version) < 0:
-			return InvalidField(at+".version", end.Version, "is not a version of the component "+string(end.Component), "1.33")
+			return InvalidField(at+".version", end.Version,
+				"is not a version of the component "+string(end.Component), "1.33")
 		case end.Time.IsZero():
 			return WrongField(at+".time", "is required; for example 2027-06-28T00:00:00Z")
 		}
@@ -63,7 +61,8 @@ func (d Deadline) Compare(other Deadline) int {
 	if d.Time.IsZero() || other.Time.IsZero() {
 		return other.Time.Compare(d.Time)
 	}
-	return cmp.Or(d.Time.Add(-d.OverrideBefore).Compare(other.Time.Add(-other.OverrideBefore)), d.Time.Compare(other.Time))
+	return cmp.Or(d.Time.Add(-d.OverrideBefore).Compare(other.Time.Add(-other.OverrideBefore)),
+		d.Time.Compare(other.Time))
 }
 
 // DeadlineFor returns the deadline of a window that takes clusters off their versions. That is the
@@ -73,7 +72,8 @@ func (c *Channel) DeadlineFor(release *ReleaseSpec, from map[string][]string) De
 	for _, versions := range from {
 		var own Deadline
 		for _, end := range c.EndOfSupport {
-			leaves := end.Component == release.Component && end.covers(versions) && !VersionFits(release.Version, end.Version)
+			leaves := end.Component == release.Component && end.covers(versions) &&
+				!VersionFits(release.Version, end.Version)
 			if next := (Deadline{end.Time, end.OverrideBefore}); leaves && next.Compare(own) < 0 {
 				own = next
 			}
@@ -111,7 +111,8 @@ func (c *Channel) SupportNotice(e *EndOfSupport, cluster string, seen *Sighting)
 	} else if !e.covers(versions) {
 		return nil
 	}
-	message := fmt.Sprintf("The end of support for %s %s is %s, and cluster %s %s. From %s, windows that move it to a later release pass hours and exclusions.",
+	message := fmt.Sprintf("The end of support for %s %s is %s, and cluster %s %s. "+
+		"From %s, windows that move it to a later release pass hours and exclusions.",
 		e.Component.label(), e.Version, Stamp(e.Time), cluster, finding, Stamp(e.Time.Add(-e.OverrideBefore)))
 	return []Event{{Type: ChannelSupportEnding, Subject: NameOf(c), Cluster: cluster, Message: message}}
 }

@@ -20,30 +20,34 @@ type Completion struct {
 // harmless, since hooks do.
 func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 	if c.Attempt != 0 && c.Attempt != t.Attempt {
-		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on attempt %d, and this report is for another", t.Name(), t.Attempt)
+		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on attempt %d, and this report is for another",
+			t.Name(), t.Attempt)
 	}
 	if c.Run != 0 && c.Run != t.Run.Number {
-		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on run %d, and this report is for run %d, which is another step or attempt; look at the task again", t.Name(), t.Run.Number, c.Run)
+		return nil, Refuse(WrongState, "STALE_ATTEMPT", "%s is on run %d, and this report is for run %d, "+
+			"which is another step or attempt; look at the task again", t.Name(), t.Run.Number, c.Run)
 	}
 	if err := CheckOutputs(c.Outputs); err != nil {
 		return nil, BadField("outputs", err)
 	}
 	c.Error = Shorten(c.Error, 2000)
 	if !t.Run.Pending() {
-		if last := t.Run.Result; last != nil && !last.Unknown && last.Error == c.Error && maps.Equal(last.Outputs, c.Outputs) && (t.Run.Phase == PhaseProvision && c.Run != 0 || !t.Stage.BeforeAction() && t.Stage != Waiting) {
+		last := t.Run.Result
+		if last != nil && !last.Unknown && last.Error == c.Error && maps.Equal(last.Outputs, c.Outputs) &&
+			(t.Run.Phase == PhaseProvision && c.Run != 0 || !t.Stage.BeforeAction() && t.Stage != Waiting) {
 			return nil, nil
 		}
 		return nil, t.wrongState("is not waiting for an action")
 	}
 	if c.Run == 0 && w.Spec.confusable(t) {
-		err := Refuse(WrongState, "RUN_REQUIRED", "%s has several steps that this report could be for. It waits for %q, "+
-			"which is run %[3]d. If you mean that one, send \"run\": %[3]d, or use: drydock task complete %[4]s/%[5]s --run %[3]d",
-			t.Name(), t.StepName(), t.Run.Number, t.Window, t.ID)
-		err.Field = "run"
-		return nil, err
+		return nil, Refuse(WrongState, "RUN_REQUIRED", "%s has several steps that this report could be for. "+
+			"It waits for %q, which is run %[3]d. If you mean that one, send \"run\": %[3]d, "+
+			"or use: drydock task complete %[4]s/%[5]s --run %[3]d",
+			t.Name(), t.StepName(), t.Run.Number, t.Window, t.ID).On("run")
 	}
 	if c.Node != "" && t.Run.Phase != PhaseProvision {
-		return nil, WrongField("node", "is only for a provision action, and the task is waiting for its "+string(t.Run.Phase)+" action")
+		return nil, WrongField("node",
+			"is only for a provision action, and the task is waiting for its "+string(t.Run.Phase)+" action")
 	}
 	if _, err := t.WithOutputs(c.Outputs); err != nil {
 		return nil, BadField("outputs", err)
@@ -73,7 +77,8 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 		return nil, w.wrongState("has been told to roll back; retry the task of the rollback instead")
 	case t.Undoes():
 	case w.Spec.Together && w.Status.Progress.Succeeded > 0:
-		return nil, w.wrongState("has put other nodes of its group back to work, so its action cannot run again; release the node, or book a REPAIR window for it")
+		return nil, w.wrongState("has put other nodes of its group back to work, so its action cannot run again; " +
+			"release the node, or book a REPAIR window for it")
 	case w.Spec.Ended(now):
 		return nil, w.wrongState("ended at " + Stamp(w.Spec.EndTime) + "; extend its endTime first")
 	}
@@ -116,7 +121,8 @@ func (w *Window) ReleaseTask(t *Task, actor string, now time.Time) ([]Event, err
 		return nil, nil
 	}
 	if !t.Holds() || t.Stage != Stuck && t.Stage != Waiting {
-		return nil, t.wrongState("is not holding a node after a failure; a task under way can be completed with an error first")
+		return nil, t.wrongState("is not holding a node after a failure; " +
+			"a task under way can be completed with an error first")
 	}
 	if err := t.Move(Releasing, now); err != nil {
 		return nil, err

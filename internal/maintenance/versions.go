@@ -41,7 +41,8 @@ func VersionFits(have, want string) bool {
 // Current reports whether a node has the versions that the checks ask for. So does a newer kubelet,
 // which must not be downgraded. Kernels and images have no order that could be relied on.
 func (v *VerifySpec) Current(node NodeVersions) bool {
-	return atLeast(node.Kubelet, v.KubeletVersion) && VersionFits(node.Kernel, v.KernelVersion) && VersionFits(node.OSImage, v.OSImage)
+	return atLeast(node.Kubelet, v.KubeletVersion) && VersionFits(node.Kernel, v.KernelVersion) &&
+		VersionFits(node.OSImage, v.OSImage)
 }
 
 func (v *VerifySpec) asksForVersion() bool {
@@ -50,7 +51,8 @@ func (v *VerifySpec) asksForVersion() bool {
 
 // ServerVersion is the version to which the window takes control planes, or "" if it names none.
 func (w *Window) ServerVersion() string {
-	if named := w.Spec.Parameters["version"]; w.Control.ServerVersion == "" && !w.Spec.ChangeType.WorksOnNodes() && minorOf(named) >= 0 {
+	named := w.Spec.Parameters["version"]
+	if w.Control.ServerVersion == "" && !w.Spec.ChangeType.WorksOnNodes() && minorOf(named) >= 0 {
 		return named
 	}
 	return w.Control.ServerVersion

@@ -32,7 +32,8 @@ func NoteWaits(history []Wait, blockers []Blocker, now time.Time) []Wait {
 	}
 	for _, blocker := range blockers {
 		// Every pod takes a moment to end, and the moved pods are listed anyway.
-		if blocker.Reason == PodTerminating || slices.ContainsFunc(history, func(w Wait) bool { return w.sameCause(blocker) }) {
+		if blocker.Reason == PodTerminating ||
+			slices.ContainsFunc(history, func(w Wait) bool { return w.sameCause(blocker) }) {
 			continue
 		}
 		if len(history) >= maxWaits {

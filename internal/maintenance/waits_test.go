@@ -19,7 +19,8 @@ func TestWaitsAreBoundedAndKeepTheLongest(t *testing.T) {
 		history = NoteWaits(history, []Blocker{{Reason: NoRoom, Subject: fmt.Sprint(i)}}, now)
 		now = now.Add(time.Second)
 	}
-	if first := history[0]; len(history) != maxWaits || first.Subject != "long" || first.Until.Sub(first.Since) != time.Hour {
+	if first := history[0]; len(history) != maxWaits || first.Subject != "long" ||
+		first.Until.Sub(first.Since) != time.Hour {
 		t.Errorf("got %d waits, the first being %v", len(history), first)
 	}
 }

@@ -58,7 +58,8 @@ type Rollout struct {
 
 // Equal reports whether two rollouts stand at the same point.
 func (r Rollout) Equal(other Rollout) bool {
-	return r.Wave == other.Wave && r.SoakSince.Equal(other.SoakSince) && r.Halt == other.Halt && r.NeedsApproval == other.NeedsApproval
+	return r.Wave == other.Wave && r.SoakSince.Equal(other.SoakSince) && r.Halt == other.Halt &&
+		r.NeedsApproval == other.NeedsApproval
 }
 
 // Waiver is a person's word that the rollout may go on in spite of what had gone wrong by then.
@@ -149,15 +150,19 @@ func (w *Window) whyHalted(index int, sum *waveSum, failures int, more bool) str
 	waiver := w.Control.Waiver
 	switch {
 	case sum.gate.Time.After(waiver.Time):
-		return fmt.Sprintf("The soak of wave %d failed. %s Use :resume to soak again, or :rollback.", index+1, sum.gate.Message)
+		return fmt.Sprintf("The soak of wave %d failed. %s Use :resume to soak again, or :rollback.",
+			index+1, sum.gate.Message)
 	case !more:
 		return ""
 	case sum.Failed > sum.Excused && failures > waiver.Failures:
-		return fmt.Sprintf("%d tasks of wave %d failed, so no later wave starts. Use :retry on them, :resume to go on regardless, or :rollback.", sum.Failed-sum.Excused, index+1)
+		return fmt.Sprintf("%d tasks of wave %d failed, so no later wave starts. "+
+			"Use :retry on them, :resume to go on regardless, or :rollback.", sum.Failed-sum.Excused, index+1)
 	case sum.cutShort() && !slices.Contains(w.Control.Passed, index):
-		return fmt.Sprintf("Wave %d was cut short, since time ran out or a cluster was abandoned, so no later wave starts. Use :resume to go on regardless, or :rollback.", index+1)
+		return fmt.Sprintf("Wave %d was cut short, since time ran out or a cluster was abandoned, "+
+			"so no later wave starts. Use :resume to go on regardless, or :rollback.", index+1)
 	case sum.Succeeded == 0 && !slices.Contains(w.Control.Passed, index):
-		return fmt.Sprintf("Wave %d maintained no node, so it has proved nothing. Use :resume to go on regardless.", index+1)
+		return fmt.Sprintf("Wave %d maintained no node, so it has proved nothing. Use :resume to go on regardless.",
+			index+1)
 	default:
 		return ""
 	}

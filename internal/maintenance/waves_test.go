@@ -24,7 +24,8 @@ func TestAWaveThatWasCutShortHoldsLaterOnes(t *testing.T) {
 			t.Errorf("%s: at its end the window is %s at %+v", name, w.State, w.Status.Rollout)
 		}
 		w.Spec.EndTime = now.Add(time.Hour)
-		if w.Settle(shares, now); w.State != WindowHalted || w.Status.Rollout.Wave != 0 || !strings.Contains(w.Status.Message, "cut short") {
+		if w.Settle(shares, now); w.State != WindowHalted || w.Status.Rollout.Wave != 0 ||
+			!strings.Contains(w.Status.Message, "cut short") {
 			t.Errorf("%s: once extended the window is %s at %+v", name, w.State, w.Status.Rollout)
 		}
 		if _, err := w.Resume(nil, now); err != nil {
@@ -41,7 +42,10 @@ func TestResumingOneFailureWaivesNoLaterOne(t *testing.T) {
 	now := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	w := &Window{State: WindowRunning, Spec: WindowSpec{Waves: []Wave{{}, {}, {}}}}
 	oneFailed, waiting := Progress{Total: 2, Succeeded: 1, Failed: 1}, Progress{Total: 2, Planned: 2}
-	shares := []*Share{{BeginTime: now, Finished: true, Progress: oneFailed}, {Wave: 1, Progress: waiting}, {Wave: 2, Progress: waiting}}
+	shares := []*Share{
+		{BeginTime: now, Finished: true, Progress: oneFailed},
+		{Wave: 1, Progress: waiting}, {Wave: 2, Progress: waiting},
+	}
 	w.Settle(shares, now)
 	if _, err := w.Resume(nil, now); err != nil {
 		t.Fatal(err)
@@ -83,7 +87,10 @@ func TestOnlyAManualRunIsSafeToPowerOff(t *testing.T) {
 	t.Parallel()
 	w := &Window{Spec: WindowSpec{Action: ActionManual}}
 	for action, want := range map[string]int{ActionManual: 1, "unpatch": 0} {
-		after := &Task{Node: "n", Times: TaskTimes{Drained: time.Unix(1, 0), Maintain: time.Unix(2, 0)}, Run: Run{Step: Step{Action: action}}}
+		after := &Task{
+			Node: "n", Times: TaskTimes{Drained: time.Unix(1, 0), Maintain: time.Unix(2, 0)},
+			Run: Run{Step: Step{Action: action}},
+		}
 		if got := w.PowerOffNotice(&Task{}, after); len(got) != want {
 			t.Errorf("%s gives %d notices, want %d", action, len(got), want)
 		}

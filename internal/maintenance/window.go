@@ -23,7 +23,8 @@ const (
 
 // Final reports whether the window has no more work to do.
 func (s WindowState) Final() bool {
-	return s == WindowSucceeded || s == WindowFailed || s == WindowCancelled || s == WindowExpired || s == WindowRolledBack
+	return s == WindowSucceeded || s == WindowFailed || s == WindowCancelled || s == WindowExpired ||
+		s == WindowRolledBack
 }
 
 // Window is one booking. Its Version grows when its spec, its control or its state changes, and

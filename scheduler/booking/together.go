@@ -50,8 +50,6 @@ func (s *survey) checkGroup(window *maintenance.Window, rules *maintenance.Rules
 }
 
 func neverFits(format string, args ...any) error {
-	err := maintenance.Refuse(maintenance.WrongState, "GROUP_NEVER_FITS",
-		"together: the group %s", fmt.Sprintf(format, args...))
-	err.Field = "together"
-	return err
+	return maintenance.Refuse(maintenance.WrongState, "GROUP_NEVER_FITS",
+		"together: the group %s", fmt.Sprintf(format, args...)).On("together")
 }
