@@ -3,7 +3,7 @@ package migrations
 
 import "embed"
 
-// Files holds the migrations in goose's format.
+// Files has the migrations in goose's format.
 //
 //go:embed *.sql
 var Files embed.FS

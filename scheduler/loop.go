@@ -167,7 +167,7 @@ func (l *loop) turn(ctx context.Context) error {
 		return err
 	}
 	if !committed {
-		// On a huge cluster the watches could keep the planner busy without a break, and hold up the cache.
+		// On a huge cluster the watches could keep the planner busy without a break, and delay the cache.
 		pause(ctx, took)
 	}
 	return l.reportStatus(ctx, result, stale)

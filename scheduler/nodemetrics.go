@@ -89,7 +89,7 @@ func (c *nodeCollector) publish(lease store.Lease, snapshot *planner.Snapshot, s
 			if task.HasReported(maintenance.TaskOverrun) && task.Stage.InMaintenance() {
 				add(nodeOverrun, 1, task.Node, task.Window)
 			}
-			at := slices.IndexFunc(task.Blockers, holdsUpDrain)
+			at := slices.IndexFunc(task.Blockers, blocksDrain)
 			if at >= 0 && (task.Stage == maintenance.Claiming || task.Stage == maintenance.Evicting) {
 				add(nodeDrainBlocked, 1, task.Node, task.Window, string(task.Blockers[at].Reason))
 			}
@@ -114,7 +114,7 @@ func addNodeStates(add func(*prometheus.Desc, int, ...string), statuses []mainte
 	}
 }
 
-func holdsUpDrain(b maintenance.Blocker) bool {
+func blocksDrain(b maintenance.Blocker) bool {
 	return b.Reason != maintenance.PodTerminating && b.Reason != maintenance.WaitingForPod &&
 		b.Reason != maintenance.WaitingForGroup
 }

@@ -21,7 +21,7 @@ const (
 )
 
 // surveys publishes what the nodes are doing, and answers their notices. Like preflights, a survey
-// works on a copy and off the loop's goroutine, so that it never holds up a drain.
+// works on a copy and off the loop's goroutine, so that it never delays a drain.
 type surveys struct {
 	running atomic.Bool
 	took    atomic.Int64

@@ -17,7 +17,7 @@ const (
 	// preflightDelay spares a window that starts at once a preflight that nobody would see.
 	preflightDelay = 250 * time.Millisecond
 	// A round of preflights is followed by a rest of preflightInterval, or of preflightRest times what
-	// it took if that is longer. One round that the database held up must not stop the next for minutes,
+	// it took if that is longer. One round that the database delayed must not stop the next for minutes,
 	// so no rest is longer than longestRest.
 	preflightInterval = 3 * time.Second
 	preflightRest     = 50
@@ -28,7 +28,7 @@ const (
 )
 
 // preflights keeps the preflight of each window that has not started up to date. They are worked out
-// on a copy of the inventory and off the loop's goroutine, so that a large one never holds up a drain.
+// on a copy of the inventory and off the loop's goroutine, so that a large one never delays a drain.
 type preflights struct {
 	// done has the latest preflight of each window, by UID.
 	done map[string]preflight
@@ -73,7 +73,7 @@ func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, 
 	case l.due(p.next):
 		changed, p.outdated = waiting, false
 	}
-	// Copying a large inventory would hold up the very pass that starts the work.
+	// Copying a large inventory would delay the very pass that starts the work.
 	changed = slices.DeleteFunc(changed, func(w *maintenance.Window) bool { return begins(change, w) })
 	if len(changed) == 0 {
 		return

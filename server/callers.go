@@ -67,7 +67,7 @@ func (c *callers) credentialOf(r *http.Request) (credential string, lookUp func(
 		return principal.Name, err
 	}
 	if strings.HasPrefix(r.URL.Path, auth.FeedPath) {
-		// Whoever has got hold of a feed's URL must not use up its creator's own share.
+		// Whoever has come by a feed's URL must not use up its creator's own share.
 		return "feed " + r.URL.Path, func(ctx context.Context) (string, error) {
 			feed, err := c.auth.FeedAt(ctx, r.URL.Path)
 			return "feeds of " + feed.Creator, err

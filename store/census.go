@@ -9,7 +9,7 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// Census counts what the installation holds at one moment.
+// Census counts what the installation has at one moment.
 type Census struct {
 	// Windows are counted by state.
 	Windows map[string]int64

@@ -45,7 +45,7 @@ func clusterFromRow(row *db.Cluster) (*maintenance.Cluster, error) {
 
 func clusterName(id string) string { return "clusters/" + id }
 
-// definition is a pointer to a type that the definitions table holds.
+// definition is a pointer to a type that the definitions table has.
 type definition[T any] interface {
 	*T
 	maintenance.Definition

@@ -17,7 +17,7 @@ import (
 type Sessions struct{ source }
 
 // Open keeps a credential until a time, and returns the secret that a browser can get it back
-// with. The database holds only the secret's hash.
+// with. The database has only the secret's hash.
 func (s Sessions) Open(ctx context.Context, credential string, until time.Time) (secret string, err error) {
 	secret = rand.Text()
 	id, name := sessionKey(secret)

@@ -1,4 +1,4 @@
-// Package store holds all of Drydock's SQL, and offers it as whole transactions.
+// Package store has all of Drydock's SQL, and offers it as whole transactions.
 //
 // It is part of the service's insides, and carries no compatibility promise.
 //

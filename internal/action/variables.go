@@ -11,7 +11,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// BootIDVariable holds, for a program that restarts its node, the only boot that it may end.
+// BootIDVariable names, for a program that restarts its node, the only boot that it may end.
 const BootIDVariable = "DRYDOCK_BOOT_ID"
 
 // Variable is one value in the environment of a program that an action runs.

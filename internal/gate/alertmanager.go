@@ -55,7 +55,7 @@ func readAlertmanager(ctx context.Context, client *outbound.Client, call Call) (
 	return "alerts are firing: " + firstFew(names) + "; resolve or silence them", nil
 }
 
-// An unquoted value may hold no comma or quote. Alertmanager would take `a=b,c=d` as one label with
+// An unquoted value may contain no comma or quote. Alertmanager would take `a=b,c=d` as one label with
 // an odd value, which matches no alert and so leaves the gate open for good.
 var matcherPattern = regexp.MustCompile(
 	`^\s*([a-zA-Z_][a-zA-Z0-9_]*)\s*(=~|!~|!=|=)\s*(?:"((?:[^"\\]|\\.)*)"|([^"',=~\s{}][^"',\s]*))\s*$`)

@@ -52,7 +52,7 @@ type kind struct {
 var kinds = []kind{prometheusGate, alertmanagerGate, webhookGate, serviceNowGate}
 
 // Read reads a gate once, within ten seconds. A gate that cannot be read is closed. why is empty
-// for an open gate; otherwise it holds no secret, and changes only when the cause does.
+// for an open gate; otherwise it has no secret, and changes only when the cause does.
 func (c *Client) Read(ctx context.Context, call Call) (open bool, why string) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 
 // The marks that Drydock reads or writes on nodes and workloads.
 const (
-	// ClaimAnnotation holds a Claim as JSON.
+	// ClaimAnnotation has a Claim as JSON.
 	ClaimAnnotation = "drydock.dev/claim"
 	// KeepCordonedAnnotation, set by anyone to any value, keeps a node cordoned when its task ends.
 	KeepCordonedAnnotation = "drydock.dev/keep-cordoned"

@@ -28,7 +28,7 @@ type Inventory struct {
 	DeviceClaims map[string]DeviceClaim
 	// Replicas has how many pods each workload wants, where that is known, by "{namespace}/{kind}/{name}".
 	Replicas map[string]int
-	// Deprecations is not watched. It is nil unless whoever holds the inventory has read it.
+	// Deprecations is not watched. It is nil unless whoever has the inventory has read it.
 	Deprecations *Deprecations
 
 	pods    map[string]map[string]*Pod

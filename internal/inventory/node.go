@@ -42,7 +42,7 @@ type Node struct {
 	Ready bool
 	// NotReadyMessage is what the Ready condition says while it is not True.
 	NotReadyMessage string
-	// Conditions holds the lifecycle conditions. Raised names the other types that are True, Ready aside.
+	// Conditions has the lifecycle conditions. Raised names the other types that are True, Ready aside.
 	Conditions []Condition
 	Raised     []string
 	// RaisedSince has when each of those became True.

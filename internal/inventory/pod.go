@@ -7,7 +7,7 @@ import (
 	"unique"
 )
 
-// Pod is a trimmed Kubernetes pod. There can be 150,000 of them, so it holds no map.
+// Pod is a trimmed Kubernetes pod. There can be 150,000 of them, so it has no map.
 type Pod struct {
 	Namespace string
 	Name      string
@@ -40,7 +40,7 @@ type Pod struct {
 	Placement, Neighbours Placement
 	// Unschedulable is the Kubernetes scheduler's reason, while that finds no node for the pod.
 	Unschedulable string
-	// LocalData names an emptyDir volume that may hold more than scratch files.
+	// LocalData names an emptyDir volume that may contain more than scratch files.
 	LocalData string
 	// DisruptAfter is when DoNotDisrupt ends, in Unix seconds, or zero if it does not.
 	DisruptAfter int64

@@ -40,7 +40,7 @@ type Cache struct {
 
 	mutex     sync.Mutex
 	inventory *inventory.Inventory
-	// stale holds the reason for each source that cannot be trusted.
+	// stale has the reason for each source that cannot be trusted.
 	stale map[string]error
 }
 
@@ -64,7 +64,7 @@ func (c *Cache) Run(ctx context.Context) {
 	wg.Wait()
 }
 
-// Read calls use with the inventory, which holds still meanwhile. While any part of the cache is
+// Read calls use with the inventory, which stays still meanwhile. While any part of the cache is
 // known to be stale, use gets nil and the reason instead.
 func (c *Cache) Read(use func(*inventory.Inventory, error)) {
 	c.mutex.Lock()

@@ -42,7 +42,7 @@ type source interface {
 }
 
 // feed is a source of objects O, listed as L and kept as T. It stands in for client-go's reflector,
-// which holds a whole untrimmed list in memory and does not say when it has fallen behind.
+// which keeps a whole untrimmed list in memory and does not say when it has fallen behind.
 type feed[L runtime.Object, O metav1.Object, T any] struct {
 	resource string
 	client   resourceClient[L]

@@ -39,7 +39,7 @@ func (c *Client) ReadNamedNodes(
 	return inv, nil
 }
 
-// ReadAll reads all that a cache would hold, once.
+// ReadAll reads all that a cache would keep, once.
 func (c *Client) ReadAll(ctx context.Context, installation string) (*inventory.Inventory, error) {
 	return read(ctx, c.sources(installation)...)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// scratchFolders hold, by convention, nothing that must outlive a process.
+	// scratchFolders contain, by convention, nothing that must outlive a process.
 	scratchFolders = []string{"/tmp/", "/run/", "/var/run/", "/dev/shm/"}
 	// meshContainers are what Istio and Linkerd inject, and injectedVolumes what they and KubeVirt do.
 	meshContainers  = []string{"istio-proxy", "istio-init", "istio-validation", "linkerd-proxy", "linkerd-init"}

@@ -22,7 +22,7 @@ import (
 // Context is one context of the server's own kubeconfig.
 type Context struct {
 	Name string
-	// Kubeconfig holds this context alone, with its certificates inlined so that every replica can use
+	// Kubeconfig has this context alone, with its certificates inlined so that every replica can use
 	// it. It may still run a program, or name a token file.
 	Kubeconfig string
 	// Problem says why there is no Kubeconfig.

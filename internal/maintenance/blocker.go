@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Blocker names the cause of a wait, and its message gives the way out. Messages hold no countdown,
+// Blocker names the cause of a wait, and its message gives the way out. Messages contain no countdown,
 // so that a wait that goes on changes nothing in the database.
 type Blocker struct {
 	Reason  Reason `json:"reason"`
@@ -21,7 +21,7 @@ type Blocker struct {
 // Reason is the CamelCase cause of a blocker or a preflight finding.
 type Reason string
 
-// Reasons that hold back a window.
+// Reasons that block a window.
 const (
 	WindowIsPaused      Reason = "WindowPaused"
 	WindowIsHalted      Reason = "WindowHalted"
@@ -52,7 +52,7 @@ const (
 	CredentialUnchanged Reason = "CredentialUnchanged"
 )
 
-// Reasons that hold back one node.
+// Reasons that block one node.
 const (
 	NodeBusy          Reason = "NodeBusy"
 	ControlPlaneBusy  Reason = "ControlPlaneBusy"
@@ -75,7 +75,7 @@ const (
 	VolumeAttached    Reason = "VolumeAttached"
 )
 
-// Reasons that hold back one pod.
+// Reasons that block one pod.
 const (
 	UnmanagedPod         Reason = "UnmanagedPod"
 	LocalData            Reason = "LocalData"

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Work is one window as one cluster's scheduler holds it.
+// Work is one window as one cluster's scheduler has it.
 type Work struct {
 	Window *Window
 	Share  *Share

@@ -1,6 +1,6 @@
 package maintenance
 
-// ChangeType says what a window works on and which rules hold it back.
+// ChangeType says what a window works on and which rules block it.
 type ChangeType string
 
 // The change types.

@@ -17,7 +17,7 @@ type Cluster struct {
 	NodeSettings NodeSettings `json:"nodeSettings,omitzero"`
 	// FromFile marks a cluster from the server's own --kubeconfig, which may run programs and name files.
 	FromFile bool `json:"fromFile,omitzero"`
-	// Kubeconfig holds one context. It is stored encrypted, and is empty in lists.
+	// Kubeconfig has one context. It is stored encrypted, and is empty in lists.
 	Kubeconfig string        `json:"-"`
 	Status     ClusterStatus `json:"-"`
 }

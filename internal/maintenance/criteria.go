@@ -13,7 +13,7 @@ type Criteria struct {
 	PolicyGroups, PolicyLeave, PolicyWaitFor []PodSelector
 }
 
-// Under returns what holds for a window, given the sum of its policies' criteria.
+// Under returns what applies to a window, given the sum of its policies' criteria.
 func (d DrainSpec) Under(policies DrainSpec) Criteria {
 	if policies.DeleteAfterTimeout && !d.DeleteAfterTimeout {
 		// Or anyone who may book could have pods deleted at once, by asking for a short timeout.

@@ -14,7 +14,7 @@ type PodSelector struct {
 	Selector   string   `json:"selector,omitzero"`
 }
 
-// DrainSpec holds the drain criteria, which decide what Drained means.
+// DrainSpec has the drain criteria, which decide what Drained means.
 type DrainSpec struct {
 	// Skip runs the action on a node that is neither cordoned nor emptied.
 	Skip bool `json:"skip,omitzero"`

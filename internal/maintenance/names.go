@@ -52,7 +52,7 @@ func IDsIn(collection string, references []string) []string {
 // NameOf is a definition's resource name.
 func NameOf(d Definition) string { return d.Collection() + "/" + d.Metadata().ID }
 
-// Etag changes with each version. It holds the creation time, so that it cannot fit a later
+// Etag changes with each version. It contains the creation time, so that it cannot fit a later
 // resource of the same name.
 func (m *Meta) Etag() string {
 	return strconv.FormatInt(m.CreateTime.UnixMicro(), 36) + "-" + strconv.FormatInt(m.Version, 10)

@@ -59,7 +59,7 @@ type Notice struct {
 
 // SilenceRule says where and how a node's alerts are silenced during its task.
 type SilenceRule struct {
-	// Gate is an Alertmanager gate, which holds the URL and the credentials.
+	// Gate is an Alertmanager gate, which has the URL and the credentials.
 	Gate      string            `json:"gate"`
 	NodeLabel string            `json:"nodeLabel"`
 	Labels    map[string]string `json:"labels,omitempty"`

@@ -66,7 +66,7 @@ type Release struct {
 	// has had one.
 	Served   []string `json:"served,omitempty"`
 	Upgraded []string `json:"upgraded,omitempty"`
-	// Retry is when the clusters that hold it up are read again, unless the rules change from RetryRules.
+	// Retry is when the clusters that block it are read again, unless the rules change from RetryRules.
 	Retry      time.Time `json:"retry,omitzero"`
 	RetryRules int64     `json:"retryRules,omitzero"`
 }

@@ -65,7 +65,7 @@ func (r *Release) needOf(channel *Channel, cluster *Cluster, seen *Sighting) nee
 	if tooFarBehind(target, minorOf(seen.Server)) {
 		return obstacle("Cluster %s %s Publish a later version.", cluster.ID, kubeletTooOld(seen.Server, s.Version))
 	}
-	// Whatever the publisher called it, an exclusion of minor upgrades has to hold.
+	// Whatever the publisher called it, an exclusion of minor upgrades has to apply.
 	otherMinor := func(have string) bool { return minorOf(have) != target }
 	if !n.changeType.Urgent() && slices.ContainsFunc(n.from, otherMinor) {
 		n.changeType = MinorUpgrade

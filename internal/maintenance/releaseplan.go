@@ -159,8 +159,8 @@ func (r *Release) advance(view *ReleaseView, subscribers []string) ReleaseStep {
 	return step
 }
 
-// needs returns the work that can be booked, in order, and what holds up the rest. A cluster that is
-// held up holds up later waves too.
+// needs returns the work that can be booked, in order, and what blocks the rest. A cluster that is
+// blocked blocks later waves too.
 func (r *Release) needs(view *ReleaseView, subscribers, pending []string) (ready []need, obstacles []string) {
 	channel := view.Rules.Channels[r.Channel]
 	waves, limit := WindowSpec{Waves: channel.Waves}, len(channel.Waves)
@@ -199,7 +199,7 @@ func (r *Release) needs(view *ReleaseView, subscribers, pending []string) (ready
 }
 
 // book takes the first clusters that can share a window. The change type and the deadline decide
-// which exclusions hold, so those have to be the same.
+// which exclusions apply, so those have to be the same.
 func (r *Release) book(rules *Rules, ready []need) ReleaseStep {
 	first, batch := ready[0], ready
 	differs := func(n need) bool { return n.changeType != first.changeType || n.deadline.Compare(first.deadline) != 0 }

@@ -45,7 +45,7 @@ func (w *Window) Begun() bool { return !w.Status.BeginTime.IsZero() || w.State.F
 // Revise takes a normalized spec, and returns the fields that have changed in force. A failed window can
 // still be revised, so that its tasks can be retried with more time or other criteria.
 //
-// What only makes the window safer holds at once. Anything else withdraws the approval, or waits as a
+// What only makes the window safer applies at once. Anything else withdraws the approval, or waits as a
 // proposal where work is going on under one.
 func (w *Window) Revise(spec WindowSpec, actor string, now time.Time) (Revision, []Event, error) {
 	asked := w.AsProposed().Spec

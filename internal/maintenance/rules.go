@@ -74,6 +74,6 @@ type Rules struct {
 	Channels   map[string]*Channel
 	Policies   []*Policy
 	Exclusions []*Exclusion
-	// RestoreTime is when the database was found to have gone back in time. All work is held while it is set.
+	// RestoreTime is when the database was found to have gone back in time. All work is blocked while it is set.
 	RestoreTime time.Time
 }

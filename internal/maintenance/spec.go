@@ -131,8 +131,8 @@ type VerifySpec struct {
 	DaemonSetsReady     bool   `json:"daemonSetsReady,omitzero"`
 	AllocatableRestored bool   `json:"allocatableRestored,omitzero"`
 	NoPressure          bool   `json:"noPressure,omitzero"`
-	// WorkloadsHealthy holds the next node until the workloads that were moved are ready again.
+	// WorkloadsHealthy blocks the next node until the workloads that were moved are ready again.
 	WorkloadsHealthy bool `json:"workloadsHealthy,omitzero"`
-	// CredentialChanged holds a rotation's last step until the cluster has another kubeconfig.
+	// CredentialChanged blocks a rotation's last step until the cluster has another kubeconfig.
 	CredentialChanged bool `json:"credentialChanged,omitzero"`
 }

@@ -41,7 +41,7 @@ func (t *Task) State() TaskState {
 	}
 }
 
-// Excused reports whether someone has skipped the task after it failed. It stays a failure, but holds nothing up.
+// Excused reports whether someone has skipped the task after it failed. It stays a failure, but blocks nothing.
 func (t *Task) Excused() bool { return t.Outcome == taskExcused }
 
 // Standing is the task's state as other work is to take it.

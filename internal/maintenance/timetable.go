@@ -17,7 +17,7 @@ type Restrictions struct {
 	Exclusions []*Exclusion
 }
 
-// Restrictions finds the hours and exclusions that hold back a change in a cluster. binds says whether
+// Restrictions finds the hours and exclusions that block a change in a cluster. binds says whether
 // a rule's node selector concerns the work; with nil, only the rules for the whole cluster count.
 func (r *Rules) Restrictions(cluster *Cluster, change ChangeType, binds func(nodeSelector string) bool) Restrictions {
 	var found Restrictions

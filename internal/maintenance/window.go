@@ -129,7 +129,7 @@ type Share struct {
 	Wave        int         `json:"wave,omitzero"`
 	DoneTime    time.Time   `json:"doneTime,omitzero"`
 	GateFailure GateFailure `json:"gateFailure,omitzero"`
-	// SoakEnd is when the soak that holds the share back ends, or zero.
+	// SoakEnd is when the soak that blocks the share ends, or zero.
 	SoakEnd time.Time `json:"soakEnd,omitzero"`
 	// Reversed means that the tasks of the rollback have been planned.
 	Reversed bool `json:"reversed,omitzero"`
@@ -138,7 +138,7 @@ type Share struct {
 	NodesVersion uint64 `json:"nodesVersion,omitzero"`
 	// Credential is the fingerprint of the kubeconfig with which a rotation began here.
 	Credential string `json:"credential,omitzero"`
-	// Blockers hold back every waiting task. TaskBlockers is a sample of the tasks' own.
+	// Blockers block every waiting task. TaskBlockers is a sample of the tasks' own.
 	Blockers     []Blocker `json:"blockers,omitempty"`
 	TaskBlockers []Blocker `json:"taskBlockers,omitempty"`
 	// Waits are the Blockers met so far, kept by the store.

@@ -21,7 +21,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.message }
 
-// Unwrap returns the cause, whose text may hold the whole URL.
+// Unwrap returns the cause, whose text may contain the whole URL.
 func (e *Error) Unwrap() error { return e.cause }
 
 // IsPermanent reports whether err is a permanent [*Error].
@@ -36,7 +36,7 @@ func describe(host string, err error) *Error {
 	}
 }
 
-// Cause names a network failure in words that hold no URL, port or time.
+// Cause names a network failure in words that contain no URL, port or time.
 func Cause(err error) string {
 	if errors.Is(err, ErrLinkLocal) {
 		return ErrLinkLocal.Error()

@@ -53,7 +53,7 @@ func MergeHeaders(field string, sent, kept map[string]string) (map[string]string
 	return merged, nil
 }
 
-// CheckPublicURL is CheckURL for one that is stored in clear and shown to viewers, and so may hold no credentials.
+// CheckPublicURL is CheckURL for one that is stored in clear and shown to viewers, and so may contain no credentials.
 func CheckPublicURL(field, text string) error {
 	if err := CheckURL(text); err != nil {
 		return maintenance.BadField(field, err)

@@ -9,7 +9,7 @@ import (
 // Interval is the time from Start up to, but not including, End.
 type Interval struct{ Start, End time.Time }
 
-// Empty reports whether the interval holds no instant.
+// Empty reports whether the interval contains no instant.
 func (i Interval) Empty() bool { return !i.Start.Before(i.End) }
 
 // Contains reports whether t lies in the interval.
@@ -94,7 +94,7 @@ func (s Set) Clip(within Interval) Set {
 	return s[s.search(within.Start):].Intersect(NewSet(within))
 }
 
-// At returns the interval that holds t.
+// At returns the interval that contains t.
 func (s Set) At(t time.Time) (Interval, bool) {
 	if i, ok := s.After(t); ok && i.Contains(t) {
 		return i, true
@@ -102,7 +102,7 @@ func (s Set) At(t time.Time) (Interval, bool) {
 	return Interval{}, false
 }
 
-// After returns the first interval that ends after t, which may hold t.
+// After returns the first interval that ends after t, which may contain t.
 func (s Set) After(t time.Time) (Interval, bool) {
 	if n := s.search(t); n < len(s) {
 		return s[n], true

@@ -118,7 +118,7 @@ func (r *rruleDays) matches(d day) bool {
 		return false
 	}
 	if len(r.weeks) > 0 {
-		// A week belongs to the year that holds its fourth day.
+		// A week belongs to the year that contains its fourth day.
 		fourth := (d - day(floorMod(int64(d-r.weekOrigin), 7)) + 3).time()
 		if !selectsNth(r.weeks, fourth.YearDay(), yearLength(fourth.Year())) {
 			return false

@@ -17,7 +17,7 @@ import (
 const (
 	// NodeSelector selects the nodes that run the workloads.
 	NodeSelector = "pool=work"
-	// Namespace holds the sandbox's applications.
+	// Namespace has the sandbox's applications.
 	Namespace = "shop"
 
 	gpuNodes        = 3

@@ -113,7 +113,7 @@ func fixedZone(offset string) *time.Location {
 	return time.FixedZone("", hours*3600+minutes*60)
 }
 
-// inRange keeps to the years that RFC 3339 and a protobuf Timestamp both hold.
+// inRange keeps to the years that RFC 3339 and a protobuf Timestamp both allow.
 func inRange(text string, t time.Time) (time.Time, error) {
 	if t.Year() < 1 || t.Year() > 9999 {
 		return time.Time{}, &Error{text, "is outside the years 0001 to 9999", timeExample}

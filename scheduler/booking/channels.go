@@ -27,7 +27,7 @@ func (b *Booker) RunChannels(ctx context.Context, log *slog.Logger) {
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "channels were not read", "error", err)
 		}
-		// A subscriber that is slow to answer must not hold up other channels.
+		// A subscriber that is slow to answer must not delay other channels.
 		start := func(name string, work func(context.Context) error) {
 			if _, taken := busy.LoadOrStore(name, true); taken {
 				return

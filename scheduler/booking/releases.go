@@ -11,7 +11,7 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-// releaseRetry spaces out the readings of subscribers that hold a release up.
+// releaseRetry spaces out the readings of subscribers that block a release.
 const releaseRetry = 15 * time.Second
 
 // releaseRun is one look at a release. It decides outside any transaction, and writes only if there

@@ -32,7 +32,7 @@ func (b *Booker) RunSchedules(ctx context.Context, log *slog.Logger) {
 			log.WarnContext(ctx, "schedules were not read", "error", err)
 		}
 		for _, id := range ids {
-			// A schedule whose cluster is slow to answer must not hold up the others.
+			// A schedule whose cluster is slow to answer must not delay the others.
 			if _, taken := busy.LoadOrStore(id, true); taken {
 				continue
 			}

@@ -130,7 +130,7 @@ func (s *lockedSeries) queue(ctx context.Context, wake time.Time) (time.Time, er
 		if err != nil {
 			return wake, err
 		}
-		// A window that someone has postponed does not hold up those that now come before it.
+		// A window that someone has postponed does not block those that now come before it.
 		windows[i] = window
 		if window != nil &&
 			(lead == nil || !lead.Begun() && (window.Begun() || window.Spec.StartTime.Before(lead.Spec.StartTime))) {

@@ -68,7 +68,7 @@ func channelsWithGate(rules *maintenance.Rules, gate string) (names []string) {
 	return names
 }
 
-// checkSubscription refuses a cluster whose channel does not exist. A subscriber can hold a release up
+// checkSubscription refuses a cluster whose channel does not exist. A subscriber can block a release
 // or vouch for it, so a change bears on more than its own cluster.
 func checkSubscription(ctx context.Context, w *store.Writer, before string, cluster *maintenance.Cluster) error {
 	if cluster.Channel == before {

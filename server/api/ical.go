@@ -45,7 +45,7 @@ func (h ICal) ServeCalendar(w http.ResponseWriter, r *http.Request) {
 }
 
 // write answers with the entries, or with the error of reading them. It logs no path, since a
-// feed's holds its secret.
+// feed's contains its secret.
 func (h ICal) write(w http.ResponseWriter, r *http.Request, title string, entries *calendar.Calendar, err error) {
 	if err != nil {
 		st := apierror.Status(auth.PrincipalOf(r.Context()).Redact(err))

@@ -82,7 +82,7 @@ func (s *taskService) SkipTask(ctx context.Context, req *v1.SkipTaskRequest) (*v
 	})
 }
 
-// skipSteersWindow holds for a failure whose skipping lets later waves start, as :resume does.
+// skipSteersWindow is true of a failure whose skipping lets later waves start, as :resume does.
 func skipSteersWindow(window *maintenance.Window, task *maintenance.Task) bool {
 	return len(window.Spec.Waves) > 0 && task.State() == maintenance.TaskFailed
 }

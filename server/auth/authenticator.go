@@ -96,7 +96,7 @@ func (a *Authenticator) Identify(ctx context.Context, token string) (Principal, 
 	return a.callback(ctx, token)
 }
 
-// namedToken asks the database every time, so that a revocation holds at once on every replica.
+// namedToken asks the database every time, so that a revocation applies at once on every replica.
 func (a *Authenticator) namedToken(ctx context.Context, secret string) (Principal, error) {
 	id, _, _ := strings.Cut(strings.TrimPrefix(secret, tokenPrefix), "_")
 	if !maintenance.ValidID(id) {

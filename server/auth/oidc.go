@@ -28,7 +28,7 @@ type Grant struct {
 	ClusterSelector string
 }
 
-// A group may hold "=" itself, as an LDAP name does.
+// A group may contain "=" itself, as an LDAP name does.
 var grantPattern = regexp.MustCompile(`^(.+?)=(?i:(agent|viewer|requester|operator|admin))(?::(.+))?$`)
 
 // ParseGrant reads GROUP=ROLE or GROUP=ROLE:SELECTOR.

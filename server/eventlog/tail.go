@@ -27,7 +27,7 @@ const (
 )
 
 // Tail reads the event log once for all of a replica's watchers. It pushes nothing: each watcher
-// pulls from its own cursor, so a slow one holds up no other, and one that falls out of the
+// pulls from its own cursor, so a slow one delays no other, and one that falls out of the
 // buffer goes on from the database.
 type Tail struct {
 	store *store.Store
@@ -37,7 +37,7 @@ type Tail struct {
 
 	mu       sync.Mutex
 	watchers int
-	// recent holds every event after floor, up to head. Its elements are never overwritten.
+	// recent has every event after floor, up to head. Its elements are never overwritten.
 	recent      []*maintenance.Event
 	floor, head int64
 	// grown is closed, and replaced, when head moves.

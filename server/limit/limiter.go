@@ -33,7 +33,7 @@ const (
 // Stranger stands for everyone who has shown no credential that works.
 const Stranger = ""
 
-// CallTimeout bounds a call that is not a stream, so that a silent database cannot hold it for ever.
+// CallTimeout bounds a call that is not a stream, so that a silent database cannot block it for ever.
 const CallTimeout = time.Minute
 
 const (
@@ -48,10 +48,10 @@ var refusedCount = promauto.NewCounterVec(prometheus.CounterOpts{
 	Name: "drydock_api_refused_total", Help: "Requests refused because too many of their kind were under way.",
 }, []string{"limit"})
 
-// Capacity bounds what callers can make one replica hold. The zero value of each is its default.
+// Capacity bounds what callers can make one replica keep. The zero value of each is its default.
 type Capacity struct {
 	Requests int
-	// Preflights are counted apart because each holds a copy of its clusters' pods.
+	// Preflights are counted apart because each has a copy of its clusters' pods.
 	Preflights int
 	// ClientTimeout is how long a caller may take to send a body, or to take one piece of an answer.
 	ClientTimeout time.Duration

@@ -15,7 +15,7 @@ import (
 )
 
 // pool admits so many requests of one kind at a time, so that a flood of one kind leaves the others
-// alone. Once it is full it still admits a caller who holds less than a share, up to a ceiling, so that
+// alone. Once it is full it still admits a caller who has less than a share, up to a ceiling, so that
 // whoever has filled it is the one who is refused.
 type pool struct {
 	name                 string
@@ -23,18 +23,18 @@ type pool struct {
 
 	mu    sync.Mutex
 	total int
-	held  map[string]int
+	taken  map[string]int
 	// freed is closed, and replaced, when someone leaves.
 	freed chan struct{}
 }
 
 func newPool(name string, size int) *pool {
-	return &pool{name: name, size: size, share: max(1, size/16), ceiling: 2 * size, held: map[string]int{}}
+	return &pool{name: name, size: size, share: max(1, size/16), ceiling: 2 * size, taken: map[string]int{}}
 }
 
-// newPrivatePool gives each caller a share, whatever the others hold.
+// newPrivatePool gives each caller a share, whatever the others have.
 func newPrivatePool(name string, share int) *pool {
-	return &pool{name: name, share: share, ceiling: math.MaxInt, held: map[string]int{}}
+	return &pool{name: name, share: share, ceiling: math.MaxInt, taken: map[string]int{}}
 }
 
 // enter never waits. Unless it refuses, the caller must leave.
@@ -61,9 +61,9 @@ func (p *pool) await(ctx context.Context, caller string) (refusal *status.Status
 func (p *pool) try(caller string) (freed <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.total < p.size || p.held[caller] < p.share && p.total < p.ceiling {
+	if p.total < p.size || p.taken[caller] < p.share && p.total < p.ceiling {
 		p.total++
-		p.held[caller]++
+		p.taken[caller]++
 		return nil
 	}
 	if p.freed == nil {
@@ -76,8 +76,8 @@ func (p *pool) leave(caller string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.total--
-	if p.held[caller]--; p.held[caller] == 0 {
-		delete(p.held, caller)
+	if p.taken[caller]--; p.taken[caller] == 0 {
+		delete(p.taken, caller)
 	}
 	if p.freed != nil {
 		close(p.freed)

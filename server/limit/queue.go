@@ -40,9 +40,9 @@ func (q *queue) take(ctx context.Context, caller string, cost int64) (done func(
 	if own == nil {
 		return nil, overloaded("cost", "too many of your requests are under way")
 	}
-	var held []*semaphore.Weighted
+	var taken []*semaphore.Weighted
 	done = func() {
-		for _, turn := range held {
+		for _, turn := range taken {
 			turn.Release(cost)
 		}
 		q.leave(caller, cost)
@@ -56,7 +56,7 @@ func (q *queue) take(ctx context.Context, caller string, cost int64) (done func(
 			done()
 			return nil, overloaded("cost", "the request has waited too long for its turn")
 		}
-		held = append(held, turn)
+		taken = append(taken, turn)
 	}
 	return done, nil
 }

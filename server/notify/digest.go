@@ -25,7 +25,7 @@ func kindOf(e *maintenance.Event) string {
 	return e.Window + " " + string(e.Type)
 }
 
-// fitting is how many deliveries, from the first on, one message can hold.
+// fitting is how many deliveries, from the first on, one message can take.
 func fitting(batch []*maintenance.Delivery) int {
 	kinds := map[string]bool{}
 	for i, delivery := range batch {

@@ -2,7 +2,7 @@
 //
 // The transaction of an event stores a delivery for each subscription that wants it. A sender, on any
 // replica, leases a subscription's oldest pending delivery and works on from there. A subscription
-// therefore gets its events in order, and one that is down holds up no other.
+// therefore gets its events in order, and one that is down delays no other.
 // A delivery is marked only after it was sent, so a crash repeats it and never loses it.
 package notify
 

@@ -16,7 +16,7 @@ const (
 	longestBackoff = 5 * time.Minute
 	longestAskedOf = 6 * time.Hour
 	giveUpAfter    = 72 * time.Hour
-	// refusedAttempts is for a message that the receiver will not have, which must not hold up the rest.
+	// refusedAttempts is for a message that the receiver will not have, which must not block the rest.
 	refusedAttempts = 5
 )
 

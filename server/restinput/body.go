@@ -21,7 +21,7 @@ func Body(data []byte, into proto.Message) error {
 	return decoder{}.message(tree, into.ProtoReflect(), place{})
 }
 
-// decoder is passed by value, so a zone holds for one message and those below it.
+// decoder is passed by value, so a zone applies to one message and those below it.
 type decoder struct {
 	zone  *time.Location
 	query bool // every value is text, even a boolean
@@ -31,7 +31,7 @@ func (d decoder) message(tree any, into protoreflect.Message, at place) error {
 	members, ok := tree.(object)
 	if !ok {
 		// A string given for a whole webhook is likely its URL.
-		at.secret = at.secret || holdsSecret(into.Descriptor())
+		at.secret = at.secret || hasSecret(into.Descriptor())
 		return at.refuse(tree, "must be a JSON object", messageExample(into.Descriptor()))
 	}
 	fields, err := resolve(members, into.Descriptor(), at)

@@ -21,7 +21,7 @@ type Error struct {
 	Example string // valid input, if one would help
 }
 
-// Error returns one line, whatever the input held.
+// Error returns one line, whatever the input contained.
 func (e *Error) Error() string {
 	text := "the request body"
 	if e.Field != "" {
@@ -57,7 +57,7 @@ func (p place) item(index int) place {
 	return p
 }
 
-// refuse shows only a scalar value, since an object or a list may hold a secret.
+// refuse shows only a scalar value, since an object or a list may contain a secret.
 func (p place) refuse(value any, problem, example string) *Error {
 	e := &Error{Field: p.path, Problem: problem, Example: example}
 	if text, ok := scalarText(value); ok && !p.secret {

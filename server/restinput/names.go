@@ -7,7 +7,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// verbatimFields hold free text or data, in which spaces count. Other strings are trimmed.
+// verbatimFields contain free text or data, in which spaces count. Other strings are trimmed.
 var verbatimFields = []protoreflect.Name{
 	"title", "message", "reason", "error", "description", "comment", "note",
 	"secret", "kubeconfig", "password", "command", "args", "script", "template", "manifest", "body", "value",
@@ -19,7 +19,7 @@ func isVerbatim(field protoreflect.FieldDescriptor) bool {
 		slices.Contains(verbatimFields, protoreflect.Name(name[strings.LastIndexByte(name, '_')+1:]))
 }
 
-// secretSuffixes end the names of fields that may hold a credential. A chat
+// secretSuffixes end the names of fields that may contain a credential. A chat
 // webhook's URL is one.
 var secretSuffixes = []string{"secret", "kubeconfig", "password", "token", "headers", "key", "url", "env"}
 
@@ -28,7 +28,7 @@ func isSecret(name string) bool {
 	return slices.ContainsFunc(secretSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }
 
-func holdsSecret(message protoreflect.MessageDescriptor) bool {
+func hasSecret(message protoreflect.MessageDescriptor) bool {
 	for n := range message.Fields().Len() {
 		if isSecret(string(message.Fields().Get(n).Name())) {
 			return true

@@ -21,7 +21,7 @@ func (QueryParser) Parse(into proto.Message, values url.Values, bound *utilities
 
 // Query sets the fields of into that the parameters name, and keeps the others.
 // A key is a dotted path, or field[key] for a map; a list repeats its key.
-// bound, which may be nil, holds the fields that the route takes from its path
+// bound, which may be nil, has the fields that the route takes from its path
 // or body: naming one is refused. Every error is an *Error.
 func Query(values url.Values, into proto.Message, bound *utilities.DoubleArray) error {
 	if len(values) > MaxListItems {

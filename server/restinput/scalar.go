@@ -59,7 +59,7 @@ func (d decoder) scalar(tree any, field protoreflect.FieldDescriptor, at place) 
 }
 
 func number(text string, kind protoreflect.Kind) (value protoreflect.Value, problem string, ok bool) {
-	// Tools that hold every number as a float write 5 as 5.0.
+	// Tools that keep every number as a float write 5 as 5.0.
 	whole := strings.TrimSuffix(text, ".0")
 	switch kind {
 	case protoreflect.FloatKind:

@@ -12,7 +12,7 @@ import (
 
 const (
 	localLayout = "2006-01-02T15:04"
-	// exactSuffix names the hidden field that holds the instant behind a time field's text.
+	// exactSuffix names the hidden field that has the instant behind a time field's text.
 	exactSuffix = "Exact"
 )
 

@@ -17,7 +17,7 @@ import (
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
-// The page's script writes these two cookies. They hold no secret.
+// The page's script writes these two cookies. They contain no secret.
 const (
 	zoneCookie  = "drydock-zone"
 	themeCookie = "drydock-theme"

@@ -1,6 +1,6 @@
 // Package web serves the calendar: pages that are drawn on the server, and a little JavaScript that
 // keeps them live. It is a client of the API. Every page calls it with the viewer's own token, so
-// roles and cluster selectors hold here without being repeated.
+// roles and cluster selectors apply here without being repeated.
 //
 // A new page needs a function that returns a [page], a template, and a line in routes.
 package web

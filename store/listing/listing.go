@@ -56,7 +56,7 @@ type Table[R any] struct {
 	Key  string
 	ID   func(*R) any
 	Size func(*R) int
-	// KeysFirst finds a page's keys before it reads their rows, so that an index which holds the
+	// KeysFirst finds a page's keys before it reads their rows, so that an index which has the
 	// filter's columns spares Postgres the rows that do not match.
 	KeysFirst bool
 	// InClusters is the condition that a row concerns one of the clusters at %s. If it is empty, the

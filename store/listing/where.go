@@ -30,7 +30,7 @@ type Column struct {
 // Columns are by the name that filters use.
 type Columns map[string]Column
 
-// IDColumn is a field that holds IDs of a collection.
+// IDColumn is a field that has IDs of a collection.
 func IDColumn(sql, collection string) Column {
 	return Column{Kind: filter.ID, Prefix: collection + "/", SQL: sql}
 }
@@ -60,7 +60,7 @@ func Equals(sql string, value any) *Where {
 	return c
 }
 
-// Add takes a term, which must hold no text from a caller.
+// Add takes a term, which must contain no text from a caller.
 func (c *Where) Add(term string) { c.terms = append(c.terms, term) }
 
 // Bind returns the placeholder of a new argument.

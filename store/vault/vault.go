@@ -38,7 +38,7 @@ type Vault struct {
 	spare *db.Queries
 }
 
-// Open decrypts the data key with the operator's key. On first use it creates the installation, which holds it.
+// Open decrypts the data key with the operator's key. On first use it creates the installation, which stores it.
 func Open(ctx context.Context, database *postgres.DB, key []byte) (*Vault, error) {
 	outer, err := newCipherKey(key)
 	if err != nil {

@@ -73,7 +73,7 @@ func (o *releaseOptions) run(cmd *cobra.Command) error {
 				client.Exit(client.ExitInvalid, "--node: no cluster has a node %q; nothing was changed", node))...)
 		}
 	}
-	// A cluster that could not be read may well hold claims.
+	// A cluster that could not be read may well have claims.
 	if len(plan.steps) == 0 && len(problems) == 0 {
 		_, _ = fmt.Fprintln(out, "Found nothing to give back.")
 	}

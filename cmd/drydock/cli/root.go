@@ -1,4 +1,4 @@
-// Package cli holds the commands of the drydock program.
+// Package cli has the commands of the drydock program.
 package cli
 
 import (

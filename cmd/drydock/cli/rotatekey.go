@@ -114,7 +114,7 @@ func decodeKey(encoded, source string) ([]byte, error) {
 
 func replaceSecretFile(path, text string) error {
 	next := path + ".next"
-	// One that an interrupted run left behind may hold another key.
+	// One that an interrupted run left behind may contain another key.
 	_ = os.Remove(next)
 	if err := writeOnce(next, text); err != nil {
 		return err

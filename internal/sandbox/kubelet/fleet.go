@@ -29,7 +29,7 @@ const (
 	workers = 16
 )
 
-// Options hold the delays of pods that have no annotation of their own.
+// Options give the delays of pods that have no annotation of their own.
 type Options struct {
 	// StartDelay is the time from binding to Running and Ready.
 	StartDelay time.Duration

@@ -12,7 +12,7 @@ import (
 // bootLag is how long after a boot a kubelet gets round to its pods, whose statuses are stale until then.
 const bootLag = time.Second
 
-// podClock holds when the kubelet first saw a pod, and first saw it deleted. The timestamps in the
+// podClock records when the kubelet first saw a pod, and first saw it deleted. The timestamps in the
 // API are too coarse, being whole seconds.
 type podClock struct {
 	bound, deleted time.Time

@@ -57,9 +57,9 @@ func startTime(pod *corev1.Pod) metav1.Time {
 	return *pod.Status.StartTime
 }
 
-func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool) {
+func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, met bool) {
 	want := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
-	if holds {
+	if met {
 		want.Status = corev1.ConditionTrue
 	}
 	switch i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == kind }); {

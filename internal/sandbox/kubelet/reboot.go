@@ -25,13 +25,13 @@ const (
 
 // host is what outlasts a node's reboots.
 type host struct {
-	// changing is held through each change of the machine, and through each heartbeat.
+	// changing is locked through each change of the machine, and through each heartbeat.
 	changing sync.Mutex
 	// asked has the reboot pods that have run, and whether each found the boot that it was meant for.
 	asked   map[types.UID]bool
 	reboots int
-	// held, while it is open, keeps a reboot at the point where the node is shutting down.
-	held chan struct{}
+	// gate, while it is open, keeps a reboot at the point where the node is shutting down.
+	gate chan struct{}
 }
 
 // hostOf needs the fleet's lock.
@@ -57,11 +57,11 @@ func (f *Fleet) Reboots(name string) (reboots, pods int) {
 
 // HoldReboot keeps the node's next reboot from getting past its shutdown, until release is called.
 func (f *Fleet) HoldReboot(name string) (release func()) {
-	held := make(chan struct{})
+	gate := make(chan struct{})
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.hostOf(name).held = held
-	return sync.OnceFunc(func() { close(held) })
+	f.hostOf(name).gate = gate
+	return sync.OnceFunc(func() { close(gate) })
 }
 
 func isReboot(pod *corev1.Pod) bool { return pod.Labels[actionLabel] == "reboot" }
@@ -97,16 +97,16 @@ func (f *Fleet) Reboot(name string) {
 	f.mu.Lock()
 	h := f.hostOf(name)
 	h.reboots++
-	held := h.held
+	gate := h.gate
 	f.mu.Unlock()
 	f.wg.Go(func() {
-		if err := f.reboot(f.running, name, held); err != nil && f.running.Err() == nil && !apierrors.IsNotFound(err) {
+		if err := f.reboot(f.running, name, gate); err != nil && f.running.Err() == nil && !apierrors.IsNotFound(err) {
 			slog.WarnContext(f.running, "a simulated reboot failed", "node", name, "error", err)
 		}
 	})
 }
 
-func (f *Fleet) reboot(ctx context.Context, name string, held <-chan struct{}) error {
+func (f *Fleet) reboot(ctx context.Context, name string, gate <-chan struct{}) error {
 	m, err := f.machine(name)
 	if err != nil {
 		return err
@@ -119,8 +119,8 @@ func (f *Fleet) reboot(ctx context.Context, name string, held <-chan struct{}) e
 	if err = errors.Join(err, f.beat(ctx, name)); err != nil {
 		return err
 	}
-	if held != nil {
-		await(ctx, held)
+	if gate != nil {
+		await(ctx, gate)
 	}
 	await(ctx, time.After(rebootPhase/2))
 	if !m.node.NoGracefulShutdown {

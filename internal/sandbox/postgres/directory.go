@@ -26,7 +26,7 @@ const (
 	orphanWait = 2 * time.Minute
 )
 
-// directory is a server's directory, held for our use alone.
+// directory is a server's directory, locked for our use alone.
 type directory struct {
 	path     string
 	password string

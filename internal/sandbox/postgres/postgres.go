@@ -1,6 +1,6 @@
 // Package postgres runs a private Postgres server as a child process.
 //
-// The server listens on loopback TCP alone and asks for a generated password. Its directory holds:
+// The server listens on loopback TCP alone and asks for a generated password. Its directory has:
 //
 //	lock          held by the one Drydock that uses the directory
 //	password
@@ -39,7 +39,7 @@ var ErrInUse = errors.New("in use by another drydock")
 
 // Options configure a server.
 type Options struct {
-	// Dir holds the server's files, and is created if it is missing.
+	// Dir has the server's files, and is created if it is missing.
 	Dir string
 	// Port is the loopback port to listen on. Zero picks a free one.
 	Port int
@@ -81,7 +81,7 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	return s, nil
 }
 
-// URL returns the superuser's connection string. It holds the password, so do not log it.
+// URL returns the superuser's connection string. It contains the password, so do not log it.
 func (s *Server) URL() string { return s.url }
 
 // Done is closed when the current run of the server ends, whether or not it was asked to.

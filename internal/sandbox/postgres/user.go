@@ -81,7 +81,7 @@ func (d *directory) childPath(name string) string {
 func (d *directory) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = "/"
-	// Our own environment holds secrets, and may hold PG variables meant for another server.
+	// Our own environment has secrets, and may contain PG variables meant for another server.
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"}
 	for _, name := range []string{"PATH", "LD_LIBRARY_PATH"} {
 		if value, ok := os.LookupEnv(name); ok {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// Built returns the directory of the cache that holds something made on this machine. If there is
+// Built returns the directory of the cache that has something made on this machine. If there is
 // none for this name and version, build fills an empty one. It runs under the cache's lock, so the
 // programs that it needs must have been found before.
 func (f Finder) Built(ctx context.Context, name, version string, build func(dir string) error) (string, error) {

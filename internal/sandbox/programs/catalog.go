@@ -25,7 +25,7 @@ type Package struct {
 
 const kubernetesVersion = "1.34.3"
 
-// catalog holds everything that can be found. A new program needs only an entry here.
+// catalog has everything that can be found. A new program needs only an entry here.
 var catalog = []Package{
 	{
 		Name:     "postgresql",

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// Installation is a directory that holds all the programs of a package.
+// Installation is a directory that has all the programs of a package.
 type Installation struct {
 	Dir     string
 	Version string
@@ -30,7 +30,7 @@ func (f Finder) Installations(ctx context.Context, program string) ([]Installati
 func (f Finder) installations(ctx context.Context, pkg Package) iter.Seq[Installation] {
 	return func(yield func(Installation) bool) {
 		for _, dir := range systemDirs(pkg) {
-			if !holds(dir, pkg) {
+			if !hasPrograms(dir, pkg) {
 				continue
 			}
 			version := versionOf(ctx, filepath.Join(dir, pkg.Programs[0]))
@@ -39,7 +39,7 @@ func (f Finder) installations(ctx context.Context, pkg Package) iter.Seq[Install
 			}
 		}
 		for _, found := range f.cached(pkg) {
-			if holds(found.Dir, pkg) && !yield(found) {
+			if hasPrograms(found.Dir, pkg) && !yield(found) {
 				return
 			}
 		}
@@ -72,7 +72,7 @@ func systemDirs(pkg Package) []string {
 	return dirs
 }
 
-func holds(dir string, pkg Package) bool {
+func hasPrograms(dir string, pkg Package) bool {
 	for _, program := range pkg.Programs {
 		path, err := exec.LookPath(filepath.Join(dir, program))
 		if err != nil || (runsAsOther(pkg) && !reachableByAll(path)) {

@@ -31,7 +31,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Manages gates: outside checks that hold work back.
+// Manages gates: outside checks that block work.
 type GateServiceClient interface {
 	// Defines a gate.
 	CreateGate(ctx context.Context, in *CreateGateRequest, opts ...grpc.CallOption) (*Gate, error)
@@ -107,7 +107,7 @@ func (c *gateServiceClient) DeleteGate(ctx context.Context, in *DeleteGateReques
 // All implementations must embed UnimplementedGateServiceServer
 // for forward compatibility.
 //
-// Manages gates: outside checks that hold work back.
+// Manages gates: outside checks that block work.
 type GateServiceServer interface {
 	// Defines a gate.
 	CreateGate(context.Context, *CreateGateRequest) (*Gate, error)

@@ -181,7 +181,7 @@ type NodeSettings_Silence struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An Alertmanager gate, whose URL and headers are used. Its matchers are not.
 	Gate string `protobuf:"bytes,1,opt,name=gate,proto3" json:"gate,omitempty"`
-	// The alert label that holds a node's name. The default is "node".
+	// The alert label that has a node's name. The default is "node".
 	NodeLabel string `protobuf:"bytes,2,opt,name=node_label,json=nodeLabel,proto3" json:"node_label,omitempty"`
 	// Further labels that an alert must have, such as the cluster's name in a shared Alertmanager.
 	Labels        map[string]string `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`

@@ -52,7 +52,7 @@ type Policy struct {
 	MaxClusters int32 `protobuf:"varint,10,opt,name=max_clusters,json=maxClusters,proto3" json:"max_clusters,omitempty"`
 	// The quiet time in each cluster after a node starts, and after one is given back.
 	MinInterval *durationpb.Duration `protobuf:"bytes,11,opt,name=min_interval,json=minInterval,proto3" json:"min_interval,omitempty"`
-	// Holds each window until an operator who did not ask for it approves.
+	// Blocks each window until an operator who did not ask for it approves.
 	RequireApproval bool `protobuf:"varint,12,opt,name=require_approval,json=requireApproval,proto3" json:"require_approval,omitempty"`
 	// The IDs of gates that bind every window.
 	Gates []string `protobuf:"bytes,13,rep,name=gates,proto3" json:"gates,omitempty"`

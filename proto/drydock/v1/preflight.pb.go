@@ -29,7 +29,7 @@ type Preflight struct {
 	Cluster string `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	// The nodes, in the order in which they would go.
 	Nodes []*Preflight_Node `protobuf:"bytes,2,rep,name=nodes,proto3" json:"nodes,omitempty"`
-	// What would hold the work back, and what else is worth knowing.
+	// What would block the work, and what else is worth knowing.
 	Findings []*Preflight_Finding `protobuf:"bytes,3,rep,name=findings,proto3" json:"findings,omitempty"`
 	// How many pods would be evicted.
 	PodsToMove int32 `protobuf:"varint,4,opt,name=pods_to_move,json=podsToMove,proto3" json:"pods_to_move,omitempty"`

@@ -84,7 +84,7 @@ type Report struct {
 	Window *Window `protobuf:"bytes,1,opt,name=window,proto3" json:"window,omitempty"`
 	// Its tasks, by name.
 	Entries []*Report_Entry `protobuf:"bytes,2,rep,name=entries,proto3" json:"entries,omitempty"`
-	// The blockers that held back all waiting tasks of a cluster, up to the 20 longest in each.
+	// The blockers that blocked all waiting tasks of a cluster, up to the 20 longest in each.
 	Waits []*Report_Wait `protobuf:"bytes,3,rep,name=waits,proto3" json:"waits,omitempty"`
 	// Who approved it, when, and with which settings.
 	Approvals []*Event `protobuf:"bytes,4,rep,name=approvals,proto3" json:"approvals,omitempty"`

@@ -26,7 +26,7 @@ const (
 // What is known of work that the database has lost.
 type Restore struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Whether all work is held.
+	// Whether all work is blocked.
 	Held bool `protobuf:"varint,1,opt,name=held,proto3" json:"held,omitempty"`
 	// When a cluster last showed the loss.
 	DetectTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=detect_time,json=detectTime,proto3" json:"detect_time,omitempty"`

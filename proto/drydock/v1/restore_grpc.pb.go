@@ -29,7 +29,7 @@ const (
 //
 // Deals with a database that has gone back in time, as after a restore from a backup.
 type RestoreServiceClient interface {
-	// Says whether work is held, and what the nodes say has happened since.
+	// Says whether work is blocked, and what the nodes say has happened since.
 	GetRestore(ctx context.Context, in *GetRestoreRequest, opts ...grpc.CallOption) (*Restore, error)
 	// Lets work go on, and ends the tasks whose action a cluster shows to have run.
 	ResumeRestore(ctx context.Context, in *ResumeRestoreRequest, opts ...grpc.CallOption) (*Restore, error)
@@ -69,7 +69,7 @@ func (c *restoreServiceClient) ResumeRestore(ctx context.Context, in *ResumeRest
 //
 // Deals with a database that has gone back in time, as after a restore from a backup.
 type RestoreServiceServer interface {
-	// Says whether work is held, and what the nodes say has happened since.
+	// Says whether work is blocked, and what the nodes say has happened since.
 	GetRestore(context.Context, *GetRestoreRequest) (*Restore, error)
 	// Lets work go on, and ends the tasks whose action a cluster shows to have run.
 	ResumeRestore(context.Context, *ResumeRestoreRequest) (*Restore, error)

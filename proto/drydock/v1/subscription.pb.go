@@ -100,7 +100,7 @@ type Subscription struct {
 	ServiceNow *Subscription_TicketSystem `protobuf:"bytes,6,opt,name=service_now,json=serviceNow,proto3" json:"service_now,omitempty"`
 	// Gets comments on the issue whose key is the window's ticket.
 	Jira *Subscription_TicketSystem `protobuf:"bytes,7,opt,name=jira,proto3" json:"jira,omitempty"`
-	// Holds pending deliveries back and queues no more. An answer of 410 Gone sets it.
+	// Blocks pending deliveries and queues no more. An answer of 410 Gone sets it.
 	Disabled bool `protobuf:"varint,8,opt,name=disabled,proto3" json:"disabled,omitempty"`
 	// When it was created.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`

@@ -222,7 +222,7 @@ type Task struct {
 	Run int32 `protobuf:"varint,40,opt,name=run,proto3" json:"run,omitempty"`
 	// The name of that action's step, or else its place among the steps.
 	Step string `protobuf:"bytes,41,opt,name=step,proto3" json:"step,omitempty"`
-	// Who skipped the task. One that had failed stays FAILED, and holds nothing up.
+	// Who skipped the task. One that had failed stays FAILED, and blocks nothing.
 	SkippedBy string `protobuf:"bytes,42,opt,name=skipped_by,json=skippedBy,proto3" json:"skipped_by,omitempty"`
 	// The named values that the task's runs have reported. Later runs receive them.
 	Outputs       map[string]string `protobuf:"bytes,43,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`

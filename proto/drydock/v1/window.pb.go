@@ -119,7 +119,7 @@ func (Window_State) EnumDescriptor() ([]byte, []int) {
 	return file_drydock_v1_window_proto_rawDescGZIP(), []int{0, 0}
 }
 
-// What a window works on, and which rules hold it back.
+// What a window works on, and which rules block it.
 type Window_ChangeType int32
 
 const (
@@ -921,9 +921,9 @@ type Verify struct {
 	AllocatableRestored bool `protobuf:"varint,8,opt,name=allocatable_restored,json=allocatableRestored,proto3" json:"allocatable_restored,omitempty"`
 	// Requires that the node reports no memory, disk or PID pressure, not even what it had before.
 	NoPressure bool `protobuf:"varint,9,opt,name=no_pressure,json=noPressure,proto3" json:"no_pressure,omitempty"`
-	// Holds the next node until the workloads that were moved are ready again.
+	// Blocks the next node until the workloads that were moved are ready again.
 	WorkloadsHealthy bool `protobuf:"varint,10,opt,name=workloads_healthy,json=workloadsHealthy,proto3" json:"workloads_healthy,omitempty"`
-	// Holds the last step of a ROTATION until the cluster's stored kubeconfig differs from the one
+	// Blocks the last step of a ROTATION until the cluster's stored kubeconfig differs from the one
 	// at its first step.
 	CredentialChanged bool `protobuf:"varint,11,opt,name=credential_changed,json=credentialChanged,proto3" json:"credential_changed,omitempty"`
 	// Gives the node back as soon as it is alive, without comparing its DaemonSets, devices and

@@ -45,7 +45,7 @@ func (s Scale) Path(set recurrence.Set) string {
 	return string(path)
 }
 
-// Date is a day of the calendar in no zone, held as its midnight in UTC, where all days are equally long.
+// Date is a day of the calendar in no zone, kept as its midnight in UTC, where all days are equally long.
 type Date struct{ time.Time }
 
 // DateOf is the day that clocks in the zone show at an instant.

@@ -10,11 +10,11 @@ import (
 )
 
 const censusOfBlockers = `-- name: CensusOfBlockers :many
-SELECT (jsonb_array_elements(held.blockers) ->> 'reason')::text AS reason, count(*) FROM (
+SELECT (jsonb_array_elements(found.blockers) ->> 'reason')::text AS reason, count(*) FROM (
     SELECT s.data -> 'blockers' AS blockers FROM shares s WHERE s.open
     UNION ALL
     SELECT t.data -> 'blockers' FROM shares s JOIN tasks t USING (window_id, cluster_id) WHERE s.open
-) held GROUP BY 1
+) found GROUP BY 1
 `
 
 type CensusOfBlockersRow struct {

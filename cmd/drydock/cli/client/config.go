@@ -22,7 +22,7 @@ import (
 type Context struct {
 	Server string `yaml:"server"`
 	Token  string `yaml:"token,omitempty"`
-	// CAFile holds the authorities to trust instead of the system's.
+	// CAFile has the authorities to trust instead of the system's.
 	CAFile        string `yaml:"caFile,omitempty"`
 	TLSServerName string `yaml:"tlsServerName,omitempty"`
 	SkipTLSVerify bool   `yaml:"insecureSkipTLSVerify,omitempty"`

@@ -131,7 +131,7 @@ func (d *Document) identify() (err error) {
 // Names reports whether the document gives the field at a path, even as false or empty.
 func (d *Document) Names(path string) bool { return d.fields[fold(path)] != nil }
 
-// Mentions reports whether the value at a field's path is id, or holds it at any depth.
+// Mentions reports whether the value at a field's path is id, or contains it at any depth.
 func (d *Document) Mentions(path, id string) bool {
 	path = fold(path)
 	for at, node := range d.fields {
@@ -143,7 +143,7 @@ func (d *Document) Mentions(path, id string) bool {
 	return false
 }
 
-// At puts the file and line before err: those of the field, or of the nearest that holds it.
+// At puts the file and line before err: those of the field, or of the nearest that contains it.
 func (d *Document) At(path string, err error) error {
 	line := d.line
 	for path = fold(path); path != ""; path = path[:max(0, strings.LastIndexAny(path, ".["))] {

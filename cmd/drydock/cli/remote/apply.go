@@ -61,7 +61,7 @@ func addFileFlag(cmd *cobra.Command, files *[]string) {
 func (c *call) apply(ctx context.Context, documents []*manifest.Document) (err error) {
 	var replies []proto.Message
 	if !c.format.ForPeople() && c.format != "name" {
-		// Also after a refusal, since the replies so far may hold secrets that are shown once.
+		// Also after a refusal, since the replies so far may contain secrets that are shown once.
 		defer func() { err = errors.Join(err, c.printer().List(replies)) }()
 	}
 	var imagined []string

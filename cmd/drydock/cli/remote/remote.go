@@ -1,4 +1,4 @@
-// Package remote holds the commands that talk to a running service.
+// Package remote has the commands that talk to a running service.
 package remote
 
 import (

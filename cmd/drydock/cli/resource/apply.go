@@ -99,7 +99,7 @@ func sameSettings(a, b proto.Message) bool {
 }
 
 // ApplyRank orders kinds so that what is referred to exists first, and so that no work is booked
-// before the rules that should hold it back.
+// before the rules that should block it.
 func ApplyRank(kind *Kind) int {
 	switch kind.Plural {
 	case "actions", "gates":

@@ -144,7 +144,7 @@ func fieldOfType(in, message protoreflect.MessageDescriptor) protoreflect.FieldD
 	panic(fmt.Sprintf("%s holds no %s", in.Name(), message.Name()))
 }
 
-// Create creates a resource under the name that it holds. Without one, the service may choose.
+// Create creates a resource under the name that it has. Without one, the service may choose.
 func (a API) Create(ctx context.Context, kind *Kind, item proto.Message) (proto.Message, error) {
 	request, err := kind.request(kind.Creator, "created")
 	if err != nil {

@@ -44,7 +44,7 @@ func marked(field protoreflect.FieldDescriptor, behavior annotations.FieldBehavi
 	return slices.Contains(behaviors, behavior)
 }
 
-// Nested reports whether a field holds one or more of the API's own messages.
+// Nested reports whether a field has one or more of the API's own messages.
 func Nested(field protoreflect.FieldDescriptor) bool {
 	return field.Message() != nil && !field.IsMap() && field.Message().ParentFile().Package() != "google.protobuf"
 }
@@ -74,7 +74,7 @@ func Set(message proto.Message, name protoreflect.Name, value any) bool {
 // Secret is a generated value that the service shows once.
 type Secret struct{ Field, Value string }
 
-// Secrets returns those in the answer to a change. Reads never hold any.
+// Secrets returns those in the answer to a change. Reads never contain any.
 func Secrets(reply proto.Message) (secrets []Secret) {
 	message := reply.ProtoReflect()
 	for _, field := range Fields(message.Descriptor()) {
