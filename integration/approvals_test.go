@@ -65,6 +65,7 @@ func (s *trial) manualSteps() {
 	following.await("Swap the disk", "drydock "+command)
 	s.requireField(s.server.Do(http.MethodPost, s.taskPath(0)+":complete", object{}), "@this", "RUN_REQUIRED")
 	cli.run(5, argv("task complete "+task), "Swap the disk", "drydock "+command)
+	cli.run(0, argv("get tasks "+s.Name), "RUN", "Swap the disk")
 	cli.run(0, argv(command))
 	second := s.server.Await(s.taskPath(0), "step", "after action, step 2")
 	following.await("after action, step 2", "--run "+second.Get("run").String())

@@ -227,6 +227,22 @@ func (s *calendarScene) worksTheInbox() {
 		"waves": []object{{"clusters": []string{s.Cluster.Name}, "soak": "1h"}},
 	})
 	b.sees("#approvals", "Swap disks")
+	// A form that is longer than the screen opens at what has changed, and a stray Enter approves nothing.
+	s.book("long-form", object{"startTime": "2039-01-01T00:00:00Z", "message": strings.Repeat("Read me. ", 100)})
+	s.awaitWindow("long-form", "PENDING_APPROVAL")
+	s.server.WithToken(s.operator).Post("/v1/windows/long-form:approve", object{})
+	s.server.Patch("/v1/windows/long-form", object{"drain": object{"deleteEmptyDirData": true}})
+	b.open("/inbox")
+	b.click(byID("windows/long-form:approve"))
+	b.sees("dialog #changes", "drain.deleteEmptyDirData")
+	b.await(`$("dialog").scrollHeight > $("dialog").clientHeight`)
+	b.await(`$("dialog").scrollTop === 0 && !document.activeElement.form`)
+	b.run(`getSelection().selectAllChildren($("dialog #changes dt"))`)
+	b.await(`getSelection().getRangeAt(0).getClientRects().length === 1`)
+	b.press(kb.Escape)
+	b.lacks("dialog[open]")
+	s.server.Post("/v1/windows/long-form:cancel", object{})
+	b.lacks(byID("windows/long-form"))
 	b.confirm("windows/by-hand:approve")
 
 	first := strings.TrimPrefix(s.task("by-hand", s.Nodes[0]), "/v1/")

@@ -1,10 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"google.golang.org/genproto/googleapis/api/annotations"
@@ -61,7 +63,15 @@ func approvalDetails(v *visit, w *v1.Window) (templ.Component, error) {
 	for _, place := range slices.Sorted(maps.Keys(subjects)) {
 		targets = append(targets, setting{place, strings.Join(subjects[place], ", ")})
 	}
-	return approvalView(w, v.settingsOf(w.ProtoReflect(), ""), targets), err
+	return approvalView(v, w, v.settingsOf(w.ProtoReflect(), ""), targets), err
+}
+
+// changedValue writes a time as the settings beside it do, in the viewer's zone.
+func (c clock) changedValue(value string) string {
+	if t, err := time.Parse(time.RFC3339, value); err == nil {
+		return c.moment(t)
+	}
+	return cmp.Or(value, "unset")
 }
 
 // settingsOf goes by the API's description, so that no field that is added later can be approved unseen.

@@ -154,7 +154,7 @@ func windowView(v *visit, d *windowDetail) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = unapproved(d.Window).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = unapproved(v, d.Window).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -54,6 +54,11 @@ function show(page) {
     .map((selector) => sheet.querySelector(selector))
     .find(Boolean)
     .focus();
+  // A field at the end of a long form must not scroll past what is to be read, nor let Enter confirm it unread.
+  if (dialog.scrollTop > 0 && !document.activeElement.matches('[aria-invalid="true"], [autofocus]')) {
+    sheet.querySelector(".close").focus();
+    dialog.scrollTop = 0;
+  }
   return true;
 }
 

@@ -42,7 +42,7 @@ var layouts = map[protoreflect.Name]string{
 	"Event": "time type subject actor message + name ticket",
 	"Gate": "name CHECKS=prometheus.query|alertmanager.url|webhook.url|serviceNow.url " +
 		"openFor description + interval",
-	"Task": "name state PODS=podsMoved attempt WAITING=blockers.reason " +
+	"Task": "name state PODS=podsMoved attempt step run WAITING=blockers.reason " +
 		"message + kind holdsNode action START=startTime END=endTime",
 	"Window": "name state DONE=progress CLUSTERS=clusters|clusterSelector " +
 		"START=startTime WAITING=blockers.reason title" +
