@@ -1,6 +1,10 @@
 -- +goose Up
 
--- Flags that together made up one state become that state. A task's state and holds columns stay, for queries, but
+-- A replica of an earlier release names this column whenever it reads or writes a task. It must do neither from here
+-- on, since it would take a node whose action has started for one that it may give back.
+ALTER TABLE tasks RENAME COLUMN holds TO holds_node;
+
+-- Flags that together made up one state become that state. A task's state and holds_node columns stay, for queries, but
 -- are now written from its data, so the one thing that only they could tell moves there: a failure that was skipped.
 UPDATE tasks SET data = ((data - 'overran') #- '{drain,volumesLeft}' #- '{drain,overdue}')
     || jsonb_strip_nulls(jsonb_build_object(

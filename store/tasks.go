@@ -39,7 +39,7 @@ func taskSummaryFromRow(row *taskSummaryRow) (TaskSummary, error) {
 
 var taskListing = listing.Table[taskSummaryRow]{
 	Name: "tasks",
-	Selects: `window_id, id, cluster_id, node, state, holds, revision, data #- '{drain,moved}' AS data,
+	Selects: `window_id, id, cluster_id, node, state, holds_node, revision, data #- '{drain,moved}' AS data,
 		coalesce(jsonb_array_length(data #> '{drain,moved}'), 0) AS pods_moved`,
 	Columns: listing.Columns{
 		"state": listing.EnumColumn("state", maintenance.TaskStates),
@@ -47,7 +47,7 @@ var taskListing = listing.Table[taskSummaryRow]{
 			maintenance.TaskKinds),
 		"cluster":   listing.IDColumn("cluster_id", "clusters"),
 		"node":      {SQL: "node"},
-		"holdsNode": {Kind: filter.Bool, SQL: "holds"},
+		"holdsNode": {Kind: filter.Bool, SQL: "holds_node"},
 		"action":    listing.IDColumn(pendingAction, "actions"),
 	},
 	InClusters: "cluster_id = ANY(%s)",

@@ -76,6 +76,9 @@ func TestTheFlagsOfSchema11BecomeStates(t *testing.T) {
 			VALUES ('w', $1, 'east', $1, $2, $3, 1, $4)`, id, task.state, task.holds, task.old))
 	}
 	check(provider.Up(t.Context()))
+	if _, err := db.ExecContext(t.Context(), `SELECT state, holds, data FROM tasks`); err == nil {
+		t.Error("a replica that knows only the flags can still read tasks")
+	}
 
 	for id, want := range tasks {
 		var data []byte

@@ -40,11 +40,11 @@ SELECT * FROM tasks WHERE window_id = @window_id AND cluster_id = @cluster_id AN
 SELECT * FROM tasks WHERE window_id = $1 AND data ? 'strike' ORDER BY id;
 
 -- name: PutTasks :exec
-INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds, data)
+INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds_node, data)
 SELECT @window_id::text, @revision::bigint, unnest(@ids::text[]), unnest(@cluster_ids::text[]),
        unnest(@nodes::text[]), unnest(@states::text[]), unnest(@holds::boolean[]), unnest(@data::jsonb[])
 ON CONFLICT (window_id, id) DO UPDATE
-SET revision = excluded.revision, state = excluded.state, holds = excluded.holds, data = excluded.data;
+SET revision = excluded.revision, state = excluded.state, holds_node = excluded.holds_node, data = excluded.data;
 
 -- name: DropTasks :exec
 DELETE FROM tasks WHERE window_id = @window_id AND id = ANY (@ids::text[]);

@@ -57,4 +57,4 @@ DELETE FROM notices WHERE cluster_id = $1 AND node = $2 AND mark = $3;
 
 -- name: TasksRunning :many
 SELECT ('windows/' || window_id || '/tasks/' || id)::text AS name FROM tasks
-WHERE holds AND data -> 'run' ->> 'action' = @action::text AND data -> 'run' ->> 'state' IS DISTINCT FROM 'Closed' ORDER BY 1;
+WHERE holds_node AND data -> 'run' ->> 'action' = @action::text AND data -> 'run' ->> 'state' IS DISTINCT FROM 'Closed' ORDER BY 1;

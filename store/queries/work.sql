@@ -20,10 +20,10 @@ SELECT disruptions FROM leases WHERE cluster_id = $1;
 UPDATE leases SET disruptions = $2 WHERE cluster_id = $1;
 
 -- name: BusyClusters :many
-SELECT DISTINCT cluster_id FROM tasks WHERE holds;
+SELECT DISTINCT cluster_id FROM tasks WHERE holds_node;
 
 -- name: DropHold :exec
-UPDATE tasks SET holds = false WHERE window_id = $1 AND id = $2;
+UPDATE tasks SET holds_node = false WHERE window_id = $1 AND id = $2;
 
 -- name: SetPreflight :exec
 UPDATE shares SET preflight = @preflight

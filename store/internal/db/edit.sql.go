@@ -29,7 +29,7 @@ func (q *Queries) DropTasks(ctx context.Context, windowID string, ids []string) 
 }
 
 const getTask = `-- name: GetTask :one
-SELECT window_id, id, cluster_id, node, state, holds, revision, data FROM tasks WHERE window_id = $1 AND id = $2
+SELECT window_id, id, cluster_id, node, state, holds_node, revision, data FROM tasks WHERE window_id = $1 AND id = $2
 `
 
 func (q *Queries) GetTask(ctx context.Context, windowID string, iD string) (Task, error) {
@@ -41,7 +41,7 @@ func (q *Queries) GetTask(ctx context.Context, windowID string, iD string) (Task
 		&i.ClusterID,
 		&i.Node,
 		&i.State,
-		&i.Holds,
+		&i.HoldsNode,
 		&i.Revision,
 		&i.Data,
 	)
@@ -147,11 +147,11 @@ func (q *Queries) PutShares(ctx context.Context, arg PutSharesParams) error {
 }
 
 const putTasks = `-- name: PutTasks :exec
-INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds, data)
+INSERT INTO tasks (window_id, revision, id, cluster_id, node, state, holds_node, data)
 SELECT $1::text, $2::bigint, unnest($3::text[]), unnest($4::text[]),
        unnest($5::text[]), unnest($6::text[]), unnest($7::boolean[]), unnest($8::jsonb[])
 ON CONFLICT (window_id, id) DO UPDATE
-SET revision = excluded.revision, state = excluded.state, holds = excluded.holds, data = excluded.data
+SET revision = excluded.revision, state = excluded.state, holds_node = excluded.holds_node, data = excluded.data
 `
 
 type PutTasksParams struct {
@@ -218,7 +218,7 @@ func (q *Queries) SharesOfWindow(ctx context.Context, windowID string) ([]Shares
 }
 
 const struckTasks = `-- name: StruckTasks :many
-SELECT window_id, id, cluster_id, node, state, holds, revision, data FROM tasks WHERE window_id = $1 AND data ? 'strike' ORDER BY id
+SELECT window_id, id, cluster_id, node, state, holds_node, revision, data FROM tasks WHERE window_id = $1 AND data ? 'strike' ORDER BY id
 `
 
 func (q *Queries) StruckTasks(ctx context.Context, windowID string) ([]Task, error) {
@@ -236,7 +236,7 @@ func (q *Queries) StruckTasks(ctx context.Context, windowID string) ([]Task, err
 			&i.ClusterID,
 			&i.Node,
 			&i.State,
-			&i.Holds,
+			&i.HoldsNode,
 			&i.Revision,
 			&i.Data,
 		); err != nil {
@@ -251,7 +251,7 @@ func (q *Queries) StruckTasks(ctx context.Context, windowID string) ([]Task, err
 }
 
 const tasksOfShare = `-- name: TasksOfShare :many
-SELECT window_id, id, cluster_id, node, state, holds, revision, data FROM tasks WHERE window_id = $1 AND cluster_id = $2 AND revision > $3 ORDER BY id
+SELECT window_id, id, cluster_id, node, state, holds_node, revision, data FROM tasks WHERE window_id = $1 AND cluster_id = $2 AND revision > $3 ORDER BY id
 `
 
 func (q *Queries) TasksOfShare(ctx context.Context, windowID string, clusterID string, after int64) ([]Task, error) {
@@ -269,7 +269,7 @@ func (q *Queries) TasksOfShare(ctx context.Context, windowID string, clusterID s
 			&i.ClusterID,
 			&i.Node,
 			&i.State,
-			&i.Holds,
+			&i.HoldsNode,
 			&i.Revision,
 			&i.Data,
 		); err != nil {

@@ -90,7 +90,7 @@ type Task struct {
 	ClusterID string
 	Node      string
 	State     string
-	Holds     bool
+	HoldsNode bool
 	Revision  int64
 	Data      []byte
 }

@@ -280,7 +280,7 @@ func (q *Queries) ShutdownReportsOf(ctx context.Context, clusterID string, time 
 
 const tasksRunning = `-- name: TasksRunning :many
 SELECT ('windows/' || window_id || '/tasks/' || id)::text AS name FROM tasks
-WHERE holds AND data -> 'run' ->> 'action' = $1::text AND data -> 'run' ->> 'state' IS DISTINCT FROM 'Closed' ORDER BY 1
+WHERE holds_node AND data -> 'run' ->> 'action' = $1::text AND data -> 'run' ->> 'state' IS DISTINCT FROM 'Closed' ORDER BY 1
 `
 
 func (q *Queries) TasksRunning(ctx context.Context, action string) ([]string, error) {

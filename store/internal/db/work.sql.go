@@ -10,7 +10,7 @@ import (
 )
 
 const busyClusters = `-- name: BusyClusters :many
-SELECT DISTINCT cluster_id FROM tasks WHERE holds
+SELECT DISTINCT cluster_id FROM tasks WHERE holds_node
 `
 
 func (q *Queries) BusyClusters(ctx context.Context) ([]string, error) {
@@ -34,7 +34,7 @@ func (q *Queries) BusyClusters(ctx context.Context) ([]string, error) {
 }
 
 const dropHold = `-- name: DropHold :exec
-UPDATE tasks SET holds = false WHERE window_id = $1 AND id = $2
+UPDATE tasks SET holds_node = false WHERE window_id = $1 AND id = $2
 `
 
 func (q *Queries) DropHold(ctx context.Context, windowID string, iD string) error {
@@ -199,7 +199,7 @@ func (q *Queries) SetPreflight(ctx context.Context, preflight []byte, windowID s
 }
 
 const tasksOfShares = `-- name: TasksOfShares :many
-SELECT window_id, id, cluster_id, node, state, holds, revision, data FROM tasks
+SELECT window_id, id, cluster_id, node, state, holds_node, revision, data FROM tasks
 WHERE window_id = ANY ((SELECT $1::text[])::text[]) AND cluster_id = $2
   AND revision > ($3::bigint[])[array_position($1::text[], window_id)]
 ORDER BY id
@@ -220,7 +220,7 @@ func (q *Queries) TasksOfShares(ctx context.Context, windowIds []string, cluster
 			&i.ClusterID,
 			&i.Node,
 			&i.State,
-			&i.Holds,
+			&i.HoldsNode,
 			&i.Revision,
 			&i.Data,
 		); err != nil {
