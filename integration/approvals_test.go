@@ -104,6 +104,22 @@ func TestApprovalInOneClusterHoldsAll(t *testing.T) {
 	f.awaitWindow("w", "SUCCEEDED")
 }
 
+func TestABareNameStaysWithTheClusterThatHadItAtBooking(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, 1, 1)
+	name, cli := f.production.Nodes[0], userShellFor(t, f.server)
+	cli.run(0, argv("window create w --cluster east,west --action hook --nodes "+name+" --start", "in 48h"))
+	harness.Must(t, f.Cluster.Kubelets.Register(t.Context(), kubelet.Node{
+		Name: name, Labels: map[string]string{harness.PoolLabel: f.Name},
+	}))
+	f.server.Await("/v1/clusters/east/nodes?filter="+url.QueryEscape(`node="`+name+`"`), "nodes.#", "1")
+	cli.run(0, argv("window update w --start now"))
+	f.awaitWindow("w", "SUCCEEDED")
+	if calls := len(f.hook.Calls()); calls != 1 {
+		t.Errorf("the action ran on %d nodes, want only the one in west", calls)
+	}
+}
+
 func TestANodeNameInTwoClustersNeedsItsCluster(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 1, 1)

@@ -26,6 +26,14 @@ func (s *WindowSpec) NodesIn(cluster string) []string {
 	return slices.Compact(names)
 }
 
+// NodesIn leaves out the bare names that booking found in another cluster, whatever nodes this one has got since.
+func (w *Window) NodesIn(cluster string) []string {
+	return slices.DeleteFunc(w.Spec.NodesIn(cluster), func(name string) bool {
+		home := w.Control.Homes[name]
+		return home != "" && home != cluster && !slices.Contains(w.Spec.Nodes, cluster+"/"+name)
+	})
+}
+
 // normalNodes also takes a node's resource name, "clusters/{cluster}/nodes/{node}".
 func normalNodes(entries []string) []string {
 	entries = slices.Clone(entries)

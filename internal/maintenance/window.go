@@ -62,6 +62,8 @@ type Control struct {
 	WaveApprovals map[int]Decision `json:"waveApprovals,omitempty"`
 	Passed        []int            `json:"passed,omitempty"`
 	Waiver        Waiver           `json:"waiver,omitzero"`
+	// Homes has, for each bare name among the nodes, the cluster in which booking found it.
+	Homes map[string]string `json:"homes,omitempty"`
 	// First lists the IDs of tasks that go before the others.
 	First []string `json:"first,omitempty"`
 	// ServerVersion is the version to which a release's window takes control planes.

@@ -8,12 +8,35 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// checkName refuses an entry of a window's nodes that means no node, or could mean more than one.
-func (s *survey) checkName(field, entry string, targets []string) error {
+// findHomes ties each bare name among the window's nodes to its cluster. One that is tied already stays so.
+func (s *survey) findHomes(w *maintenance.Window, targets []string) error {
+	homes := map[string]string{}
+	for i, entry := range w.Spec.Nodes {
+		among := targets
+		if known := w.Control.Homes[entry]; slices.Contains(targets, known) {
+			among = []string{known}
+		}
+		home, err := s.homeOf(maintenance.Item("nodes", i), entry, among)
+		if err != nil {
+			return err
+		}
+		// Only a window that can come to cover another cluster needs to know.
+		if cluster, _ := maintenance.SplitNode(entry); cluster == "" &&
+			(len(targets) > 1 || w.Spec.ClusterSelector != "") {
+			homes[entry] = home
+		}
+	}
+	w.Control.Homes = homes
+	return nil
+}
+
+// homeOf refuses an entry of a window's nodes that means no node, or could mean more than one.
+func (s *survey) homeOf(field, entry string, targets []string) (string, error) {
 	cluster, name := maintenance.SplitNode(entry)
 	if cluster != "" {
 		if !slices.Contains(targets, cluster) {
-			return maintenance.InvalidField(field, entry, "is in none of the window's clusters", targets[0]+"/"+name)
+			return "", maintenance.InvalidField(field, entry, "is in none of the window's clusters",
+				targets[0]+"/"+name)
 		}
 		targets = []string{cluster}
 	}
@@ -27,12 +50,12 @@ func (s *survey) checkName(field, entry string, targets []string) error {
 	}
 	switch possible := slices.Concat(homes, unseen); {
 	case len(homes) > 1:
-		return ambiguous(field, name, "is a node in each of "+maintenance.Some(homes), homes[0])
+		return "", ambiguous(field, name, "is a node in each of "+maintenance.Some(homes), homes[0])
 	case len(possible) > 1:
 		problem := "may be a node in more than one cluster, since " + maintenance.Some(unseen) + " cannot be reached"
-		return ambiguous(field, name, problem, possible[0])
+		return "", ambiguous(field, name, problem, possible[0])
 	case len(possible) == 1:
-		return nil
+		return possible[0], nil
 	}
 	var known []string
 	for _, id := range targets {
@@ -41,7 +64,7 @@ func (s *survey) checkName(field, entry string, targets []string) error {
 	slices.Sort(known)
 	err := maintenance.Unknown(field, "node", name, slices.Compact(known))
 	err.Message = strings.Replace(err.Message, "a known node", "a known node of "+maintenance.Some(targets), 1)
-	return err
+	return "", err
 }
 
 func ambiguous(field, name, problem, cluster string) error {

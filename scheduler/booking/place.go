@@ -36,6 +36,9 @@ func (s *survey) place(
 	if err != nil {
 		return nil, err
 	}
+	if err := s.findHomes(edit.Window, targets); err != nil {
+		return nil, err
+	}
 	for _, id := range targets {
 		seen := s.of(id)
 		tasks := planner.Resolve(edit.Window, id, seen.inventory)
@@ -50,7 +53,7 @@ func (s *survey) place(
 		describeShare(edit, rules, id, seen.inventory)
 	}
 	if spec.ChangeType.WorksOnNodes() {
-		err = s.checkNodes(&found, spec, targets, !spec.StartTime.After(w.Now()))
+		err = found.checkNodes(spec, targets, !spec.StartTime.After(w.Now()))
 	}
 	return found.warnings, err
 }
@@ -108,12 +111,7 @@ func (p *placement) count(id string, seen surveyed, tasks []*maintenance.Task) {
 }
 
 // checkNodes allows for the nodes that a cluster which did not answer may have.
-func (s *survey) checkNodes(p *placement, spec *maintenance.WindowSpec, targets []string, due bool) error {
-	for i, entry := range spec.Nodes {
-		if err := s.checkName(maintenance.Item("nodes", i), entry, targets); err != nil {
-			return err
-		}
-	}
+func (p *placement) checkNodes(spec *maintenance.WindowSpec, targets []string, due bool) error {
 	if spec.Together && spec.MaxUnavailable.Of(p.largest) < p.largest {
 		problem := fmt.Sprintf("is less than the %d nodes that together takes at once", p.largest)
 		return maintenance.InvalidField("maxUnavailable", string(spec.MaxUnavailable), problem, `"100%"`)

@@ -25,7 +25,7 @@ func Resolve(w *maintenance.Window, cluster string, inv *inventory.Inventory) []
 	for _, kind := range w.Spec.ChangeType.ClusterTasks() {
 		tasks = append(tasks, maintenance.NewClusterTask(w.ID, cluster, kind))
 	}
-	nodes := matching(&w.Spec, cluster, inv, nil)
+	nodes := matching(w, cluster, inv, nil)
 	for _, name := range slices.Sorted(maps.Keys(nodes)) {
 		tasks = append(tasks, maintenance.NewNodeTask(w.ID, cluster, name, nodes[name].UID))
 	}
@@ -35,8 +35,9 @@ func Resolve(w *maintenance.Window, cluster string, inv *inventory.Inventory) []
 // matching finds the nodes that a window names. Those for which known holds, if it is given, are passed over by a
 // selector.
 func matching(
-	spec *maintenance.WindowSpec, cluster string, inv *inventory.Inventory, known func(name string) bool,
+	w *maintenance.Window, cluster string, inv *inventory.Inventory, known func(name string) bool,
 ) map[string]*inventory.Node {
+	spec := &w.Spec
 	if inv == nil || !spec.ChangeType.WorksOnNodes() {
 		return nil
 	}
@@ -47,7 +48,7 @@ func matching(
 			nodes[node.Name] = node
 		}
 	}
-	for _, name := range spec.NodesIn(cluster) {
+	for _, name := range w.NodesIn(cluster) {
 		consider(inv.Nodes[name])
 	}
 	if spec.AllNodes || spec.NodeSelector != "" {
@@ -97,11 +98,11 @@ func resolveClusterTasks(p *pass.Pass, w *pass.Window) {
 
 func resolveNodes(p *pass.Pass, w *pass.Window) {
 	cluster, byName := p.Cluster.ID, len(w.Spec.Nodes) > 0
-	wanted := matching(w.Spec, cluster, p.Inventory, nil)
+	wanted := matching(w.Window, cluster, p.Inventory, nil)
 	// A node that is still asked for, but has been deleted, keeps its task to show that it was skipped.
 	w.Drop(func(t *pass.Task) bool {
 		return t.OnNode() && wanted[t.Node] == nil && (p.Inventory.Nodes[t.Node] != nil ||
-			!w.Spec.ChangeType.WorksOnNodes() || byName && !slices.Contains(w.Spec.NodesIn(cluster), t.Node))
+			!w.Spec.ChangeType.WorksOnNodes() || byName && !slices.Contains(w.NodesIn(cluster), t.Node))
 	})
 	for _, t := range w.Tasks {
 		// A name means the node that had it at booking; a selector means whichever node matches now.
@@ -130,7 +131,7 @@ func noteLateNodes(p *pass.Pass, w *pass.Window) {
 	if w.Share.Finished || w.Course.Replaces || len(w.Spec.Nodes) > 0 || len(w.Share.LateNodes) >= maxLateNodes {
 		return
 	}
-	late := matching(w.Spec, p.Cluster.ID, p.Inventory, func(name string) bool {
+	late := matching(w.Window, p.Cluster.ID, p.Inventory, func(name string) bool {
 		return slices.Contains(w.Share.LateNodes, name) ||
 			slices.ContainsFunc(p.OnNode[name], func(t *pass.Task) bool { return t.Window == w })
 	})
