@@ -75,14 +75,14 @@ func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
 	case onNode && spec.Together && (a.RestartsNode == RestartsAlways || phase == PhaseMain):
 		return "runs on one node, but together runs each action once for all of them"
 	case a.RestartsNode == RestartsAlways &&
-		(phase == PhaseBeforeDrain || phase == PhaseAfterVerify || phase == PhaseCleanup):
+		(phase == PhaseCheck || phase == PhaseBeforeDrain || phase == PhaseAfterVerify || phase == PhaseCleanup):
 		return fmt.Sprintf("restarts its node, and no verification follows a %s step; make it an AFTER_ACTION step",
 			phase)
 	case a.SafeWithoutDrain || !spec.ChangeType.WorksOnNodes():
 		return ""
 	case !spec.Drains():
 		return "needs a drained node, but this window does not drain; an admin can set safeWithoutDrain on the action"
-	case phase == PhaseBeforeDrain || phase == PhaseCleanup || ofCluster:
+	case phase == PhaseCheck || phase == PhaseBeforeDrain || phase == PhaseCleanup || ofCluster:
 		return fmt.Sprintf("needs a drained node, but a %s step may find pods on it; "+
 			"an admin can set safeWithoutDrain on the action", phase)
 	default:

@@ -45,6 +45,7 @@ const (
 	MinIntervalPending  Reason = "MinInterval"
 	WaitingForWave      Reason = "WaitingForWave"
 	WaitingForCanary    Reason = "WaitingForCanary"
+	WaitingForCheck     Reason = "WaitingForCheck"
 	Soaking             Reason = "Soaking"
 	WaitingForTurn      Reason = "WaitingForTurn"
 	WorkloadUnhealthy   Reason = "WorkloadUnhealthy"

@@ -48,7 +48,7 @@ func (r *Rules) CheckSteps(spec *WindowSpec) error {
 			return err
 		}
 	}
-	return nil
+	return r.checkConditionalRestarts(spec)
 }
 
 // Covered lists, by ID, the clusters that a scope picks.

@@ -170,10 +170,14 @@ func (s *WindowSpec) checkLimits() error {
 		if !slices.Contains(StepPhases, step.Phase) {
 			return InvalidField(Item("steps", i)+".phase", string(step.Phase),
 				"is not the phase of a step",
-				"BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP, ROLLBACK, BEFORE_NODES or AFTER_NODES")
+				"CHECK, BEFORE_DRAIN, AFTER_ACTION, AFTER_VERIFY, CLEANUP, ROLLBACK, BEFORE_NODES or AFTER_NODES")
 		}
-		if (step.Phase == PhaseBeforeNodes || step.Phase == PhaseAfterNodes) && !s.ChangeType.WorksOnNodes() {
+		ofNodes := step.Phase == PhaseBeforeNodes || step.Phase == PhaseAfterNodes || step.Phase == PhaseCheck
+		if ofNodes && !s.ChangeType.WorksOnNodes() {
 			return s.withoutNodes(Item("steps", i))
+		}
+		if err := FirstError(s.checkCheck(i), s.checkWhen(i)); err != nil {
+			return err
 		}
 	}
 	return nil

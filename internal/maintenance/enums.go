@@ -20,7 +20,7 @@ var (
 		Rotation, LiveChange, Repair, Emergency,
 	}
 	StepPhases = []Phase{
-		PhaseBeforeDrain, PhaseAfterAction, PhaseAfterVerify, PhaseCleanup, PhaseRollback,
+		PhaseCheck, PhaseBeforeDrain, PhaseAfterAction, PhaseAfterVerify, PhaseCleanup, PhaseRollback,
 		PhaseBeforeNodes, PhaseAfterNodes,
 	}
 )

@@ -19,6 +19,8 @@ const (
 	WindowNodesJoined  EventType = "window.nodes_joined"
 	WindowSoakEnded    EventType = "window.soak_ended"
 	TaskSuccessorReady EventType = "task.successor_ready"
+	TaskChecked        EventType = "task.checked"
+	TaskStepLeftOut    EventType = "task.step_left_out"
 	TaskDrained        EventType = "task.drained"
 	WindowBlocked      EventType = "window.blocked"
 	TaskCompleted      EventType = "task.completed"

@@ -11,6 +11,8 @@ type Progress struct {
 	Failed      int `json:"failed,omitzero"`
 	Skipped     int `json:"skipped,omitzero"`
 	Cancelled   int `json:"cancelled,omitzero"`
+	// Current counts the skipped tasks that had nothing to do.
+	Current int `json:"current,omitzero"`
 	// Excused counts the failed tasks that have been skipped since.
 	Excused int `json:"excused,omitzero"`
 	// Holding counts tasks that hold their node, failed ones included.
@@ -36,6 +38,9 @@ func (p *Progress) Count(t *Task, weight int) {
 	}
 	p.Total += weight
 	*p.bucket(t.State()) += weight
+	if t.Current && t.State() == TaskSkipped {
+		p.Current += weight
+	}
 	if t.Excused() {
 		p.Excused += weight
 	}
@@ -94,6 +99,7 @@ func (p *Progress) Add(o Progress) {
 	p.Failed += o.Failed
 	p.Skipped += o.Skipped
 	p.Cancelled += o.Cancelled
+	p.Current += o.Current
 	p.Excused += o.Excused
 	p.Holding += o.Holding
 	p.Strikes += o.Strikes

@@ -13,11 +13,11 @@ const maxWindowBlockers = 50
 // the event for a change of state, if there was one.
 func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 	status := WindowStatus{}
-	finished := true
+	finished, allCurrent := true, false
 	var unreached []string
 	for _, share := range shares {
 		status.Progress.Add(share.Progress)
-		finished = finished && share.Finished
+		finished, allCurrent = finished && share.Finished, allCurrent || share.AllCurrent
 		if share.Unreached {
 			unreached = append(unreached, share.Cluster)
 		}
@@ -44,7 +44,7 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 
 	var state WindowState
 	if finished {
-		state, status.Message = w.outcome(status.Progress, unreached)
+		state, status.Message = w.outcome(status.Progress, unreached, allCurrent)
 		if spare := status.Progress.Spare; spare > 0 && !w.Control.Rollback.Made() {
 			status.Message = strings.TrimSpace(fmt.Sprintf("%s %d new nodes are in service "+
 				"beside the ones that they were to replace; their tasks name them.", status.Message, spare))
@@ -81,7 +81,7 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 	return []Event{w.Event(EventType("window."+strings.ToLower(string(state))), message)}
 }
 
-func (w *Window) outcome(p Progress, unreached []string) (WindowState, string) {
+func (w *Window) outcome(p Progress, unreached []string, allCurrent bool) (WindowState, string) {
 	switch {
 	case w.Control.Cancelled:
 		return WindowCancelled, ""
@@ -97,6 +97,8 @@ func (w *Window) outcome(p Progress, unreached []string) (WindowState, string) {
 		return WindowFailed, fmt.Sprintf("%d of %d tasks were abandoned.", p.Cancelled, p.Total)
 	case len(unreached) > 0:
 		return WindowExpired, "Time ran out before these clusters could be read: " + Some(unreached) + "."
+	case p.Current == p.Total && (p.Current > 0 || allCurrent):
+		return WindowSucceeded, "Everything was current, so there was nothing to do."
 	case p.Total == 0:
 		return WindowSucceeded, "No node matched, so there was nothing to do."
 	default:

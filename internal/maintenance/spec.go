@@ -76,6 +76,8 @@ type Phase string
 
 // The phases, in the order in which they run. PhaseMain is the window's own action, never a step.
 const (
+	// PhaseCheck runs before the node is taken, and may find that it needs nothing.
+	PhaseCheck       Phase = "CHECK"
 	PhaseBeforeDrain Phase = "BEFORE_DRAIN"
 	PhaseMain        Phase = "MAIN"
 	PhaseAfterAction Phase = "AFTER_ACTION"
@@ -97,6 +99,8 @@ type Step struct {
 	Phase      Phase             `json:"phase"`
 	Action     string            `json:"action"`
 	Parameters map[string]string `json:"parameters,omitempty"`
+	// When is a label selector over the task's outputs. Empty runs the step always.
+	When string `json:"when,omitzero"`
 }
 
 // AllSteps lists the main action, the further steps, and last a strategy's provision action.

@@ -15,6 +15,8 @@ type Stage string
 const (
 	// Waiting has not started, or is queued again.
 	Waiting Stage = "Waiting"
+	// Examining runs the checks, and holds nothing. A node that needs work then waits again.
+	Examining Stage = "Examining"
 	// Provisioning orders the node's successor, and Joining waits until that is verified. They come
 	// before the node is taken, or after it has been retired if the window may go short of nodes.
 	Provisioning Stage = "Provisioning"
@@ -60,7 +62,8 @@ const (
 // transitions is the one table of legal moves. Only abandoning a cluster and catching up after a
 // restore, which end any stage, do not go through it.
 var transitions = map[Stage][]Stage{
-	Waiting:      {Provisioning, Parked, Claiming, Finishing, Releasing, Stuck, SettingUp, TearingDown},
+	Waiting:      {Examining, Provisioning, Parked, Claiming, Finishing, Releasing, Stuck, SettingUp, TearingDown},
+	Examining:    {Waiting, Releasing},
 	Provisioning: {Joining, Waiting, CleaningUp, Releasing},
 	Joining:      {Waiting, Finishing, CleaningUp, Releasing},
 	Parked:       {Claiming, CleaningUp},
@@ -108,6 +111,8 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		if from != CleaningUp {
 			t.Drain.WaitStart = time.Time{}
 		}
+	case Examining:
+		t.Message, t.Outputs, t.Given = "", nil, nil
 	case Parked, Claiming:
 		t.Times, t.Hold.Since = TaskTimes{Start: now}, cmp.Or(t.Hold.Since, now)
 		t.Message, t.YieldedTo, t.Reported, t.HealthySince = "", "", nil, time.Time{}
@@ -115,6 +120,7 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		t.Hold.SetKeepCordoned(false)
 	case Acting:
 		t.Times.Maintain, t.ChangeTime = now, cmp.Or(t.ChangeTime, now)
+		t.LeftOut = nil
 		t.Hold.Keep, t.Hold.EndingBoot, t.Hold.Witness, t.Alive = KeepChanged, "", "", Alive{}
 	case SettingUp:
 		t.Outcome, t.Message, t.Times, t.Outputs = TaskSucceeded, "", TaskTimes{Start: now}, nil
@@ -128,7 +134,7 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		t.Times.End = now
 		// Nothing is compared with these again, and a window keeps thousands of finished tasks.
 		t.Hold.DaemonSets, t.Hold.Allocatable, t.Hold.Devices, t.Hold.Labels = nil, nil, nil, nil
-		t.Strike = t.Strike && t.Outcome != TaskSucceeded
+		t.Strike = t.Strike && t.Outcome != TaskSucceeded && !t.Current
 	default:
 	}
 	return nil

@@ -112,5 +112,6 @@ func (t *Task) Spare() bool {
 func NewUndoTask(of *Task, node, nodeUID string, undo Undo) *Task {
 	task := NewNodeTask(of.Window, of.Cluster, node, nodeUID)
 	task.ID, task.Kind, task.Undo = "rollback_"+of.ID, of.Kind, undo
+	task.Outputs, task.Given = of.Outputs, of.Outputs
 	return task
 }

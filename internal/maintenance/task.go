@@ -42,6 +42,11 @@ type Task struct {
 	Run Run `json:"run,omitzero"`
 	// StepsDone counts the steps of the current stage that have finished.
 	StepsDone int `json:"stepsDone,omitzero"`
+	// LeftOut has the places, among the main action and the steps after it, of those that this attempt did not run.
+	LeftOut []int       `json:"leftOut,omitempty"`
+	Owed    OwedRestart `json:"owed,omitzero"`
+	// CheckTime is when the checks last found that the node needs work.
+	CheckTime time.Time `json:"checkTime,omitzero"`
 	// HealthySince is when the node last began to pass its checks.
 	HealthySince time.Time `json:"healthySince,omitzero"`
 	Alive        Alive     `json:"alive,omitzero"`
@@ -67,6 +72,8 @@ type Task struct {
 	Strike bool `json:"strike,omitzero"`
 	// Expired means that the window ended before the task could run.
 	Expired bool `json:"expired,omitzero"`
+	// Current means that the task was skipped because its node, or its control plane, needed nothing.
+	Current bool `json:"current,omitzero"`
 	// SkippedBy has asked for the task to be skipped.
 	SkippedBy string `json:"skippedBy,omitzero"`
 	// YieldedTo names the node whose drain must end before this one is tried again.
@@ -131,7 +138,7 @@ func (t *Task) StepName() string {
 func (t *Task) Clone() *Task {
 	clone := *t
 	clone.Blockers = slices.Clone(t.Blockers)
-	clone.Reported = slices.Clip(t.Reported)
+	clone.Reported, clone.LeftOut = slices.Clip(t.Reported), slices.Clip(t.LeftOut)
 	clone.Drain.Moved = slices.Clone(t.Drain.Moved)
 	clone.Drain.Replacements = slices.Clone(t.Drain.Replacements)
 	return &clone

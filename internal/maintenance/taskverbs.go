@@ -32,9 +32,9 @@ func (w *Window) CompleteTask(t *Task, c Completion) ([]Event, error) {
 	}
 	c.Error = Shorten(c.Error, 2000)
 	if !t.Run.Pending() {
-		last := t.Run.Result
+		last, early := t.Run.Result, t.Run.Phase == PhaseProvision || t.Run.Phase == PhaseCheck
 		if last != nil && !last.Unknown && last.Error == c.Error && maps.Equal(last.Outputs, c.Outputs) &&
-			(t.Run.Phase == PhaseProvision && c.Run != 0 || !t.Stage.BeforeAction() && t.Stage != Waiting) {
+			(early && c.Run != 0 || !t.Stage.BeforeAction() && t.Stage != Waiting) {
 			return nil, nil
 		}
 		return nil, t.wrongState("is not waiting for an action")
@@ -85,7 +85,7 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 	if err := t.Move(Waiting, now); err != nil {
 		return nil, err
 	}
-	t.Attempt, t.Outputs = t.Attempt+1, t.Given
+	t.Attempt, t.Outputs, t.CheckTime = t.Attempt+1, t.Given, time.Time{}
 	// A successor that never registered is ordered again, under the same token.
 	if t.Successor.UID == "" {
 		t.Successor.State = ""
@@ -108,7 +108,7 @@ func (w *Window) SkipTask(t *Task, actor string) ([]Event, error) {
 		t.Outcome, t.Strike, t.SkippedBy = taskExcused, false, actor
 		t.Message = "Skipped by " + actor + " after it failed: " + t.Message
 		return []Event{w.TaskEvent(t, TaskSkipped.EventType(), t.Message)}, nil
-	case t.Stage != Waiting && t.Stage != Provisioning && t.Stage != Joining && !t.Stage.BeforeAction():
+	case t.Stage != Waiting && t.Stage != Examining && t.Stage != Provisioning && t.Stage != Joining && !t.Stage.BeforeAction():
 		return nil, t.wrongState("has ended, or is ending")
 	}
 	t.SkippedBy = actor

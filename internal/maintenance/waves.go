@@ -81,12 +81,19 @@ type waveSum struct {
 	done, finished bool
 	// unreached means that the window ended before one of the clusters could be read.
 	unreached bool
-	doneTime  time.Time
-	gate      GateFailure
+	// allCurrent means that in one of the clusters no node needed a task.
+	allCurrent bool
+	doneTime   time.Time
+	gate       GateFailure
 }
 
 // cutShort reports whether some of the wave's work was never tried.
 func (s *waveSum) cutShort() bool { return s.Cancelled > 0 || s.unreached }
+
+// neededNothing reports whether the wave had nodes, and found every one current.
+func (s *waveSum) neededNothing() bool {
+	return s.Current == s.Total && (s.Current > 0 || s.allCurrent)
+}
 
 func sumWave(shares []*Share, index int) waveSum {
 	sum := waveSum{done: true, finished: true}
@@ -98,6 +105,7 @@ func sumWave(shares []*Share, index int) waveSum {
 		sum.done = sum.done && (share.Finished || !share.DoneTime.IsZero())
 		sum.finished = sum.finished && share.Finished
 		sum.unreached = sum.unreached || share.Unreached
+		sum.allCurrent = sum.allCurrent || share.AllCurrent
 		if share.DoneTime.After(sum.doneTime) {
 			sum.doneTime = share.DoneTime
 		}
@@ -160,7 +168,7 @@ func (w *Window) whyHalted(index int, sum *waveSum, failures int, more bool) str
 	case sum.cutShort() && !slices.Contains(w.Control.Passed, index):
 		return fmt.Sprintf("Wave %d was cut short, since time ran out or a cluster was abandoned, "+
 			"so no later wave starts. Use :resume to go on regardless, or :rollback.", index+1)
-	case sum.Succeeded == 0 && !slices.Contains(w.Control.Passed, index):
+	case sum.Succeeded == 0 && !sum.neededNothing() && !slices.Contains(w.Control.Passed, index):
 		return fmt.Sprintf("Wave %d maintained no node, so it has proved nothing. Use :resume to go on regardless.",
 			index+1)
 	default:

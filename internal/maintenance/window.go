@@ -126,6 +126,8 @@ type Share struct {
 	NeedsApproval bool `json:"needsApproval,omitzero"`
 	// Unreached means that the window ended before the cluster's nodes could be read.
 	Unreached bool `json:"unreached,omitzero"`
+	// AllCurrent means that the window picks nodes here, and that skipCurrent or nodeCondition leaves out every one.
+	AllCurrent bool `json:"allCurrent,omitzero"`
 	// Wave is the index of the cluster's wave. DoneTime is when its tasks had all ended, after which
 	// the share stays open through the wave's soak.
 	Wave        int         `json:"wave,omitzero"`

@@ -110,7 +110,7 @@ func classify(node *inventory.Node, work nodeWork, reported bool) verdict {
 			state: maintenance.NodeCordoned, owner: node.CordonedBy,
 			message: "The node is cordoned, and no task or condition says why.",
 		}
-	case work.task != nil && work.task.Stage == maintenance.Waiting:
+	case work.task != nil && (work.task.Stage == maintenance.Waiting || work.task.Stage == maintenance.Examining):
 		return verdict{
 			state: maintenance.NodePlanned, owner: work.window.Name(), message: "Work is planned from " +
 				maintenance.Stamp(work.window.Spec.StartTime) + ". " + pass.Summarize(work.task.Blockers),

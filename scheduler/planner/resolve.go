@@ -70,7 +70,7 @@ func resolve(p *pass.Pass, w *pass.Window) {
 		noteLateNodes(p, w)
 	case w.Control.Cancelled || w.Control.Rollback.Made():
 	case !w.Spec.Covers(p.Cluster):
-		w.Resolved = true
+		w.Resolved, w.Share.AllCurrent = true, false
 		w.Drop(func(*pass.Task) bool { return true })
 	case w.Spec.ChangeType.WorksOnNodes() && p.Blind:
 	case !w.Spec.ChangeType.WorksOnNodes() || p.Inventory.NodesVersion >= w.Share.NodesVersion,
@@ -99,6 +99,11 @@ func resolveClusterTasks(p *pass.Pass, w *pass.Window) {
 func resolveNodes(p *pass.Pass, w *pass.Window) {
 	cluster, byName := p.Cluster.ID, len(w.Spec.Nodes) > 0
 	wanted := matching(w.Window, cluster, p.Inventory, nil)
+	if w.Share.AllCurrent = false; len(wanted) == 0 && (w.Spec.SkipCurrent || w.Spec.NodeCondition != "") {
+		picks := *w.Window
+		picks.Spec.SkipCurrent, picks.Spec.NodeCondition = false, ""
+		w.Share.AllCurrent = len(matching(&picks, cluster, p.Inventory, nil)) > 0
+	}
 	// A node that is still asked for, but has been deleted, keeps its task to show that it was skipped.
 	w.Drop(func(t *pass.Task) bool {
 		return t.OnNode() && wanted[t.Node] == nil && (p.Inventory.Nodes[t.Node] != nil ||

@@ -92,7 +92,7 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 		m.Run, m.Step = count(t.Run.Number), t.StepName()
 	}
 	if t.Standing() == maintenance.TaskSkipped {
-		m.SkippedBy = t.SkippedBy
+		m.SkippedBy, m.Current = t.SkippedBy, t.Current
 	}
 	return m
 }

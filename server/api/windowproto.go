@@ -70,13 +70,14 @@ func windowToProto(w *maintenance.Window) *v1.Window {
 func stepFromProto(s *v1.Step) maintenance.Step {
 	return maintenance.Step{
 		Name: s.GetName(), Phase: enumFromProto[maintenance.Phase](s.GetPhase()),
-		Action: s.GetAction(), Parameters: s.GetParameters(),
+		Action: s.GetAction(), Parameters: s.GetParameters(), When: s.GetWhen(),
 	}
 }
 
 func stepToProto(s maintenance.Step) *v1.Step {
 	return &v1.Step{
 		Name: s.Name, Phase: enumToProto[v1.Step_Phase](s.Phase), Action: s.Action, Parameters: s.Parameters,
+		When: s.When,
 	}
 }
 
@@ -85,6 +86,7 @@ func progressToProto(p *maintenance.Progress) *v1.Window_Progress {
 		Total: count(p.Total), Planned: count(p.Planned), Draining: count(p.Draining),
 		Maintaining: count(p.Maintaining), Verifying: count(p.Verifying), Succeeded: count(p.Succeeded),
 		Failed: count(p.Failed), Skipped: count(p.Skipped), Cancelled: count(p.Cancelled), Holding: count(p.Holding),
+		Current: count(p.Current),
 	}
 }
 

@@ -49,6 +49,7 @@ var headlines = map[maintenance.Reason]string{
 // routine are the blockers of a window that is going well.
 var routine = []maintenance.Reason{
 	maintenance.WindowBudgetFull, maintenance.WaitingForWave, maintenance.WaitingForCanary,
+	maintenance.WaitingForCheck,
 	maintenance.Soaking, maintenance.ActionPending, maintenance.PodTerminating,
 	maintenance.CheckNotMet, maintenance.WaitingForGroup, maintenance.ReplacementPending,
 }

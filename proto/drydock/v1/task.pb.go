@@ -29,7 +29,7 @@ type Task_State int32
 const (
 	// Not set.
 	Task_STATE_UNSPECIFIED Task_State = 0
-	// It has not started, or is queued again.
+	// It has not taken its node, or is queued again. Its checks may be running.
 	Task_PLANNED Task_State = 1
 	// The node is reserved, and is being cordoned and emptied.
 	Task_DRAINING Task_State = 2
@@ -41,7 +41,7 @@ const (
 	Task_SUCCEEDED Task_State = 5
 	// The drain, an action or a check failed.
 	Task_FAILED Task_State = 6
-	// Someone skipped it, or the node went away before its action.
+	// Someone skipped it, or the node was found current or went away before its action.
 	Task_SKIPPED Task_State = 7
 	// The window was cancelled or ended before the action.
 	Task_CANCELLED Task_State = 8
@@ -225,7 +225,9 @@ type Task struct {
 	// Who skipped the task. One that had failed stays FAILED, and blocks nothing.
 	SkippedBy string `protobuf:"bytes,42,opt,name=skipped_by,json=skippedBy,proto3" json:"skipped_by,omitempty"`
 	// The named values that the task's runs have reported. Later runs receive them.
-	Outputs       map[string]string `protobuf:"bytes,43,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Outputs map[string]string `protobuf:"bytes,43,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Whether the task was skipped because it had nothing to do.
+	Current       bool `protobuf:"varint,44,opt,name=current,proto3" json:"current,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -440,6 +442,13 @@ func (x *Task) GetOutputs() map[string]string {
 		return x.Outputs
 	}
 	return nil
+}
+
+func (x *Task) GetCurrent() bool {
+	if x != nil {
+		return x.Current
+	}
+	return false
 }
 
 // The request of GetTask.
@@ -1005,7 +1014,7 @@ var File_drydock_v1_task_proto protoreflect.FileDescriptor
 const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/task.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9f\r\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\r\n" +
 	"\x04Task\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12/\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.drydock.v1.Task.KindB\x04\xe2A\x01\x03R\x04kind\x12\x1e\n" +
@@ -1039,7 +1048,8 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\x04step\x18) \x01(\tB\x04\xe2A\x01\x03R\x04step\x12#\n" +
 	"\n" +
 	"skipped_by\x18* \x01(\tB\x04\xe2A\x01\x03R\tskippedBy\x12=\n" +
-	"\aoutputs\x18+ \x03(\v2\x1d.drydock.v1.Task.OutputsEntryB\x04\xe2A\x01\x03R\aoutputs\x1a\x9c\x01\n" +
+	"\aoutputs\x18+ \x03(\v2\x1d.drydock.v1.Task.OutputsEntryB\x04\xe2A\x01\x03R\aoutputs\x12\x1e\n" +
+	"\acurrent\x18, \x01(\bB\x04\xe2A\x01\x03R\acurrent\x1a\x9c\x01\n" +
 	"\bMovedPod\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +

@@ -229,21 +229,24 @@ const (
 	Step_BEFORE_NODES Step_Phase = 8
 	// Once for a cluster, when no node is at work and none is about to be, whatever the outcome.
 	Step_AFTER_NODES Step_Phase = 9
+	// Before the node is cordoned. If the checks leave the output current=true, the task is skipped.
+	Step_CHECK Step_Phase = 10
 )
 
 // Enum value maps for Step_Phase.
 var (
 	Step_Phase_name = map[int32]string{
-		0: "PHASE_UNSPECIFIED",
-		1: "BEFORE_DRAIN",
-		2: "MAIN",
-		3: "AFTER_ACTION",
-		4: "AFTER_VERIFY",
-		5: "CLEANUP",
-		6: "ROLLBACK",
-		7: "PROVISION",
-		8: "BEFORE_NODES",
-		9: "AFTER_NODES",
+		0:  "PHASE_UNSPECIFIED",
+		1:  "BEFORE_DRAIN",
+		2:  "MAIN",
+		3:  "AFTER_ACTION",
+		4:  "AFTER_VERIFY",
+		5:  "CLEANUP",
+		6:  "ROLLBACK",
+		7:  "PROVISION",
+		8:  "BEFORE_NODES",
+		9:  "AFTER_NODES",
+		10: "CHECK",
 	}
 	Step_Phase_value = map[string]int32{
 		"PHASE_UNSPECIFIED": 0,
@@ -256,6 +259,7 @@ var (
 		"PROVISION":         7,
 		"BEFORE_NODES":      8,
 		"AFTER_NODES":       9,
+		"CHECK":             10,
 	}
 )
 
@@ -837,7 +841,10 @@ type Step struct {
 	// Values for the action.
 	Parameters map[string]string `protobuf:"bytes,3,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// What people see while the step is under way, such as "Swap the disk".
-	Name          string `protobuf:"bytes,10,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,10,opt,name=name,proto3" json:"name,omitempty"`
+	// A label selector over the task's outputs, such as "reboot_needed=true". The step is left out unless
+	// it matches. An output that was never reported matches only "!name".
+	When          string `protobuf:"bytes,11,opt,name=when,proto3" json:"when,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -896,6 +903,13 @@ func (x *Step) GetParameters() map[string]string {
 func (x *Step) GetName() string {
 	if x != nil {
 		return x.Name
+	}
+	return ""
+}
+
+func (x *Step) GetWhen() string {
+	if x != nil {
+		return x.When
 	}
 	return ""
 }
@@ -2039,7 +2053,9 @@ type Window_Progress struct {
 	// Tasks that hold their node, failed ones included.
 	Holding int32 `protobuf:"varint,10,opt,name=holding,proto3" json:"holding,omitempty"`
 	// How often a task has failed. Unlike failed, it does not fall with a :retry.
-	Failures      int32 `protobuf:"varint,11,opt,name=failures,proto3" json:"failures,omitempty"`
+	Failures int32 `protobuf:"varint,11,opt,name=failures,proto3" json:"failures,omitempty"`
+	// Those of the skipped tasks that had nothing to do, since their node was found current.
+	Current       int32 `protobuf:"varint,12,opt,name=current,proto3" json:"current,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2147,6 +2163,13 @@ func (x *Window_Progress) GetHolding() int32 {
 func (x *Window_Progress) GetFailures() int32 {
 	if x != nil {
 		return x.Failures
+	}
+	return 0
+}
+
+func (x *Window_Progress) GetCurrent() int32 {
+	if x != nil {
+		return x.Current
 	}
 	return 0
 }
@@ -2266,7 +2289,7 @@ var File_drydock_v1_window_proto protoreflect.FileDescriptor
 const file_drydock_v1_window_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/window.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x1b\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfc\x1b\n" +
 	"\x06Window\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -2334,7 +2357,7 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\x04etag\x18. \x01(\tR\x04etag\x12 \n" +
 	"\bschedule\x18/ \x01(\tB\x04\xe2A\x01\x03R\bschedule\x12D\n" +
 	"\fpending_edit\x18P \x01(\v2\x1b.drydock.v1.Window.DecisionB\x04\xe2A\x01\x03R\vpendingEdit\x12L\n" +
-	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x1a\xba\x02\n" +
+	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x1a\xd4\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
 	"\aplanned\x18\x02 \x01(\x05R\aplanned\x12\x1a\n" +
@@ -2347,7 +2370,8 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\tcancelled\x18\t \x01(\x05R\tcancelled\x12\x18\n" +
 	"\aholding\x18\n" +
 	" \x01(\x05R\aholding\x12\x1a\n" +
-	"\bfailures\x18\v \x01(\x05R\bfailures\x1aP\n" +
+	"\bfailures\x18\v \x01(\x05R\bfailures\x12\x18\n" +
+	"\acurrent\x18\f \x01(\x05R\acurrent\x1aP\n" +
 	"\bDecision\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x1a8\n" +
@@ -2394,7 +2418,7 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\x06REPAIR\x10\t\x12\r\n" +
 	"\tEMERGENCY\x10\n" +
 	"::\xeaA7\n" +
-	"\x12drydock.dev/Window\x12\x10windows/{window}*\awindows2\x06window\"\x9b\x03\n" +
+	"\x12drydock.dev/Window\x12\x10windows/{window}*\awindows2\x06window\"\xba\x03\n" +
 	"\x04Step\x122\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x16.drydock.v1.Step.PhaseB\x04\xe2A\x01\x02R\x05phase\x12\x1c\n" +
 	"\x06action\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\x06action\x12@\n" +
@@ -2402,10 +2426,11 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"parameters\x18\x03 \x03(\v2 .drydock.v1.Step.ParametersEntryR\n" +
 	"parameters\x12\x12\n" +
 	"\x04name\x18\n" +
-	" \x01(\tR\x04name\x1a=\n" +
+	" \x01(\tR\x04name\x12\x12\n" +
+	"\x04when\x18\v \x01(\tR\x04when\x1a=\n" +
 	"\x0fParametersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xab\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb6\x01\n" +
 	"\x05Phase\x12\x15\n" +
 	"\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fBEFORE_DRAIN\x10\x01\x12\b\n" +
@@ -2416,7 +2441,9 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\bROLLBACK\x10\x06\x12\r\n" +
 	"\tPROVISION\x10\a\x12\x10\n" +
 	"\fBEFORE_NODES\x10\b\x12\x0f\n" +
-	"\vAFTER_NODES\x10\t\"\x83\x04\n" +
+	"\vAFTER_NODES\x10\t\x12\t\n" +
+	"\x05CHECK\x10\n" +
+	"\"\x83\x04\n" +
 	"\x06Verify\x123\n" +
 	"\atimeout\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x126\n" +
 	"\tmin_ready\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\bminReady\x12'\n" +

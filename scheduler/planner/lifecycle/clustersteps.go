@@ -113,7 +113,7 @@ func (d *Driver) mayGoOn(w *pass.Window) bool {
 func (d *Driver) nodesOver(w *pass.Window) bool {
 	since := w.ClusterSteps.StageTime
 	for _, t := range w.Tasks {
-		if t.OnNode() && t.InFlight() || t.Next {
+		if t.OnNode() && t.InFlight() || t.Next || t.Examining() {
 			return false
 		}
 		since = recurrence.Later(since, t.Times.End)

@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner/marks"
@@ -59,7 +60,7 @@ func (d *Driver) callOff(t *pass.Task) *pass.Ending {
 	case t.Sight != pass.Seen:
 		return nil
 	case current(t):
-		return pass.End(maintenance.TaskSkipped, "The node has come to the version by other means.")
+		return pass.Current("The node has come to the version by other means.")
 	case movedOn(t):
 		return pass.End(maintenance.TaskSkipped,
 			"The node has been given another version since, which a rollback would undo.")
@@ -145,6 +146,9 @@ func (d *Driver) EndWaiting(w *pass.Window) {
 		}
 		e := cmp.Or(d.callOff(t), w.Strategy.Ending(t))
 		if e == nil {
+			if !t.CheckTime.IsZero() && d.takenByAnother(t) {
+				t.Edit().CheckTime = time.Time{}
+			}
 			d.resumeReplacing(t)
 			continue
 		}

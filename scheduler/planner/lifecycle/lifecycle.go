@@ -34,6 +34,9 @@ func New(judge *rules.Judge, drainer *drain.Drainer, marker *marks.Marker) *Driv
 	}
 	// A further step before the drain must not start in a task that is about to be interrupted.
 	d.steps = steps.Runner{Pass: d.Pass, MayStart: func(u pass.Unit) bool {
+		if u[0].Examining() {
+			return d.mayExamine(u[0])
+		}
 		return u[0].Stage != maintenance.Preparing || !d.interrupt(u)
 	}}
 	return d
@@ -102,6 +105,8 @@ func (d *Driver) adopt(t *pass.Task) {
 // step does what the unit's stage asks, and moves it on if that is done.
 func (d *Driver) step(u pass.Unit) {
 	switch lead := u[0]; lead.Stage {
+	case maintenance.Examining:
+		d.examine(lead)
 	case maintenance.Provisioning:
 		d.provision(lead)
 	case maintenance.Joining:
@@ -197,7 +202,7 @@ func (d *Driver) announce(u pass.Unit) {
 		target != "" && maintenance.VersionFits(server, target) && lead.ChangeTime.IsZero():
 		// Whatever an earlier attempt left undone, the cluster has got past it.
 		lead.Edit().Hold.Keep = ""
-		d.end(pass.End(maintenance.TaskSkipped, "The control plane has come to %s by other means.", server), lead)
+		d.end(pass.Current("The control plane has come to %s by other means.", server), lead)
 	case refilled:
 		d.move(maintenance.Evicting, u...)
 	case !looked:

@@ -28,9 +28,14 @@ func (d *Driver) Start(permit *rules.Permit) bool {
 		return true
 	}
 	for _, t := range u {
-		if request.Start == rules.Order {
+		switch request.Start {
+		case rules.Check, rules.Recheck:
+			d.judge.Calendar.NoteOverride(t)
+			d.move(maintenance.Examining, t)
+			t.Window.Begin()
+		case rules.Order:
 			d.begin(t, maintenance.Provisioning)
-		} else {
+		default:
 			d.begin(t, maintenance.Claiming)
 		}
 	}

@@ -92,8 +92,9 @@ func Announced(t *pass.Task) bool {
 
 // steers reports whether the task's node is to repel new pods: it waits for a drain in a window that is at work.
 func steers(t *pass.Task) bool {
-	waiting := t.Waiting() || t.Stage == maintenance.Provisioning || t.Stage == maintenance.Joining
-	return waiting && t.Window.Steering && !t.Holds() && t.Sight == pass.Seen && !t.Criteria().DisableSteering
+	waiting := t.Waiting() || t.Examining() || t.Stage == maintenance.Provisioning || t.Stage == maintenance.Joining
+	return waiting && t.Window.Steering && !t.Unchecked() &&
+		!t.Holds() && t.Sight == pass.Seen && !t.Criteria().DisableSteering
 }
 
 // SteeringPending puts off a window's first evictions for a moment, so that the pods do not land on nodes that are

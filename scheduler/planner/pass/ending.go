@@ -17,11 +17,20 @@ type Ending struct {
 	Expired, OutOfTime bool
 	// Keep leaves the node cordoned whatever the window says.
 	Keep bool
+	// Current means that there was nothing to do.
+	Current bool
 }
 
 // End is an ending with a message.
 func End(outcome maintenance.TaskState, format string, args ...any) *Ending {
 	return &Ending{Outcome: outcome, Message: fmt.Sprintf(format, args...)}
+}
+
+// Current skips a task that has nothing to do.
+func Current(format string, args ...any) *Ending {
+	e := End(maintenance.TaskSkipped, format, args...)
+	e.Current = true
+	return e
 }
 
 // Failure is one that leaves the rest of the window to go on.
@@ -51,6 +60,7 @@ func Postponed(blocker *maintenance.Blocker) *Ending {
 func (t *Task) SetOutcome(e *Ending) {
 	task := t.Edit()
 	task.Outcome, task.Message, task.Expired = e.Outcome, maintenance.Shorten(e.Message, 2500), e.Expired
+	task.Current = e.Current
 	task.Hold.SetKeepCordoned(false)
 	if e.Strike && !task.Strike {
 		t.Window.strikes++

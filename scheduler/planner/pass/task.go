@@ -68,6 +68,18 @@ func (t *Task) Drains() bool { return t.OnNode() && t.Window.Spec.Drains() }
 // Waiting reports whether the task is in the queue.
 func (t *Task) Waiting() bool { return t.Stage == maintenance.Waiting }
 
+// Examining reports whether the task's checks are running.
+func (t *Task) Examining() bool { return t.Stage == maintenance.Examining }
+
+// Checks reports whether checks decide if the task takes its node. After an action that failed halfway, a node may
+// look current and still need the rest.
+func (t *Task) Checks() bool {
+	return t.Window.checks && t.OnNode() && !t.Undoes() && !t.Holds() && t.ChangeTime.IsZero()
+}
+
+// Unchecked reports whether the task's checks have yet to find that its node needs work.
+func (t *Task) Unchecked() bool { return t.Checks() && t.CheckTime.IsZero() }
+
 // Started reports whether the task has left the queue and has not ended.
 func (t *Task) Started() bool { return !t.Waiting() && t.Stage != maintenance.Done }
 

@@ -45,6 +45,8 @@ type Window struct {
 	pass *Pass
 	// strikes counts the tasks that have one.
 	strikes int
+	// checks means that it has steps in the phase CHECK.
+	checks bool
 }
 
 func (p *Pass) newWindow(work *maintenance.Work) *Window {
@@ -52,6 +54,9 @@ func (p *Pass) newWindow(work *maintenance.Work) *Window {
 		Window: work.Window, Spec: &work.Window.Spec, Stored: work, Share: *work.Share,
 		Tasks: make([]*Task, 0, len(work.Tasks)), pass: p,
 	}
+	w.checks = slices.ContainsFunc(w.Spec.Steps, func(s maintenance.Step) bool {
+		return s.Phase == maintenance.PhaseCheck
+	})
 	tasks := make([]Task, len(work.Tasks))
 	for i, task := range work.Tasks {
 		tasks[i] = Task{Task: task, Stored: task, Window: w}

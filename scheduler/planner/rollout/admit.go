@@ -22,10 +22,12 @@ const (
 
 // Admit starts as many waiting tasks as the rules allow, serving the windows in turn.
 func (r *Rollout) Admit() {
-	var queues []*queue
+	var queues, all []*queue
 	for _, w := range r.Windows {
-		if q := r.enqueue(w); q != nil && len(q.ready) > 0 {
-			queues = append(queues, q)
+		if q := r.enqueue(w); q != nil {
+			if all = append(all, q); len(q.ready) > 0 {
+				queues = append(queues, q)
+			}
 		}
 	}
 	slices.SortFunc(queues, compareQueues)
@@ -48,6 +50,9 @@ func (r *Rollout) Admit() {
 		case result == reserves && r.AnyInFlight():
 			reserving = q
 		}
+	}
+	for _, q := range all {
+		r.examine(q)
 	}
 	for _, w := range r.Windows {
 		r.Steer(w)

@@ -21,8 +21,10 @@ type queue struct {
 	// ready are the waiting tasks that have no blocker of their own, best first once ordered.
 	ready   pass.Unit
 	ordered bool
-	slots   rules.Slots
-	urgency int
+	// unchecked are the waiting tasks whose checks have to run first.
+	unchecked pass.Unit
+	slots     rules.Slots
+	urgency   int
 	// busy is how many nodes the window has at work.
 	busy int
 	// served is when the window last started a node, and ended when one last ended.
@@ -72,7 +74,11 @@ func (r *Rollout) enqueue(w *pass.Window) *queue {
 	}
 	q := r.measure(w)
 	for _, t := range w.Tasks {
-		if t.Waiting() && r.mayQueue(q, t) {
+		switch {
+		case !t.Waiting() || !r.mayQueue(q, t):
+		case r.needsCheck(t):
+			q.unchecked = append(q.unchecked, t)
+		default:
 			q.ready = append(q.ready, t)
 		}
 	}
@@ -80,7 +86,7 @@ func (r *Rollout) enqueue(w *pass.Window) *queue {
 		return nil
 	}
 	room := r.canaryRoom(w)
-	if room.Free == 0 && len(q.ready) > 0 {
+	if room.Free == 0 && len(q.ready)+len(q.unchecked) > 0 {
 		w.Block(room.Full)
 	}
 	if strategyOf(w).offer(q, room); w.Undoing {
@@ -120,7 +126,7 @@ func (r *Rollout) mayQueue(q *queue, t *pass.Task) bool {
 		return false
 	}
 	farOff := q.slots.Free <= 0 && t.NeedsSlot() || q.Course.Rolling && len(q.ready) >= lookAhead
-	return farOff && len(t.Blockers) == 0 || !t.Block(r.judge.NodeBlockers(t)...)
+	return t.Unchecked() || farOff && len(t.Blockers) == 0 || !t.Block(r.judge.NodeBlockers(t)...)
 }
 
 func (r *Rollout) measure(w *pass.Window) *queue {

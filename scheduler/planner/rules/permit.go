@@ -53,13 +53,17 @@ const (
 	Order
 	// Drain empties nodes that were taken earlier, and have been parked.
 	Drain
+	// Check runs a task's checks when the budgets would have room for its node, though it takes none of that room.
+	Check
+	// Recheck runs them again, for a node that only their age keeps from being taken.
+	Recheck
 )
 
 // Request is a start that a window would like to make.
 type Request struct {
 	Start Start
 	Unit  pass.Unit
-	// Slots is what the window has left. Only Take needs it.
+	// Slots is what the window has left. Order and Drain do not need it.
 	Slots *Slots
 	// Since is the earliest that a gate may have been read.
 	Since time.Time
@@ -84,9 +88,11 @@ type Refusal struct {
 
 // checks are, for each kind of start, what it has to pass. The first refusal is the one that people see.
 var checks = map[Start][]func(*Judge, *Request) *Refusal{
-	Take:  {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, gatesAreOpen},
-	Order: {isDue, gatesAreOpen},
-	Drain: {workloadsRecovered, mayGoOn, intervalsHavePassed, gatesAreOpen},
+	Take:    {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, gatesAreOpen},
+	Order:   {isDue, gatesAreOpen},
+	Drain:   {workloadsRecovered, mayGoOn, intervalsHavePassed, gatesAreOpen},
+	Check:   {isDue, withinBudgets, nodeIsIdle, checksHaveRoom, gatesAreOpen},
+	Recheck: {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, checksHaveRoom, gatesAreOpen},
 }
 
 // Permit answers a request with a permit or a refusal. It counts nothing against the budgets: the start does that.

@@ -41,8 +41,9 @@ const (
 
 // run is one run as its hook knows it. A repeated call finds the first.
 type run struct {
-	fate fate
-	done bool
+	fate    fate
+	done    bool
+	outputs map[string]string
 }
 
 func hook(id string) *maintenance.Action {
@@ -108,7 +109,7 @@ func (l *loop) follow(key effect.Key, r *run, reboot bool) {
 		case r.fate == callsBack && !reboot:
 			l.ended(key, effect.Answer{Accepted: true})
 		case r.done && !reboot:
-			l.ended(key, effect.Answer{Result: &maintenance.Result{}})
+			l.ended(key, effect.Answer{Result: &maintenance.Result{Outputs: r.outputs}})
 		default:
 			l.follow(key, r, reboot)
 		}
@@ -117,9 +118,9 @@ func (l *loop) follow(key effect.Key, r *run, reboot bool) {
 
 // work is the first call of a run.
 func (c *cluster) work(e effect.RunAction) *run {
-	task, r := e.Task, &run{fate: c.script(e)}
+	task, r := e.Task, &run{fate: c.script(e), outputs: c.report(e)}
 	c.say("%s %s: the action %s is called, and %s", task.Window, task.ID, e.Action.ID, r.fate)
-	c.checker.see(called{c: c, effect: e})
+	c.checker.see(called{c: c, effect: e, outputs: r.outputs})
 	if r.fate == fails || r.fate == hangs {
 		return r
 	}
@@ -131,7 +132,7 @@ func (c *cluster) work(e effect.RunAction) *run {
 		r.done = true
 		c.upgrade(e)
 		for _, name := range nodes {
-			if !c.provide(task) && task.Run.Phase == maintenance.PhaseMain {
+			if !c.provide(task) && (task.Run.Phase == maintenance.PhaseMain || e.Action.ID == restartHook) {
 				c.maintain(c.machine(name), r.fate, e)
 			}
 		}
@@ -140,7 +141,7 @@ func (c *cluster) work(e effect.RunAction) *run {
 		// Hooks repeat their reports.
 		for _, delay := range []time.Duration{2 * workTime, 3 * workTime} {
 			c.after(delay, func() {
-				c.complete(task, maintenance.Completion{Attempt: task.Attempt, Run: task.Run.Number})
+				c.complete(task, maintenance.Completion{Attempt: task.Attempt, Run: task.Run.Number, Outputs: r.outputs})
 			})
 		}
 	}

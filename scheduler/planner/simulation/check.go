@@ -39,6 +39,8 @@ var checks = []check{
 	{"workloadsKeepServing", workloadsKeepServing},
 	{"rolloutsKeepOrder", rolloutsKeepOrder},
 	{"stepsSurroundNodes", stepsSurroundNodes},
+	{"currentNodesStay", currentNodesStay},
+	{"restartsAreNotLost", restartsAreNotLost},
 	{"releasesKeepOrder", releasesKeepOrder},
 	{"movesAreLegal", movesAreLegal},
 	{"planIsPure", planIsPure},
@@ -70,6 +72,8 @@ type (
 	called struct {
 		c      *cluster
 		effect effect.RunAction
+		// outputs are what the hook is going to report.
+		outputs map[string]string
 	}
 	// evicted is a pod, as it was, that Drydock has just told to stop.
 	evicted struct {
@@ -105,6 +109,9 @@ type checker struct {
 	lastStart map[place]time.Time
 	// retried has the clusters in which a person has retried a task of a release that was over.
 	retried map[string]bool
+	// lastChecks has each task's latest check, and owedBoots the boot that it has failed to end, by its name.
+	lastChecks map[string]examination
+	owedBoots  map[string]string
 	// scrutiny is how many passes lie between two checks of purity, which are costly.
 	scrutiny int
 }
@@ -115,6 +122,7 @@ func newChecker(w *world) checker {
 	return checker{
 		w: w, checks: checks, unverified: map[place]bool{}, cordons: map[string]bool{},
 		lastStart: map[place]time.Time{}, retried: map[string]bool{}, scrutiny: 61,
+		lastChecks: map[string]examination{}, owedBoots: map[string]string{},
 	}
 }
 
@@ -147,7 +155,7 @@ func (k *checker) eachChange(
 }
 
 func startsDrain(before, after *maintenance.Task) bool {
-	return before.Stage == maintenance.Waiting && after.Stage.BeforeAction() ||
+	return (before.Stage == maintenance.Waiting || before.Stage == maintenance.Examining) && after.Stage.BeforeAction() ||
 		before.Stage == maintenance.Parked && after.Stage == maintenance.Claiming
 }
 

@@ -115,7 +115,8 @@ func (k *checker) conditionsFit(c *cluster, node *inventory.Node) error {
 				continue
 			}
 			open = open || !task.Stage.Settled()
-			planned = planned || task.Stage == maintenance.Waiting || task.Stage == maintenance.Provisioning ||
+			planned = planned || task.Stage == maintenance.Waiting || task.Stage == maintenance.Examining ||
+				task.Stage == maintenance.Provisioning ||
 				task.Stage == maintenance.Joining || task.Stage.BeforeAction() || task.Stage.InMaintenance()
 			if task.Holds() {
 				stage, drains = task.Stage, r.window.Spec.Drains()

@@ -20,6 +20,8 @@ func startsArePermitted(k *checker, m moment) error {
 			switch {
 			case startsDrain(before, after):
 				return errors.Join(s.inTime(), s.pastGates(), s.approved(), s.inBudget(before.Holds()))
+			case after.Stage == maintenance.Examining && before.Stage != after.Stage:
+				return errors.Join(s.inTime(), s.pastGates(), s.approved())
 			case startsAction(before, after):
 				return errors.Join(s.inTime(), s.pastGates())
 			default:

@@ -206,6 +206,23 @@ var plantedBugs = []struct {
 			return planner.Plan(s, now)
 		}
 	}},
+	{"a check's word is lost", "currentNodesStay", func(w *world) {
+		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
+			deaf := *s
+			deaf.Outcomes = maps.Clone(s.Outcomes)
+			for key, outcome := range deaf.Outcomes {
+				if outcome.Result != nil {
+					outcome.Result = &maintenance.Result{Error: outcome.Result.Error}
+					deaf.Outcomes[key] = outcome
+				}
+			}
+			return planner.Plan(&deaf, now)
+		}
+	}},
+	{
+		"a retry forgets the restart", "restartsAreNotLost",
+		withTasks(func(t *maintenance.Task) { t.Owed = maintenance.OwedRestart{} }),
+	},
 	{"waves are ignored", "rolloutsKeepOrder", func(w *world) {
 		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
 			for _, work := range s.Work {

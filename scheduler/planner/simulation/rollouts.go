@@ -159,6 +159,7 @@ func waveMayStart(r *record, cluster string) error {
 				return fmt.Errorf("it is undone before the later wave of %s", share.Cluster)
 			}
 		case share.Wave >= own || !control.Waiver.Time.IsZero():
+		case p.Current == p.Total && (p.Total > 0 || share.AllCurrent):
 		case p.Succeeded == 0 || p.Succeeded+p.Skipped+p.Excused < p.Total:
 			return fmt.Errorf("it starts although the earlier wave of %s has not succeeded", share.Cluster)
 		}

@@ -150,6 +150,20 @@ var commands = map[string]func(s *scenario, args []string){
 			s.fates = append(s.fates, fate(arg))
 		}
 	},
+	// reports ACTION NODE NAME=VALUE... gives the outputs of that action's runs there, from now on.
+	"reports": func(s *scenario, args []string) {
+		outputs, err := maintenance.ParseOutputs(strings.Join(args[2:], "\n"))
+		s.must(err)
+		others := s.report
+		s.report = func(run effect.RunAction) map[string]string {
+			if run.Action.ID == args[0] && run.Task.Node == args[1] {
+				return outputs
+			}
+			return others(run)
+		}
+	},
+	"pause":  func(s *scenario, args []string) { s.pause(s.store.find(args[0])) },
+	"resume": func(s *scenario, args []string) { s.resume(s.store.find(args[0])) },
 	// run DURATION shows what happens, and skip does not.
 	"run": (*scenario).run,
 	"skip": func(s *scenario, args []string) {
@@ -158,6 +172,14 @@ var commands = map[string]func(s *scenario, args []string){
 		s.run(args)
 		s.log = log
 	},
+	// events DURATION shows what happens, but for the writes to nodes.
+	"events": func(s *scenario, args []string) {
+		log := s.log
+		s.log = func(detail bool, line string) { log(detail || strings.Contains(line, " east/"), line) }
+		s.run(args)
+		s.log = log
+	},
+	"blockers":   (*scenario).blockers,
 	"skip-task":  func(s *scenario, args []string) { s.skip(s.task(args)) },
 	"rollback":   func(s *scenario, args []string) { s.rollBack(s.store.find(args[0])) },
 	"reregister": func(s *scenario, args []string) { s.reregister(s.machine(args[0])) },
@@ -168,9 +190,12 @@ var commands = map[string]func(s *scenario, args []string){
 	"cancel":     func(s *scenario, args []string) { s.cancel(s.store.find(args[0])) },
 	"retry":      func(s *scenario, args []string) { s.retry(s.task(args)) },
 	"release":    func(s *scenario, args []string) { s.release(s.task(args)) },
-	"complete":   func(s *scenario, args []string) { s.complete(s.task(args), maintenance.Completion{}) },
-	"cordon":     func(s *scenario, args []string) { s.cordon(s.machine(args[0])) },
-	"uncordon":   func(s *scenario, args []string) { s.uncordon(s.machine(args[0])) },
+	// complete WINDOW NODE [RUN]
+	"complete": func(s *scenario, args []string) {
+		s.complete(s.task(args[:2]), maintenance.Completion{Run: s.number(append(args, "0")[2])})
+	},
+	"cordon":   func(s *scenario, args []string) { s.cordon(s.machine(args[0])) },
+	"uncordon": func(s *scenario, args []string) { s.uncordon(s.machine(args[0])) },
 }
 
 func (s *scenario) run(args []string) {
@@ -179,13 +204,17 @@ func (s *scenario) run(args []string) {
 	s.runUntil(s.now.Sub(epoch) + length)
 }
 
-func (s *scenario) status([]string) {
+func (s *scenario) blockers([]string) {
 	for _, r := range s.store.records {
 		s.print("%s is %s", r.window.ID, r.window.State)
 		for _, blocker := range r.window.Status.Blockers {
 			s.print("  %s: %s", blocker.Reason, blocker.Message)
 		}
 	}
+}
+
+func (s *scenario) status([]string) {
+	s.blockers(nil)
 	for _, m := range s.machines {
 		node := s.truth.Nodes[m.name]
 		if node == nil {

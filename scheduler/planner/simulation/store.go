@@ -47,7 +47,7 @@ func newStore(w *world) *store {
 		Gates: map[string]*maintenance.Gate{},
 	}
 	for _, action := range append(maintenance.BuiltInActions(), hook(mainHook), hook(stepHook), hook(mayRestartHook),
-		hook(restartHook)) {
+		hook(restartHook), hook(checkHook)) {
 		rules.Actions[action.ID] = action
 	}
 	return &store{

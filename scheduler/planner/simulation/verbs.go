@@ -45,7 +45,7 @@ var verbs = feature{
 			case task.Stage == maintenance.Stuck:
 				w.release(task)
 			case task.Run.Pending() && task.Run.Action == maintenance.ActionManual:
-				w.complete(task, maintenance.Completion{})
+				w.complete(task, maintenance.Completion{Run: task.Run.Number})
 			}
 		}
 	},

@@ -37,6 +37,8 @@ type world struct {
 	// runs has the actions that have been called, and script decides how a new one goes.
 	runs   map[effect.Key]*run
 	script func(effect.RunAction) fate
+	// report gives the outputs of a new run.
+	report func(effect.RunAction) map[string]string
 
 	// trouble is the chance that one request meets a fault. While it is zero, all delays are fixed.
 	trouble float64
@@ -54,6 +56,7 @@ func newWorld(seed uint64) *world {
 		now: epoch, rand: rand.New(rand.NewPCG(seed, 0)), plan: planner.Plan, features: features(),
 		closedGates: map[string]time.Time{}, runs: map[effect.Key]*run{},
 		script: func(effect.RunAction) fate { return succeeds },
+		report: func(effect.RunAction) map[string]string { return nil },
 	}
 	w.store, w.checker = newStore(w), newChecker(w)
 	w.desk = desk{world: w, next: (*maintenance.Release).Next}

@@ -53,15 +53,15 @@ func noteBoots(u pass.Unit) (known bool) {
 	return !u.Any(func(t *pass.Task) bool { return t.Stored.Run.BootID == "" })
 }
 
-// goingDown blocks a step that runs on the node while the restart of an earlier one is still to come, for as long as
-// that earlier one was allowed to take.
+// goingDown blocks a step that runs on the node, or would take that new boot for its own, while the restart of an
+// earlier one is still to come. It does so for as long as that earlier one was allowed to take.
 func (r *Runner) goingDown(t *pass.Task, next maintenance.Step) bool {
 	action := r.Rules.Actions[next.Action]
 	if t.Stage != maintenance.Acting || t.StepsDone == 0 || t.Hold.EndingBoot == "" || action == nil {
 		return false
 	}
 	back := t.Sight == pass.Seen && t.Observed.Ready && t.Observed.BootID != t.Hold.EndingBoot
-	if !action.Traits().OnNode || back || r.Reached(t.Run.Deadline) {
+	if !action.Traits().OnNode && !restarts(t, action) || back || r.Reached(t.Run.Deadline) {
 		return false
 	}
 	t.Blockf(maintenance.ActionPending, "actions/"+next.Action,

@@ -24,7 +24,11 @@ func (r *Runner) Run(u pass.Unit, phases ...maintenance.Phase) (done bool, faile
 	lead := u[0]
 	for steps := lead.Steps(phases...); lead.StepsDone < len(steps); {
 		if !lead.Run.Open() {
-			if !r.MayStart(u) || r.goingDown(lead, steps[lead.StepsDone]) {
+			if r.leaveOut(u, steps[lead.StepsDone]) {
+				continue
+			}
+			up := func(t *pass.Task) bool { return !r.goingDown(t, steps[lead.StepsDone]) }
+			if !r.MayStart(u) || !u.All(up) {
 				return false, nil
 			}
 			r.start(u, steps[lead.StepsDone])
@@ -33,7 +37,8 @@ func (r *Runner) Run(u pass.Unit, phases ...maintenance.Phase) (done bool, faile
 		if result == nil {
 			return false, nil
 		}
-		if result = r.close(u, result); result.Error != "" {
+		result = r.close(u, result)
+		if r.noteOwed(u, steps[lead.StepsDone:]); result.Error != "" {
 			return false, pass.Strike("The action %s failed: %s", lead.Run.Action, sentence(result.Error))
 		}
 	}

@@ -28,10 +28,11 @@ func (v *Verifier) alive(t *pass.Task) bool {
 	if !t.Alive.Since.IsZero() && t.Alive.BootID == boot {
 		return true
 	}
-	mayRestart := slices.ContainsFunc(t.Steps(maintenance.PhaseMain, maintenance.PhaseAfterAction),
-		func(step maintenance.Step) bool {
-			return v.Rules.Actions[step.Action].Restarts() != maintenance.RestartsNever
-		})
+	mayRestart := false
+	for i, step := range t.Steps(maintenance.PhaseMain, maintenance.PhaseAfterAction) {
+		mayRestart = mayRestart ||
+			!slices.Contains(t.LeftOut, i) && v.Rules.Actions[step.Action].Restarts() != maintenance.RestartsNever
+	}
 	if rebooted := t.Run.BootID != "" && boot != t.Run.BootID; mayRestart && !rebooted && !v.leaseShowsLife(t) {
 		return false
 	}
