@@ -16,6 +16,7 @@ import (
 // untested lists every example that no test runs, so that adding one is a decision.
 var untested = []string{
 	"docs/architecture.md: a diagram",
+	"docs/architecture.md: a diagram of the stages",
 	"docs/deploying.md: needs a registry",
 	"docs/deploying.md: needs Docker",
 	"docs/integrations.md: runs inside ServiceNow",
