@@ -15,6 +15,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/provider"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/probe"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -80,6 +81,8 @@ func (l *loop) perform(ctx context.Context, k *link, e effect.Effect) effect.Ans
 	switch e := e.(type) {
 	case effect.RunAction:
 		return l.runAction(termContext{ctx, &l.term}, k, e)
+	case effect.ProbeLogin:
+		return probe.Try(ctx, e)
 	case effect.ReadGate:
 		open, why := l.gates.Read(ctx, gate.Call{Gate: e.Gate, Window: e.Window, Cluster: l.lease.Cluster})
 		if open {
@@ -186,7 +189,7 @@ func (l *loop) look(ctx context.Context, k *link, name string) effect.Answer {
 }
 
 func (l *loop) runAction(ctx context.Context, k *link, run effect.RunAction) effect.Answer {
-	if k.broken != nil && run.Action.Traits().OnNode {
+	if traits := run.Action.Traits(); k.broken != nil && traits.OnNode && !traits.LogsIn {
 		return failed(k.broken)
 	}
 	var last effect.Answer
@@ -217,6 +220,7 @@ func (l *loop) runAction(ctx context.Context, k *link, run effect.RunAction) eff
 
 func (k *link) call(run effect.RunAction) action.Call {
 	call := action.Call{Action: run.Action, Window: run.Window, Task: run.Task, Nodes: run.Group}
+	call.Restarted = run.Restarted
 	if k.client != nil {
 		call.Kube = k.client.Clientset()
 	}

@@ -10,6 +10,8 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/probe"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -25,6 +27,10 @@ const (
 	// preflightBatch is how many are stored in one transaction.
 	preflightBatch   = 20
 	deprecationsLife = 5 * time.Minute
+	// A window may wait for months, so its logins are tried seldom. One that fails is tried after firstLoginLife, and
+	// then half as often each time.
+	loginLife      = time.Hour
+	firstLoginLife = 15 * time.Second
 )
 
 // preflights keeps the preflight of each window that has not started up to date. They are worked out
@@ -35,9 +41,12 @@ type preflights struct {
 	// outdated means that the cluster or the rules have changed since the last round.
 	outdated bool
 	running  bool
-	// deprecations belongs to the round that is running.
+	// deprecations and logins belong to the round that is running.
 	deprecations *inventory.Deprecations
+	logins       map[effect.Key]effect.Outcome
 	next         time.Time
+	// loginsDue is when the first of the logins is to be tried again, or zero.
+	loginsDue time.Time
 }
 
 type preflight struct {
@@ -64,7 +73,9 @@ func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, 
 			changed = append(changed, w)
 		}
 	}
-	p.done = kept
+	if p.done = kept; !p.loginsDue.IsZero() && l.due(p.loginsDue) {
+		p.outdated, p.loginsDue = true, time.Time{}
+	}
 	switch {
 	case len(waiting) == 0:
 		return
@@ -90,7 +101,9 @@ func (l *loop) startPreflights(ctx context.Context, snapshot *planner.Snapshot, 
 	k := l.link
 	l.tasks.Go(func() {
 		l.addDeprecations(ctx, k, &copied, changed)
-		l.runPreflights(ctx, &copied, changed, kept)
+		loginsDue := p.addLogins(ctx, &copied, changed)
+		next := l.runPreflights(ctx, &copied, changed, kept)
+		l.inbox.deliver(func() { p.running, p.next, p.loginsDue = false, next, loginsDue })
 	})
 }
 
@@ -115,10 +128,46 @@ func (l *loop) addDeprecations(
 	snapshot.Inventory.Deprecations = p.deprecations
 }
 
-// runPreflights has the done map to itself until it delivers.
+// addLogins tries those that the windows need and that have no recent outcome. It returns when the next is due.
+func (p *preflights) addLogins(
+	ctx context.Context, snapshot *planner.Snapshot, windows []*maintenance.Window,
+) (due time.Time) {
+	expiry := func(o effect.Outcome) time.Time {
+		if o.Failures == 0 {
+			return o.End.Add(loginLife)
+		}
+		return o.End.Add(min(firstLoginLife<<min(o.Failures-1, 10), loginLife))
+	}
+	stale := map[effect.Key]effect.ProbeLogin{}
+	for _, w := range windows {
+		for _, login := range planner.Logins(snapshot, w) {
+			if time.Since(expiry(p.logins[login.Key()])) >= 0 {
+				stale[login.Key()] = login
+			}
+		}
+	}
+	outcomes := probe.Sample(ctx, slices.Collect(maps.Values(stale)))
+	for key, earlier := range p.logins {
+		if fresh, tried := outcomes[key]; tried && fresh.Failures > 0 {
+			fresh.Failures += earlier.Failures
+			outcomes[key] = fresh
+		} else if !tried && time.Since(expiry(earlier)) < loginLife {
+			outcomes[key] = earlier
+		}
+	}
+	for _, outcome := range outcomes {
+		if at := expiry(outcome); time.Until(at) > 0 && (due.IsZero() || at.Before(due)) {
+			due = at
+		}
+	}
+	p.logins, snapshot.Outcomes = outcomes, outcomes
+	return due
+}
+
+// runPreflights has the done map to itself. It returns when the next round may begin.
 func (l *loop) runPreflights(
 	ctx context.Context, snapshot *planner.Snapshot, windows []*maintenance.Window, done map[string]preflight,
-) {
+) time.Time {
 	began := time.Now()
 	for batch := range slices.Chunk(windows, preflightBatch) {
 		made, changed := map[string]preflight{}, map[string]*maintenance.Preflight{}
@@ -136,6 +185,5 @@ func (l *loop) runPreflights(
 		}
 		maps.Copy(done, made)
 	}
-	next := time.Now().Add(min(max(preflightInterval, preflightRest*time.Since(began)), longestRest))
-	l.inbox.deliver(func() { l.preflights.running, l.preflights.next = false, next })
+	return time.Now().Add(min(max(preflightInterval, preflightRest*time.Since(began)), longestRest))
 }

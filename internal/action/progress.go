@@ -17,6 +17,15 @@ const (
 	TailLimit = 16 << 10
 )
 
+// LastOf keeps as much of the end of a program's output as a result has room for.
+func LastOf(output string) string {
+	runes := []rune(strings.TrimSpace(output))
+	if len(runes) > OutputLimit {
+		runes = append([]rune("…"), runes[len(runes)-OutputLimit+1:]...)
+	}
+	return maintenance.Shorten(string(runes), OutputLimit)
+}
+
 // Report is all that is known of a run.
 type Report struct {
 	// Accepted means that the work has been handed over, and must not be handed over again.

@@ -35,6 +35,8 @@ type Call struct {
 	Task *maintenance.Task
 	// Nodes lists all the nodes of a together group, and is otherwise nil.
 	Nodes []string
+	// Restarted tells a kind that LogsIn that the node is back from the restart that the run was to bring about.
+	Restarted bool
 	// Order is set when the action is to add a node in the place of the task's.
 	Order *Order
 	// Kube is the task's cluster. A kind that does not run OnNode may be called without it.

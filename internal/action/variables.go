@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -23,7 +24,7 @@ func (c Call) Facts() []Variable {
 		{"DRYDOCK_WINDOW", "windows/" + c.Window.ID},
 		{"DRYDOCK_TASK", c.Task.Name()},
 		{"DRYDOCK_CLUSTER", c.Task.Cluster},
-		{"DRYDOCK_NODE", c.Task.Node},
+		{"DRYDOCK_NODE", cmp.Or(c.Task.Node, c.Task.Run.Host.Node)},
 		{"DRYDOCK_ATTEMPT", strconv.Itoa(c.Task.Attempt)},
 		{"DRYDOCK_PHASE", string(c.Task.Run.Phase)},
 		{"DRYDOCK_CHANGE_TYPE", string(c.Window.Spec.ChangeType)},
@@ -35,10 +36,26 @@ func (c Call) Facts() []Variable {
 	return facts
 }
 
+// Environment is all that an admin's program is given: the facts, the parameters, and the boot that it is to end.
+func (c Call) Environment() ([]Variable, error) {
+	parameters, err := parameterVariables(c.Action.Values(c.Task.Run.Parameters))
+	all := append(c.Facts(), parameters...)
+	if c.Action.Restarts() == maintenance.RestartsAlways {
+		all = append(all, Variable{BootIDVariable, c.Task.Run.BootID})
+	}
+	return all, err
+}
+
+// CheckParameterVariables is [Kind.CheckParameters] for a kind that passes on the Environment.
+func CheckParameterVariables(values map[string]string) error {
+	_, err := parameterVariables(values)
+	return err
+}
+
 var notInVariable = regexp.MustCompile(`[^A-Za-z0-9]`)
 
-// ParameterVariables prefixes every name, so that no window can set PATH or LD_PRELOAD for an admin's program.
-func ParameterVariables(values map[string]string) ([]Variable, error) {
+// parameterVariables prefixes every name, so that no window can set PATH or LD_PRELOAD for an admin's program.
+func parameterVariables(values map[string]string) ([]Variable, error) {
 	var variables []Variable
 	takenBy := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -48,6 +48,7 @@ type Node struct {
 	// RaisedSince has when each of those became True.
 	RaisedSince map[string]time.Time
 
+	Addresses      maintenance.Addresses
 	BootID         string
 	KubeletVersion string
 	KernelVersion  string
@@ -93,15 +94,23 @@ func (n *Node) Condition(kind corev1.NodeConditionType) *Condition {
 	return nil
 }
 
-// controlPlaneRoles are the labels of kubeadm, old and new, and of Rancher's distributions.
+// controlPlaneRoles are the labels of kubeadm, old and new, and of Rancher's distributions. That of etcd is last.
 var controlPlaneRoles = []string{
 	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane",
 	"node-role.kubernetes.io/etcd",
 }
 
 // ControlPlane reports whether the node runs a part of the control plane.
-func (n *Node) ControlPlane() bool {
-	return slices.ContainsFunc(controlPlaneRoles, func(role string) bool {
+func (n *Node) ControlPlane() bool { return n.hasRole(controlPlaneRoles) }
+
+// ServesAPI is ControlPlane without the nodes that run etcd alone.
+func (n *Node) ServesAPI() bool { return n.hasRole(controlPlaneRoles[:len(controlPlaneRoles)-1]) }
+
+// Host is the node as an action logs in to it.
+func (n *Node) Host() maintenance.Host { return maintenance.Host{Node: n.Name, Addresses: n.Addresses} }
+
+func (n *Node) hasRole(roles []string) bool {
+	return slices.ContainsFunc(roles, func(role string) bool {
 		_, has := n.Labels[role]
 		return has
 	})

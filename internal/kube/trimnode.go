@@ -33,6 +33,9 @@ func trimNode(node *corev1.Node, installation string) *inventory.Node {
 	for name, quantity := range node.Status.Allocatable {
 		n.Allocatable[intern(string(name))] = amount(name, quantity)
 	}
+	for _, address := range node.Status.Addresses {
+		n.Addresses = n.Addresses.With(string(address.Type), address.Address)
+	}
 	for _, volume := range node.Status.VolumesAttached {
 		n.Volumes = append(n.Volumes, string(volume.Name))
 	}

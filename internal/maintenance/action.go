@@ -22,6 +22,8 @@ type Action struct {
 	SafeWithoutDrain bool `json:"safeWithoutDrain,omitzero"`
 	// RestartsNode is empty for the default. Restarts fills that in.
 	RestartsNode Restart `json:"restartsNode,omitzero"`
+	// EachControlPlaneNode has work on the cluster as a whole run on all such nodes in turn, and not on one.
+	EachControlPlaneNode bool `json:"eachControlPlaneNode,omitzero"`
 	// ChangeTypes limits the windows that may use the action. Empty allows all.
 	ChangeTypes []ChangeType `json:"changeTypes,omitempty"`
 	// Parameters declares what a window may pass. Empty accepts anything.
@@ -64,8 +66,11 @@ func (a *Action) Objection(spec *WindowSpec, phase Phase) string {
 	switch {
 	case len(a.ChangeTypes) > 0 && !slices.Contains(a.ChangeTypes, spec.ChangeType):
 		return fmt.Sprintf("is only for the change types %v, not %s", a.ChangeTypes, spec.ChangeType)
-	case onNode && len(spec.ChangeType.ClusterTasks()) > 0:
+	case onNode && len(spec.ChangeType.ClusterTasks()) > 0 && !a.Traits().LogsIn:
 		return fmt.Sprintf("runs on a node, but %s has work for the cluster as a whole", spec.ChangeType)
+	case onNode && len(spec.ChangeType.ClusterTasks()) > 0 && a.RestartsNode == RestartsAlways:
+		return fmt.Sprintf("restarts its node, but %s would run it on a control-plane node that is not drained; "+
+			"book those nodes in a window of their own", spec.ChangeType)
 	case ofCluster && (onNode || a.RestartsNode == RestartsAlways):
 		return fmt.Sprintf("works on a node, but a %s step runs once for the cluster", phase)
 	case onNode && spec.Strategy.Replaces() && phase != PhaseBeforeDrain && phase != PhaseRollback:

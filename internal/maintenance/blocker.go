@@ -76,6 +76,17 @@ const (
 	VolumeAttached    Reason = "VolumeAttached"
 )
 
+// Reasons why an action that logs in could not run.
+const (
+	HostUnreachable    Reason = "HostUnreachable"
+	HostKeyUnknown     Reason = "HostKeyUnknown"
+	HostKeyMismatch    Reason = "HostKeyMismatch"
+	LoginRefused       Reason = "LoginRefused"
+	SudoRefused        Reason = "SudoRefused"
+	HostUnsuitable     Reason = "HostUnsuitable"
+	NoControlPlaneNode Reason = "NoControlPlaneNode"
+)
+
 // Reasons that block one pod.
 const (
 	UnmanagedPod         Reason = "UnmanagedPod"

@@ -19,6 +19,8 @@ func (a *Action) Check() error {
 	switch {
 	case !slices.Contains([]Restart{RestartsMaybe, RestartsAlways, RestartsNever}, a.Restarts()):
 		return InvalidField("restartsNode", string(a.RestartsNode), "is not MAYBE, ALWAYS or NEVER", "NEVER")
+	case a.EachControlPlaneNode && !a.Traits().LogsIn:
+		return WrongField("eachControlPlaneNode", "is only for an action that logs in to nodes, as ssh does")
 	case len(a.Parameters) > maxParameters:
 		return WrongField("parameters", "declares more than 100 parameters")
 	}

@@ -37,6 +37,7 @@ type Finding struct {
 
 // Reasons that only findings have.
 const (
-	NoNodesMatch Reason = "NoNodesMatch"
-	MoreFindings Reason = "MoreFindings"
+	NoNodesMatch  Reason = "NoNodesMatch"
+	MoreFindings  Reason = "MoreFindings"
+	LoginsSampled Reason = "LoginsSampled"
 )

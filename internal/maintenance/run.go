@@ -14,7 +14,13 @@ type Run struct {
 	// BootID is the node's when the run began.
 	BootID string  `json:"bootId,omitzero"`
 	Result *Result `json:"result,omitempty"`
+	// Host is where an action that logs in runs. The step is run again on each of Further.
+	Host    Host   `json:"host,omitzero"`
+	Further []Host `json:"further,omitempty"`
 }
+
+// GoesOn reports whether the run has succeeded, and its step has further hosts to run on.
+func (r *Run) GoesOn() bool { return len(r.Further) > 0 && r.Result != nil && r.Result.Error == "" }
 
 // RunState is how far a run has got. It is empty for one that has only started.
 type RunState string

@@ -24,6 +24,10 @@ type Traits struct {
 	// Repeatable means that a run which has been accepted may be called again, to follow it.
 	// Any other reports its result by calling :complete.
 	Repeatable bool
+	// LogsIn means that Drydock reaches the node itself, at the run's Host, and not through the cluster. So the way
+	// can be probed beforehand, a control-plane node can do work for the cluster as a whole, and a run can be read
+	// after its node has restarted.
+	LogsIn bool
 	// RebootsFromPod means that a privileged pod asks the host's systemd to reboot, which not every system
 	// allows. The planner's rebootObstacle applies to such an action, and to no other.
 	RebootsFromPod bool

@@ -12,6 +12,8 @@ import (
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
+	"github.com/drydock-k8s/drydock/scheduler/probe"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -37,6 +39,8 @@ type surveyed struct {
 	inventory *inventory.Inventory
 	// work is the cluster's open windows, which only a preflight needs.
 	work []*maintenance.Work
+	// logins are the outcomes of those that a preflight has tried.
+	logins map[effect.Key]effect.Outcome
 }
 
 // survey may pass over the nodes that the spec does not name.
@@ -74,6 +78,7 @@ func (b *Booker) survey(
 		if full {
 			// A hold is stored before its node is claimed, so this order explains every claim that was seen.
 			seen.work, err = b.openWork(ctx, cluster.ID)
+			seen.logins = probe.Sample(live, planner.Logins(s.snapshot(seen), &maintenance.Window{Spec: *spec}))
 		}
 		return err
 	}
@@ -134,12 +139,15 @@ func (s *survey) preflights(window *maintenance.Window) []*maintenance.Preflight
 	var preflights []*maintenance.Preflight
 	for _, seen := range s.clusters {
 		if s.full && seen.cluster.Status.DuplicateOf == "" {
-			snapshot := &planner.Snapshot{
-				Installation: s.installation, Cluster: seen.cluster, Rules: s.rules, Inventory: seen.inventory,
-				Work: seen.work,
-			}
-			preflights = append(preflights, planner.Preflight(snapshot, window, store.Now()))
+			preflights = append(preflights, planner.Preflight(s.snapshot(&seen), window, store.Now()))
 		}
 	}
 	return preflights
+}
+
+func (s *survey) snapshot(seen *surveyed) *planner.Snapshot {
+	return &planner.Snapshot{
+		Installation: s.installation, Cluster: seen.cluster, Rules: s.rules, Inventory: seen.inventory,
+		Work: seen.work, Outcomes: seen.logins,
+	}
 }

@@ -3,12 +3,14 @@ package planner
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner/drain"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
@@ -16,10 +18,12 @@ import (
 const (
 	maxFindings  = 200
 	maxNamedPods = 2000
+	// maxSampled is the most tasks whose logins a preflight tries.
+	maxSampled = 16
 )
 
 // Preflight reports what a window would meet if it started now. It runs the planner's own checks and its own choice of
-// order. Snapshot.Work may hold the window itself and any others.
+// order. Snapshot.Work may hold the window itself and any others, and Snapshot.Outcomes those of its Logins.
 func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.Preflight {
 	// A window that has not begun holds nothing, and so makes no difference.
 	var others []*maintenance.Work
@@ -39,6 +43,7 @@ func Preflight(s *Snapshot, w *maintenance.Window, now time.Time) *maintenance.P
 	if !f.Blind && s.Cluster.Status.Version != "" {
 		f.add(true, "", f.judge.BadVersion(f.window))
 	}
+	f.checkLogins()
 	if !f.Blind && w.Spec.ChangeType.WorksOnNodes() {
 		f.walkNodes()
 	}
@@ -70,6 +75,40 @@ func (f *preflight) add(blocking bool, node string, blockers ...*maintenance.Blo
 				Blocking: blocking, Reason: b.Reason, Message: b.Message, Subject: b.Subject, Node: node,
 			})
 		}
+	}
+}
+
+// Logins lists those that a preflight of the window would like to have tried. Of many nodes it takes a sample that is
+// spread over their names, and so over their pools.
+func Logins(s *Snapshot, w *maintenance.Window) (logins []effect.ProbeLogin) {
+	if !slices.ContainsFunc(w.Spec.AllSteps(), func(step maintenance.Step) bool {
+		return s.Rules.Actions[step.Action] != nil && s.Rules.Actions[step.Action].Traits().LogsIn
+	}) {
+		return nil
+	}
+	p := begin(withTrial(*s, nil, w), time.Time{})
+	tasks := p.Windows[0].Tasks
+	for i, n := 0, min(len(tasks), maxSampled); i < n; i++ {
+		logins = append(logins, p.judge.Logins.Needed(tasks[i*len(tasks)/n])...)
+	}
+	return logins
+}
+
+// checkLogins says how much is not known. What a node's login met is among that node's blockers.
+func (f *preflight) checkLogins() {
+	tried := map[string]bool{}
+	for _, t := range f.window.Tasks {
+		if !t.OnNode() {
+			f.add(true, "", f.judge.Logins.Obstacle(t))
+		}
+		for _, login := range f.judge.Logins.Needed(t) {
+			tried[login.Host.Node] = tried[login.Host.Node] || f.Outcome(login).Effect != nil
+		}
+	}
+	all := len(tried)
+	if maps.DeleteFunc(tried, func(_ string, was bool) bool { return !was }); len(tried) < all {
+		f.add(false, "", f.Blocker(maintenance.LoginsSampled, f.window.Name(), "The login was tried on %d of %d nodes. "+
+			"Each is tried before its turn, and is not cordoned if that fails.", len(tried), all))
 	}
 }
 

@@ -16,8 +16,9 @@ func actionToProto(a *maintenance.Action) *v1.Action {
 	message := &v1.Action{
 		Name: maintenance.NameOf(a), Description: a.Description,
 		Timeout: durationToProto(a.Timeout), SafeWithoutDrain: a.SafeWithoutDrain,
-		RestartsNode: enumToProto[v1.Action_Restart](a.RestartsNode),
-		ChangeTypes:  each(a.ChangeTypes, enumToProto[v1.Window_ChangeType, maintenance.ChangeType]),
+		EachControlPlaneNode: a.EachControlPlaneNode,
+		RestartsNode:         enumToProto[v1.Action_Restart](a.RestartsNode),
+		ChangeTypes:          each(a.ChangeTypes, enumToProto[v1.Window_ChangeType, maintenance.ChangeType]),
 		Parameters: each(a.Parameters, func(p maintenance.Parameter) *v1.Action_Parameter {
 			return &v1.Action_Parameter{
 				Name: p.Name, Description: p.Description, Required: p.Required, Default: p.Default, Pattern: p.Pattern,
@@ -32,9 +33,9 @@ func actionToProto(a *maintenance.Action) *v1.Action {
 func actionFromProto(sent *v1.Action, stored *maintenance.Action) (a *maintenance.Action, err error) {
 	a = &maintenance.Action{
 		Description: sent.GetDescription(), Timeout: sent.GetTimeout().AsDuration(),
-		SafeWithoutDrain: sent.GetSafeWithoutDrain(),
-		RestartsNode:     enumFromProto[maintenance.Restart](sent.GetRestartsNode()),
-		ChangeTypes:      each(sent.GetChangeTypes(), enumFromProto[maintenance.ChangeType, v1.Window_ChangeType]),
+		SafeWithoutDrain: sent.GetSafeWithoutDrain(), EachControlPlaneNode: sent.GetEachControlPlaneNode(),
+		RestartsNode: enumFromProto[maintenance.Restart](sent.GetRestartsNode()),
+		ChangeTypes:  each(sent.GetChangeTypes(), enumFromProto[maintenance.ChangeType, v1.Window_ChangeType]),
 		Parameters: each(sent.GetParameters(), func(p *v1.Action_Parameter) maintenance.Parameter {
 			return maintenance.Parameter{
 				Name: strings.TrimSpace(p.GetName()), Description: p.GetDescription(), Required: p.GetRequired(),

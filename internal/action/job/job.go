@@ -27,12 +27,9 @@ var Kind = action.Kind{
 		}
 		return Delete(ctx, call, s.Namespace)
 	},
-	Define: define,
-	Fixed:  []string{"namespace"},
-	CheckParameters: func(values map[string]string) error {
-		_, err := action.ParameterVariables(values)
-		return err
-	},
+	Define:          define,
+	Fixed:           []string{"namespace"},
+	CheckParameters: action.CheckParameterVariables,
 }
 
 type settings struct {
@@ -57,14 +54,13 @@ func run(ctx context.Context, call action.Call, p *action.Progress) {
 	var s settings
 	settingsErr := call.Action.Settings.Into(&s)
 	template, templateErr := s.podTemplate()
-	parameters, parameterErr := action.ParameterVariables(call.Action.Values(call.Task.Run.Parameters))
+	env, parameterErr := call.Environment()
 	if err := cmp.Or(settingsErr, templateErr, parameterErr); err != nil {
 		p.Fail("the Job cannot be built: %v", err)
 		return
 	}
-	env, judge := append(call.Facts(), parameters...), judgeJob
+	judge := judgeJob
 	if call.Action.Restarts() == maintenance.RestartsAlways {
-		env = append(env, action.Variable{Name: action.BootIDVariable, Value: call.Task.Run.BootID})
 		judge = judgeRestartingJob
 	}
 	Follow(ctx, call, p, Build(call, s.Namespace, template, env), judge)

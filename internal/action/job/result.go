@@ -102,9 +102,5 @@ func (j *Run) lastLines(ctx context.Context, container string, end *corev1.Conta
 			text = string(logs)
 		}
 	}
-	runes := []rune(strings.TrimSpace(text))
-	if len(runes) > action.OutputLimit {
-		runes = append([]rune("…"), runes[len(runes)-action.OutputLimit+1:]...)
-	}
-	return maintenance.Shorten(string(runes), action.OutputLimit)
+	return action.LastOf(text)
 }

@@ -3,6 +3,7 @@
 package kinds
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/action/job"
 	"github.com/drydock-k8s/drydock/internal/action/reboot"
+	"github.com/drydock-k8s/drydock/internal/action/ssh"
 	"github.com/drydock-k8s/drydock/internal/action/webhook"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
@@ -18,6 +20,7 @@ import (
 var definable = []action.Kind{
 	webhook.Kind,
 	job.Kind,
+	ssh.Kind,
 }
 
 func init() {
@@ -114,4 +117,9 @@ func CheckParameters(a *maintenance.Action, given map[string]string) error {
 		return check(a.Values(given))
 	}
 	return nil
+}
+
+// Probe tries the way to a node, for an action that logs in.
+func Probe(ctx context.Context, a *maintenance.Action, host maintenance.Host) error {
+	return of(a).Probe(ctx, a, host)
 }

@@ -40,6 +40,9 @@ func TestEachKindIsAMessageOfTheAPI(t *testing.T) {
 	}
 	for _, kind := range definable {
 		got = append(got, kind.Name)
+		if kind.Traits.LogsIn != (kind.Probe != nil) {
+			t.Errorf("%s must have Probe exactly if it logs in", kind.Name)
+		}
 		if kind.Traits.OnNode != (kind.Finish != nil) {
 			t.Errorf("%s must have Finish exactly if it runs on a node", kind.Name)
 		}

@@ -14,6 +14,8 @@ type Package struct {
 	Conda []string
 	// System lists the system's packages by the name of its package manager.
 	System map[string][]string
+	// Unpacked lists Debian's packages that are unpacked into the cache, and not installed.
+	Unpacked []string
 	// KubernetesRelease says that the Kubernetes project publishes each program as a binary.
 	KubernetesRelease bool
 	// RefusesRoot says that root runs the programs as another user, who must be able to reach them.

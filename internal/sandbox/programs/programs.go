@@ -92,6 +92,7 @@ func (f Finder) install(ctx context.Context, pkg Package, prefix string) (string
 	}{
 		{"conda-forge", f.fromConda},
 		{"system packages", f.fromSystem},
+		{"unpacked packages", f.fromArchives},
 		{"release binaries", f.fromRelease},
 	}
 	var failures []string

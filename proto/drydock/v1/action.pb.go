@@ -35,7 +35,7 @@ const (
 	Action_RESTART_UNSPECIFIED Action_Restart = 0
 	// The node must show a new boot ID, or renew its Lease at least 15 seconds after the action.
 	Action_MAYBE Action_Restart = 1
-	// The node must show a new boot ID. A Job may be ended by the restart.
+	// The node must show a new boot ID. A Job or a script may be ended by the restart.
 	Action_ALWAYS Action_Restart = 2
 	// The node's status is taken as it is, with no wait.
 	Action_NEVER Action_Restart = 3
@@ -84,8 +84,73 @@ func (Action_Restart) EnumDescriptor() ([]byte, []int) {
 	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 0}
 }
 
-// Work to run on a node, or once for a cluster. Exactly one of webhook and job is set, except
-// in a built-in action.
+// The types of address that a node reports.
+type Action_Ssh_AddressType int32
+
+const (
+	// Not given, which stands for INTERNAL_IP.
+	Action_Ssh_ADDRESS_TYPE_UNSPECIFIED Action_Ssh_AddressType = 0
+	// The node's InternalIP.
+	Action_Ssh_INTERNAL_IP Action_Ssh_AddressType = 1
+	// The node's ExternalIP.
+	Action_Ssh_EXTERNAL_IP Action_Ssh_AddressType = 2
+	// The node's Hostname.
+	Action_Ssh_HOSTNAME Action_Ssh_AddressType = 3
+	// The node's InternalDNS.
+	Action_Ssh_INTERNAL_DNS Action_Ssh_AddressType = 4
+	// The node's ExternalDNS.
+	Action_Ssh_EXTERNAL_DNS Action_Ssh_AddressType = 5
+)
+
+// Enum value maps for Action_Ssh_AddressType.
+var (
+	Action_Ssh_AddressType_name = map[int32]string{
+		0: "ADDRESS_TYPE_UNSPECIFIED",
+		1: "INTERNAL_IP",
+		2: "EXTERNAL_IP",
+		3: "HOSTNAME",
+		4: "INTERNAL_DNS",
+		5: "EXTERNAL_DNS",
+	}
+	Action_Ssh_AddressType_value = map[string]int32{
+		"ADDRESS_TYPE_UNSPECIFIED": 0,
+		"INTERNAL_IP":              1,
+		"EXTERNAL_IP":              2,
+		"HOSTNAME":                 3,
+		"INTERNAL_DNS":             4,
+		"EXTERNAL_DNS":             5,
+	}
+)
+
+func (x Action_Ssh_AddressType) Enum() *Action_Ssh_AddressType {
+	p := new(Action_Ssh_AddressType)
+	*p = x
+	return p
+}
+
+func (x Action_Ssh_AddressType) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Action_Ssh_AddressType) Descriptor() protoreflect.EnumDescriptor {
+	return file_drydock_v1_action_proto_enumTypes[1].Descriptor()
+}
+
+func (Action_Ssh_AddressType) Type() protoreflect.EnumType {
+	return &file_drydock_v1_action_proto_enumTypes[1]
+}
+
+func (x Action_Ssh_AddressType) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Action_Ssh_AddressType.Descriptor instead.
+func (Action_Ssh_AddressType) EnumDescriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 1, 0}
+}
+
+// Work to run on a node, or once for a cluster. Exactly one of webhook, job and ssh is set,
+// except in a built-in action.
 type Action struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The resource name, "actions/{action}".
@@ -97,6 +162,8 @@ type Action struct {
 	Webhook *Webhook `protobuf:"bytes,3,opt,name=webhook,proto3" json:"webhook,omitempty"`
 	// A pod that does the work on the node.
 	Job *Action_Job `protobuf:"bytes,4,opt,name=job,proto3" json:"job,omitempty"`
+	// A script that does the work on the node, or on a control-plane node for the cluster as a whole.
+	Ssh *Action_Ssh `protobuf:"bytes,14,opt,name=ssh,proto3" json:"ssh,omitempty"`
 	// How long one run may take. The default is 1 hour.
 	Timeout *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// Allows the action on a node that still runs pods.
@@ -114,9 +181,12 @@ type Action struct {
 	// Send it back with an update to have that refused if someone else has made a change since.
 	Etag string `protobuf:"bytes,12,opt,name=etag,proto3" json:"etag,omitempty"`
 	// Whether it restarts its node, which decides how the node shows that it is alive. The default is MAYBE.
-	RestartsNode  Action_Restart `protobuf:"varint,13,opt,name=restarts_node,json=restartsNode,proto3,enum=drydock.v1.Action_Restart" json:"restarts_node,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RestartsNode Action_Restart `protobuf:"varint,13,opt,name=restarts_node,json=restartsNode,proto3,enum=drydock.v1.Action_Restart" json:"restarts_node,omitempty"`
+	// Has an ssh action that works on the cluster as a whole run on every control-plane node, one at
+	// a time in order of name, and not on one alone. It stops at the first failure.
+	EachControlPlaneNode bool `protobuf:"varint,15,opt,name=each_control_plane_node,json=eachControlPlaneNode,proto3" json:"each_control_plane_node,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
 }
 
 func (x *Action) Reset() {
@@ -173,6 +243,13 @@ func (x *Action) GetWebhook() *Webhook {
 func (x *Action) GetJob() *Action_Job {
 	if x != nil {
 		return x.Job
+	}
+	return nil
+}
+
+func (x *Action) GetSsh() *Action_Ssh {
+	if x != nil {
+		return x.Ssh
 	}
 	return nil
 }
@@ -238,6 +315,13 @@ func (x *Action) GetRestartsNode() Action_Restart {
 		return x.RestartsNode
 	}
 	return Action_RESTART_UNSPECIFIED
+}
+
+func (x *Action) GetEachControlPlaneNode() bool {
+	if x != nil {
+		return x.EachControlPlaneNode
+	}
+	return false
 }
 
 // The request of CreateAction.
@@ -679,6 +763,127 @@ func (x *Action_Job) GetTemplate() *structpb.Struct {
 	return nil
 }
 
+// A script that is run on the node over SSH.
+type Action_Ssh struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whom to log in as.
+	User string `protobuf:"bytes,1,opt,name=user,proto3" json:"user,omitempty"`
+	// The port of the node's sshd. The default is 22.
+	Port int32 `protobuf:"varint,2,opt,name=port,proto3" json:"port,omitempty"`
+	// The text of a private key that has no passphrase. It is required at first, and never returned.
+	// An update that leaves it empty keeps it.
+	PrivateKey string `protobuf:"bytes,3,opt,name=private_key,json=privateKey,proto3" json:"private_key,omitempty"`
+	// An OpenSSH user certificate for the key.
+	Certificate string `protobuf:"bytes,4,opt,name=certificate,proto3" json:"certificate,omitempty"`
+	// The text of a known_hosts file. No login is made to a host whose key it does not vouch for.
+	KnownHosts string `protobuf:"bytes,5,opt,name=known_hosts,json=knownHosts,proto3" json:"known_hosts,omitempty"`
+	// The script, which sh runs unless its first line names another program with #!. Parameters
+	// reach it as environment variables.
+	Script string `protobuf:"bytes,6,opt,name=script,proto3" json:"script,omitempty"`
+	// Runs the script as root through sudo, which must ask for no password.
+	Sudo bool `protobuf:"varint,7,opt,name=sudo,proto3" json:"sudo,omitempty"`
+	// A host through which the nodes are reached, as "[user@]host[:port]". It takes the same key,
+	// and must be in knownHosts too.
+	JumpHost string `protobuf:"bytes,8,opt,name=jump_host,json=jumpHost,proto3" json:"jump_host,omitempty"`
+	// Which of the node's addresses to connect to. The default is INTERNAL_IP.
+	AddressType   Action_Ssh_AddressType `protobuf:"varint,9,opt,name=address_type,json=addressType,proto3,enum=drydock.v1.Action_Ssh_AddressType" json:"address_type,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Action_Ssh) Reset() {
+	*x = Action_Ssh{}
+	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Action_Ssh) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Action_Ssh) ProtoMessage() {}
+
+func (x *Action_Ssh) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Action_Ssh.ProtoReflect.Descriptor instead.
+func (*Action_Ssh) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 1}
+}
+
+func (x *Action_Ssh) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Action_Ssh) GetPort() int32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
+}
+
+func (x *Action_Ssh) GetPrivateKey() string {
+	if x != nil {
+		return x.PrivateKey
+	}
+	return ""
+}
+
+func (x *Action_Ssh) GetCertificate() string {
+	if x != nil {
+		return x.Certificate
+	}
+	return ""
+}
+
+func (x *Action_Ssh) GetKnownHosts() string {
+	if x != nil {
+		return x.KnownHosts
+	}
+	return ""
+}
+
+func (x *Action_Ssh) GetScript() string {
+	if x != nil {
+		return x.Script
+	}
+	return ""
+}
+
+func (x *Action_Ssh) GetSudo() bool {
+	if x != nil {
+		return x.Sudo
+	}
+	return false
+}
+
+func (x *Action_Ssh) GetJumpHost() string {
+	if x != nil {
+		return x.JumpHost
+	}
+	return ""
+}
+
+func (x *Action_Ssh) GetAddressType() Action_Ssh_AddressType {
+	if x != nil {
+		return x.AddressType
+	}
+	return Action_Ssh_ADDRESS_TYPE_UNSPECIFIED
+}
+
 // One value that a window may pass.
 type Action_Parameter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -698,7 +903,7 @@ type Action_Parameter struct {
 
 func (x *Action_Parameter) Reset() {
 	*x = Action_Parameter{}
-	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	mi := &file_drydock_v1_action_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +915,7 @@ func (x *Action_Parameter) String() string {
 func (*Action_Parameter) ProtoMessage() {}
 
 func (x *Action_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	mi := &file_drydock_v1_action_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +928,7 @@ func (x *Action_Parameter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action_Parameter.ProtoReflect.Descriptor instead.
 func (*Action_Parameter) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 1}
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 2}
 }
 
 func (x *Action_Parameter) GetName() string {
@@ -766,12 +971,13 @@ var File_drydock_v1_action_proto protoreflect.FileDescriptor
 const file_drydock_v1_action_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/action.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfe\a\n" +
+	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x96\f\n" +
 	"\x06Action\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12-\n" +
 	"\awebhook\x18\x03 \x01(\v2\x13.drydock.v1.WebhookR\awebhook\x12(\n" +
-	"\x03job\x18\x04 \x01(\v2\x16.drydock.v1.Action.JobR\x03job\x123\n" +
+	"\x03job\x18\x04 \x01(\v2\x16.drydock.v1.Action.JobR\x03job\x12(\n" +
+	"\x03ssh\x18\x0e \x01(\v2\x16.drydock.v1.Action.SshR\x03ssh\x123\n" +
 	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12,\n" +
 	"\x12safe_without_drain\x18\x06 \x01(\bR\x10safeWithoutDrain\x12@\n" +
 	"\fchange_types\x18\a \x03(\x0e2\x1d.drydock.v1.Window.ChangeTypeR\vchangeTypes\x12<\n" +
@@ -785,10 +991,30 @@ const file_drydock_v1_action_proto_rawDesc = "" +
 	"\vupdate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"updateTime\x12\x12\n" +
 	"\x04etag\x18\f \x01(\tR\x04etag\x12?\n" +
-	"\rrestarts_node\x18\r \x01(\x0e2\x1a.drydock.v1.Action.RestartR\frestartsNode\x1ad\n" +
+	"\rrestarts_node\x18\r \x01(\x0e2\x1a.drydock.v1.Action.RestartR\frestartsNode\x125\n" +
+	"\x17each_control_plane_node\x18\x0f \x01(\bR\x14eachControlPlaneNode\x1ad\n" +
 	"\x03Job\x12\"\n" +
 	"\tnamespace\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\tnamespace\x129\n" +
-	"\btemplate\x18\x02 \x01(\v2\x17.google.protobuf.StructB\x04\xe2A\x01\x02R\btemplate\x1a\x97\x01\n" +
+	"\btemplate\x18\x02 \x01(\v2\x17.google.protobuf.StructB\x04\xe2A\x01\x02R\btemplate\x1a\xb4\x03\n" +
+	"\x03Ssh\x12\x18\n" +
+	"\x04user\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04user\x12\x12\n" +
+	"\x04port\x18\x02 \x01(\x05R\x04port\x12%\n" +
+	"\vprivate_key\x18\x03 \x01(\tB\x04\xe2A\x01\x04R\n" +
+	"privateKey\x12 \n" +
+	"\vcertificate\x18\x04 \x01(\tR\vcertificate\x12\x1f\n" +
+	"\vknown_hosts\x18\x05 \x01(\tR\n" +
+	"knownHosts\x12\x1c\n" +
+	"\x06script\x18\x06 \x01(\tB\x04\xe2A\x01\x02R\x06script\x12\x12\n" +
+	"\x04sudo\x18\a \x01(\bR\x04sudo\x12\x1b\n" +
+	"\tjump_host\x18\b \x01(\tR\bjumpHost\x12E\n" +
+	"\faddress_type\x18\t \x01(\x0e2\".drydock.v1.Action.Ssh.AddressTypeR\vaddressType\"\x7f\n" +
+	"\vAddressType\x12\x1c\n" +
+	"\x18ADDRESS_TYPE_UNSPECIFIED\x10\x00\x12\x0f\n" +
+	"\vINTERNAL_IP\x10\x01\x12\x0f\n" +
+	"\vEXTERNAL_IP\x10\x02\x12\f\n" +
+	"\bHOSTNAME\x10\x03\x12\x10\n" +
+	"\fINTERNAL_DNS\x10\x04\x12\x10\n" +
+	"\fEXTERNAL_DNS\x10\x05\x1a\x97\x01\n" +
 	"\tParameter\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1a\n" +
@@ -850,56 +1076,60 @@ func file_drydock_v1_action_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_action_proto_rawDescData
 }
 
-var file_drydock_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_drydock_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_drydock_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_drydock_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_drydock_v1_action_proto_goTypes = []any{
 	(Action_Restart)(0),           // 0: drydock.v1.Action.Restart
-	(*Action)(nil),                // 1: drydock.v1.Action
-	(*CreateActionRequest)(nil),   // 2: drydock.v1.CreateActionRequest
-	(*GetActionRequest)(nil),      // 3: drydock.v1.GetActionRequest
-	(*ListActionsRequest)(nil),    // 4: drydock.v1.ListActionsRequest
-	(*ListActionsResponse)(nil),   // 5: drydock.v1.ListActionsResponse
-	(*UpdateActionRequest)(nil),   // 6: drydock.v1.UpdateActionRequest
-	(*DeleteActionRequest)(nil),   // 7: drydock.v1.DeleteActionRequest
-	(*Action_Job)(nil),            // 8: drydock.v1.Action.Job
-	(*Action_Parameter)(nil),      // 9: drydock.v1.Action.Parameter
-	(*Webhook)(nil),               // 10: drydock.v1.Webhook
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
-	(Window_ChangeType)(0),        // 12: drydock.v1.Window.ChangeType
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil), // 14: google.protobuf.FieldMask
-	(*structpb.Struct)(nil),       // 15: google.protobuf.Struct
-	(*emptypb.Empty)(nil),         // 16: google.protobuf.Empty
+	(Action_Ssh_AddressType)(0),   // 1: drydock.v1.Action.Ssh.AddressType
+	(*Action)(nil),                // 2: drydock.v1.Action
+	(*CreateActionRequest)(nil),   // 3: drydock.v1.CreateActionRequest
+	(*GetActionRequest)(nil),      // 4: drydock.v1.GetActionRequest
+	(*ListActionsRequest)(nil),    // 5: drydock.v1.ListActionsRequest
+	(*ListActionsResponse)(nil),   // 6: drydock.v1.ListActionsResponse
+	(*UpdateActionRequest)(nil),   // 7: drydock.v1.UpdateActionRequest
+	(*DeleteActionRequest)(nil),   // 8: drydock.v1.DeleteActionRequest
+	(*Action_Job)(nil),            // 9: drydock.v1.Action.Job
+	(*Action_Ssh)(nil),            // 10: drydock.v1.Action.Ssh
+	(*Action_Parameter)(nil),      // 11: drydock.v1.Action.Parameter
+	(*Webhook)(nil),               // 12: drydock.v1.Webhook
+	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
+	(Window_ChangeType)(0),        // 14: drydock.v1.Window.ChangeType
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil), // 16: google.protobuf.FieldMask
+	(*structpb.Struct)(nil),       // 17: google.protobuf.Struct
+	(*emptypb.Empty)(nil),         // 18: google.protobuf.Empty
 }
 var file_drydock_v1_action_proto_depIdxs = []int32{
-	10, // 0: drydock.v1.Action.webhook:type_name -> drydock.v1.Webhook
-	8,  // 1: drydock.v1.Action.job:type_name -> drydock.v1.Action.Job
-	11, // 2: drydock.v1.Action.timeout:type_name -> google.protobuf.Duration
-	12, // 3: drydock.v1.Action.change_types:type_name -> drydock.v1.Window.ChangeType
-	9,  // 4: drydock.v1.Action.parameters:type_name -> drydock.v1.Action.Parameter
-	13, // 5: drydock.v1.Action.create_time:type_name -> google.protobuf.Timestamp
-	13, // 6: drydock.v1.Action.update_time:type_name -> google.protobuf.Timestamp
-	0,  // 7: drydock.v1.Action.restarts_node:type_name -> drydock.v1.Action.Restart
-	1,  // 8: drydock.v1.CreateActionRequest.action:type_name -> drydock.v1.Action
-	1,  // 9: drydock.v1.ListActionsResponse.actions:type_name -> drydock.v1.Action
-	1,  // 10: drydock.v1.UpdateActionRequest.action:type_name -> drydock.v1.Action
-	14, // 11: drydock.v1.UpdateActionRequest.update_mask:type_name -> google.protobuf.FieldMask
-	15, // 12: drydock.v1.Action.Job.template:type_name -> google.protobuf.Struct
-	2,  // 13: drydock.v1.ActionService.CreateAction:input_type -> drydock.v1.CreateActionRequest
-	3,  // 14: drydock.v1.ActionService.GetAction:input_type -> drydock.v1.GetActionRequest
-	4,  // 15: drydock.v1.ActionService.ListActions:input_type -> drydock.v1.ListActionsRequest
-	6,  // 16: drydock.v1.ActionService.UpdateAction:input_type -> drydock.v1.UpdateActionRequest
-	7,  // 17: drydock.v1.ActionService.DeleteAction:input_type -> drydock.v1.DeleteActionRequest
-	1,  // 18: drydock.v1.ActionService.CreateAction:output_type -> drydock.v1.Action
-	1,  // 19: drydock.v1.ActionService.GetAction:output_type -> drydock.v1.Action
-	5,  // 20: drydock.v1.ActionService.ListActions:output_type -> drydock.v1.ListActionsResponse
-	1,  // 21: drydock.v1.ActionService.UpdateAction:output_type -> drydock.v1.Action
-	16, // 22: drydock.v1.ActionService.DeleteAction:output_type -> google.protobuf.Empty
-	18, // [18:23] is the sub-list for method output_type
-	13, // [13:18] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	12, // 0: drydock.v1.Action.webhook:type_name -> drydock.v1.Webhook
+	9,  // 1: drydock.v1.Action.job:type_name -> drydock.v1.Action.Job
+	10, // 2: drydock.v1.Action.ssh:type_name -> drydock.v1.Action.Ssh
+	13, // 3: drydock.v1.Action.timeout:type_name -> google.protobuf.Duration
+	14, // 4: drydock.v1.Action.change_types:type_name -> drydock.v1.Window.ChangeType
+	11, // 5: drydock.v1.Action.parameters:type_name -> drydock.v1.Action.Parameter
+	15, // 6: drydock.v1.Action.create_time:type_name -> google.protobuf.Timestamp
+	15, // 7: drydock.v1.Action.update_time:type_name -> google.protobuf.Timestamp
+	0,  // 8: drydock.v1.Action.restarts_node:type_name -> drydock.v1.Action.Restart
+	2,  // 9: drydock.v1.CreateActionRequest.action:type_name -> drydock.v1.Action
+	2,  // 10: drydock.v1.ListActionsResponse.actions:type_name -> drydock.v1.Action
+	2,  // 11: drydock.v1.UpdateActionRequest.action:type_name -> drydock.v1.Action
+	16, // 12: drydock.v1.UpdateActionRequest.update_mask:type_name -> google.protobuf.FieldMask
+	17, // 13: drydock.v1.Action.Job.template:type_name -> google.protobuf.Struct
+	1,  // 14: drydock.v1.Action.Ssh.address_type:type_name -> drydock.v1.Action.Ssh.AddressType
+	3,  // 15: drydock.v1.ActionService.CreateAction:input_type -> drydock.v1.CreateActionRequest
+	4,  // 16: drydock.v1.ActionService.GetAction:input_type -> drydock.v1.GetActionRequest
+	5,  // 17: drydock.v1.ActionService.ListActions:input_type -> drydock.v1.ListActionsRequest
+	7,  // 18: drydock.v1.ActionService.UpdateAction:input_type -> drydock.v1.UpdateActionRequest
+	8,  // 19: drydock.v1.ActionService.DeleteAction:input_type -> drydock.v1.DeleteActionRequest
+	2,  // 20: drydock.v1.ActionService.CreateAction:output_type -> drydock.v1.Action
+	2,  // 21: drydock.v1.ActionService.GetAction:output_type -> drydock.v1.Action
+	6,  // 22: drydock.v1.ActionService.ListActions:output_type -> drydock.v1.ListActionsResponse
+	2,  // 23: drydock.v1.ActionService.UpdateAction:output_type -> drydock.v1.Action
+	18, // 24: drydock.v1.ActionService.DeleteAction:output_type -> google.protobuf.Empty
+	20, // [20:25] is the sub-list for method output_type
+	15, // [15:20] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_action_proto_init() }
@@ -914,8 +1144,8 @@ func file_drydock_v1_action_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_action_proto_rawDesc), len(file_drydock_v1_action_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   9,
+			NumEnums:      2,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -60,6 +60,18 @@ type RunAction struct {
 	Window *maintenance.Window
 	Task   *maintenance.Task
 	Group  []string
+	// Restarted has the run end with what it can still learn, since its node is back from its restart.
+	Restarted bool
+}
+
+// MaxProbes is how many logins are tried at once in a cluster. An sshd, as on a jump host, begins to turn
+// connections away at 10.
+const MaxProbes = 8
+
+// ProbeLogin tries the way to a node for an action that logs in.
+type ProbeLogin struct {
+	Action *maintenance.Action
+	Host   maintenance.Host
 }
 
 // FinishRun clears up after a run.
@@ -102,7 +114,16 @@ func (e ReadLease) Key() Key { return Key{"lease", e.Node} }
 
 // Key implements Effect.
 func (e RunAction) Key() Key {
-	return Key{"run", e.Window.UID + "/" + e.Task.ID + "/" + strconv.Itoa(e.Task.Run.Number)}
+	id := e.Window.UID + "/" + e.Task.ID + "/" + strconv.Itoa(e.Task.Run.Number)
+	if e.Restarted {
+		id += "/restarted"
+	}
+	return Key{"run", id}
+}
+
+// Key implements Effect. An action that has been edited, or a node that has moved, has to be tried anew.
+func (e ProbeLogin) Key() Key {
+	return Key{"login", e.Action.ID + "/" + e.Action.Etag() + "/" + e.Host.Node + "/" + string(e.Host.Addresses)}
 }
 
 // Key implements Effect.

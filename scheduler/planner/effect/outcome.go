@@ -45,6 +45,8 @@ type Outcome struct {
 type Answer struct {
 	// Error is why the effect failed, why a gate is closed, or what an action is waiting for.
 	Error string
+	// Reason is the kind of obstacle that a login met.
+	Reason maintenance.Reason
 	// Outdated means that a guarded write found its object changed.
 	Outdated bool
 	// Declined means that a replacement was refused, for the reason in Error.
@@ -92,6 +94,9 @@ func (o Outcome) Spent(now time.Time) bool {
 	life := outcomeLife + o.RetryAfter()
 	if read, isGate := o.Effect.(ReadGate); isGate {
 		life += 2 * read.Interval()
+	} else if _, isProbe := o.Effect.(ProbeLogin); isProbe {
+		// A failure has to outlast the wait for its next try.
+		life *= 10
 	}
 	return o.Pending == nil && now.Sub(o.End) > life
 }

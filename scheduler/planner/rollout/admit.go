@@ -72,7 +72,9 @@ func (r *Rollout) startAll(q *queue) turn {
 }
 
 func (r *Rollout) take(q *queue, u pass.Unit) (started, othersMay bool) {
-	started, othersMay = r.request(rules.Request{Start: rules.Take, Unit: u, Slots: &q.slots, Since: q.ended})
+	started, othersMay = r.request(rules.Request{
+		Start: rules.Take, Unit: u, Slots: &q.slots, Queue: q.ready, Since: q.ended,
+	})
 	if started {
 		q.busy, q.served = q.busy+len(u), r.Now
 	}

@@ -39,12 +39,14 @@ func (r *Rollout) examine(q *queue) {
 		}
 	}
 	slices.SortStableFunc(q.unchecked, func(a, b *pass.Task) int { return rank(a) - rank(b) })
-	for _, t := range q.unchecked {
+	for i, t := range q.unchecked {
 		if renewing > 0 && renewing >= q.slots.Free {
 			q.Block(r.judge.AwaitsChecks(q.Window))
 			return
 		}
-		request := rules.Request{Start: rules.Recheck, Unit: pass.Unit{t}, Slots: &q.slots, Since: q.ended}
+		request := rules.Request{
+			Start: rules.Recheck, Unit: pass.Unit{t}, Slots: &q.slots, Queue: q.unchecked[i:], Since: q.ended,
+		}
 		if t.Unchecked() {
 			request.Start = rules.Check
 		}

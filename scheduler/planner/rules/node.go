@@ -33,10 +33,10 @@ func (j *Judge) NodeBlockers(t *pass.Task) []*maintenance.Blocker {
 	var blocker *maintenance.Blocker
 	switch t.Sight {
 	case pass.NoNode:
-		return nil
+		return withoutNil([]*maintenance.Blocker{j.Logins.Obstacle(t)})
 	case pass.Seen:
 		blocker = cmp.Or(j.busy(t), j.marks.Contested(t.Observed), j.Unreplaced(t), j.standsIn(t), j.unrestartable(t),
-			j.unparkable(t), j.marks.WriteFailure(t.Observed))
+			j.unparkable(t), j.marks.WriteFailure(t.Observed), j.Logins.Obstacle(t))
 	default:
 		blocker = j.Blocker(maintenance.NodeMissing, t.Subject(),
 			"Node %s is not registered. If it will not come back, use :release on the task.", t.Node)

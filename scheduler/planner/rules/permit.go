@@ -18,6 +18,7 @@ type Judge struct {
 	Calendar *Calendar
 	Gates    *Gates
 	Budgets  *Budgets
+	Logins   *Logins
 
 	pods  *drain.Pods
 	marks *marks.Marker
@@ -38,7 +39,8 @@ func New(pods *drain.Pods, marker *marks.Marker) *Judge {
 	p := pods.Pass
 	return &Judge{
 		Pass: p, Calendar: newCalendar(p), Gates: &Gates{p}, Budgets: newBudgets(p),
-		pods: pods, marks: marker, windows: make([]windowFacts, len(p.Windows)),
+		Logins: &Logins{Pass: p, failed: map[*pass.Window]map[*pass.Task]bool{}},
+		pods:   pods, marks: marker, windows: make([]windowFacts, len(p.Windows)),
 	}
 }
 
@@ -65,6 +67,8 @@ type Request struct {
 	Unit  pass.Unit
 	// Slots is what the window has left. Order and Drain do not need it.
 	Slots *Slots
+	// Queue has the window's next tasks in order, from the unit on, whose logins are tried ahead.
+	Queue pass.Unit
 	// Since is the earliest that a gate may have been read.
 	Since time.Time
 }
@@ -88,11 +92,13 @@ type Refusal struct {
 
 // checks are, for each kind of start, what it has to pass. The first refusal is the one that people see.
 var checks = map[Start][]func(*Judge, *Request) *Refusal{
-	Take:    {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, gatesAreOpen},
-	Order:   {isDue, gatesAreOpen},
-	Drain:   {workloadsRecovered, mayGoOn, intervalsHavePassed, gatesAreOpen},
-	Check:   {isDue, withinBudgets, nodeIsIdle, checksHaveRoom, gatesAreOpen},
-	Recheck: {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, checksHaveRoom, gatesAreOpen},
+	Take:  {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, gatesAreOpen, loginsWork},
+	Order: {isDue, gatesAreOpen},
+	Drain: {workloadsRecovered, mayGoOn, intervalsHavePassed, gatesAreOpen},
+	Check: {isDue, withinBudgets, nodeIsIdle, checksHaveRoom, gatesAreOpen, loginsWork},
+	Recheck: {
+		isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, checksHaveRoom, gatesAreOpen, loginsWork,
+	},
 }
 
 // Permit answers a request with a permit or a refusal. It counts nothing against the budgets: the start does that.

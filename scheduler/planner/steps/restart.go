@@ -53,6 +53,29 @@ func noteBoots(u pass.Unit) (known bool) {
 	return !u.Any(func(t *pass.Task) bool { return t.Stored.Run.BootID == "" })
 }
 
+// restarted ends a run whose node has a new boot ID. The restart has ended whatever would have reported, but a kind
+// that logs in can still fetch what the run left behind.
+func (r *Runner) restarted(u pass.Unit, action *maintenance.Action) *maintenance.Result {
+	if !u[0].Observed.Ready {
+		return r.await(u, "The node has rebooted and is not Ready yet.")
+	}
+	if !action.Traits().LogsIn || r.Reached(u[0].Run.Deadline) {
+		return &maintenance.Result{}
+	}
+	// The node may have come back with another address.
+	if host := u[0].Observed.Host(); u[0].Run.Host != host {
+		u[0].Edit().Run.Host = host
+	}
+	e := runEffect(u, action)
+	e.Restarted = true
+	if result := r.Outcome(e).Result; result != nil {
+		return result
+	}
+	r.Result.Running[e.Key()] = true
+	r.Ask(e)
+	return r.await(u, "The node is back, and the run's output is being fetched.")
+}
+
 // goingDown blocks a step that runs on the node, or would take that new boot for its own, while the restart of an
 // earlier one is still to come. It does so for as long as that earlier one was allowed to take.
 func (r *Runner) goingDown(t *pass.Task, next maintenance.Step) bool {

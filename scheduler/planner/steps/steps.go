@@ -64,8 +64,15 @@ func (r *Runner) start(u pass.Unit, step maintenance.Step) {
 	r.PinRules()
 	for _, t := range u {
 		run := maintenance.Run{Number: t.Run.Number + 1, Step: step, StartTime: r.Now}
-		if action := r.Rules.Actions[step.Action]; action != nil && action.Limit() > 0 {
+		action := r.Rules.Actions[step.Action]
+		if action != nil && action.Limit() > 0 {
 			run.Deadline = r.Now.Add(action.Limit())
+		}
+		if action != nil && action.Traits().LogsIn {
+			place(&run, r.hostsOf(t, step, action))
+		} else if !t.OnNode() {
+			// A later step that logs in goes back there.
+			run.Host = t.Run.Host
 		}
 		if t.Sight == pass.Seen {
 			run.BootID = t.Observed.BootID
@@ -94,7 +101,9 @@ func (r *Runner) close(u pass.Unit, result *maintenance.Result) *maintenance.Res
 			task.Given = outputs
 		}
 		task.Run.Result, task.Run.State = result, maintenance.RunClosed
-		task.StepsDone, task.Output = task.StepsDone+1, cmp.Or(result.Output, task.Output)
+		if task.Output = cmp.Or(result.Output, task.Output); !task.Run.GoesOn() {
+			task.StepsDone++
+		}
 	}
 	if action != nil && action.Traits().OnNode {
 		r.Result.Afterwards = append(r.Result.Afterwards, effect.FinishRun{RunAction: runEffect(u, action)})
@@ -141,11 +150,9 @@ func (r *Runner) follow(u pass.Unit) *maintenance.Result {
 	case restarts(lead, action) && !noteBoots(u):
 		return r.await(u, "It starts once the node's boot ID has been recorded.")
 	case restarts(lead, action) && traits.OnNode && lead.Sight == pass.Seen && lead.Observed.BootID != lead.Run.BootID:
-		// The restart has ended whatever would have reported.
-		if lead.Observed.Ready {
-			return &maintenance.Result{}
-		}
-		return r.await(u, "The node has rebooted and is not Ready yet.")
+		return r.restarted(u, action)
+	case traits.LogsIn && !r.placed(lead, action):
+		return r.await(u, "It starts once the cluster shows the node to log in to.")
 	default:
 		return r.call(u, action)
 	}
@@ -172,7 +179,9 @@ func (r *Runner) call(u pass.Unit, action *maintenance.Action) *maintenance.Resu
 	r.Result.Running[e.Key()] = true
 	// Without sight of the node, a reboot that has happened could be taken for one that has not.
 	blind := restarts(lead, action) && traits.OnNode && lead.Sight != pass.Seen
-	if lead.Stored.Run.Number == lead.Run.Number && !blind && r.Reached(outcome.End.Add(effect.FirstRetry)) {
+	// A kind that logs in starts its work only once it is stored as accepted.
+	stored := lead.Stored.Run.Number == lead.Run.Number && (!traits.LogsIn || lead.Stored.Run.State == lead.Run.State)
+	if stored && !blind && r.Reached(outcome.End.Add(effect.FirstRetry)) {
 		r.Ask(e)
 	}
 	return nil
