@@ -5,15 +5,13 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/reflect/protoregistry"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/proto/schema"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -87,17 +85,7 @@ func describeChange(ctx context.Context, method string, req ChangeRequest) (stor
 }
 
 func decodeReply(method string, data []byte) (proto.Message, error) {
-	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(method[1:],
-		"/", ".")))
-	descriptor, ok := found.(protoreflect.MethodDescriptor)
-	if !ok {
-		return nil, fmt.Errorf("%s has no descriptor", method)
-	}
-	kind, err := protoregistry.GlobalTypes.FindMessageByName(descriptor.Output().FullName())
-	if err != nil {
-		return nil, err
-	}
-	reply := kind.New().Interface()
+	reply := schema.New(schema.Method(method).Output())
 	return reply, proto.Unmarshal(data, reply)
 }
 

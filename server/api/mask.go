@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // applyMask copies the masked fields of sent into current. Lists, maps and pod templates are
@@ -41,11 +42,7 @@ func applyMask(current, sent proto.Message, mask *fieldmaskpb.FieldMask) error {
 }
 
 func copyPath(to, from protoreflect.Message, path []string) bool {
-	fields := to.Descriptor().Fields()
-	field := fields.ByName(protoreflect.Name(path[0]))
-	if field == nil {
-		field = fields.ByJSONName(path[0])
-	}
+	field := schema.Find(to.Descriptor(), path[0])
 	switch {
 	case field == nil:
 		return false
@@ -79,13 +76,11 @@ func mergeSet(to, from protoreflect.Message) {
 }
 
 func hasOwnFields(field protoreflect.FieldDescriptor) bool {
-	return field.Message() != nil && !field.IsList() && !field.IsMap() &&
-		field.Message().ParentFile().Package() != "google.protobuf"
+	return schema.Nested(field) && !field.IsList()
 }
 
 func firstWritable(message protoreflect.MessageDescriptor) string {
-	for i := range message.Fields().Len() {
-		field := message.Fields().Get(i)
+	for _, field := range schema.Fields(message) {
 		behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
 		if len(behaviors) == 0 {
 			return field.JSONName()

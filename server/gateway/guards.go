@@ -7,13 +7,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/drydock-k8s/drydock/proto/schema"
 	"github.com/drydock-k8s/drydock/server/api"
 	"github.com/drydock-k8s/drydock/server/apierror"
 )
@@ -45,8 +45,7 @@ func verbMethods(services []protoreflect.ServiceDescriptor) map[string][]string 
 	methods := map[string][]string{}
 	for _, service := range services {
 		for i := range service.Methods().Len() {
-			options := service.Methods().Get(i).Options()
-			rule, _ := proto.GetExtension(options, annotations.E_Http).(*annotations.HttpRule)
+			rule := schema.Route(service.Methods().Get(i))
 			for method, path := range map[string]string{
 				http.MethodGet: rule.GetGet(), http.MethodPost: rule.GetPost(),
 			} {

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/drydock-k8s/drydock/internal/timetext"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Body replaces the contents of into with a JSON body. An empty body, like a
@@ -62,7 +63,7 @@ func (d decoder) message(tree any, into protoreflect.Message, at place) error {
 func resolve(members object, message protoreflect.MessageDescriptor, at place) ([]protoreflect.FieldDescriptor, error) {
 	fields := make([]protoreflect.FieldDescriptor, len(members))
 	for n, m := range members {
-		field := findField(message, m.key)
+		field := schema.Find(message, m.key)
 		if field == nil {
 			return nil, unknownField(message, m.key, "field", at)
 		}

@@ -36,7 +36,7 @@ func patchHandler(mux *runtime.ServeMux) runtime.HandlerFunc {
 }
 
 func TestGatewayDropsNoInput(t *testing.T) {
-	mux := runtime.NewServeMux(ServeMuxOption(schema().Services().Get(0)))
+	mux := runtime.NewServeMux(ServeMuxOption(testSchema().Services().Get(0)))
 	reached := func(w http.ResponseWriter, _ *http.Request, _ map[string]string) { _, _ = fmt.Fprint(w, "reached") }
 	for pattern, handler := range map[string]runtime.HandlerFunc{
 		"GET /v1/{name=windows/*}":               reached,

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // verbatimFields contain free text or data, in which spaces count. Other strings are trimmed.
@@ -29,12 +31,9 @@ func isSecret(name string) bool {
 }
 
 func hasSecret(message protoreflect.MessageDescriptor) bool {
-	for n := range message.Fields().Len() {
-		if isSecret(string(message.Fields().Get(n).Name())) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(schema.Fields(message), func(field protoreflect.FieldDescriptor) bool {
+		return isSecret(string(field.Name()))
+	})
 }
 
 // fold makes blueGreen, blue-green and BLUE_GREEN equal.
@@ -47,19 +46,11 @@ func fold(name string) string {
 	}, strings.ToLower(name))
 }
 
-// findField takes the same two spellings as the gateway's update mask does.
-func findField(message protoreflect.MessageDescriptor, name string) protoreflect.FieldDescriptor {
-	if field := message.Fields().ByName(protoreflect.Name(name)); field != nil {
-		return field
-	}
-	return message.Fields().ByJSONName(name)
-}
-
 // unknownField never shows the value: a misspelt "secret" still holds one.
 func unknownField(message protoreflect.MessageDescriptor, name, noun string, parent place) *Error {
-	names := make([]string, message.Fields().Len())
-	for n := range names {
-		names[n] = message.Fields().Get(n).JSONName()
+	var names []string
+	for _, field := range schema.Fields(message) {
+		names = append(names, field.JSONName())
 	}
 	problem := "is not a known " + noun
 	if guess := nearest(name, names); guess != "" {

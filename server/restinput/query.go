@@ -9,6 +9,8 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // QueryParser is Query as a runtime.QueryParameterParser.
@@ -62,7 +64,7 @@ func parameter(
 					"is not a known query parameter; "+at.path+" has no fields that a query can set", "")
 			}
 		}
-		if field = findField(message, name); field == nil {
+		if field = schema.Find(message, name); field == nil {
 			return nil, nil, unknownField(message, name, "query parameter", at)
 		}
 		path, at = append(path, string(field.Name())), at.child(field.JSONName())

@@ -3,11 +3,13 @@ package restinput
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"google.golang.org/genproto/googleapis/api/annotations"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // route says what a generated handler reads.
@@ -24,7 +26,7 @@ func routesOf(services []protoreflect.ServiceDescriptor) map[string]route {
 	for _, service := range services {
 		for n := range service.Methods().Len() {
 			method := service.Methods().Get(n)
-			rule, _ := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule)
+			rule := schema.Route(method)
 			if rule == nil {
 				continue
 			}
@@ -77,10 +79,7 @@ func readsQuery(request protoreflect.MessageDescriptor, template, body string) b
 	for _, variable := range pathVariable.FindAllStringSubmatch(template, -1) {
 		bound[variable[1]] = true
 	}
-	for n := range request.Fields().Len() {
-		if !bound[string(request.Fields().Get(n).Name())] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(schema.Fields(request), func(field protoreflect.FieldDescriptor) bool {
+		return !bound[string(field.Name())]
+	})
 }

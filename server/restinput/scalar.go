@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // scalarText returns a string, number or boolean as it was written.
@@ -141,8 +143,8 @@ func messageExample(message protoreflect.MessageDescriptor) string {
 		}
 		return ""
 	}
-	for n := range message.Fields().Len() {
-		if f := message.Fields().Get(n); f.Message() == nil && !f.IsList() {
+	for _, f := range schema.Fields(message) {
+		if f.Message() == nil && !f.IsList() {
 			return `{"` + f.JSONName() + `": ` + example(f) + "}"
 		}
 	}

@@ -22,8 +22,8 @@ import (
 	_ "google.golang.org/protobuf/types/known/wrapperspb"
 )
 
-// schema has a field of every shape, whether or not the real API has one yet.
-var schema = sync.OnceValue(func() protoreflect.FileDescriptor {
+// testSchema has a field of every shape, whether or not the real API has one yet.
+var testSchema = sync.OnceValue(func() protoreflect.FileDescriptor {
 	const times = "google.protobuf.Timestamp start_time; google.protobuf.Timestamp end_time; string time_zone; "
 	text := `name: "test.proto" package: "test" syntax: "proto3"
 		dependency: ["google/protobuf/timestamp.proto", "google/protobuf/duration.proto",
@@ -87,7 +87,7 @@ func fieldTypes(list string) string {
 }
 
 func blank(name string) proto.Message {
-	return dynamicpb.NewMessage(schema().Messages().ByName(protoreflect.Name(name)))
+	return dynamicpb.NewMessage(testSchema().Messages().ByName(protoreflect.Name(name)))
 }
 
 func wantMessage(t *testing.T, got proto.Message, clean string) {

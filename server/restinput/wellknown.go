@@ -8,7 +8,10 @@ import (
 	"unicode"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/drydock-k8s/drydock/internal/timetext"
 )
@@ -47,13 +50,13 @@ func (d decoder) wellKnown(tree any, into protoreflect.Message, field protorefle
 		if err != nil {
 			return at.refuseTime(tree, err)
 		}
-		setSeconds(into, t.Unix(), int32(t.Nanosecond()))
+		proto.Merge(into.Interface(), timestamppb.New(t))
 	case name == durationName:
 		length, err := timetext.ParseDuration(text)
 		if err != nil {
 			return at.refuseTime(tree, err)
 		}
-		setSeconds(into, int64(length/time.Second), int32(length%time.Second))
+		proto.Merge(into.Interface(), durationpb.New(length))
 	default:
 		return setPaths(into, text, at)
 	}
@@ -75,12 +78,6 @@ func (d decoder) time(text string, field protoreflect.FieldDescriptor) (time.Tim
 	default:
 		return timetext.ParseDayStart(text, d.zone)
 	}
-}
-
-func setSeconds(into protoreflect.Message, seconds int64, nanos int32) {
-	fields := into.Descriptor().Fields()
-	into.Set(fields.ByName("seconds"), protoreflect.ValueOfInt64(seconds))
-	into.Set(fields.ByName("nanos"), protoreflect.ValueOfInt32(nanos))
 }
 
 var maskPath = regexp.MustCompile(`^(\*|[a-z]\w*(\.[a-z]\w*)*)$`)

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
-	"google.golang.org/genproto/googleapis/api/annotations"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // setting is one line of what an approver reads, under its name in the API.
@@ -76,10 +75,8 @@ func (c clock) changedValue(value string) string {
 
 // settingsOf goes by the API's description, so that no field that is added later can be approved unseen.
 func (c clock) settingsOf(message protoreflect.Message, prefix string) (all []setting) {
-	fields := message.Descriptor().Fields()
-	for i := range fields.Len() {
-		field := fields.Get(i)
-		if !message.Has(field) || !chosen(field) {
+	for _, field := range schema.Fields(message.Descriptor()) {
+		if !message.Has(field) || !schema.Writable(field) {
 			continue
 		}
 		switch path, value := prefix+field.JSONName(), message.Get(field); {
@@ -123,12 +120,4 @@ func (c clock) settingAt(path string, field protoreflect.FieldDescriptor, value 
 	default:
 		return c.settingsOf(value.Message(), path+".")
 	}
-}
-
-// chosen reports whether a field is the requester's to set.
-func chosen(field protoreflect.FieldDescriptor) bool {
-	behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
-	return field.Name() != "etag" &&
-		!slices.Contains(behaviors, annotations.FieldBehavior_OUTPUT_ONLY) &&
-		!slices.Contains(behaviors, annotations.FieldBehavior_IDENTIFIER)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/timetext"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 const (
@@ -41,7 +42,7 @@ func stateOptions() []option {
 }
 
 func (f form) refuses(name string) string {
-	return strconv.FormatBool(f.refusal != nil && fieldOf(f.refusal) == name)
+	return strconv.FormatBool(f.refusal != nil && schema.RefusedField(f.refusal) == name)
 }
 
 func (v *visit) values(name string) []string {

@@ -54,7 +54,6 @@ var taskVerbs = []verb[ownedTask]{
 			return t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "" && !cancelled &&
 				(!over || t.GetKind() == v1.Task_ROLLBACK)
 		},
-		request: plain[ownedTask](&v1.RetryTaskRequest{}),
 	},
 	{
 		name: "release", label: "Release", icon: "undo", style: "danger",
@@ -63,7 +62,6 @@ var taskVerbs = []verb[ownedTask]{
 		fits: func(_ *visit, t ownedTask) bool {
 			return t.GetHoldsNode() && (t.GetState() == v1.Task_FAILED || t.GetState() == v1.Task_PLANNED)
 		},
-		request: plain[ownedTask](&v1.ReleaseTaskRequest{}),
 	},
 	{
 		name: "skip", label: "Skip", icon: "skip", method: v1.TaskService_SkipTask_FullMethodName,
@@ -73,7 +71,6 @@ var taskVerbs = []verb[ownedTask]{
 			unsettled := t.GetState() == v1.Task_PLANNED || t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == ""
 			return t.GetState() == v1.Task_DRAINING || !t.GetHoldsNode() && unsettled
 		},
-		request: plain[ownedTask](&v1.SkipTaskRequest{}),
 	},
 }
 

@@ -5,8 +5,9 @@ import (
 
 	"github.com/a-h/templ"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // verb is something that a person can do to a T, after saying so twice.
@@ -19,7 +20,7 @@ type verb[T any] struct {
 	method string
 	// fits reports whether to offer it. The API has the last word.
 	fits func(*visit, T) bool
-	// request builds the call, but for the fields that all have in common.
+	// request, if set, builds a call that has more than the fields that all have in common.
 	request func(*visit, T) (proto.Message, error)
 	// details, if set, is what to read before confirming.
 	details func(*visit, T) (templ.Component, error)
@@ -57,12 +58,16 @@ func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subje
 	if !v.posted() && b.prepare != nil {
 		b.prepare(v, subject)
 	}
-	request, err := b.request(v, subject)
+	var err error
+	request := schema.New(schema.Method(b.method).Input())
+	if b.request != nil {
+		request, err = b.request(v, subject)
+	}
 	if err == nil && (v.posted() || !b.costly) {
-		setField(request, "name", subject.GetName())
-		setField(request, "reason", v.value("reason"))
-		setField(request, "request_id", v.value("requestId"))
-		setField(request, "validate_only", !v.posted())
+		schema.Set(request, "name", subject.GetName())
+		schema.Set(request, "reason", v.value("reason"))
+		schema.Set(request, "request_id", v.value("requestId"))
+		schema.Set(request, "validate_only", !v.posted())
 		err = v.config.API.Invoke(v.ctx, b.method, request, &emptypb.Empty{})
 	}
 	if err == nil && v.posted() {
@@ -72,23 +77,11 @@ func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subje
 		form: form{v, err}, title: b.label, subject: about, effect: b.effect, style: b.style,
 		back: back, fields: b.fields,
 	}
-	c.impossible = err != nil && !v.posted() && fieldOf(err) == ""
+	c.impossible = err != nil && !v.posted() && schema.RefusedField(err) == ""
 	if b.details != nil {
 		if c.details, err = b.details(v, subject); err != nil {
 			return page{}, err
 		}
 	}
 	return page{title: b.label, refusal: c.refusal, body: confirmationView(c)}, nil
-}
-
-// setField does nothing to a request that has no such field.
-func setField(request proto.Message, name protoreflect.Name, value any) {
-	if field := request.ProtoReflect().Descriptor().Fields().ByName(name); field != nil {
-		request.ProtoReflect().Set(field, protoreflect.ValueOf(value))
-	}
-}
-
-// plain is the request of a verb that has no fields of its own.
-func plain[T any](empty proto.Message) func(*visit, T) (proto.Message, error) {
-	return func(*visit, T) (proto.Message, error) { return proto.Clone(empty), nil }
 }

@@ -29,16 +29,14 @@ var windowVerbs = []verb[*v1.Window]{
 	},
 	{
 		name: "resume", label: "Resume", icon: "play", style: "primary",
-		method:  v1.WindowService_ResumeWindow_FullMethodName,
-		effect:  "Work goes on, and the failures so far no longer count towards a halt.",
-		fits:    inState(v1.Window_PAUSED, v1.Window_HALTED),
-		request: plain[*v1.Window](&v1.ResumeWindowRequest{}), fields: reasonField,
+		method: v1.WindowService_ResumeWindow_FullMethodName,
+		effect: "Work goes on, and the failures so far no longer count towards a halt.",
+		fits:   inState(v1.Window_PAUSED, v1.Window_HALTED), fields: reasonField,
 	},
 	{
 		name: "complete", label: "End soak", icon: "skip", method: v1.WindowService_CompleteWindow_FullMethodName,
-		effect:  "The soak ends now, and whatever waits for it can start.",
-		fits:    func(_ *visit, w *v1.Window) bool { return open(w) && w.GetSoakEndTime() != nil },
-		request: plain[*v1.Window](&v1.CompleteWindowRequest{}), fields: reasonField,
+		effect: "The soak ends now, and whatever waits for it can start.",
+		fits:   func(_ *visit, w *v1.Window) bool { return open(w) && w.GetSoakEndTime() != nil }, fields: reasonField,
 	},
 	{
 		name: "start", label: "Start now", icon: "play", method: v1.WindowService_StartNowWindow_FullMethodName,
@@ -47,14 +45,13 @@ var windowVerbs = []verb[*v1.Window]{
 		fits: func(_ *visit, w *v1.Window) bool {
 			return open(w) && w.GetStartNow() == nil &&
 				(w.GetBeginTime() == nil || slices.ContainsFunc(groupBlockers(w), blockerGroup.onTheClock))
-		},
-		request: plain[*v1.Window](&v1.StartNowWindowRequest{}), fields: reasonField,
+		}, fields: reasonField,
 	},
 	{
 		name: "pause", label: "Pause", icon: "pause", method: v1.WindowService_PauseWindow_FullMethodName,
-		effect:  "Nodes that have started will finish, and no more will start until an operator resumes the window.",
-		fits:    inState(v1.Window_PENDING_APPROVAL, v1.Window_PLANNED, v1.Window_RUNNING, v1.Window_ROLLING_BACK),
-		request: plain[*v1.Window](&v1.PauseWindowRequest{}), fields: reasonField,
+		effect: "Nodes that have started will finish, and no more will start until an operator resumes the window.",
+		fits:   inState(v1.Window_PENDING_APPROVAL, v1.Window_PLANNED, v1.Window_RUNNING, v1.Window_ROLLING_BACK),
+		fields: reasonField,
 	},
 	{
 		name: "reschedule", label: "Reschedule", icon: "calendar", method: v1.WindowService_UpdateWindow_FullMethodName,
@@ -77,15 +74,14 @@ var windowVerbs = []verb[*v1.Window]{
 			})
 			return w.GetBeginTime() != nil && w.GetRollback() == nil && w.GetChangeType() != v1.Window_ROTATION &&
 				(undoes || w.GetStrategy() != nil && w.GetState() != v1.Window_SUCCEEDED)
-		},
-		request: plain[*v1.Window](&v1.RollbackWindowRequest{}), fields: reasonField,
+		}, fields: reasonField,
 	},
 	{
 		name: "cancel", label: "Cancel window", icon: "ban", style: "danger",
 		method: v1.WindowService_CancelWindow_FullMethodName,
 		effect: "Drains stop at once and their nodes go back into service. " +
 			"A node in maintenance finishes first. This cannot be undone.",
-		fits: whileOpen, request: plain[*v1.Window](&v1.CancelWindowRequest{}), fields: reasonField,
+		fits: whileOpen, fields: reasonField,
 	},
 }
 

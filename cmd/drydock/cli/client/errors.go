@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -100,16 +99,4 @@ func retryAfter(err error) time.Duration {
 		}
 	}
 	return 0
-}
-
-// FieldOf returns the path of the field that the service refused, or "".
-func FieldOf(err error) string {
-	if refusal := (*refusalError)(nil); errors.As(err, &refusal) {
-		for _, detail := range refusal.status.Details() {
-			if bad, ok := detail.(*errdetails.BadRequest); ok && len(bad.GetFieldViolations()) > 0 {
-				return bad.GetFieldViolations()[0].GetField()
-			}
-		}
-	}
-	return ""
 }

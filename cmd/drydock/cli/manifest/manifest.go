@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 	"github.com/drydock-k8s/drydock/server/restinput"
 )
 
@@ -92,14 +93,14 @@ func (d *Document) decode(node *yaml.Node) error {
 	if err := d.identify(); err != nil {
 		return err
 	}
-	d.Item = resource.New(d.Kind.Message)
+	d.Item = schema.New(d.Kind.Message)
 	if err := restinput.Body(body.Bytes(), d.Item); err != nil {
 		if bad := (*restinput.Error)(nil); errors.As(err, &bad) {
 			return d.At(bad.Field, err)
 		}
 		return d.At("", err)
 	}
-	resource.Set(d.Item, "name", d.Name)
+	schema.Set(d.Item, "name", d.Name)
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/manifest"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 var manifestExtensions = []string{"yaml", "yml", "json"}
@@ -77,7 +78,7 @@ func (c *call) apply(ctx context.Context, documents []*manifest.Document) (err e
 			if left := len(documents) - i - 1; left > 0 {
 				err = fmt.Errorf("%w (stopped here, with %d more to go)", err, left)
 			}
-			return document.At(client.FieldOf(err), fmt.Errorf("%s: %w", document.Name, err))
+			return document.At(schema.RefusedField(err), fmt.Errorf("%s: %w", document.Name, err))
 		}
 		if c.DryRun && outcome == resource.Created {
 			imagined = append(imagined, document.Name)
@@ -95,7 +96,7 @@ func (c *call) apply(ctx context.Context, documents []*manifest.Document) (err e
 // explains a refusal.
 func neededBy(document *manifest.Document, err error, imagined []string) string {
 	for _, name := range imagined {
-		if err != nil && (document.Mentions(client.FieldOf(err), path.Base(name)) ||
+		if err != nil && (document.Mentions(schema.RefusedField(err), path.Base(name)) ||
 			notFound(err) && strings.HasPrefix(document.Name, name+"/")) {
 			return name
 		}

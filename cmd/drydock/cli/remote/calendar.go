@@ -13,8 +13,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
-	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 const calendarSpan = 14 * 24 * time.Hour
@@ -41,7 +41,7 @@ func newQueryCommand(use, short string, method protoreflect.MethodDescriptor, li
 		if c.format == "name" {
 			return client.Exit(client.ExitInvalid, "%s has no -o name", cmd.CommandPath())
 		}
-		request := resource.New(method.Input())
+		request := schema.New(method.Input())
 		if _, err := flags.fill(request); err != nil {
 			return err
 		}

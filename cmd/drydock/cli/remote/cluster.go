@@ -14,6 +14,7 @@ import (
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
 	"github.com/drydock-k8s/drydock/internal/kubeconfig"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 func clusterCommands(kind *resource.Kind) []*cobra.Command {
@@ -63,7 +64,7 @@ func newClusterCommand(kind *resource.Kind, use, short string) *cobra.Command {
 }
 
 func (c *call) saveCluster(ctx context.Context, kind *resource.Kind, cluster *v1.Cluster, paths []string) (err error) {
-	reply, outcome := resource.New(kind.Message), "updated"
+	reply, outcome := schema.New(kind.Message), "updated"
 	switch {
 	case c.cmd.Name() == "add":
 		reply, err = c.Create(ctx, kind, cluster)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 const (
@@ -59,7 +60,7 @@ func newDescribeCommand(kind *resource.Kind) *cobra.Command {
 
 func (c *call) describe(ctx context.Context, kind *resource.Kind, item proto.Message) error {
 	render.Describe(c.out, item)
-	name := resource.Text(item, "name")
+	name := schema.Text(item, "name")
 	// The live views below a cluster are left out, so that one that is down can still be described.
 	for _, child := range resource.Kinds() {
 		if child.Parent != kind || kind.Plural == "clusters" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // flagAliases are the shorter spellings of flags, which apply where a command lacks the short one.
@@ -70,15 +71,15 @@ func addFieldFlags(
 ) (all fieldFlags) {
 	var add func(protoreflect.MessageDescriptor, []protoreflect.FieldDescriptor, string)
 	add = func(message protoreflect.MessageDescriptor, parents []protoreflect.FieldDescriptor, prefix string) {
-		for _, field := range resource.Fields(message) {
+		for _, field := range schema.Fields(message) {
 			f := &fieldFlag{
 				name: prefix + render.Words(field.JSONName(), "-"), path: append(slices.Clone(parents), field),
 			}
 			f.mayBeEmpty = slices.Contains(freeText, field.Name())
-			if !resource.Writable(field) || f.name == "name" || slices.Contains(reservedFlags, f.name) {
+			if !schema.Writable(field) || f.name == "name" || slices.Contains(reservedFlags, f.name) {
 				continue
 			}
-			if resource.Nested(field) && !field.IsList() {
+			if schema.Nested(field) && !field.IsList() {
 				add(field.Message(), f.path, f.name+"-")
 				continue
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // ownCommands are written by hand for a kind, and replace generic ones of the same name.
@@ -76,7 +77,7 @@ func newCreateCommand(kind *resource.Kind) *cobra.Command {
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
-		item := resource.New(kind.Message)
+		item := schema.New(kind.Message)
 		if _, err := flags.fillNamed(item, kind, args); err != nil {
 			return err
 		}
@@ -96,7 +97,7 @@ func (all fieldFlags) fillNamed(item proto.Message, kind *resource.Kind, args []
 		return paths, err
 	}
 	name, err := parseName(kind, args)
-	resource.Set(item, "name", name)
+	schema.Set(item, "name", name)
 	return paths, err
 }
 
@@ -114,7 +115,7 @@ func newUpdateCommand(kind *resource.Kind) *cobra.Command {
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil).allowClearing()
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
-		item := resource.New(kind.Message)
+		item := schema.New(kind.Message)
 		paths, err := flags.fillNamed(item, kind, args)
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // AddTo adds the commands to the program's root.
@@ -136,7 +137,7 @@ func (c *call) report(reply proto.Message, outcome string) error {
 		}
 		return c.printer().Print(reply)
 	}
-	c.say(resource.Text(reply, "name"), outcome)
+	c.say(schema.Text(reply, "name"), outcome)
 	showSecrets(c.out, reply)
 	if c.format == "wide" {
 		return c.printer().Print(reply)

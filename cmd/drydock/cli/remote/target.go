@@ -12,6 +12,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // target is what arguments name: some resources of one kind, or else all of them, below one parent if
@@ -128,7 +129,7 @@ func listIDs(cmd *cobra.Command, t target) (ids []string) {
 	defer cancel()
 	items, _ := c.List(ctx, t.kind, resource.Query{Parent: t.parent, Limit: 1000})
 	for _, item := range items {
-		name := resource.Text(item, "name")
+		name := schema.Text(item, "name")
 		ids = append(ids, name[strings.LastIndexByte(name, '/')+1:])
 	}
 	return ids

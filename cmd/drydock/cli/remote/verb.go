@@ -12,6 +12,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 func newVerbCommand(kind *resource.Kind, verb resource.Verb) *cobra.Command {
@@ -32,12 +33,12 @@ func newVerbCommand(kind *resource.Kind, verb resource.Verb) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		request := resource.New(verb.Method.Input())
+		request := schema.New(verb.Method.Input())
 		if _, err := flags.fill(request); err != nil {
 			return err
 		}
 		for i, name := range t.names {
-			resource.Set(request, "name", name)
+			schema.Set(request, "name", name)
 			reply, err := c.Call(ctx, verb.Method, request)
 			if err != nil {
 				return err
@@ -68,7 +69,7 @@ func (c *call) reportVerb(kind *resource.Kind, name, word string, reply proto.Me
 				return err
 			}
 		}
-		return fmt.Errorf("%s: not delivered: %s", name, render.Line(resource.Text(reply, "result")))
+		return fmt.Errorf("%s: not delivered: %s", name, render.Line(schema.Text(reply, "result")))
 	}
 	if reply.ProtoReflect().Descriptor() != kind.Message && c.format.ForPeople() {
 		render.Describe(c.out, reply)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
-	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 const pollInterval = time.Second
@@ -26,7 +26,7 @@ func (c *call) watch(
 	if t.kind.Plural == "events" {
 		cursor := "0"
 		if len(items) > 0 {
-			cursor = resource.Text(items[len(items)-1], "cursor")
+			cursor = schema.Text(items[len(items)-1], "cursor")
 		}
 		if err := printer.Print(items...); err != nil {
 			return err
@@ -43,7 +43,7 @@ func (c *call) watch(
 		now := map[string]proto.Message{}
 		var changed []proto.Message
 		for _, item := range items {
-			name := cmp.Or(resource.Text(item, "name"), strings.Join(columns.Row(item), " "))
+			name := cmp.Or(schema.Text(item, "name"), strings.Join(columns.Row(item), " "))
 			now[name] = item
 			if old := shown[name]; old == nil || !proto.Equal(old, item) &&
 				(!c.format.ForPeople() || !slices.Equal(columns.Row(old), columns.Row(item))) {

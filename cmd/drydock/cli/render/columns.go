@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // layouts has the columns of each message's table. A column is HEADING=path, or a path alone; of
@@ -72,9 +73,9 @@ type Columns struct {
 func ColumnsOf(message protoreflect.MessageDescriptor, wide bool) Columns {
 	layout := strings.Fields(layouts[protoreflect.Name(strings.TrimPrefix(string(message.FullName()), "drydock.v1."))])
 	if len(layout) == 0 {
-		for _, field := range resource.Fields(message) {
-			if !resource.Nested(field) && field.Name() != "etag" && field.Name() != "secret" &&
-				field.Name() != "warnings" && !resource.InputOnly(field) {
+		for _, field := range schema.Fields(message) {
+			if !schema.Nested(field) && field.Name() != "etag" && field.Name() != "secret" &&
+				field.Name() != "warnings" && !schema.InputOnly(field) {
 				if layout = append(layout, field.JSONName()); len(layout) == defaultColumns {
 					layout = append(layout, "+")
 				}
@@ -129,14 +130,14 @@ func (c Columns) cell(message proto.Message, path string) string {
 	case path == "progress" && text != "":
 		return fmt.Sprintf("%s/%s", c.cell(message, "progress.succeeded"), c.cell(message, "progress.total"))
 	case path == "*":
-		for _, field := range resource.Fields(message.ProtoReflect().Descriptor()) {
-			if resource.Nested(field) && !field.IsList() && text == "" {
+		for _, field := range schema.Fields(message.ProtoReflect().Descriptor()) {
+			if schema.Nested(field) && !field.IsList() && text == "" {
 				text = c.cell(message, field.JSONName()+"."+field.Message().Fields().Get(0).JSONName())
 			}
 		}
 		return text
 	case path == "resource":
-		return resource.Text(message, "name")
+		return schema.Text(message, "name")
 	case path == "nextTimes":
 		next, _, _ := strings.Cut(text, ",")
 		return next

@@ -10,15 +10,15 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Describe writes every field that is set, for a person to read.
 func Describe(out io.Writer, message proto.Message) { describe(out, message.ProtoReflect(), "") }
 
 func describe(out io.Writer, message protoreflect.Message, indent string) {
-	fields := slices.DeleteFunc(resource.Fields(message.Descriptor()), func(field protoreflect.FieldDescriptor) bool {
+	fields := slices.DeleteFunc(schema.Fields(message.Descriptor()), func(field protoreflect.FieldDescriptor) bool {
 		return !message.Has(field) && field.Name() != "reachable" || field.Name() == "etag" || field.Name() == "uid"
 	})
 	width := 0
@@ -27,7 +27,7 @@ func describe(out io.Writer, message protoreflect.Message, indent string) {
 	}
 	for _, field := range fields {
 		switch value := message.Get(field); {
-		case !resource.Nested(field):
+		case !schema.Nested(field):
 			text := strings.ReplaceAll(strings.TrimRight(fieldText(message, field, time.Local), "\r\n"), "\r\n", "\n")
 			fmt.Fprintf(out, "%s%-*s  %s\n",
 				indent, width, label(field), strings.ReplaceAll(text, "\n", "\n"+indent+strings.Repeat(" ", width+2)))
@@ -47,7 +47,7 @@ func label(field protoreflect.FieldDescriptor) string {
 }
 
 func describeList(out io.Writer, list protoreflect.List, of protoreflect.MessageDescriptor, indent string) {
-	flat := !slices.ContainsFunc(resource.Fields(of), resource.Nested)
+	flat := !slices.ContainsFunc(schema.Fields(of), schema.Nested)
 	var items []proto.Message
 	for i := range list.Len() {
 		switch item := list.Get(i).Message().Interface().(type) {

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Formats are the values of --output.
@@ -65,7 +65,7 @@ func (p *Printer) Print(items ...proto.Message) (err error) {
 			}
 			err = YAML(p.Out, item)
 		case "name":
-			_, err = fmt.Fprintln(p.Out, Line(resource.Text(item, "name")))
+			_, err = fmt.Fprintln(p.Out, Line(schema.Text(item, "name")))
 		default:
 			columns := ColumnsOf(item.ProtoReflect().Descriptor(), p.Format == "wide")
 			if !p.started && !p.NoHeaders {

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
 	"github.com/drydock-k8s/drydock/internal/timetext"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Duration writes a length of time to the second, or to the millisecond if it is shorter than that.
@@ -60,11 +60,11 @@ func valueText(value protoreflect.Value, field protoreflect.FieldDescriptor, zon
 	case *durationpb.Duration:
 		return Duration(message.AsDuration())
 	default:
-		if !resource.Nested(field) {
+		if !schema.Nested(field) {
 			return protojson.MarshalOptions{}.Format(message)
 		}
 		var parts []string
-		for _, inner := range resource.Fields(field.Message()) {
+		for _, inner := range schema.Fields(field.Message()) {
 			if value.Message().Has(inner) {
 				parts = append(parts, fieldText(value.Message(), inner, zone))
 			}

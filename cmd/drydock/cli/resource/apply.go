@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Outcome is what Apply did.
@@ -46,7 +47,7 @@ func (a API) Apply(
 func (a API) applyOnce(
 	ctx context.Context, kind *Kind, wanted proto.Message, named func(path string) bool,
 ) (proto.Message, Outcome, error) {
-	name := Text(wanted, "name")
+	name := schema.Text(wanted, "name")
 	live, err := a.Get(ctx, kind, name)
 	if status.Code(err) == codes.NotFound {
 		reply, err := a.Create(ctx, kind, wanted)
@@ -56,14 +57,14 @@ func (a API) applyOnce(
 		return nil, "", err
 	}
 	var paths []string
-	for _, field := range Fields(kind.Message) {
-		inputOnly, given := InputOnly(field), named(field.JSONName())
-		if Nested(field) && !field.IsList() && given && !named(field.JSONName()+".headers") {
+	for _, field := range schema.Fields(kind.Message) {
+		inputOnly, given := schema.InputOnly(field), named(field.JSONName())
+		if schema.Nested(field) && !field.IsList() && given && !named(field.JSONName()+".headers") {
 			keepHeaders(live.ProtoReflect(), wanted.ProtoReflect(), field)
 		}
 		switch {
-		case !Writable(field), !given && (inputOnly || slices.Contains(keptFields, field.Name())):
-		case kind.Updater != nil && !marked(field, annotations.FieldBehavior_IMMUTABLE):
+		case !schema.Writable(field), !given && (inputOnly || slices.Contains(keptFields, field.Name())):
+		case kind.Updater != nil && !schema.Marked(field, annotations.FieldBehavior_IMMUTABLE):
 			paths = append(paths, string(field.Name()))
 		// A time or an enum that the file leaves out has the service's default, which is unknown here.
 		case inputOnly, !given && !field.IsList() && !field.IsMap() && (field.Message() != nil || field.Enum() != nil):
@@ -76,9 +77,9 @@ func (a API) applyOnce(
 		return live, Unchanged, nil
 	}
 	// Only the service can tell whether a secret differs, and it keeps the etag if nothing does.
-	Set(wanted, "etag", Text(live, "etag"))
+	schema.Set(wanted, "etag", schema.Text(live, "etag"))
 	reply, err := a.Update(ctx, kind, wanted, paths)
-	if err == nil && Text(reply, "etag") == Text(live, "etag") && sameSettings(reply, live) {
+	if err == nil && schema.Text(reply, "etag") == schema.Text(live, "etag") && sameSettings(reply, live) {
 		return reply, Unchanged, nil
 	}
 	return reply, Configured, err
@@ -93,8 +94,9 @@ func keepHeaders(live, wanted protoreflect.Message, field protoreflect.FieldDesc
 }
 
 func sameSettings(a, b proto.Message) bool {
-	return !slices.ContainsFunc(Fields(a.ProtoReflect().Descriptor()), func(field protoreflect.FieldDescriptor) bool {
-		return Writable(field) && !a.ProtoReflect().Get(field).Equal(b.ProtoReflect().Get(field))
+	fields := schema.Fields(a.ProtoReflect().Descriptor())
+	return !slices.ContainsFunc(fields, func(field protoreflect.FieldDescriptor) bool {
+		return schema.Writable(field) && !a.ProtoReflect().Get(field).Equal(b.ProtoReflect().Get(field))
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 const pageSize = 1000
@@ -38,10 +39,10 @@ func (a API) Call(
 	ctx context.Context, method protoreflect.MethodDescriptor, request proto.Message,
 ) (proto.Message, error) {
 	reads := strings.HasPrefix(string(method.Name()), "Get") || strings.HasPrefix(string(method.Name()), "List")
-	if a.DryRun && !reads && !Set(request, "validate_only", true) {
+	if a.DryRun && !reads && !schema.Set(request, "validate_only", true) {
 		return nil, client.Exit(client.ExitInvalid, "%s has no dry run", method.Name())
 	}
-	reply := New(method.Output())
+	reply := schema.New(method.Output())
 	return reply, a.Conn.Invoke(ctx, fmt.Sprintf("/%s/%s", method.Parent().FullName(), method.Name()), request, reply)
 }
 
@@ -49,19 +50,19 @@ func (k *Kind) request(method protoreflect.MethodDescriptor, done string) (proto
 	if method == nil {
 		return nil, client.Exit(client.ExitInvalid, "%s cannot be %s", k.Plural, done)
 	}
-	return New(method.Input()), nil
+	return schema.New(method.Input()), nil
 }
 
 // Get returns one resource. A kind that can only be listed is looked for in its list.
 func (a API) Get(ctx context.Context, kind *Kind, name string) (proto.Message, error) {
 	if kind.Getter != nil {
-		request := New(kind.Getter.Input())
-		Set(request, "name", name)
+		request := schema.New(kind.Getter.Input())
+		schema.Set(request, "name", name)
 		return a.Call(ctx, kind.Getter, request)
 	}
 	items, err := a.List(ctx, kind, Query{Parent: parentOf(name)})
 	for _, item := range items {
-		if Text(item, "name") == name {
+		if schema.Text(item, "name") == name {
 			return item, nil
 		}
 	}
@@ -85,13 +86,13 @@ func (a API) List(ctx context.Context, kind *Kind, q Query) (items []proto.Messa
 	for field, value := range map[protoreflect.Name]string{
 		"parent": q.Parent, "filter": q.Filter, "order_by": q.OrderBy,
 	} {
-		if value != "" && !Set(request, field, value) {
+		if value != "" && !schema.Set(request, field, value) {
 			return nil, client.Exit(client.ExitInvalid, "lists of %s take no --%s",
 				kind.Plural, strings.ReplaceAll(string(field), "_", "-"))
 		}
 	}
-	if Set(request, "page_size", int32(pageSize)); q.Limit > 0 {
-		Set(request, "page_size", int32(min(q.Limit, pageSize)))
+	if schema.Set(request, "page_size", int32(pageSize)); q.Limit > 0 {
+		schema.Set(request, "page_size", int32(min(q.Limit, pageSize)))
 	}
 	for {
 		reply, err := a.Call(ctx, kind.Lister, request)
@@ -110,7 +111,7 @@ func (a API) List(ctx context.Context, kind *Kind, q Query) (items []proto.Messa
 		if q.Limit > 0 && len(items) >= q.Limit {
 			return items[:q.Limit], nil
 		}
-		if next := Text(reply, "next_page_token"); next == "" || !Set(request, "page_token", next) {
+		if next := schema.Text(reply, "next_page_token"); next == "" || !schema.Set(request, "page_token", next) {
 			return items, nil
 		}
 	}
@@ -123,7 +124,7 @@ func (a API) listBelowAll(ctx context.Context, kind *Kind, q Query) (items []pro
 	}
 	parents, err := a.List(ctx, kind.Parent, Query{})
 	for _, parent := range parents {
-		q.Parent = Text(parent, "name")
+		q.Parent = schema.Text(parent, "name")
 		below, err := a.List(ctx, kind, q)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", q.Parent, err)
@@ -136,7 +137,7 @@ func (a API) listBelowAll(ctx context.Context, kind *Kind, q Query) (items []pro
 }
 
 func fieldOfType(in, message protoreflect.MessageDescriptor) protoreflect.FieldDescriptor {
-	for _, field := range Fields(in) {
+	for _, field := range schema.Fields(in) {
 		if field.Message() == message {
 			return field
 		}
@@ -152,13 +153,13 @@ func (a API) Create(ctx context.Context, kind *Kind, item proto.Message) (proto.
 	}
 	field := fieldOfType(kind.Creator.Input(), kind.Message).Name()
 	item = proto.Clone(item)
-	if name := Text(item, "name"); name != "" {
-		Set(request, "parent", parentOf(name))
-		Set(request, field+"_id", path.Base(name))
+	if name := schema.Text(item, "name"); name != "" {
+		schema.Set(request, "parent", parentOf(name))
+		schema.Set(request, field+"_id", path.Base(name))
 	}
-	Set(item, "name", "")
-	Set(item, "etag", "")
-	Set(request, field, item)
+	schema.Set(item, "name", "")
+	schema.Set(item, "etag", "")
+	schema.Set(request, field, item)
 	return a.Call(ctx, kind.Creator, request)
 }
 
@@ -168,8 +169,8 @@ func (a API) Update(ctx context.Context, kind *Kind, item proto.Message, paths [
 	if err != nil {
 		return nil, err
 	}
-	Set(request, fieldOfType(kind.Updater.Input(), kind.Message).Name(), item)
-	Set(request, "update_mask", &fieldmaskpb.FieldMask{Paths: paths})
+	schema.Set(request, fieldOfType(kind.Updater.Input(), kind.Message).Name(), item)
+	schema.Set(request, "update_mask", &fieldmaskpb.FieldMask{Paths: paths})
 	return a.Call(ctx, kind.Updater, request)
 }
 
@@ -179,6 +180,6 @@ func (a API) Delete(ctx context.Context, kind *Kind, name string) (proto.Message
 	if err != nil {
 		return nil, err
 	}
-	Set(request, "name", name)
+	schema.Set(request, "name", name)
 	return a.Call(ctx, kind.Deleter, request)
 }

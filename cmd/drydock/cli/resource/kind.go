@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Kind is one type of resource. A method that the API lacks is nil.
@@ -78,12 +79,12 @@ var listBelow = regexp.MustCompile(`^/v1/\{parent=(\w+)/\*\}/(\w+)$`)
 // unnamedKinds are lists below a resource whose items are not resources, such as recommendations.
 func unnamedKinds(methods map[string]protoreflect.MethodDescriptor) (kinds []*Kind) {
 	for _, method := range methods {
-		match := listBelow.FindStringSubmatch(httpRule(method).GetGet())
+		match := listBelow.FindStringSubmatch(schema.Route(method).GetGet())
 		if match == nil {
 			continue
 		}
 		list := method.Output().Fields().ByJSONName(match[2])
-		if list != nil && Nested(list) && !proto.HasExtension(list.Message().Options(), annotations.E_Resource) {
+		if list != nil && schema.Nested(list) && !proto.HasExtension(list.Message().Options(), annotations.E_Resource) {
 			kinds = append(kinds, &Kind{
 				Singular: strings.ToLower(string(list.Message().Name())), Plural: match[2],
 				Message: list.Message(), pattern: []string{match[1], "*", match[2], "*"},
@@ -91,11 +92,6 @@ func unnamedKinds(methods map[string]protoreflect.MethodDescriptor) (kinds []*Ki
 		}
 	}
 	return kinds
-}
-
-func httpRule(method protoreflect.MethodDescriptor) *annotations.HttpRule {
-	rule, _ := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule)
-	return rule
 }
 
 // Named reports whether the kind's items have names. Those without can only be listed.
@@ -110,7 +106,7 @@ func (k *Kind) findMethods(methods map[string]protoreflect.MethodDescriptor) {
 		route[i] = "*"
 	}
 	for _, method := range methods {
-		rule := httpRule(method)
+		rule := schema.Route(method)
 		if rule.GetDelete() == "/v1/{name="+strings.Join(route, "/")+"}" {
 			k.Deleter = method
 		}

@@ -1,8 +1,14 @@
-package resource
+// Package schema reads and writes any message of the API, led by its descriptor. It is for the server and the
+// command line, and carries no compatibility promise.
+package schema
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/status"
 
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/protobuf/proto"
@@ -30,16 +36,17 @@ func Fields(message protoreflect.MessageDescriptor) []protoreflect.FieldDescript
 
 // Writable reports whether a field is the user's to choose.
 func Writable(field protoreflect.FieldDescriptor) bool {
-	return field.Name() != "etag" && !marked(field, annotations.FieldBehavior_OUTPUT_ONLY) &&
-		!marked(field, annotations.FieldBehavior_IDENTIFIER)
+	return field.Name() != "etag" && !Marked(field, annotations.FieldBehavior_OUTPUT_ONLY) &&
+		!Marked(field, annotations.FieldBehavior_IDENTIFIER)
 }
 
 // InputOnly reports whether a field is never in an answer.
 func InputOnly(field protoreflect.FieldDescriptor) bool {
-	return marked(field, annotations.FieldBehavior_INPUT_ONLY)
+	return Marked(field, annotations.FieldBehavior_INPUT_ONLY)
 }
 
-func marked(field protoreflect.FieldDescriptor, behavior annotations.FieldBehavior) bool {
+// Marked reports whether a field is annotated with a behavior.
+func Marked(field protoreflect.FieldDescriptor, behavior annotations.FieldBehavior) bool {
 	behaviors, _ := proto.GetExtension(field.Options(), annotations.E_FieldBehavior).([]annotations.FieldBehavior)
 	return slices.Contains(behaviors, behavior)
 }
@@ -71,24 +78,31 @@ func Set(message proto.Message, name protoreflect.Name, value any) bool {
 	return true
 }
 
-// Secret is a generated value that the service shows once.
-type Secret struct{ Field, Value string }
+// Find returns the field with this name in either spelling, or nil.
+func Find(message protoreflect.MessageDescriptor, name string) protoreflect.FieldDescriptor {
+	return cmp.Or(message.Fields().ByName(protoreflect.Name(name)), message.Fields().ByJSONName(name))
+}
 
-// Secrets returns those in the answer to a change. Reads never contain any.
-func Secrets(reply proto.Message) (secrets []Secret) {
-	message := reply.ProtoReflect()
-	for _, field := range Fields(message.Descriptor()) {
-		name := string(field.Name())
-		switch {
-		case !message.Has(field) || field.IsList():
-		case Nested(field):
-			for _, inner := range Secrets(message.Get(field).Message().Interface()) {
-				secrets = append(secrets, Secret{field.JSONName() + "." + inner.Field, inner.Value})
-			}
-		case field.Kind() != protoreflect.StringKind:
-		case strings.HasSuffix(name, "secret") || name == "token" || name == "url" && !Writable(field):
-			secrets = append(secrets, Secret{field.JSONName(), message.Get(field).String()})
+// Method returns the method with a full name such as "/drydock.v1.WindowService/GetWindow", or nil.
+func Method(name string) protoreflect.MethodDescriptor {
+	dotted := strings.ReplaceAll(strings.TrimPrefix(name, "/"), "/", ".")
+	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(dotted))
+	method, _ := found.(protoreflect.MethodDescriptor)
+	return method
+}
+
+// Route returns a method's REST route, or nil.
+func Route(method protoreflect.MethodDescriptor) *annotations.HttpRule {
+	rule, _ := proto.GetExtension(method.Options(), annotations.E_Http).(*annotations.HttpRule)
+	return rule
+}
+
+// RefusedField returns the path of the field that an error of the API is about, or "".
+func RefusedField(err error) string {
+	for _, detail := range status.Convert(err).Details() {
+		if bad, ok := detail.(*errdetails.BadRequest); ok && len(bad.GetFieldViolations()) > 0 {
+			return bad.GetFieldViolations()[0].GetField()
 		}
 	}
-	return secrets
+	return ""
 }
