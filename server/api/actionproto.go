@@ -13,35 +13,15 @@ import (
 )
 
 func actionToProto(a *maintenance.Action) *v1.Action {
-	message := &v1.Action{
-		Name: maintenance.NameOf(a), Description: a.Description,
-		Timeout: durationToProto(a.Timeout), SafeWithoutDrain: a.SafeWithoutDrain,
-		EachControlPlaneNode: a.EachControlPlaneNode,
-		RestartsNode:         enumToProto[v1.Action_Restart](a.RestartsNode),
-		ChangeTypes:          each(a.ChangeTypes, enumToProto[v1.Window_ChangeType, maintenance.ChangeType]),
-		Parameters: each(a.Parameters, func(p maintenance.Parameter) *v1.Action_Parameter {
-			return &v1.Action_Parameter{
-				Name: p.Name, Description: p.Description, Required: p.Required, Default: p.Default, Pattern: p.Pattern,
-			}
-		}),
-		CreateTime: timeToProto(a.CreateTime), UpdateTime: timeToProto(a.UpdateTime), Etag: a.Etag(),
-	}
+	message := definitionToProto[*v1.Action](a)
 	mergeKind(message, kinds.Show(a))
 	return message
 }
 
 func actionFromProto(sent *v1.Action, stored *maintenance.Action) (a *maintenance.Action, err error) {
-	a = &maintenance.Action{
-		Description: sent.GetDescription(), Timeout: sent.GetTimeout().AsDuration(),
-		SafeWithoutDrain: sent.GetSafeWithoutDrain(), EachControlPlaneNode: sent.GetEachControlPlaneNode(),
-		RestartsNode: enumFromProto[maintenance.Restart](sent.GetRestartsNode()),
-		ChangeTypes:  each(sent.GetChangeTypes(), enumFromProto[maintenance.ChangeType, v1.Window_ChangeType]),
-		Parameters: each(sent.GetParameters(), func(p *v1.Action_Parameter) maintenance.Parameter {
-			return maintenance.Parameter{
-				Name: strings.TrimSpace(p.GetName()), Description: p.GetDescription(), Required: p.GetRequired(),
-				Default: p.GetDefault(), Pattern: p.GetPattern(),
-			}
-		}),
+	a = valueOf[maintenance.Action](sent)
+	for i, p := range a.Parameters {
+		a.Parameters[i].Name = strings.TrimSpace(p.Name)
 	}
 	var fields maintenance.Document
 	text, err := protojson.Marshal(sent)

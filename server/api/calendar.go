@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -81,18 +82,10 @@ func overlay(within recurrence.Interval, start, end *timestamppb.Timestamp) recu
 	return within
 }
 
-type viewMessage interface {
-	GetClusters() []string
-	GetClusterSelector() string
-	GetKinds() []v1.CalendarEntry_Kind
-}
-
-func viewFromProto(m viewMessage, viewer auth.Principal) maintenance.View {
-	return maintenance.View{
-		Clusters: maintenance.IDsIn("clusters", m.GetClusters()), ClusterSelector: m.GetClusterSelector(),
-		Kinds:  each(m.GetKinds(), enumFromProto[maintenance.EntryKind, v1.CalendarEntry_Kind]),
-		Within: viewer.ClusterSelector,
-	}
+func viewFromProto(m proto.Message, viewer auth.Principal) maintenance.View {
+	view := valueOf[maintenance.View](m)
+	view.Clusters, view.Within = maintenance.IDsIn("clusters", view.Clusters), viewer.ClusterSelector
+	return *view
 }
 
 func checkView(rules *maintenance.Rules, view *maintenance.View) error {
@@ -111,13 +104,14 @@ func checkView(rules *maintenance.Rules, view *maintenance.View) error {
 func (s *calendarService) FindSlots(ctx context.Context, req *v1.FindSlotsRequest) (*v1.FindSlotsResponse, error) {
 	now := store.Now().Truncate(time.Second)
 	search := booking.Search{
-		Scope:      scopeFromProto(req),
+		Scope:      *valueOf[maintenance.Scope](req),
 		ChangeType: cmp.Or(enumFromProto[maintenance.ChangeType](req.GetChangeType()), maintenance.Maintenance),
 		Length:     req.GetDuration().AsDuration(), AvoidWindows: req.GetAvoidWindows(),
 		Within: overlay(recurrence.Interval{Start: now, End: now.AddDate(1, 0, 0)},
 			req.GetStartTime(), req.GetEndTime()),
 		Allow: auth.PrincipalOf(ctx).MayCover,
 	}
+	search.Clusters = maintenance.IDsIn("clusters", search.Clusters)
 	if search.Within.Start.Before(now) && search.Within.End.After(now) {
 		search.Within.Start = now
 	}

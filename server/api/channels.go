@@ -85,32 +85,8 @@ func checkSubscription(ctx context.Context, w *store.Writer, before string, clus
 }
 
 func channelFromProto(m *v1.Channel, _ *maintenance.Channel) (*maintenance.Channel, error) {
-	c := &maintenance.Channel{
-		Description: m.GetDescription(), Next: m.GetNext(), Soak: m.GetSoak().AsDuration(), Gates: m.GetGates(),
-		NodeSelector: m.GetNodeSelector(), MaxUnavailable: maintenance.Amount(m.GetMaxUnavailable()),
-		Drain: drainFromProto(m.GetDrain()), Verify: verifyFromProto(m.GetVerify()),
-		Waves: each(m.GetWaves(), waveFromProto),
-		EndOfSupport: each(m.GetEndOfSupport(), func(e *v1.Channel_EndOfSupport) maintenance.EndOfSupport {
-			return maintenance.EndOfSupport{
-				Component: enumFromProto[maintenance.Component](e.GetComponent()), Version: e.GetVersion(),
-				Time: timeFromProto(e.GetTime()), OverrideBefore: e.GetOverrideBefore().AsDuration(),
-			}
-		}),
-	}
+	c := valueOf[maintenance.Channel](m)
 	return c, c.Check()
 }
 
-func channelToProto(c *maintenance.Channel) *v1.Channel {
-	return &v1.Channel{
-		Name: maintenance.NameOf(c), Description: c.Description, Next: c.Next, Soak: durationToProto(c.Soak),
-		Gates: c.Gates, NodeSelector: c.NodeSelector, MaxUnavailable: string(c.MaxUnavailable),
-		Drain: drainToProto(&c.Drain), Verify: verifyToProto(&c.Verify), Waves: each(c.Waves, waveToProto),
-		EndOfSupport: each(c.EndOfSupport, func(e maintenance.EndOfSupport) *v1.Channel_EndOfSupport {
-			return &v1.Channel_EndOfSupport{
-				Component: enumToProto[v1.Release_Component](e.Component), Version: e.Version,
-				Time: timeToProto(e.Time), OverrideBefore: durationToProto(e.OverrideBefore),
-			}
-		}),
-		CreateTime: timeToProto(c.CreateTime), UpdateTime: timeToProto(c.UpdateTime), Etag: c.Etag(),
-	}
-}
+func channelToProto(c *maintenance.Channel) *v1.Channel { return definitionToProto[*v1.Channel](c) }

@@ -24,9 +24,7 @@ type clusterService struct {
 
 func (s *clusterService) CreateCluster(ctx context.Context, req *v1.CreateClusterRequest) (*v1.Cluster, error) {
 	sent := req.GetCluster()
-	cluster := &maintenance.Cluster{
-		DisplayName: sent.GetDisplayName(), Labels: sent.GetLabels(), Paused: sent.GetPaused(),
-	}
+	cluster := valueOf[maintenance.Cluster](sent)
 	cluster.NodeSettings = nodeSettingsFromProto(sent.GetNodeSettings())
 	cluster.ID = maintenance.IDIn("clusters", req.GetClusterId())
 	cluster.Channel = maintenance.IDIn("channels", sent.GetChannel())
@@ -170,15 +168,12 @@ func lockCluster(ctx context.Context, w *store.Writer, name, etag string) (*main
 }
 
 func clusterToProto(c *maintenance.Cluster) *v1.Cluster {
-	text := func(p maintenance.Permission) string { return string(p) }
-	status := &c.Status
-	return &v1.Cluster{
-		Name: c.Name(), DisplayName: c.DisplayName, Labels: c.Labels, Paused: c.Paused, FromFile: c.FromFile,
-		NodeSettings: nodeSettingsToProto(&c.NodeSettings), Reachable: status.Reachable, Version: status.Version,
-		StatusMessage: status.Summary(), Error: status.Error, MissingPermissions: each(status.MissingPermissions, text),
-		MissingOptionalPermissions: each(status.MissingOptional, text), DuplicateOf: status.DuplicateOf,
-		UnexplainedClaims: status.UnexplainedClaims, StatusTime: timeToProto(status.ChangeTime),
-		CreateTime: timeToProto(c.CreateTime), UpdateTime: timeToProto(c.UpdateTime), Channel: c.Channel,
-		Etag: c.Etag(),
-	}
+	m := messageOf[*v1.Cluster](c, c.Status)
+	m.Name, m.Etag, m.NodeSettings = c.Name(), c.Etag(), cmp.Or(m.GetNodeSettings(), &v1.NodeSettings{})
+	m.CreateTime, m.UpdateTime = timeToProto(c.CreateTime), timeToProto(c.UpdateTime)
+	m.StatusMessage, m.StatusTime = c.Status.Summary(), timeToProto(c.Status.ChangeTime)
+	m.MissingOptionalPermissions = each(c.Status.MissingOptional, func(p maintenance.Permission) string {
+		return string(p)
+	})
+	return m
 }

@@ -41,23 +41,31 @@ func count(n int) int32 { return int32(min(max(n, math.MinInt32), math.MaxInt32)
 type protoEnum interface {
 	~int32
 	protoreflect.Enum
-	String() string
 }
 
 // enumToProto goes by name: the domain's constants are spelled as the API's values.
 func enumToProto[E protoEnum, S ~string](name S) E {
 	var unspecified E
-	if value := unspecified.Descriptor().Values().ByName(protoreflect.Name(name)); value != nil {
-		return E(value.Number())
-	}
-	return unspecified
+	return E(enumNumber(unspecified.Descriptor(), string(name)))
 }
 
 func enumFromProto[S ~string, E protoEnum](value E) S {
-	if value == 0 {
+	return S(enumName(value.Descriptor(), value.Number()))
+}
+
+func enumNumber(enum protoreflect.EnumDescriptor, name string) protoreflect.EnumNumber {
+	if value := enum.Values().ByName(protoreflect.Name(name)); value != nil {
+		return value.Number()
+	}
+	return 0
+}
+
+// enumName takes only the numbers that CheckRequest lets through.
+func enumName(enum protoreflect.EnumDescriptor, number protoreflect.EnumNumber) string {
+	if number == 0 {
 		return ""
 	}
-	return S(value.String())
+	return string(enum.Values().ByNumber(number).Name())
 }
 
 func each[From, To any](items []From, convert func(From) To) []To {
@@ -68,15 +76,10 @@ func each[From, To any](items []From, convert func(From) To) []To {
 	return converted
 }
 
-func blockerToProto(b maintenance.Blocker) *v1.Blocker {
-	return &v1.Blocker{
-		Reason: string(b.Reason), Message: b.Message, Subject: b.Subject,
-		Since: timeToProto(b.Since), Cluster: b.Cluster, Node: b.Node,
-	}
-}
+func blockerToProto(b maintenance.Blocker) *v1.Blocker { return messageOf[*v1.Blocker](b) }
 
 func fieldChangeToProto(c maintenance.FieldChange) *v1.FieldChange {
-	return &v1.FieldChange{Field: c.Field, OldValue: c.OldValue, NewValue: c.NewValue}
+	return messageOf[*v1.FieldChange](c)
 }
 
 type listRequest interface {

@@ -24,10 +24,14 @@ func (s *exclusionService) methods(
 	var warnings []string
 	return &definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion]{
 		store: s.store, noun: "exclusion",
-		toProto: func(e *maintenance.Exclusion) *v1.Exclusion { return exclusionToProto(e, warnings) },
+		toProto: func(e *maintenance.Exclusion) *v1.Exclusion {
+			m := definitionToProto[*v1.Exclusion](e)
+			m.Warnings = warnings
+			return m
+		},
 		fromProto: func(sent *v1.Exclusion, stored *maintenance.Exclusion) (*maintenance.Exclusion, error) {
 			guard.before = stored.Scope
-			e := exclusionFromProto(sent)
+			e := valueOf[maintenance.Exclusion](sent)
 			e.Normalize(store.Now())
 			return e, e.Check()
 		},
@@ -64,20 +68,4 @@ func (s *exclusionService) DeleteExclusion(
 	ctx context.Context, req *v1.DeleteExclusionRequest,
 ) (*emptypb.Empty, error) {
 	return s.methods(ctx).delete(ctx, req.GetName(), req.GetEtag())
-}
-
-func exclusionFromProto(m *v1.Exclusion) *maintenance.Exclusion {
-	return &maintenance.Exclusion{
-		Title: m.GetTitle(), Scope: scopeFromProto(m), Stops: enumFromProto[maintenance.ExclusionScope](m.GetScope()),
-		StartTime: timeFromProto(m.GetStartTime()), EndTime: timeFromProto(m.GetEndTime()), TimeZone: m.GetTimeZone(),
-	}
-}
-
-func exclusionToProto(e *maintenance.Exclusion, warnings []string) *v1.Exclusion {
-	return &v1.Exclusion{
-		Name: maintenance.NameOf(e), Title: e.Title, Clusters: e.Clusters, ClusterSelector: e.ClusterSelector,
-		NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime), EndTime: timeToProto(e.EndTime),
-		TimeZone: e.TimeZone, Scope: enumToProto[v1.Exclusion_Scope](e.Stops), Warnings: warnings,
-		CreateTime: timeToProto(e.CreateTime), UpdateTime: timeToProto(e.UpdateTime), Etag: e.Etag(),
-	}
 }

@@ -65,10 +65,4 @@ func (s *feedService) DeleteFeed(ctx context.Context, req *v1.DeleteFeedRequest)
 	return s.methods(ctx).delete(ctx, req.GetName(), req.GetEtag())
 }
 
-func feedToProto(f *maintenance.Feed) *v1.Feed {
-	return &v1.Feed{
-		Name: maintenance.NameOf(f), Title: f.Title, Clusters: f.Clusters, ClusterSelector: f.ClusterSelector,
-		Kinds: each(f.Kinds, enumToProto[v1.CalendarEntry_Kind, maintenance.EntryKind]), Creator: f.Creator,
-		CreateTime: timeToProto(f.CreateTime), UpdateTime: timeToProto(f.UpdateTime), Etag: f.Etag(),
-	}
-}
+func feedToProto(f *maintenance.Feed) *v1.Feed { return definitionToProto[*v1.Feed](f) }

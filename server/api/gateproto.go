@@ -10,55 +10,41 @@ import (
 )
 
 func gateToProto(g *maintenance.Gate) *v1.Gate {
-	message := &v1.Gate{
-		Name: maintenance.NameOf(g), Description: g.Description, Webhook: webhookToProto(g.Webhook, g.Secrets),
-		OpenFor: durationToProto(g.OpenFor), Interval: durationToProto(g.Interval),
-		CreateTime: timeToProto(g.CreateTime), UpdateTime: timeToProto(g.UpdateTime), Etag: g.Etag(),
+	m, headers := definitionToProto[*v1.Gate](g), outbound.HeaderNames(g.Secrets.Headers)
+	m.Webhook = webhookToProto(g.Webhook, g.Secrets)
+	if g.Prometheus != nil {
+		m.Prometheus.Headers = headers
 	}
-	if p := g.Prometheus; p != nil {
-		message.Prometheus = &v1.Gate_Prometheus{
-			Url: p.URL, Query: p.Query, OpenWhenEmpty: p.OpenWhenEmpty,
-			Headers: outbound.HeaderNames(g.Secrets.Headers),
-		}
+	if g.Alertmanager != nil {
+		m.Alertmanager.Headers = headers
 	}
-	if a := g.Alertmanager; a != nil {
-		message.Alertmanager = &v1.Gate_Alertmanager{
-			Url: a.URL, Matchers: a.Matchers, Headers: outbound.HeaderNames(g.Secrets.Headers),
-		}
+	if g.ServiceNow != nil {
+		m.ServiceNow.Headers = headers
 	}
-	if n := g.ServiceNow; n != nil {
-		message.ServiceNow = &v1.Gate_ServiceNow{Url: n.URL, Headers: outbound.HeaderNames(g.Secrets.Headers)}
-	}
-	return message
+	return m
 }
 
 func gateFromProto(sent *v1.Gate, stored *maintenance.Gate) (*maintenance.Gate, error) {
-	g := &maintenance.Gate{
-		Description: sent.GetDescription(), OpenFor: sent.GetOpenFor().AsDuration(),
-		Interval: sent.GetInterval().AsDuration(),
-	}
+	g := valueOf[maintenance.Gate](sent)
 	problems := []error{maintenance.CheckText("description", g.Description, 2000)}
 	var err error
 	if hook := sent.GetWebhook(); hook != nil {
 		g.Webhook, g.Secrets, err = webhookFromProto(hook, stored.Secrets)
 		problems = append(problems, err)
 	}
-	if p := sent.GetPrometheus(); p != nil {
-		g.Prometheus = &maintenance.PrometheusGate{
-			URL: strings.TrimSpace(p.GetUrl()), Query: p.GetQuery(), OpenWhenEmpty: p.GetOpenWhenEmpty(),
-		}
-		g.Secrets.Headers, err = outbound.MergeHeaders("prometheus.headers", p.GetHeaders(), stored.Secrets.Headers)
-		problems = append(problems, outbound.CheckPublicURL("prometheus.url", g.Prometheus.URL), err)
+	endpoint := func(kind string, url *string, headers map[string]string) {
+		*url = strings.TrimSpace(*url)
+		g.Secrets.Headers, err = outbound.MergeHeaders(kind+".headers", headers, stored.Secrets.Headers)
+		problems = append(problems, outbound.CheckPublicURL(kind+".url", *url), err)
 	}
-	if a := sent.GetAlertmanager(); a != nil {
-		g.Alertmanager = &maintenance.AlertmanagerGate{URL: strings.TrimSpace(a.GetUrl()), Matchers: a.GetMatchers()}
-		g.Secrets.Headers, err = outbound.MergeHeaders("alertmanager.headers", a.GetHeaders(), stored.Secrets.Headers)
-		problems = append(problems, outbound.CheckPublicURL("alertmanager.url", g.Alertmanager.URL), err)
+	if g.Prometheus != nil {
+		endpoint("prometheus", &g.Prometheus.URL, sent.GetPrometheus().GetHeaders())
 	}
-	if n := sent.GetServiceNow(); n != nil {
-		g.ServiceNow = &maintenance.ServiceNowGate{URL: strings.TrimSpace(n.GetUrl())}
-		g.Secrets.Headers, err = outbound.MergeHeaders("serviceNow.headers", n.GetHeaders(), stored.Secrets.Headers)
-		problems = append(problems, outbound.CheckPublicURL("serviceNow.url", g.ServiceNow.URL), err)
+	if g.Alertmanager != nil {
+		endpoint("alertmanager", &g.Alertmanager.URL, sent.GetAlertmanager().GetHeaders())
+	}
+	if g.ServiceNow != nil {
+		endpoint("serviceNow", &g.ServiceNow.URL, sent.GetServiceNow().GetHeaders())
 	}
 	return g, maintenance.FirstError(append(problems, gate.Check(g))...)
 }

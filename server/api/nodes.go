@@ -100,17 +100,9 @@ func parentCluster(ctx context.Context, parent string) (string, error) {
 }
 
 func nodeToProto(n *maintenance.NodeStatus) *v1.Node {
-	return &v1.Node{
-		Name: n.Name(), Cluster: n.Cluster, Node: n.Node, State: enumToProto[v1.Node_State](n.State),
-		Since: timeToProto(n.Since), Owner: n.Owner, Message: n.Message, Task: n.Task, Zone: n.Zone, Ready: n.Ready,
-		Unschedulable: n.Unschedulable, KubeletVersion: n.KubeletVersion, KernelVersion: n.KernelVersion,
-		Conditions: each(n.Conditions, func(c maintenance.NodeCondition) *v1.Node_Condition {
-			return &v1.Node_Condition{
-				Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message,
-				Since: timeToProto(c.Since), Writer: c.Writer,
-			}
-		}),
-	}
+	m := messageOf[*v1.Node](n)
+	m.Name, m.Cluster, m.Node, m.Since = n.Name(), n.Cluster, n.Node, timeToProto(n.Since)
+	return m
 }
 
 func recommendationToProto(r maintenance.Recommendation) *v1.Recommendation {

@@ -12,43 +12,17 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-func nodeSettingsToProto(s *maintenance.NodeSettings) *v1.NodeSettings {
-	m := &v1.NodeSettings{
-		ReportAllShutdowns: s.ReportAllShutdowns, HoldAnnotations: s.HoldAnnotations,
-		Notices: each(s.Notices, func(n maintenance.NoticeRule) *v1.NodeSettings_Notice {
-			return &v1.NodeSettings_Notice{
-				Taint: n.Taint, Condition: n.Condition, Action: n.Action, Parameters: n.Parameters,
-				Drain: drainToProto(&n.Drain),
-			}
-		}),
+func nodeSettingsFromProto(m *v1.NodeSettings) maintenance.NodeSettings {
+	s := valueOf[maintenance.NodeSettings](m)
+	for i := range s.Notices {
+		rule := &s.Notices[i]
+		rule.Taint, rule.Condition = strings.TrimSpace(rule.Taint), strings.TrimSpace(rule.Condition)
+		rule.Action = cmp.Or(maintenance.IDIn("actions", rule.Action), maintenance.ActionManual)
 	}
 	if rule := s.Silence; rule != nil {
-		m.Silence = &v1.NodeSettings_Silence{Gate: rule.Gate, NodeLabel: rule.NodeLabel, Labels: rule.Labels}
+		rule.Gate, rule.NodeLabel = maintenance.IDIn("gates", rule.Gate), cmp.Or(rule.NodeLabel, "node")
 	}
-	return m
-}
-
-func nodeSettingsFromProto(m *v1.NodeSettings) maintenance.NodeSettings {
-	s := maintenance.NodeSettings{
-		ReportAllShutdowns: m.GetReportAllShutdowns(),
-		Notices: each(m.GetNotices(), func(n *v1.NodeSettings_Notice) maintenance.NoticeRule {
-			return maintenance.NoticeRule{
-				Taint: strings.TrimSpace(n.GetTaint()), Condition: strings.TrimSpace(n.GetCondition()),
-				Action:     cmp.Or(maintenance.IDIn("actions", n.GetAction()), maintenance.ActionManual),
-				Parameters: n.GetParameters(), Drain: drainFromProto(n.GetDrain()),
-			}
-		}),
-	}
-	if len(m.GetHoldAnnotations()) > 0 {
-		s.HoldAnnotations = m.GetHoldAnnotations()
-	}
-	if rule := m.GetSilence(); rule != nil {
-		s.Silence = &maintenance.SilenceRule{
-			Gate:      maintenance.IDIn("gates", rule.GetGate()),
-			NodeLabel: cmp.Or(rule.GetNodeLabel(), "node"), Labels: rule.GetLabels(),
-		}
-	}
-	return s
+	return *s
 }
 
 func checkNoClusterUses(ctx context.Context, w *store.Writer, d maintenance.Definition) error {

@@ -16,15 +16,12 @@ type releaseService struct {
 }
 
 func (s *releaseService) CreateRelease(ctx context.Context, req *v1.CreateReleaseRequest) (*v1.Release, error) {
-	principal, sent := auth.PrincipalOf(ctx), req.GetRelease()
-	channel := maintenance.IDIn("channels", req.GetParent())
-	r := &maintenance.Release{Channel: channel, ID: req.GetReleaseId(), Spec: maintenance.ReleaseSpec{
-		Version: sent.GetVersion(), Component: enumFromProto[maintenance.Component](sent.GetComponent()),
-		ChangeType: enumFromProto[maintenance.ChangeType](sent.GetChangeType()), Action: sent.GetAction(),
-		ControlPlaneAction: sent.GetControlPlaneAction(), Parameters: sent.GetParameters(),
-		Steps: each(sent.GetSteps(), stepFromProto), Ticket: sent.GetTicket(),
-		Within: principal.ClusterSelector, Strategy: strategyFromProto(sent.GetStrategy()),
-	}}
+	principal := auth.PrincipalOf(ctx)
+	r := &maintenance.Release{
+		Channel: maintenance.IDIn("channels", req.GetParent()), ID: req.GetReleaseId(),
+		Spec: *valueOf[maintenance.ReleaseSpec](req.GetRelease()),
+	}
+	r.Spec.Within = principal.ClusterSelector
 	if err := maintenance.FirstError(maintenance.CheckID("releaseId", r.ID), r.Spec.Check()); err != nil {
 		return nil, err
 	}
@@ -132,14 +129,10 @@ func releasesWith(
 }
 
 func releaseToProto(r *maintenance.Release) *v1.Release {
-	s := &r.Spec
-	return &v1.Release{
-		Name: r.Name(), Version: s.Version, Component: enumToProto[v1.Release_Component](s.Component),
-		ChangeType: enumToProto[v1.Window_ChangeType](s.ChangeType), Action: s.Action,
-		ControlPlaneAction: s.ControlPlaneAction, Parameters: s.Parameters, Steps: each(s.Steps, stepToProto),
-		Ticket: s.Ticket, Strategy: strategyToProto(&s.Strategy),
-		State: enumToProto[v1.Release_State](r.State), StatusMessage: r.Message,
-		Windows:      each(r.Windows, func(w maintenance.ReleaseWindow) string { return w.ID }),
-		PromotedFrom: r.From, PromotedTo: r.To, Creator: s.Published.By, CreateTime: timeToProto(r.CreateTime),
-	}
+	m := messageOf[*v1.Release](r.Spec)
+	m.Name, m.State, m.StatusMessage = r.Name(), enumToProto[v1.Release_State](r.State), r.Message
+	m.Windows = each(r.Windows, func(w maintenance.ReleaseWindow) string { return w.ID })
+	m.PromotedFrom, m.PromotedTo = r.From, r.To
+	m.Creator, m.CreateTime = r.Spec.Published.By, timeToProto(r.CreateTime)
+	return m
 }

@@ -38,55 +38,6 @@ func (s *windowService) RollbackWindow(ctx context.Context, req *v1.RollbackWind
 	})
 }
 
-func waveFromProto(w *v1.Wave) maintenance.Wave {
-	return maintenance.Wave{
-		Scope: maintenance.Scope{Clusters: w.GetClusters(), ClusterSelector: w.GetClusterSelector()},
-		Soak:  w.GetSoak().AsDuration(), Gates: w.GetGates(), RequireApproval: w.GetRequireApproval(),
-		Canary: int(w.GetCanary()), CanarySoak: w.GetCanarySoak().AsDuration(),
-	}
-}
-
-func waveToProto(w maintenance.Wave) *v1.Wave {
-	return &v1.Wave{
-		Clusters: w.Clusters, ClusterSelector: w.ClusterSelector, Soak: durationToProto(w.Soak), Gates: w.Gates,
-		RequireApproval: w.RequireApproval, Canary: count(w.Canary), CanarySoak: durationToProto(w.CanarySoak),
-	}
-}
-
-func strategyFromProto(s *v1.Strategy) maintenance.Strategy {
-	if surge := s.GetSurge(); surge != nil {
-		return maintenance.Strategy{
-			Kind: maintenance.Surge, Provision: surge.GetProvision(), Retire: surge.GetRetire(),
-			MaxSurge: maintenance.Amount(surge.GetMaxSurge()),
-		}
-	}
-	if pools := s.GetBlueGreen(); pools != nil {
-		return maintenance.Strategy{
-			Kind: maintenance.BlueGreen, Provision: pools.GetProvision(), Retire: pools.GetRetire(),
-			BatchSoak: pools.GetBatchSoak().AsDuration(), PoolSoak: pools.GetPoolSoak().AsDuration(),
-		}
-	}
-	return maintenance.Strategy{}
-}
-
-func strategyToProto(s *maintenance.Strategy) *v1.Strategy {
-	switch s.Kind {
-	case maintenance.Surge:
-		return &v1.Strategy{
-			Kind: &v1.Strategy_Surge_{
-				Surge: &v1.Strategy_Surge{Provision: s.Provision, Retire: s.Retire, MaxSurge: string(s.MaxSurge)},
-			},
-		}
-	case maintenance.BlueGreen:
-		return &v1.Strategy{Kind: &v1.Strategy_BlueGreen_{BlueGreen: &v1.Strategy_BlueGreen{
-			Provision: s.Provision, Retire: s.Retire, BatchSoak: durationToProto(s.BatchSoak),
-			PoolSoak: durationToProto(s.PoolSoak),
-		}}}
-	default:
-		return nil
-	}
-}
-
 // currentWave counts from 1, and is 0 for a window without waves or past its last.
 func currentWave(w *maintenance.Window) int32 {
 	if len(w.Spec.Waves) == 0 || w.State.Final() {

@@ -9,19 +9,6 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-type scopeMessage interface {
-	GetClusters() []string
-	GetClusterSelector() string
-	GetNodeSelector() string
-}
-
-func scopeFromProto(m scopeMessage) maintenance.Scope {
-	return maintenance.Scope{
-		Clusters:        maintenance.IDsIn("clusters", m.GetClusters()),
-		ClusterSelector: m.GetClusterSelector(), NodeSelector: m.GetNodeSelector(),
-	}
-}
-
 // scopeGuard checks the clusters of a policy or an exclusion that someone writes.
 type scopeGuard struct {
 	principal auth.Principal

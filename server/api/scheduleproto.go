@@ -14,26 +14,20 @@ const shownOccurrences = 5
 
 // scheduleFromProto takes from stored what clients cannot set.
 func scheduleFromProto(m *v1.Schedule, stored *maintenance.Schedule) *maintenance.Schedule {
-	s := *stored
-	s.Title, s.Rule, s.Paused, s.Window = m.GetTitle(), ruleFromProto(m), m.GetPaused(), specFromProto(m.GetWindow())
-	s.Duration, s.LeadTime = m.GetDuration().AsDuration(), maintenance.DefaultLeadTime
-	if lead := m.GetLeadTime(); lead != nil {
-		s.LeadTime = lead.AsDuration()
+	s, sent := *stored, valueOf[maintenance.Schedule](m)
+	s.Title, s.Rule, s.Paused, s.Window = sent.Title, sent.Rule, sent.Paused, sent.Window
+	s.Duration, s.LeadTime = sent.Duration, sent.LeadTime
+	if m.GetLeadTime() == nil {
+		s.LeadTime = maintenance.DefaultLeadTime
 	}
 	s.Normalize(store.Now())
 	return &s
 }
 
 func scheduleToProto(s *maintenance.Schedule, series *maintenance.Series) *v1.Schedule {
-	return &v1.Schedule{
-		Name: maintenance.NameOf(s), Title: s.Title, Cron: s.Cron, Rrule: s.RRule,
-		TimeZone: s.TimeZone, StartTime: timeToProto(s.Anchor), Duration: durationToProto(s.Duration),
-		LeadTime: durationpb.New(s.LeadTime), Window: specToProto(&s.Window), Paused: s.Paused,
-		NextTimes:     each(s.Upcoming(store.Now(), shownOccurrences), timeToProto),
-		SkippedTimes:  each(s.Skipped, timeToProto),
-		Windows:       each(series.Booked, func(o maintenance.Occurrence) string { return "windows/" + o.Window }),
-		LastMissTime:  timeToProto(series.LastMiss),
-		StatusMessage: cmp.Or(s.Orphaned(), series.Problem), Creator: s.Creator, Editor: s.Editor,
-		CreateTime: timeToProto(s.CreateTime), UpdateTime: timeToProto(s.UpdateTime), Etag: s.Etag(),
-	}
+	m := definitionToProto[*v1.Schedule](s)
+	m.LeadTime, m.NextTimes = durationpb.New(s.LeadTime), each(s.Upcoming(store.Now(), shownOccurrences), timeToProto)
+	m.Windows = each(series.Booked, func(o maintenance.Occurrence) string { return "windows/" + o.Window })
+	m.LastMissTime, m.StatusMessage = timeToProto(series.LastMiss), cmp.Or(s.Orphaned(), series.Problem)
+	return m
 }

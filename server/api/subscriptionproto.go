@@ -12,10 +12,7 @@ import (
 )
 
 func subscriptionToProto(s *maintenance.Subscription) *v1.Subscription {
-	m := &v1.Subscription{
-		Name: maintenance.NameOf(s), Description: s.Description, Filter: s.Filter, Disabled: s.Disabled,
-		CreateTime: timeToProto(s.CreateTime), UpdateTime: timeToProto(s.UpdateTime), Etag: s.Etag(),
-	}
+	m := definitionToProto[*v1.Subscription](s)
 	system := &v1.Subscription_TicketSystem{Url: s.URL, Headers: outbound.HeaderNames(s.Secrets.Headers)}
 	switch s.Destination {
 	case maintenance.ToWebhook:

@@ -100,9 +100,7 @@ func taskToProto(t store.TaskSummary, share *maintenance.Share) *v1.Task {
 func fullTaskToProto(t *maintenance.Task, share *maintenance.Share) *v1.Task {
 	m := taskToProto(store.TaskSummary{Task: t, PodsMoved: len(t.Drain.Moved)}, share)
 	m.MovedPods = each(t.Drain.Moved, func(p maintenance.MovedPod) *v1.Task_MovedPod {
-		return &v1.Task_MovedPod{
-			Namespace: p.Namespace, Name: p.Name, Owner: p.Owner, Time: timeToProto(p.Time), Deleted: p.Deleted,
-		}
+		return messageOf[*v1.Task_MovedPod](p)
 	})
 	return m
 }

@@ -70,11 +70,9 @@ func generateToken(token *maintenance.Token) func(*v1.Token) {
 func roleToProto(name string) v1.Token_Role { return enumToProto[v1.Token_Role](strings.ToUpper(name)) }
 
 func tokenToProto(t *maintenance.Token) *v1.Token {
-	return &v1.Token{
-		Name: maintenance.NameOf(t), Description: t.Description, Role: roleToProto(t.Role),
-		ClusterSelector: t.ClusterSelector, ExpireTime: timeToProto(t.ExpireTime),
-		Creator: t.Creator, CreateTime: timeToProto(t.CreateTime), Etag: t.Etag(),
-	}
+	m := definitionToProto[*v1.Token](t)
+	m.Role = roleToProto(t.Role)
+	return m
 }
 
 func tokenFromProto(sent *v1.Token) (*maintenance.Token, error) {
