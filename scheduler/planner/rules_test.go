@@ -377,3 +377,15 @@ func TestAGroupOfOneWaitsForRoomToo(t *testing.T) {
 		t.Errorf("the blockers are %+v", blockers)
 	}
 }
+
+func TestAPodThatCannotBeEvictedKeepsNoRackFromDrainingForItsDeadline(t *testing.T) {
+	t.Parallel()
+	y := newYard(t)
+	y.Inventory.PutPod(&inventory.Pod{Namespace: "shop", Name: "bare", UID: "bare", Node: "a1"})
+	spec := m.WindowSpec{Nodes: []string{"a1", "b1"}, Together: true, Deadline: y.now.Add(time.Hour)}
+	findings := planner.Preflight(&y.Snapshot, y.book("w", spec).Window, y.now).Findings
+	if len(findings) != 1 || findings[0].Reason != m.UnmanagedPod {
+		t.Errorf("the findings are %+v", findings)
+	}
+	y.holds("w:a1 w:b1")
+}

@@ -22,6 +22,9 @@ func NewPreview(pods *Pods) *Preview { return &Preview{pods: pods, seen: map[str
 func (v *Preview) Node(t *pass.Task) (movers []*inventory.Pod, stalls, harms []*maintenance.Blocker) {
 	p, spec := v.pods, t.Criteria()
 	movers = p.having(t, &spec, evictable)
+	if t.FacesDeadline() {
+		stalls = p.Blockers(t)
+	}
 	for _, pod := range movers {
 		if blocker := v.closedBudget(pod, &spec); blocker != nil {
 			stalls = append(stalls, blocker)

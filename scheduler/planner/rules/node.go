@@ -41,10 +41,15 @@ func (j *Judge) NodeBlockers(t *pass.Task) []*maintenance.Blocker {
 		blocker = j.Blocker(maintenance.NodeMissing, t.Subject(),
 			"Node %s is not registered. If it will not come back, use :release on the task.", t.Node)
 	}
-	if blocker != nil {
+	switch {
+	case blocker != nil:
 		return []*maintenance.Blocker{blocker}
+	case t.FacesDeadline():
+		// The node goes down anyway, so all the pods that can be moved are.
+		return nil
+	default:
+		return j.pods.Blockers(t)
 	}
-	return j.pods.Blockers(t)
 }
 
 // busy says which other task has the node. A failed one can be taken over by urgent work.
