@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -40,7 +41,8 @@ func (w *Window) Unapproved() []FieldChange {
 // MayApprove refuses whoever asked for what there is to approve.
 func (w *Window) MayApprove(actor string) error {
 	c := &w.Control
-	if actor == c.Creator || actor == c.Editor || c.Proposal != nil && slices.Contains(c.Proposal.Editors, actor) {
+	if actor == c.Creator || actor == c.Editor || slices.Contains(c.Editors, actor) ||
+		c.Proposal != nil && slices.Contains(c.Proposal.Editors, actor) {
 		return Refuse(Forbidden, "SELF_APPROVAL", "%s asked for %s, so someone else must approve it", actor, w.Name())
 	}
 	return nil
@@ -76,7 +78,7 @@ func (w *Window) Approve(actor string, now time.Time) ([]Event, error) {
 }
 
 func (w *Window) keepApproved(message string) Event {
-	w.Control.Approved = new(w.Spec)
+	w.Control.Approved, w.Control.Editors = new(w.Spec), nil
 	event := w.Event(WindowApproved, message)
 	event.Settings = Settings(&w.Spec)
 	return event
@@ -90,10 +92,12 @@ func (w *Window) worksUnderApproval() bool {
 }
 
 func (w *Window) propose(spec WindowSpec, actor string, now time.Time) {
-	editors := []string{actor}
-	if earlier := w.Control.Proposal; earlier != nil {
-		editors = append(editors, earlier.Editors...)
+	editors := cmp.Or(w.Control.Proposal, &Proposal{}).Editors
+	w.Control.Proposal = &Proposal{
+		Spec: spec, Edited: Decision{By: actor, Time: now}, Editors: including(editors, actor),
 	}
-	slices.Sort(editors)
-	w.Control.Proposal = &Proposal{Spec: spec, Edited: Decision{By: actor, Time: now}, Editors: slices.Compact(editors)}
+}
+
+func including(names []string, name string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(names), name))))
 }

@@ -141,6 +141,15 @@ func (s *WindowSpec) CheckStart(now time.Time) error {
 	return nil
 }
 
+// CheckDeadline refuses the same slip in a deadline.
+func (s *WindowSpec) CheckDeadline(now time.Time) error {
+	if !s.Deadline.IsZero() && now.Sub(s.Deadline) > day {
+		return InvalidField("deadline", Stamp(s.Deadline),
+			"is more than a day in the past, and would lift hours and exclusions at once", Stamp(now.Add(day)))
+	}
+	return nil
+}
+
 // CheckEnd refuses an end that has passed.
 func (s *WindowSpec) CheckEnd(now time.Time) error {
 	if s.Ended(now) {

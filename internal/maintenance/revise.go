@@ -80,6 +80,7 @@ func (w *Window) Revise(spec WindowSpec, actor string, now time.Time) (Revision,
 			note = " That withdraws its approval."
 		}
 		w.Control.Proposal, w.Control.Approval, w.Control.WaveApprovals = nil, Decision{}, nil
+		w.Control.Editors = including(w.Control.Editors, actor)
 	}
 	events[0].Message += note + w.adopt(spec, actor, now)
 	w.Control.Editor = actor
@@ -106,6 +107,9 @@ func (w *Window) checkRevision(spec *WindowSpec, revision Revision, now time.Tim
 	}
 	if err := spec.CheckStart(now); err != nil && slices.Contains(revision, "startTime") &&
 		!spec.StartTime.Equal(w.Spec.StartTime) {
+		return err
+	}
+	if err := spec.CheckDeadline(now); err != nil && !spec.Deadline.Equal(w.Spec.Deadline) {
 		return err
 	}
 	if slices.Contains(revision, "endTime") {

@@ -42,10 +42,11 @@ type Window struct {
 // Control is what people have decided about a window, apart from its spec.
 type Control struct {
 	Creator string `json:"creator,omitzero"`
-	// Editor last changed the spec. Neither Creator nor Editor may approve.
-	Editor    string `json:"editor,omitzero"`
-	Paused    bool   `json:"paused,omitzero"`
-	Cancelled bool   `json:"cancelled,omitzero"`
+	// Editor last changed the spec, and Editors all who have since it was approved. Like Creator, they may not approve.
+	Editor    string   `json:"editor,omitzero"`
+	Editors   []string `json:"editors,omitempty"`
+	Paused    bool     `json:"paused,omitzero"`
+	Cancelled bool     `json:"cancelled,omitzero"`
 	// Approval is cleared by an edit that does more than make the window safer.
 	Approval Decision `json:"approval,omitzero"`
 	// Approved is the spec as it was last approved. It outlasts a withdrawal.

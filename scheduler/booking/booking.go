@@ -71,7 +71,8 @@ func (b *Booker) Prepare(
 	if err != nil {
 		return nil, err
 	}
-	if err := spec.CheckStart(now); err != nil && !options.Automatic {
+	err = maintenance.FirstError(spec.CheckStart(now), spec.CheckDeadline(now))
+	if err != nil && !options.Automatic {
 		return nil, err
 	}
 	rules, err := b.store.Rules(ctx)
