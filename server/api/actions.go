@@ -10,16 +10,18 @@ import (
 	"github.com/drydock-k8s/drydock/internal/action/kinds"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/store"
 )
 
 type actionService struct {
 	v1.UnimplementedActionServiceServer
 	definitions[maintenance.Action, *maintenance.Action, *v1.Action]
+	booker *booking.Booker
 }
 
-func newActionService(db *store.Store) *actionService {
-	s := &actionService{}
+func newActionService(db *store.Store, booker *booking.Booker) *actionService {
+	s := &actionService{booker: booker}
 	s.store, s.noun, s.toProto, s.fromProto = db, "action", actionToProto, actionFromProto
 	s.generate = func(a *maintenance.Action) func(*v1.Action) {
 		if secrets := kinds.Generate(a); secrets != nil {

@@ -42,7 +42,7 @@ type Service struct {
 func Services(c Config) []Service {
 	db := c.Store
 	return []Service{
-		{&v1.ActionService_ServiceDesc, newActionService(db), v1.RegisterActionServiceHandler},
+		{&v1.ActionService_ServiceDesc, newActionService(db, c.Booker), v1.RegisterActionServiceHandler},
 		{&v1.ChannelService_ServiceDesc, newChannelService(db), v1.RegisterChannelServiceHandler},
 		{&v1.ReleaseService_ServiceDesc, &releaseService{store: db}, v1.RegisterReleaseServiceHandler},
 		{

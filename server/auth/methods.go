@@ -29,6 +29,7 @@ var leastRole = map[string]Role{
 	v1.ActionService_CreateAction_FullMethodName: Admin,
 	v1.ActionService_UpdateAction_FullMethodName: Admin,
 	v1.ActionService_DeleteAction_FullMethodName: Admin,
+	v1.ActionService_ScanHostKeys_FullMethodName: Admin,
 
 	v1.ChannelService_GetChannel_FullMethodName:    Viewer,
 	v1.ChannelService_ListChannels_FullMethodName:  Viewer,

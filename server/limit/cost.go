@@ -17,7 +17,7 @@ const (
 var (
 	heavyRequests = regexp.MustCompile(`Service/(GetCalendar|FindSlots|GetReport|ExportReport|ListRecommendations)$` +
 		`|^\w+ /v1/(calendar|calendar\.ics|slots)$|:(report|export)$|/recommendations$` +
-		`|^\w+ /$|^\w+ /feeds/|^\w+ /windows/[^/]+/report/`)
+		`|[/:][sS]canHostKeys$|^\w+ /$|^\w+ /feeds/|^\w+ /windows/[^/]+/report/`)
 	listRequests = regexp.MustCompile(`Service/List\w+$` +
 		`|^GET /v1/(\w+/[^/]+/)?\w+s$` +
 		`|^\w+ /(inbox|book|freeze|clusters|windows|freezes|schedules|metrics)\b`)

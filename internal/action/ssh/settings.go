@@ -30,7 +30,10 @@ var addressTypes = map[string]string{
 	"HOSTNAME": "Hostname", "INTERNAL_DNS": "InternalDNS", "EXTERNAL_DNS": "ExternalDNS",
 }
 
-var userName = regexp.MustCompile(`^[^\s\pC:]{1,256}$`)
+var (
+	userName = regexp.MustCompile(`^[^\s\pC:]{1,256}$`)
+	hostName = regexp.MustCompile(`^[\w.:-]{1,253}$`)
+)
 
 type settings struct {
 	User        string `json:"user"`
@@ -193,6 +196,11 @@ func (s *settings) endpointOf(host maintenance.Host) (endpoint, error) {
 		return endpoint{}, fail(maintenance.HostUnreachable,
 			"node %s has no address of type %s; set the action's addressType to one that it has",
 			host.Node, s.addressType())
+	}
+	// A node writes its own addresses, and one that is a pattern would make its key good for others in knownHosts.
+	if !hostName.MatchString(address) {
+		return endpoint{}, fail(maintenance.HostUnreachable,
+			"node %s reports %.80q, which is no address; correct that, or choose another addressType", host.Node, address)
 	}
 	return endpoint{user: s.User, host: address, port: cmp.Or(s.Port, defaultPort)}, nil
 }

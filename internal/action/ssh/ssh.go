@@ -35,7 +35,7 @@ const (
 	retryPause = 2 * time.Second
 	// refusedPause is longer, since hosts ban an address that keeps failing to log in.
 	refusedPause = 30 * time.Second
-	// stopMargin is how long before a run's deadline its script is stopped, so that it is gone when the next step starts.
+	// stopMargin is how long before a run's deadline its script is stopped, so that no later step meets it.
 	stopMargin = 10 * time.Second
 	// patience is how long a host is tried for what a run can do without.
 	patience = 15 * time.Second
@@ -95,16 +95,20 @@ func run(ctx context.Context, call action.Call, p *action.Progress) {
 	new(action.Backoff).Sleep(ctx, pause)
 }
 
-func (a attempt) ask(ctx context.Context, operation string, heard func(report), more ...action.Variable) error {
-	run := &a.Task.Run
-	left := time.Until(run.Deadline) - min(stopMargin, run.Deadline.Sub(run.StartTime)/4)
-	values := append(more,
-		action.Variable{Name: "id", Value: a.RunID()},
-		action.Variable{Name: "limit", Value: strconv.Itoa(int(max(left, 0).Round(time.Second).Seconds()))})
-	return a.definition.ask(ctx, run.Host, operation, values, heard)
+func (a attempt) ask(ctx context.Context, operation string, heard func(report), values ...action.Variable) error {
+	values = append(values,
+		action.Variable{Name: "id", Value: a.RunID()}, action.Variable{Name: "limit", Value: strconv.Itoa(a.limit())})
+	return a.definition.ask(ctx, a.Task.Run.Host, operation, values, heard)
 }
 
-// endedByShutdown has the ways in which a host that goes down leaves a script: unseen, or by SIGHUP, SIGKILL or SIGTERM.
+// limit is how many seconds the script has left.
+func (a attempt) limit() int {
+	run := &a.Task.Run
+	left := time.Until(run.Deadline) - min(stopMargin, run.Deadline.Sub(run.StartTime)/4)
+	return int(max(left, 0).Round(time.Second).Seconds())
+}
+
+// endedByShutdown has the ways in which a shutdown ends a script: unseen, or by SIGHUP, SIGKILL or SIGTERM.
 var endedByShutdown = []string{stateLost, stateRebooted, "129", "137", "143"}
 
 func (a attempt) judge(r report) {
@@ -113,6 +117,8 @@ func (a attempt) judge(r report) {
 	switch a.progress.Output(r.tail); {
 	case r.state == stateRunning:
 		a.progress.Wait("the script is running on %s", node)
+	case r.state == stateUnstarted && a.limit() > 0:
+		a.progress.Wait("the script has not started on %s; check that its disk has room", node)
 	case restarting && (r.state == "0" || slices.Contains(endedByShutdown, r.state)):
 		a.progress.Wait("node %s has not yet come back with a new boot ID", node)
 	default:

@@ -149,6 +149,67 @@ func (Action_Ssh_AddressType) EnumDescriptor() ([]byte, []int) {
 	return file_drydock_v1_action_proto_rawDescGZIP(), []int{0, 1, 0}
 }
 
+// How a key stands to the action's knownHosts.
+type HostKey_State int32
+
+const (
+	// Not given.
+	HostKey_STATE_UNSPECIFIED HostKey_State = 0
+	// It is listed, or an authority that is has signed it.
+	HostKey_KNOWN HostKey_State = 1
+	// No key is listed for the host.
+	HostKey_NEW HostKey_State = 2
+	// Another key is listed for the host, or its certificate is not valid.
+	HostKey_CHANGED HostKey_State = 3
+	// The host showed no key, or one that is revoked.
+	HostKey_FAILED HostKey_State = 4
+)
+
+// Enum value maps for HostKey_State.
+var (
+	HostKey_State_name = map[int32]string{
+		0: "STATE_UNSPECIFIED",
+		1: "KNOWN",
+		2: "NEW",
+		3: "CHANGED",
+		4: "FAILED",
+	}
+	HostKey_State_value = map[string]int32{
+		"STATE_UNSPECIFIED": 0,
+		"KNOWN":             1,
+		"NEW":               2,
+		"CHANGED":           3,
+		"FAILED":            4,
+	}
+)
+
+func (x HostKey_State) Enum() *HostKey_State {
+	p := new(HostKey_State)
+	*p = x
+	return p
+}
+
+func (x HostKey_State) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (HostKey_State) Descriptor() protoreflect.EnumDescriptor {
+	return file_drydock_v1_action_proto_enumTypes[2].Descriptor()
+}
+
+func (HostKey_State) Type() protoreflect.EnumType {
+	return &file_drydock_v1_action_proto_enumTypes[2]
+}
+
+func (x HostKey_State) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use HostKey_State.Descriptor instead.
+func (HostKey_State) EnumDescriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{9, 0}
+}
+
 // Work to run on a node, or once for a cluster. Exactly one of webhook, job and ssh is set,
 // except in a built-in action.
 type Action struct {
@@ -708,6 +769,225 @@ func (x *DeleteActionRequest) GetValidateOnly() bool {
 	return false
 }
 
+// The request of ScanHostKeys.
+type ScanHostKeysRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of an ssh action.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The cluster whose nodes to ask.
+	Cluster string `protobuf:"bytes,2,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// A label selector that narrows the nodes.
+	NodeSelector string `protobuf:"bytes,3,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
+	// The nextPageToken of the page before.
+	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScanHostKeysRequest) Reset() {
+	*x = ScanHostKeysRequest{}
+	mi := &file_drydock_v1_action_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScanHostKeysRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScanHostKeysRequest) ProtoMessage() {}
+
+func (x *ScanHostKeysRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_action_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScanHostKeysRequest.ProtoReflect.Descriptor instead.
+func (*ScanHostKeysRequest) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ScanHostKeysRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ScanHostKeysRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
+func (x *ScanHostKeysRequest) GetNodeSelector() string {
+	if x != nil {
+		return x.NodeSelector
+	}
+	return ""
+}
+
+func (x *ScanHostKeysRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// The host keys of up to 250 nodes.
+type ScanHostKeysResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The keys, by node. While the jump host is not known or lets nobody through, there is only its own.
+	HostKeys []*HostKey `protobuf:"bytes,1,rep,name=host_keys,json=hostKeys,proto3" json:"host_keys,omitempty"`
+	// Fetches the next page. It is empty on the last one.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScanHostKeysResponse) Reset() {
+	*x = ScanHostKeysResponse{}
+	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScanHostKeysResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScanHostKeysResponse) ProtoMessage() {}
+
+func (x *ScanHostKeysResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScanHostKeysResponse.ProtoReflect.Descriptor instead.
+func (*ScanHostKeysResponse) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ScanHostKeysResponse) GetHostKeys() []*HostKey {
+	if x != nil {
+		return x.HostKeys
+	}
+	return nil
+}
+
+func (x *ScanHostKeysResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// The key that one host has shown. Nothing vouches for it unless it is KNOWN.
+type HostKey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node's name. It is empty for the jump host.
+	Node string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The address and port that were dialled.
+	Address string `protobuf:"bytes,2,opt,name=address,proto3" json:"address,omitempty"`
+	// How the key stands to knownHosts.
+	State HostKey_State `protobuf:"varint,3,opt,name=state,proto3,enum=drydock.v1.HostKey_State" json:"state,omitempty"`
+	// The key's SHA-256 fingerprint, as ssh-keygen -l prints it.
+	Fingerprint string `protobuf:"bytes,4,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// The line to add to knownHosts.
+	Line string `protobuf:"bytes,5,opt,name=line,proto3" json:"line,omitempty"`
+	// Why the state is FAILED.
+	Error         string `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HostKey) Reset() {
+	*x = HostKey{}
+	mi := &file_drydock_v1_action_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HostKey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HostKey) ProtoMessage() {}
+
+func (x *HostKey) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_action_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HostKey.ProtoReflect.Descriptor instead.
+func (*HostKey) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_action_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *HostKey) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *HostKey) GetAddress() string {
+	if x != nil {
+		return x.Address
+	}
+	return ""
+}
+
+func (x *HostKey) GetState() HostKey_State {
+	if x != nil {
+		return x.State
+	}
+	return HostKey_STATE_UNSPECIFIED
+}
+
+func (x *HostKey) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *HostKey) GetLine() string {
+	if x != nil {
+		return x.Line
+	}
+	return ""
+}
+
+func (x *HostKey) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
 // A Kubernetes Job, pinned to the node.
 type Action_Job struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -721,7 +1001,7 @@ type Action_Job struct {
 
 func (x *Action_Job) Reset() {
 	*x = Action_Job{}
-	mi := &file_drydock_v1_action_proto_msgTypes[7]
+	mi := &file_drydock_v1_action_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +1013,7 @@ func (x *Action_Job) String() string {
 func (*Action_Job) ProtoMessage() {}
 
 func (x *Action_Job) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_action_proto_msgTypes[7]
+	mi := &file_drydock_v1_action_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -793,7 +1073,7 @@ type Action_Ssh struct {
 
 func (x *Action_Ssh) Reset() {
 	*x = Action_Ssh{}
-	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	mi := &file_drydock_v1_action_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -805,7 +1085,7 @@ func (x *Action_Ssh) String() string {
 func (*Action_Ssh) ProtoMessage() {}
 
 func (x *Action_Ssh) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_action_proto_msgTypes[8]
+	mi := &file_drydock_v1_action_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1183,7 @@ type Action_Parameter struct {
 
 func (x *Action_Parameter) Reset() {
 	*x = Action_Parameter{}
-	mi := &file_drydock_v1_action_proto_msgTypes[9]
+	mi := &file_drydock_v1_action_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -915,7 +1195,7 @@ func (x *Action_Parameter) String() string {
 func (*Action_Parameter) ProtoMessage() {}
 
 func (x *Action_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_action_proto_msgTypes[9]
+	mi := &file_drydock_v1_action_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1056,13 +1336,37 @@ const file_drydock_v1_action_proto_rawDesc = "" +
 	"\x04etag\x18\x02 \x01(\tR\x04etag\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly2\x8c\x04\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"\x93\x01\n" +
+	"\x13ScanHostKeysRequest\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x1e\n" +
+	"\acluster\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\acluster\x12#\n" +
+	"\rnode_selector\x18\x03 \x01(\tR\fnodeSelector\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"p\n" +
+	"\x14ScanHostKeysResponse\x120\n" +
+	"\thost_keys\x18\x01 \x03(\v2\x13.drydock.v1.HostKeyR\bhostKeys\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x81\x02\n" +
+	"\aHostKey\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x18\n" +
+	"\aaddress\x18\x02 \x01(\tR\aaddress\x12/\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x19.drydock.v1.HostKey.StateR\x05state\x12 \n" +
+	"\vfingerprint\x18\x04 \x01(\tR\vfingerprint\x12\x12\n" +
+	"\x04line\x18\x05 \x01(\tR\x04line\x12\x14\n" +
+	"\x05error\x18\x06 \x01(\tR\x05error\"K\n" +
+	"\x05State\x12\x15\n" +
+	"\x11STATE_UNSPECIFIED\x10\x00\x12\t\n" +
+	"\x05KNOWN\x10\x01\x12\a\n" +
+	"\x03NEW\x10\x02\x12\v\n" +
+	"\aCHANGED\x10\x03\x12\n" +
+	"\n" +
+	"\x06FAILED\x10\x042\x8d\x05\n" +
 	"\rActionService\x12`\n" +
 	"\fCreateAction\x12\x1f.drydock.v1.CreateActionRequest\x1a\x12.drydock.v1.Action\"\x1b\x82\xd3\xe4\x93\x02\x15:\x06action\"\v/v1/actions\x12[\n" +
 	"\tGetAction\x12\x1c.drydock.v1.GetActionRequest\x1a\x12.drydock.v1.Action\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/{name=actions/*}\x12c\n" +
 	"\vListActions\x12\x1e.drydock.v1.ListActionsRequest\x1a\x1f.drydock.v1.ListActionsResponse\"\x13\x82\xd3\xe4\x93\x02\r\x12\v/v1/actions\x12p\n" +
 	"\fUpdateAction\x12\x1f.drydock.v1.UpdateActionRequest\x1a\x12.drydock.v1.Action\"+\x82\xd3\xe4\x93\x02%:\x06action2\x1b/v1/{action.name=actions/*}\x12e\n" +
-	"\fDeleteAction\x12\x1f.drydock.v1.DeleteActionRequest\x1a\x16.google.protobuf.Empty\"\x1c\x82\xd3\xe4\x93\x02\x16*\x14/v1/{name=actions/*}B;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
+	"\fDeleteAction\x12\x1f.drydock.v1.DeleteActionRequest\x1a\x16.google.protobuf.Empty\"\x1c\x82\xd3\xe4\x93\x02\x16*\x14/v1/{name=actions/*}\x12\x7f\n" +
+	"\fScanHostKeys\x12\x1f.drydock.v1.ScanHostKeysRequest\x1a .drydock.v1.ScanHostKeysResponse\",\x82\xd3\xe4\x93\x02&:\x01*\"!/v1/{name=actions/*}:scanHostKeysB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
 
 var (
 	file_drydock_v1_action_proto_rawDescOnce sync.Once
@@ -1076,60 +1380,68 @@ func file_drydock_v1_action_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_action_proto_rawDescData
 }
 
-var file_drydock_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_drydock_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_drydock_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_drydock_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_drydock_v1_action_proto_goTypes = []any{
 	(Action_Restart)(0),           // 0: drydock.v1.Action.Restart
 	(Action_Ssh_AddressType)(0),   // 1: drydock.v1.Action.Ssh.AddressType
-	(*Action)(nil),                // 2: drydock.v1.Action
-	(*CreateActionRequest)(nil),   // 3: drydock.v1.CreateActionRequest
-	(*GetActionRequest)(nil),      // 4: drydock.v1.GetActionRequest
-	(*ListActionsRequest)(nil),    // 5: drydock.v1.ListActionsRequest
-	(*ListActionsResponse)(nil),   // 6: drydock.v1.ListActionsResponse
-	(*UpdateActionRequest)(nil),   // 7: drydock.v1.UpdateActionRequest
-	(*DeleteActionRequest)(nil),   // 8: drydock.v1.DeleteActionRequest
-	(*Action_Job)(nil),            // 9: drydock.v1.Action.Job
-	(*Action_Ssh)(nil),            // 10: drydock.v1.Action.Ssh
-	(*Action_Parameter)(nil),      // 11: drydock.v1.Action.Parameter
-	(*Webhook)(nil),               // 12: drydock.v1.Webhook
-	(*durationpb.Duration)(nil),   // 13: google.protobuf.Duration
-	(Window_ChangeType)(0),        // 14: drydock.v1.Window.ChangeType
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*fieldmaskpb.FieldMask)(nil), // 16: google.protobuf.FieldMask
-	(*structpb.Struct)(nil),       // 17: google.protobuf.Struct
-	(*emptypb.Empty)(nil),         // 18: google.protobuf.Empty
+	(HostKey_State)(0),            // 2: drydock.v1.HostKey.State
+	(*Action)(nil),                // 3: drydock.v1.Action
+	(*CreateActionRequest)(nil),   // 4: drydock.v1.CreateActionRequest
+	(*GetActionRequest)(nil),      // 5: drydock.v1.GetActionRequest
+	(*ListActionsRequest)(nil),    // 6: drydock.v1.ListActionsRequest
+	(*ListActionsResponse)(nil),   // 7: drydock.v1.ListActionsResponse
+	(*UpdateActionRequest)(nil),   // 8: drydock.v1.UpdateActionRequest
+	(*DeleteActionRequest)(nil),   // 9: drydock.v1.DeleteActionRequest
+	(*ScanHostKeysRequest)(nil),   // 10: drydock.v1.ScanHostKeysRequest
+	(*ScanHostKeysResponse)(nil),  // 11: drydock.v1.ScanHostKeysResponse
+	(*HostKey)(nil),               // 12: drydock.v1.HostKey
+	(*Action_Job)(nil),            // 13: drydock.v1.Action.Job
+	(*Action_Ssh)(nil),            // 14: drydock.v1.Action.Ssh
+	(*Action_Parameter)(nil),      // 15: drydock.v1.Action.Parameter
+	(*Webhook)(nil),               // 16: drydock.v1.Webhook
+	(*durationpb.Duration)(nil),   // 17: google.protobuf.Duration
+	(Window_ChangeType)(0),        // 18: drydock.v1.Window.ChangeType
+	(*timestamppb.Timestamp)(nil), // 19: google.protobuf.Timestamp
+	(*fieldmaskpb.FieldMask)(nil), // 20: google.protobuf.FieldMask
+	(*structpb.Struct)(nil),       // 21: google.protobuf.Struct
+	(*emptypb.Empty)(nil),         // 22: google.protobuf.Empty
 }
 var file_drydock_v1_action_proto_depIdxs = []int32{
-	12, // 0: drydock.v1.Action.webhook:type_name -> drydock.v1.Webhook
-	9,  // 1: drydock.v1.Action.job:type_name -> drydock.v1.Action.Job
-	10, // 2: drydock.v1.Action.ssh:type_name -> drydock.v1.Action.Ssh
-	13, // 3: drydock.v1.Action.timeout:type_name -> google.protobuf.Duration
-	14, // 4: drydock.v1.Action.change_types:type_name -> drydock.v1.Window.ChangeType
-	11, // 5: drydock.v1.Action.parameters:type_name -> drydock.v1.Action.Parameter
-	15, // 6: drydock.v1.Action.create_time:type_name -> google.protobuf.Timestamp
-	15, // 7: drydock.v1.Action.update_time:type_name -> google.protobuf.Timestamp
+	16, // 0: drydock.v1.Action.webhook:type_name -> drydock.v1.Webhook
+	13, // 1: drydock.v1.Action.job:type_name -> drydock.v1.Action.Job
+	14, // 2: drydock.v1.Action.ssh:type_name -> drydock.v1.Action.Ssh
+	17, // 3: drydock.v1.Action.timeout:type_name -> google.protobuf.Duration
+	18, // 4: drydock.v1.Action.change_types:type_name -> drydock.v1.Window.ChangeType
+	15, // 5: drydock.v1.Action.parameters:type_name -> drydock.v1.Action.Parameter
+	19, // 6: drydock.v1.Action.create_time:type_name -> google.protobuf.Timestamp
+	19, // 7: drydock.v1.Action.update_time:type_name -> google.protobuf.Timestamp
 	0,  // 8: drydock.v1.Action.restarts_node:type_name -> drydock.v1.Action.Restart
-	2,  // 9: drydock.v1.CreateActionRequest.action:type_name -> drydock.v1.Action
-	2,  // 10: drydock.v1.ListActionsResponse.actions:type_name -> drydock.v1.Action
-	2,  // 11: drydock.v1.UpdateActionRequest.action:type_name -> drydock.v1.Action
-	16, // 12: drydock.v1.UpdateActionRequest.update_mask:type_name -> google.protobuf.FieldMask
-	17, // 13: drydock.v1.Action.Job.template:type_name -> google.protobuf.Struct
-	1,  // 14: drydock.v1.Action.Ssh.address_type:type_name -> drydock.v1.Action.Ssh.AddressType
-	3,  // 15: drydock.v1.ActionService.CreateAction:input_type -> drydock.v1.CreateActionRequest
-	4,  // 16: drydock.v1.ActionService.GetAction:input_type -> drydock.v1.GetActionRequest
-	5,  // 17: drydock.v1.ActionService.ListActions:input_type -> drydock.v1.ListActionsRequest
-	7,  // 18: drydock.v1.ActionService.UpdateAction:input_type -> drydock.v1.UpdateActionRequest
-	8,  // 19: drydock.v1.ActionService.DeleteAction:input_type -> drydock.v1.DeleteActionRequest
-	2,  // 20: drydock.v1.ActionService.CreateAction:output_type -> drydock.v1.Action
-	2,  // 21: drydock.v1.ActionService.GetAction:output_type -> drydock.v1.Action
-	6,  // 22: drydock.v1.ActionService.ListActions:output_type -> drydock.v1.ListActionsResponse
-	2,  // 23: drydock.v1.ActionService.UpdateAction:output_type -> drydock.v1.Action
-	18, // 24: drydock.v1.ActionService.DeleteAction:output_type -> google.protobuf.Empty
-	20, // [20:25] is the sub-list for method output_type
-	15, // [15:20] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	3,  // 9: drydock.v1.CreateActionRequest.action:type_name -> drydock.v1.Action
+	3,  // 10: drydock.v1.ListActionsResponse.actions:type_name -> drydock.v1.Action
+	3,  // 11: drydock.v1.UpdateActionRequest.action:type_name -> drydock.v1.Action
+	20, // 12: drydock.v1.UpdateActionRequest.update_mask:type_name -> google.protobuf.FieldMask
+	12, // 13: drydock.v1.ScanHostKeysResponse.host_keys:type_name -> drydock.v1.HostKey
+	2,  // 14: drydock.v1.HostKey.state:type_name -> drydock.v1.HostKey.State
+	21, // 15: drydock.v1.Action.Job.template:type_name -> google.protobuf.Struct
+	1,  // 16: drydock.v1.Action.Ssh.address_type:type_name -> drydock.v1.Action.Ssh.AddressType
+	4,  // 17: drydock.v1.ActionService.CreateAction:input_type -> drydock.v1.CreateActionRequest
+	5,  // 18: drydock.v1.ActionService.GetAction:input_type -> drydock.v1.GetActionRequest
+	6,  // 19: drydock.v1.ActionService.ListActions:input_type -> drydock.v1.ListActionsRequest
+	8,  // 20: drydock.v1.ActionService.UpdateAction:input_type -> drydock.v1.UpdateActionRequest
+	9,  // 21: drydock.v1.ActionService.DeleteAction:input_type -> drydock.v1.DeleteActionRequest
+	10, // 22: drydock.v1.ActionService.ScanHostKeys:input_type -> drydock.v1.ScanHostKeysRequest
+	3,  // 23: drydock.v1.ActionService.CreateAction:output_type -> drydock.v1.Action
+	3,  // 24: drydock.v1.ActionService.GetAction:output_type -> drydock.v1.Action
+	7,  // 25: drydock.v1.ActionService.ListActions:output_type -> drydock.v1.ListActionsResponse
+	3,  // 26: drydock.v1.ActionService.UpdateAction:output_type -> drydock.v1.Action
+	22, // 27: drydock.v1.ActionService.DeleteAction:output_type -> google.protobuf.Empty
+	11, // 28: drydock.v1.ActionService.ScanHostKeys:output_type -> drydock.v1.ScanHostKeysResponse
+	23, // [23:29] is the sub-list for method output_type
+	17, // [17:23] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_action_proto_init() }
@@ -1144,8 +1456,8 @@ func file_drydock_v1_action_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_action_proto_rawDesc), len(file_drydock_v1_action_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   10,
+			NumEnums:      3,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,7 @@ const (
 	ActionService_ListActions_FullMethodName  = "/drydock.v1.ActionService/ListActions"
 	ActionService_UpdateAction_FullMethodName = "/drydock.v1.ActionService/UpdateAction"
 	ActionService_DeleteAction_FullMethodName = "/drydock.v1.ActionService/DeleteAction"
+	ActionService_ScanHostKeys_FullMethodName = "/drydock.v1.ActionService/ScanHostKeys"
 )
 
 // ActionServiceClient is the client API for ActionService service.
@@ -43,6 +44,8 @@ type ActionServiceClient interface {
 	UpdateAction(ctx context.Context, in *UpdateActionRequest, opts ...grpc.CallOption) (*Action, error)
 	// Deletes an action that no unfinished window uses.
 	DeleteAction(ctx context.Context, in *DeleteActionRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Asks a cluster's nodes for their host keys, by the way that an ssh action would take. It stores nothing.
+	ScanHostKeys(ctx context.Context, in *ScanHostKeysRequest, opts ...grpc.CallOption) (*ScanHostKeysResponse, error)
 }
 
 type actionServiceClient struct {
@@ -103,6 +106,16 @@ func (c *actionServiceClient) DeleteAction(ctx context.Context, in *DeleteAction
 	return out, nil
 }
 
+func (c *actionServiceClient) ScanHostKeys(ctx context.Context, in *ScanHostKeysRequest, opts ...grpc.CallOption) (*ScanHostKeysResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ScanHostKeysResponse)
+	err := c.cc.Invoke(ctx, ActionService_ScanHostKeys_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ActionServiceServer is the server API for ActionService service.
 // All implementations must embed UnimplementedActionServiceServer
 // for forward compatibility.
@@ -119,6 +132,8 @@ type ActionServiceServer interface {
 	UpdateAction(context.Context, *UpdateActionRequest) (*Action, error)
 	// Deletes an action that no unfinished window uses.
 	DeleteAction(context.Context, *DeleteActionRequest) (*emptypb.Empty, error)
+	// Asks a cluster's nodes for their host keys, by the way that an ssh action would take. It stores nothing.
+	ScanHostKeys(context.Context, *ScanHostKeysRequest) (*ScanHostKeysResponse, error)
 	mustEmbedUnimplementedActionServiceServer()
 }
 
@@ -143,6 +158,9 @@ func (UnimplementedActionServiceServer) UpdateAction(context.Context, *UpdateAct
 }
 func (UnimplementedActionServiceServer) DeleteAction(context.Context, *DeleteActionRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteAction not implemented")
+}
+func (UnimplementedActionServiceServer) ScanHostKeys(context.Context, *ScanHostKeysRequest) (*ScanHostKeysResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ScanHostKeys not implemented")
 }
 func (UnimplementedActionServiceServer) mustEmbedUnimplementedActionServiceServer() {}
 func (UnimplementedActionServiceServer) testEmbeddedByValue()                       {}
@@ -255,6 +273,24 @@ func _ActionService_DeleteAction_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ActionService_ScanHostKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ScanHostKeysRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ActionServiceServer).ScanHostKeys(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ActionService_ScanHostKeys_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ActionServiceServer).ScanHostKeys(ctx, req.(*ScanHostKeysRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ActionService_ServiceDesc is the grpc.ServiceDesc for ActionService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -281,6 +317,10 @@ var ActionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteAction",
 			Handler:    _ActionService_DeleteAction_Handler,
+		},
+		{
+			MethodName: "ScanHostKeys",
+			Handler:    _ActionService_ScanHostKeys_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -59,8 +59,10 @@ func (a API) applyOnce(
 	var paths []string
 	for _, field := range schema.Fields(kind.Message) {
 		inputOnly, given := schema.InputOnly(field), named(field.JSONName())
-		if schema.Nested(field) && !field.IsList() && given && !named(field.JSONName()+".headers") {
-			keepHeaders(live.ProtoReflect(), wanted.ProtoReflect(), field)
+		for _, part := range keptParts {
+			if schema.Nested(field) && !field.IsList() && given && !named(field.JSONName()+"."+part) {
+				keepPart(live.ProtoReflect(), wanted.ProtoReflect(), field, part)
+			}
 		}
 		switch {
 		case !schema.Writable(field), !given && (inputOnly || slices.Contains(keptFields, field.Name())):
@@ -85,11 +87,14 @@ func (a API) applyOnce(
 	return reply, Configured, err
 }
 
-// keepHeaders sends the names of a field's stored headers back, without which their secret values would go.
-func keepHeaders(live, wanted protoreflect.Message, field protoreflect.FieldDescriptor) {
-	headers := field.Message().Fields().ByName("headers")
-	if headers != nil && wanted.Has(field) && live.Get(field).Message().Has(headers) {
-		wanted.Mutable(field).Message().Set(headers, live.Get(field).Message().Get(headers))
+// keptParts are the same one level down. Without their names the secret values of headers would go, and host keys are
+// gathered after a file has been written.
+var keptParts = []string{"headers", "knownHosts"}
+
+func keepPart(live, wanted protoreflect.Message, field protoreflect.FieldDescriptor, name string) {
+	part := field.Message().Fields().ByJSONName(name)
+	if part != nil && wanted.Has(field) && live.Get(field).Message().Has(part) {
+		wanted.Mutable(field).Message().Set(part, live.Get(field).Message().Get(part))
 	}
 }
 
