@@ -193,7 +193,12 @@ func (l *loop) runAction(ctx context.Context, k *link, run effect.RunAction) eff
 		return failed(k.broken)
 	}
 	var last effect.Answer
+	var tail string
 	call, report := k.call(run), func(report action.Report) {
+		if report.Tail != tail {
+			tail = report.Tail
+			l.runLogs.put(run, tail)
+		}
 		answer := effect.Answer{Error: report.Waiting, Accepted: report.Accepted, Result: report.Result}
 		if answer.Error == last.Error && answer.Accepted == last.Accepted && answer.Result == last.Result {
 			return

@@ -29,12 +29,13 @@ const (
 // loop works on one cluster. Only its own goroutine touches its fields, but for inbox and atWork.
 type loop struct {
 	*replica
-	lease  store.Lease
-	owner  store.Owner
-	log    *slog.Logger
-	inbox  *inbox
-	atWork atomic.Bool
-	cancel context.CancelFunc
+	lease   store.Lease
+	owner   store.Owner
+	log     *slog.Logger
+	inbox   *inbox
+	runLogs *runLogs
+	atWork  atomic.Bool
+	cancel  context.CancelFunc
 	// tasks has every goroutine that the loop has started.
 	tasks sync.WaitGroup
 
@@ -62,11 +63,12 @@ func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 	ctx, cancel := context.WithCancel(ctx)
 	l := &loop{
 		replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster),
-		inbox: newInbox(), cancel: cancel, workload: store.Workload{},
+		inbox: newInbox(), runLogs: newRunLogs(), cancel: cancel, workload: store.Workload{},
 	}
 	l.effects = effects{outcomes: map[effect.Key]effect.Outcome{}, running: map[effect.Key]context.CancelFunc{}}
 	l.log.InfoContext(ctx, "this replica now owns the cluster", "epoch", lease.Epoch)
 	l.tasks.Go(func() { l.run(ctx) })
+	l.tasks.Go(func() { l.runLogs.keep(ctx, r.Store.Tasks, l.log) })
 	return l
 }
 

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -66,17 +67,21 @@ func (p *Progress) Wait(format string, args ...any) {
 // Output replaces the tail of the run's output, of which it keeps the last TailLimit bytes. It may be called often.
 func (p *Progress) Output(tail string) {
 	next := p.current
-	next.Tail = maintenance.Shorten(tail[max(0, len(tail)-TailLimit):], TailLimit)
-	// A broken byte has become three, and a cut may have split a character.
-	next.Tail = strings.ToValidUTF8(next.Tail[max(0, len(next.Tail)-TailLimit):], "")
+	next.Tail = fitTail(tail)
 	p.set(next)
 }
 
-// End gives the run its result. Outputs that are not valid fail it.
+func fitTail(text string) string {
+	text = maintenance.Shorten(text[max(0, len(text)-TailLimit):], TailLimit)
+	// A broken byte has become three, and a cut may split a character.
+	return strings.Clone(strings.ToValidUTF8(text[max(0, len(text)-TailLimit):], ""))
+}
+
+// End gives the run its result. Outputs that are not valid fail it. Its Output is the tail, if there is none yet.
 func (p *Progress) End(result maintenance.Result) {
 	result.SetOutputs(result.Outputs, nil)
 	result.Error = maintenance.Shorten(result.Error, 2*maintenance.MessageLimit)
-	p.set(Report{Accepted: p.current.Accepted, Tail: p.current.Tail, Result: &result})
+	p.set(Report{Accepted: p.current.Accepted, Tail: cmp.Or(p.current.Tail, fitTail(result.Output)), Result: &result})
 }
 
 // Fail ends the run with an error.

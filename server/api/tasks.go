@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -25,6 +26,26 @@ func (s *taskService) GetTask(ctx context.Context, req *v1.GetTaskRequest) (*v1.
 		return nil, err
 	}
 	return fullTaskToProto(task, share), nil
+}
+
+func (s *taskService) GetTaskLogs(ctx context.Context, req *v1.GetTaskLogsRequest) (*v1.TaskLogs, error) {
+	window, id, err := splitTaskName(req.GetName())
+	if err != nil {
+		return nil, err
+	}
+	if req.GetFromRun() < 0 {
+		return nil, maintenance.InvalidField("fromRun", strconv.Itoa(int(req.GetFromRun())), "is negative", "1")
+	}
+	logs, err := s.store.Tasks.Logs(ctx, window, id, int64(req.GetFromRun()))
+	if err != nil {
+		return nil, err
+	}
+	return &v1.TaskLogs{Runs: each(logs, func(log store.RunLog) *v1.TaskLogs_Run {
+		return &v1.TaskLogs_Run{
+			Run: count(int(log.Run)), Action: log.Action, Step: log.Step, Tail: log.Tail,
+			UpdateTime: timeToProto(log.UpdateTime),
+		}
+	})}, nil
 }
 
 func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (*v1.ListTasksResponse, error) {

@@ -95,6 +95,7 @@ var leastRole = map[string]Role{
 	v1.CalendarService_FindSlots_FullMethodName:   Viewer,
 
 	v1.TaskService_GetTask_FullMethodName:      Viewer,
+	v1.TaskService_GetTaskLogs_FullMethodName:  Viewer,
 	v1.TaskService_ListTasks_FullMethodName:    Viewer,
 	v1.TaskService_CompleteTask_FullMethodName: Operator,
 	v1.TaskService_RetryTask_FullMethodName:    Operator,

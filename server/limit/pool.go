@@ -23,7 +23,7 @@ type pool struct {
 
 	mu    sync.Mutex
 	total int
-	taken  map[string]int
+	taken map[string]int
 	// freed is closed, and replaced, when someone leaves.
 	freed chan struct{}
 }

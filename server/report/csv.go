@@ -4,7 +4,9 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,7 +26,7 @@ func CSV(r *v1.Report) ([]byte, error) {
 	rows := [][]string{{
 		"window", "title", "ticket", "windowState", "cluster", "node", "kind", "state", "attempt",
 		"startTime", "drainedTime", "maintainTime", "verifyTime", "endTime", "podsMoved", "pods",
-		"blockers", "approvals", "overrides", "message", "failures",
+		"blockers", "approvals", "overrides", "message", "failures", "current", "outputs",
 	}}
 	w, entries := r.GetWindow(), r.GetEntries()
 	if len(entries) == 0 {
@@ -42,6 +44,7 @@ func CSV(r *v1.Report) ([]byte, error) {
 			stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()), stamp(t.GetEndTime()),
 			strconv.Itoa(int(t.GetPodsMoved())), pods(t), blockersOf(r, entry), decisions(r.GetApprovals(), t),
 			decisions(r.GetOverrides(), t), t.GetMessage(), decisions(r.GetFailures(), t),
+			strconv.FormatBool(t.GetCurrent()), strings.Join(outputs(t), "\n"),
 		}
 		for i := range row {
 			row[i] = formula.ReplaceAllString(maintenance.Printable(row[i]), "$1'$2")
@@ -70,6 +73,13 @@ func pods(t *v1.Task) string {
 		names = append(names, name)
 	}
 	return strings.Join(names, ", ")
+}
+
+func outputs(t *v1.Task) (lines []string) {
+	for _, name := range slices.Sorted(maps.Keys(t.GetOutputs())) {
+		lines = append(lines, name+"="+t.GetOutputs()[name])
+	}
+	return lines
 }
 
 // blockersOf lists a task's own blockers, after those of its cluster that came before it started.

@@ -22,6 +22,10 @@ func Markdown(r *v1.Report) []byte {
 	w, p := r.GetWindow(), r.GetWindow().GetProgress()
 	fmt.Fprintf(&d, "# Maintenance report: %s\n", escape(w.GetName()))
 	var summary [][]string
+	var current string
+	if p.GetCurrent() > 0 {
+		current = strconv.Itoa(int(p.GetCurrent()))
+	}
 	for _, row := range [][]string{
 		{"Title", w.GetTitle()},
 		{"Ticket", w.GetTicket()},
@@ -36,6 +40,7 @@ func Markdown(r *v1.Report) []byte {
 			fmt.Sprintf("%d in all: %d succeeded, %d failed, %d skipped, %d cancelled",
 				p.GetTotal(), p.GetSucceeded(), p.GetFailed(), p.GetSkipped(), p.GetCancelled()),
 		},
+		{"Skipped as current", current},
 	} {
 		if row[1] != "" {
 			summary = append(summary, row)
@@ -43,7 +48,7 @@ func Markdown(r *v1.Report) []byte {
 	}
 	d.table("Summary", summary, "Field", "Value")
 
-	var tasks, moved, waits [][]string
+	var tasks, reported, moved, waits [][]string
 	addWaits := func(node string, met []*v1.Report_Wait) {
 		for _, wait := range met {
 			b := wait.GetBlocker()
@@ -63,10 +68,14 @@ func Markdown(r *v1.Report) []byte {
 		if len(t.GetMovedPods()) > 0 {
 			moved = append(moved, []string{t.GetCluster(), t.GetNode(), pods(t)})
 		}
+		for _, output := range outputs(t) {
+			reported = append(reported, []string{t.GetCluster(), t.GetNode(), output})
+		}
 		addWaits(t.GetNode(), entry.GetWaits())
 	}
 	d.table("Tasks", tasks, "Cluster", "Node", "State", "Started", "Drained", "Action began", "Verifying",
 		"Ended", "Pods moved", "Message")
+	d.table("Outputs", reported, "Cluster", "Node", "Output")
 	d.table("Pods moved", moved, "Cluster", "Node", "Pods")
 	d.table("Blockers", waits, "Cluster", "Node", "Reason", "From", "Until", "Message")
 	d.events("Failures", r.GetFailures())

@@ -33,8 +33,9 @@ var taskVerbs = []verb[ownedTask]{
 	{
 		name: "fail", label: "Mark failed", icon: "cross", style: "danger",
 		method: v1.TaskService_CompleteTask_FullMethodName,
-		effect: "The action is reported as failed. The node stays cordoned until someone retries or releases it.",
-		fits:   func(_ *visit, t ownedTask) bool { return t.GetAction() != "" },
+		effect: "The action is reported as failed. A node that has been worked on stays cordoned " +
+			"until someone retries or releases it.",
+		fits: func(_ *visit, t ownedTask) bool { return t.GetAction() != "" },
 		request: func(v *visit, _ ownedTask) (proto.Message, error) {
 			// To the API, an empty error means success.
 			if v.posted() && v.value("error") == "" {
@@ -100,5 +101,9 @@ func completion(v *visit, failure string) (proto.Message, error) {
 		return nil, status.Error(codes.FailedPrecondition,
 			"The task was not waiting for an action when this form was opened. Close it and look again.")
 	}
-	return &v1.CompleteTaskRequest{Run: int32(run), Error: failure, Node: v.value("node")}, nil
+	outputs, err := maintenance.ParseOutputs(v.value("outputs"))
+	if err != nil {
+		return nil, invalid("outputs", err)
+	}
+	return &v1.CompleteTaskRequest{Run: int32(run), Error: failure, Node: v.value("node"), Outputs: outputs}, nil
 }

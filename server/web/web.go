@@ -94,6 +94,7 @@ func (s *Site) routes() map[string]http.HandlerFunc {
 		"GET /windows/{window}/report/{format}":      s.private(downloadReport),
 		"GET /windows/{window}/{verb}":               s.private(windowVerbPage),
 		"POST /windows/{window}/{verb}":              s.private(windowVerbPage),
+		"GET /windows/{window}/tasks/{task}/logs":    s.private(logsPage),
 		"GET /windows/{window}/tasks/{task}/{verb}":  s.private(taskVerbPage),
 		"POST /windows/{window}/tasks/{task}/{verb}": s.private(taskVerbPage),
 

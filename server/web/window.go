@@ -21,8 +21,10 @@ const (
 type windowDetail struct {
 	*v1.Window
 	tasks, shown []*v1.Task
-	paging       paging
-	events       *v1.ListEventsResponse
+	// tails are the last lines of the runs under way, by task.
+	tails  map[string]string
+	paging paging
+	events *v1.ListEventsResponse
 }
 
 func windowPage(v *visit) (_ page, err error) {
@@ -46,6 +48,9 @@ func windowPage(v *visit) (_ page, err error) {
 	}
 	sortTasks(d.tasks, len(d.tasks) > tasksOnPage)
 	d.shown, d.paging = pageOf(v, d.tasks, tasksOnPage)
+	if d.tails, err = v.liveLogs(d.shown); err != nil {
+		return page{}, err
+	}
 	return page{title: titleOf(d.Window), section: "Calendar", live: true, body: windowView(v, d)}, nil
 }
 

@@ -15,12 +15,17 @@ import (
 )
 
 const (
-	logLines        = 20
+	// logLines are read for the tail, and resultLines of them go into the result.
+	resultLines     = 20
+	logLines        = 200
 	logBytes        = 1 << 20
 	messageBytes    = 4 << 10
 	podMessageBytes = 12 << 10
 	// logTimeout is short, since the node stays cordoned while its logs are awaited.
 	logTimeout = 5 * time.Second
+	// logInterval lies between two readings of a running pod's logs, and failedLogInterval after one that failed.
+	logInterval       = 2 * time.Second
+	failedLogInterval = time.Minute
 )
 
 // PodResult describes a pod that has finished.
@@ -93,14 +98,37 @@ func (j *Run) lastLines(ctx context.Context, container string, end *corev1.Conta
 	text := end.Message
 	// Without an ID no container was ever created, so the kubelet has no logs.
 	if end.ContainerID != "" {
-		ctx, cancel := context.WithTimeout(ctx, logTimeout)
-		defer cancel()
-		logs, err := j.Kube.CoreV1().Pods(j.Pod.Namespace).GetLogs(j.Pod.Name, &corev1.PodLogOptions{
-			Container: container, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
-		}).DoRaw(ctx)
-		if err == nil && len(logs) > 0 {
-			text = string(logs)
+		if logs, _ := j.readLogs(ctx, container); logs != "" {
+			lines := strings.Split(strings.TrimSpace(logs), "\n")
+			text = strings.Join(lines[max(0, len(lines)-resultLines):], "\n")
 		}
 	}
 	return action.LastOf(text)
+}
+
+// readLogs also passes them on to those who follow the run.
+func (j *Run) readLogs(ctx context.Context, container string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, logTimeout)
+	defer cancel()
+	logs, err := j.Kube.CoreV1().Pods(j.Pod.Namespace).GetLogs(j.Pod.Name, &corev1.PodLogOptions{
+		Container: container, TailLines: new(int64(logLines)), LimitBytes: new(int64(logBytes)),
+	}).DoRaw(ctx)
+	if err != nil || len(logs) == 0 {
+		return "", err
+	}
+	j.Progress.Output(string(logs))
+	return string(logs), nil
+}
+
+// runningContainer names the pod's first container while a runtime has it running, and is otherwise "".
+func runningContainer(pod *corev1.Pod) string {
+	if pod == nil {
+		return ""
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if status.Name == pod.Spec.Containers[0].Name && status.State.Running != nil && status.ContainerID != "" {
+			return status.Name
+		}
+	}
+	return ""
 }

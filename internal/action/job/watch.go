@@ -27,6 +27,8 @@ type Run struct {
 
 	want  *batchv1.Job
 	judge Judge
+	// logsFailed is when the logs of the running pod last could not be read.
+	logsFailed time.Time
 }
 
 func (j *Run) String() string { return "Job " + j.want.Namespace + "/" + j.want.Name }
@@ -99,11 +101,21 @@ func (j *Run) watch(ctx context.Context) error {
 		if j.Pod == nil {
 			lookAgain = time.After(time.Second + looks.Next())
 		}
+		var readLogs <-chan time.Time
+		container := runningContainer(j.Pod)
+		if container != "" {
+			readLogs = time.After(max(logInterval, time.Until(j.logsFailed.Add(failedLogInterval))))
+		}
 		var event watch.Event
 		select {
 		case event = <-jobs.ResultChan():
 		case event = <-pods.ResultChan():
 		case <-lookAgain:
+			continue
+		case <-readLogs:
+			if _, err := j.readLogs(ctx, container); err != nil {
+				j.logsFailed = time.Now()
+			}
 			continue
 		case <-watchCtx.Done():
 		}

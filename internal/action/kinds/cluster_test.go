@@ -57,6 +57,8 @@ func TestOnACluster(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"job's shape":       c.testJobShape,
 		"job's results":     c.testJobResults,
+		"job's outputs":     c.testJobOutputs,
+		"live logs":         c.testLiveLogs,
 		"once per run":      c.testOncePerRun,
 		"deleted job":       c.testDeletedJob,
 		"deleted pod":       c.testDeletedPod,

@@ -91,7 +91,7 @@ func (c testCluster) testJobResults(t *testing.T) {
 	}{
 		{
 			exited("patch", corev1.ContainerStateTerminated{ContainerID: "cri://1"}), "",
-			"last 20 lines of /containerLogs/default/drydock-patch-",
+			"last 200 lines of /containerLogs/default/drydock-patch-",
 		},
 		{
 			exited("patch", corev1.ContainerStateTerminated{ContainerID: "cri://1", ExitCode: 3, Reason: "Error"}),

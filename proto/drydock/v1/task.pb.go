@@ -497,6 +497,107 @@ func (x *GetTaskRequest) GetName() string {
 	return ""
 }
 
+// The request of GetTaskLogs.
+type GetTaskLogsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Leaves out the runs before this one.
+	FromRun       int32 `protobuf:"varint,2,opt,name=from_run,json=fromRun,proto3" json:"from_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetTaskLogsRequest) Reset() {
+	*x = GetTaskLogsRequest{}
+	mi := &file_drydock_v1_task_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetTaskLogsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetTaskLogsRequest) ProtoMessage() {}
+
+func (x *GetTaskLogsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_task_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetTaskLogsRequest.ProtoReflect.Descriptor instead.
+func (*GetTaskLogsRequest) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GetTaskLogsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetTaskLogsRequest) GetFromRun() int32 {
+	if x != nil {
+		return x.FromRun
+	}
+	return 0
+}
+
+// What a task's runs have printed.
+type TaskLogs struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those of the last ten runs that have printed anything, oldest first.
+	Runs          []*TaskLogs_Run `protobuf:"bytes,1,rep,name=runs,proto3" json:"runs,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskLogs) Reset() {
+	*x = TaskLogs{}
+	mi := &file_drydock_v1_task_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskLogs) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskLogs) ProtoMessage() {}
+
+func (x *TaskLogs) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_task_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskLogs.ProtoReflect.Descriptor instead.
+func (*TaskLogs) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *TaskLogs) GetRuns() []*TaskLogs_Run {
+	if x != nil {
+		return x.Runs
+	}
+	return nil
+}
+
 // The request of ListTasks.
 type ListTasksRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -514,7 +615,7 @@ type ListTasksRequest struct {
 
 func (x *ListTasksRequest) Reset() {
 	*x = ListTasksRequest{}
-	mi := &file_drydock_v1_task_proto_msgTypes[2]
+	mi := &file_drydock_v1_task_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -526,7 +627,7 @@ func (x *ListTasksRequest) String() string {
 func (*ListTasksRequest) ProtoMessage() {}
 
 func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[2]
+	mi := &file_drydock_v1_task_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -539,7 +640,7 @@ func (x *ListTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksRequest.ProtoReflect.Descriptor instead.
 func (*ListTasksRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_task_proto_rawDescGZIP(), []int{2}
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListTasksRequest) GetParent() string {
@@ -583,7 +684,7 @@ type ListTasksResponse struct {
 
 func (x *ListTasksResponse) Reset() {
 	*x = ListTasksResponse{}
-	mi := &file_drydock_v1_task_proto_msgTypes[3]
+	mi := &file_drydock_v1_task_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -595,7 +696,7 @@ func (x *ListTasksResponse) String() string {
 func (*ListTasksResponse) ProtoMessage() {}
 
 func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[3]
+	mi := &file_drydock_v1_task_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -608,7 +709,7 @@ func (x *ListTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTasksResponse.ProtoReflect.Descriptor instead.
 func (*ListTasksResponse) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_task_proto_rawDescGZIP(), []int{3}
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListTasksResponse) GetTasks() []*Task {
@@ -651,7 +752,7 @@ type CompleteTaskRequest struct {
 
 func (x *CompleteTaskRequest) Reset() {
 	*x = CompleteTaskRequest{}
-	mi := &file_drydock_v1_task_proto_msgTypes[4]
+	mi := &file_drydock_v1_task_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -663,7 +764,7 @@ func (x *CompleteTaskRequest) String() string {
 func (*CompleteTaskRequest) ProtoMessage() {}
 
 func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[4]
+	mi := &file_drydock_v1_task_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -676,7 +777,7 @@ func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteTaskRequest.ProtoReflect.Descriptor instead.
 func (*CompleteTaskRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_task_proto_rawDescGZIP(), []int{4}
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *CompleteTaskRequest) GetName() string {
@@ -750,7 +851,7 @@ type RetryTaskRequest struct {
 
 func (x *RetryTaskRequest) Reset() {
 	*x = RetryTaskRequest{}
-	mi := &file_drydock_v1_task_proto_msgTypes[5]
+	mi := &file_drydock_v1_task_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -762,7 +863,7 @@ func (x *RetryTaskRequest) String() string {
 func (*RetryTaskRequest) ProtoMessage() {}
 
 func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[5]
+	mi := &file_drydock_v1_task_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -775,7 +876,7 @@ func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryTaskRequest.ProtoReflect.Descriptor instead.
 func (*RetryTaskRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_task_proto_rawDescGZIP(), []int{5}
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RetryTaskRequest) GetName() string {
@@ -814,7 +915,7 @@ type SkipTaskRequest struct {
 
 func (x *SkipTaskRequest) Reset() {
 	*x = SkipTaskRequest{}
-	mi := &file_drydock_v1_task_proto_msgTypes[6]
+	mi := &file_drydock_v1_task_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -826,7 +927,7 @@ func (x *SkipTaskRequest) String() string {
 func (*SkipTaskRequest) ProtoMessage() {}
 
 func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[6]
+	mi := &file_drydock_v1_task_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -839,7 +940,7 @@ func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkipTaskRequest.ProtoReflect.Descriptor instead.
 func (*SkipTaskRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_task_proto_rawDescGZIP(), []int{6}
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *SkipTaskRequest) GetName() string {
@@ -878,7 +979,7 @@ type ReleaseTaskRequest struct {
 
 func (x *ReleaseTaskRequest) Reset() {
 	*x = ReleaseTaskRequest{}
-	mi := &file_drydock_v1_task_proto_msgTypes[7]
+	mi := &file_drydock_v1_task_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +991,7 @@ func (x *ReleaseTaskRequest) String() string {
 func (*ReleaseTaskRequest) ProtoMessage() {}
 
 func (x *ReleaseTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[7]
+	mi := &file_drydock_v1_task_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1004,7 @@ func (x *ReleaseTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseTaskRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseTaskRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_task_proto_rawDescGZIP(), []int{7}
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ReleaseTaskRequest) GetName() string {
@@ -946,7 +1047,7 @@ type Task_MovedPod struct {
 
 func (x *Task_MovedPod) Reset() {
 	*x = Task_MovedPod{}
-	mi := &file_drydock_v1_task_proto_msgTypes[8]
+	mi := &file_drydock_v1_task_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1059,7 @@ func (x *Task_MovedPod) String() string {
 func (*Task_MovedPod) ProtoMessage() {}
 
 func (x *Task_MovedPod) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_task_proto_msgTypes[8]
+	mi := &file_drydock_v1_task_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1007,6 +1108,88 @@ func (x *Task_MovedPod) GetDeleted() bool {
 		return x.Deleted
 	}
 	return false
+}
+
+// One run's part.
+type TaskLogs_Run struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The run's number.
+	Run int32 `protobuf:"varint,1,opt,name=run,proto3" json:"run,omitempty"`
+	// Its action.
+	Action string `protobuf:"bytes,2,opt,name=action,proto3" json:"action,omitempty"`
+	// The name of its step, or else its place among the steps.
+	Step string `protobuf:"bytes,3,opt,name=step,proto3" json:"step,omitempty"`
+	// The last 16 KiB, at most. It may hold terminal escapes.
+	Tail string `protobuf:"bytes,4,opt,name=tail,proto3" json:"tail,omitempty"`
+	// When the tail last changed.
+	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskLogs_Run) Reset() {
+	*x = TaskLogs_Run{}
+	mi := &file_drydock_v1_task_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskLogs_Run) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskLogs_Run) ProtoMessage() {}
+
+func (x *TaskLogs_Run) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_task_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskLogs_Run.ProtoReflect.Descriptor instead.
+func (*TaskLogs_Run) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_task_proto_rawDescGZIP(), []int{3, 0}
+}
+
+func (x *TaskLogs_Run) GetRun() int32 {
+	if x != nil {
+		return x.Run
+	}
+	return 0
+}
+
+func (x *TaskLogs_Run) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *TaskLogs_Run) GetStep() string {
+	if x != nil {
+		return x.Step
+	}
+	return ""
+}
+
+func (x *TaskLogs_Run) GetTail() string {
+	if x != nil {
+		return x.Tail
+	}
+	return ""
+}
+
+func (x *TaskLogs_Run) GetUpdateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdateTime
+	}
+	return nil
 }
 
 var File_drydock_v1_task_proto protoreflect.FileDescriptor
@@ -1080,7 +1263,19 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\rCLUSTER_STEPS\x10\x06:A\xeaA>\n" +
 	"\x10drydock.dev/Task\x12\x1dwindows/{window}/tasks/{task}*\x05tasks2\x04task\"*\n" +
 	"\x0eGetTaskRequest\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\x84\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"I\n" +
+	"\x12GetTaskLogsRequest\x12\x18\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x19\n" +
+	"\bfrom_run\x18\x02 \x01(\x05R\afromRun\"\xcf\x01\n" +
+	"\bTaskLogs\x12,\n" +
+	"\x04runs\x18\x01 \x03(\v2\x18.drydock.v1.TaskLogs.RunR\x04runs\x1a\x94\x01\n" +
+	"\x03Run\x12\x10\n" +
+	"\x03run\x18\x01 \x01(\x05R\x03run\x12\x16\n" +
+	"\x06action\x18\x02 \x01(\tR\x06action\x12\x12\n" +
+	"\x04step\x18\x03 \x01(\tR\x04step\x12\x12\n" +
+	"\x04tail\x18\x04 \x01(\tR\x04tail\x12;\n" +
+	"\vupdate_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"updateTime\"\x84\x01\n" +
 	"\x10ListTasksRequest\x12\x1c\n" +
 	"\x06parent\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x06parent\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -1117,10 +1312,11 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly2\x98\x05\n" +
+	"\rvalidate_only\x18\x03 \x01(\bR\fvalidateOnly2\x88\x06\n" +
 	"\vTaskService\x12]\n" +
 	"\aGetTask\x12\x1a.drydock.v1.GetTaskRequest\x1a\x10.drydock.v1.Task\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/{name=windows/*/tasks/*}\x12n\n" +
-	"\tListTasks\x12\x1c.drydock.v1.ListTasksRequest\x1a\x1d.drydock.v1.ListTasksResponse\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/{parent=windows/*}/tasks\x12s\n" +
+	"\tListTasks\x12\x1c.drydock.v1.ListTasksRequest\x1a\x1d.drydock.v1.ListTasksResponse\"$\x82\xd3\xe4\x93\x02\x1e\x12\x1c/v1/{parent=windows/*}/tasks\x12n\n" +
+	"\vGetTaskLogs\x12\x1e.drydock.v1.GetTaskLogsRequest\x1a\x14.drydock.v1.TaskLogs\")\x82\xd3\xe4\x93\x02#\x12!/v1/{name=windows/*/tasks/*}:logs\x12s\n" +
 	"\fCompleteTask\x12\x1f.drydock.v1.CompleteTaskRequest\x1a\x10.drydock.v1.Task\"0\x82\xd3\xe4\x93\x02*:\x01*\"%/v1/{name=windows/*/tasks/*}:complete\x12j\n" +
 	"\tRetryTask\x12\x1c.drydock.v1.RetryTaskRequest\x1a\x10.drydock.v1.Task\"-\x82\xd3\xe4\x93\x02':\x01*\"\"/v1/{name=windows/*/tasks/*}:retry\x12g\n" +
 	"\bSkipTask\x12\x1b.drydock.v1.SkipTaskRequest\x1a\x10.drydock.v1.Task\",\x82\xd3\xe4\x93\x02&:\x01*\"!/v1/{name=windows/*/tasks/*}:skip\x12p\n" +
@@ -1139,57 +1335,64 @@ func file_drydock_v1_task_proto_rawDescGZIP() []byte {
 }
 
 var file_drydock_v1_task_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_drydock_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_drydock_v1_task_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_drydock_v1_task_proto_goTypes = []any{
 	(Task_State)(0),               // 0: drydock.v1.Task.State
 	(Task_Kind)(0),                // 1: drydock.v1.Task.Kind
 	(*Task)(nil),                  // 2: drydock.v1.Task
 	(*GetTaskRequest)(nil),        // 3: drydock.v1.GetTaskRequest
-	(*ListTasksRequest)(nil),      // 4: drydock.v1.ListTasksRequest
-	(*ListTasksResponse)(nil),     // 5: drydock.v1.ListTasksResponse
-	(*CompleteTaskRequest)(nil),   // 6: drydock.v1.CompleteTaskRequest
-	(*RetryTaskRequest)(nil),      // 7: drydock.v1.RetryTaskRequest
-	(*SkipTaskRequest)(nil),       // 8: drydock.v1.SkipTaskRequest
-	(*ReleaseTaskRequest)(nil),    // 9: drydock.v1.ReleaseTaskRequest
-	(*Task_MovedPod)(nil),         // 10: drydock.v1.Task.MovedPod
-	nil,                           // 11: drydock.v1.Task.OutputsEntry
-	nil,                           // 12: drydock.v1.CompleteTaskRequest.OutputsEntry
-	(*Blocker)(nil),               // 13: drydock.v1.Blocker
-	(Step_Phase)(0),               // 14: drydock.v1.Step.Phase
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*GetTaskLogsRequest)(nil),    // 4: drydock.v1.GetTaskLogsRequest
+	(*TaskLogs)(nil),              // 5: drydock.v1.TaskLogs
+	(*ListTasksRequest)(nil),      // 6: drydock.v1.ListTasksRequest
+	(*ListTasksResponse)(nil),     // 7: drydock.v1.ListTasksResponse
+	(*CompleteTaskRequest)(nil),   // 8: drydock.v1.CompleteTaskRequest
+	(*RetryTaskRequest)(nil),      // 9: drydock.v1.RetryTaskRequest
+	(*SkipTaskRequest)(nil),       // 10: drydock.v1.SkipTaskRequest
+	(*ReleaseTaskRequest)(nil),    // 11: drydock.v1.ReleaseTaskRequest
+	(*Task_MovedPod)(nil),         // 12: drydock.v1.Task.MovedPod
+	nil,                           // 13: drydock.v1.Task.OutputsEntry
+	(*TaskLogs_Run)(nil),          // 14: drydock.v1.TaskLogs.Run
+	nil,                           // 15: drydock.v1.CompleteTaskRequest.OutputsEntry
+	(*Blocker)(nil),               // 16: drydock.v1.Blocker
+	(Step_Phase)(0),               // 17: drydock.v1.Step.Phase
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
 }
 var file_drydock_v1_task_proto_depIdxs = []int32{
 	1,  // 0: drydock.v1.Task.kind:type_name -> drydock.v1.Task.Kind
 	0,  // 1: drydock.v1.Task.state:type_name -> drydock.v1.Task.State
-	13, // 2: drydock.v1.Task.blockers:type_name -> drydock.v1.Blocker
-	14, // 3: drydock.v1.Task.phase:type_name -> drydock.v1.Step.Phase
-	10, // 4: drydock.v1.Task.moved_pods:type_name -> drydock.v1.Task.MovedPod
-	15, // 5: drydock.v1.Task.start_time:type_name -> google.protobuf.Timestamp
-	15, // 6: drydock.v1.Task.drained_time:type_name -> google.protobuf.Timestamp
-	15, // 7: drydock.v1.Task.maintain_time:type_name -> google.protobuf.Timestamp
-	15, // 8: drydock.v1.Task.verify_time:type_name -> google.protobuf.Timestamp
-	15, // 9: drydock.v1.Task.end_time:type_name -> google.protobuf.Timestamp
-	11, // 10: drydock.v1.Task.outputs:type_name -> drydock.v1.Task.OutputsEntry
-	2,  // 11: drydock.v1.ListTasksResponse.tasks:type_name -> drydock.v1.Task
-	12, // 12: drydock.v1.CompleteTaskRequest.outputs:type_name -> drydock.v1.CompleteTaskRequest.OutputsEntry
-	15, // 13: drydock.v1.Task.MovedPod.time:type_name -> google.protobuf.Timestamp
-	3,  // 14: drydock.v1.TaskService.GetTask:input_type -> drydock.v1.GetTaskRequest
-	4,  // 15: drydock.v1.TaskService.ListTasks:input_type -> drydock.v1.ListTasksRequest
-	6,  // 16: drydock.v1.TaskService.CompleteTask:input_type -> drydock.v1.CompleteTaskRequest
-	7,  // 17: drydock.v1.TaskService.RetryTask:input_type -> drydock.v1.RetryTaskRequest
-	8,  // 18: drydock.v1.TaskService.SkipTask:input_type -> drydock.v1.SkipTaskRequest
-	9,  // 19: drydock.v1.TaskService.ReleaseTask:input_type -> drydock.v1.ReleaseTaskRequest
-	2,  // 20: drydock.v1.TaskService.GetTask:output_type -> drydock.v1.Task
-	5,  // 21: drydock.v1.TaskService.ListTasks:output_type -> drydock.v1.ListTasksResponse
-	2,  // 22: drydock.v1.TaskService.CompleteTask:output_type -> drydock.v1.Task
-	2,  // 23: drydock.v1.TaskService.RetryTask:output_type -> drydock.v1.Task
-	2,  // 24: drydock.v1.TaskService.SkipTask:output_type -> drydock.v1.Task
-	2,  // 25: drydock.v1.TaskService.ReleaseTask:output_type -> drydock.v1.Task
-	20, // [20:26] is the sub-list for method output_type
-	14, // [14:20] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	16, // 2: drydock.v1.Task.blockers:type_name -> drydock.v1.Blocker
+	17, // 3: drydock.v1.Task.phase:type_name -> drydock.v1.Step.Phase
+	12, // 4: drydock.v1.Task.moved_pods:type_name -> drydock.v1.Task.MovedPod
+	18, // 5: drydock.v1.Task.start_time:type_name -> google.protobuf.Timestamp
+	18, // 6: drydock.v1.Task.drained_time:type_name -> google.protobuf.Timestamp
+	18, // 7: drydock.v1.Task.maintain_time:type_name -> google.protobuf.Timestamp
+	18, // 8: drydock.v1.Task.verify_time:type_name -> google.protobuf.Timestamp
+	18, // 9: drydock.v1.Task.end_time:type_name -> google.protobuf.Timestamp
+	13, // 10: drydock.v1.Task.outputs:type_name -> drydock.v1.Task.OutputsEntry
+	14, // 11: drydock.v1.TaskLogs.runs:type_name -> drydock.v1.TaskLogs.Run
+	2,  // 12: drydock.v1.ListTasksResponse.tasks:type_name -> drydock.v1.Task
+	15, // 13: drydock.v1.CompleteTaskRequest.outputs:type_name -> drydock.v1.CompleteTaskRequest.OutputsEntry
+	18, // 14: drydock.v1.Task.MovedPod.time:type_name -> google.protobuf.Timestamp
+	18, // 15: drydock.v1.TaskLogs.Run.update_time:type_name -> google.protobuf.Timestamp
+	3,  // 16: drydock.v1.TaskService.GetTask:input_type -> drydock.v1.GetTaskRequest
+	6,  // 17: drydock.v1.TaskService.ListTasks:input_type -> drydock.v1.ListTasksRequest
+	4,  // 18: drydock.v1.TaskService.GetTaskLogs:input_type -> drydock.v1.GetTaskLogsRequest
+	8,  // 19: drydock.v1.TaskService.CompleteTask:input_type -> drydock.v1.CompleteTaskRequest
+	9,  // 20: drydock.v1.TaskService.RetryTask:input_type -> drydock.v1.RetryTaskRequest
+	10, // 21: drydock.v1.TaskService.SkipTask:input_type -> drydock.v1.SkipTaskRequest
+	11, // 22: drydock.v1.TaskService.ReleaseTask:input_type -> drydock.v1.ReleaseTaskRequest
+	2,  // 23: drydock.v1.TaskService.GetTask:output_type -> drydock.v1.Task
+	7,  // 24: drydock.v1.TaskService.ListTasks:output_type -> drydock.v1.ListTasksResponse
+	5,  // 25: drydock.v1.TaskService.GetTaskLogs:output_type -> drydock.v1.TaskLogs
+	2,  // 26: drydock.v1.TaskService.CompleteTask:output_type -> drydock.v1.Task
+	2,  // 27: drydock.v1.TaskService.RetryTask:output_type -> drydock.v1.Task
+	2,  // 28: drydock.v1.TaskService.SkipTask:output_type -> drydock.v1.Task
+	2,  // 29: drydock.v1.TaskService.ReleaseTask:output_type -> drydock.v1.Task
+	23, // [23:30] is the sub-list for method output_type
+	16, // [16:23] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_task_proto_init() }
@@ -1205,7 +1408,7 @@ func file_drydock_v1_task_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_task_proto_rawDesc), len(file_drydock_v1_task_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	TaskService_GetTask_FullMethodName      = "/drydock.v1.TaskService/GetTask"
 	TaskService_ListTasks_FullMethodName    = "/drydock.v1.TaskService/ListTasks"
+	TaskService_GetTaskLogs_FullMethodName  = "/drydock.v1.TaskService/GetTaskLogs"
 	TaskService_CompleteTask_FullMethodName = "/drydock.v1.TaskService/CompleteTask"
 	TaskService_RetryTask_FullMethodName    = "/drydock.v1.TaskService/RetryTask"
 	TaskService_SkipTask_FullMethodName     = "/drydock.v1.TaskService/SkipTask"
@@ -37,6 +38,8 @@ type TaskServiceClient interface {
 	GetTask(ctx context.Context, in *GetTaskRequest, opts ...grpc.CallOption) (*Task, error)
 	// Lists a window's tasks by name, or those of all windows.
 	ListTasks(ctx context.Context, in *ListTasksRequest, opts ...grpc.CallOption) (*ListTasksResponse, error)
+	// Returns the end of what each of a task's latest runs has printed, also while one is under way.
+	GetTaskLogs(ctx context.Context, in *GetTaskLogsRequest, opts ...grpc.CallOption) (*TaskLogs, error)
 	// Reports that the action which a task waits for has ended. Repeating a report is harmless.
 	CompleteTask(ctx context.Context, in *CompleteTaskRequest, opts ...grpc.CallOption) (*Task, error)
 	// Queues a failed task again, which reopens a failed window.
@@ -69,6 +72,16 @@ func (c *taskServiceClient) ListTasks(ctx context.Context, in *ListTasksRequest,
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListTasksResponse)
 	err := c.cc.Invoke(ctx, TaskService_ListTasks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *taskServiceClient) GetTaskLogs(ctx context.Context, in *GetTaskLogsRequest, opts ...grpc.CallOption) (*TaskLogs, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TaskLogs)
+	err := c.cc.Invoke(ctx, TaskService_GetTaskLogs_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +138,8 @@ type TaskServiceServer interface {
 	GetTask(context.Context, *GetTaskRequest) (*Task, error)
 	// Lists a window's tasks by name, or those of all windows.
 	ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error)
+	// Returns the end of what each of a task's latest runs has printed, also while one is under way.
+	GetTaskLogs(context.Context, *GetTaskLogsRequest) (*TaskLogs, error)
 	// Reports that the action which a task waits for has ended. Repeating a report is harmless.
 	CompleteTask(context.Context, *CompleteTaskRequest) (*Task, error)
 	// Queues a failed task again, which reopens a failed window.
@@ -148,6 +163,9 @@ func (UnimplementedTaskServiceServer) GetTask(context.Context, *GetTaskRequest) 
 }
 func (UnimplementedTaskServiceServer) ListTasks(context.Context, *ListTasksRequest) (*ListTasksResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTasks not implemented")
+}
+func (UnimplementedTaskServiceServer) GetTaskLogs(context.Context, *GetTaskLogsRequest) (*TaskLogs, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTaskLogs not implemented")
 }
 func (UnimplementedTaskServiceServer) CompleteTask(context.Context, *CompleteTaskRequest) (*Task, error) {
 	return nil, status.Error(codes.Unimplemented, "method CompleteTask not implemented")
@@ -214,6 +232,24 @@ func _TaskService_ListTasks_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(TaskServiceServer).ListTasks(ctx, req.(*ListTasksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _TaskService_GetTaskLogs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetTaskLogsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TaskServiceServer).GetTaskLogs(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TaskService_GetTaskLogs_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TaskServiceServer).GetTaskLogs(ctx, req.(*GetTaskLogsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -304,6 +340,10 @@ var TaskService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTasks",
 			Handler:    _TaskService_ListTasks_Handler,
+		},
+		{
+			MethodName: "GetTaskLogs",
+			Handler:    _TaskService_GetTaskLogs_Handler,
 		},
 		{
 			MethodName: "CompleteTask",

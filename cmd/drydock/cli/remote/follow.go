@@ -123,7 +123,9 @@ func (f *follower) line(at time.Time, place, what, message string) {
 }
 
 // routineWaits are part of every node's life, and are news only when they last.
-var routineWaits = []string{"ActionPending", "CheckNotMet", "PodTerminating", "WindowBudget", "WaitingForTurn"}
+var routineWaits = []string{
+	"ActionPending", "CheckNotMet", "PodTerminating", "WindowBudget", "WaitingForTurn", "WaitingForCheck",
+}
 
 // showBlockers writes each wait once, when a later look still finds it. Most waits pass at once.
 func (f *follower) showBlockers(ctx context.Context, window *v1.Window) {
@@ -158,6 +160,9 @@ func (f *follower) verdict(window *v1.Window) error {
 	progress := window.GetProgress()
 	summary := fmt.Sprintf("%s is %s: %d of %s succeeded",
 		f.name, window.GetState(), progress.GetSucceeded(), render.Count(int(progress.GetTotal()), "task"))
+	if current := progress.GetCurrent(); current > 0 {
+		summary += fmt.Sprintf(", %d found current", current)
+	}
 	if window.GetState() == v1.Window_SUCCEEDED {
 		fmt.Fprintln(f.out, summary)
 		return nil

@@ -16,6 +16,7 @@ import (
 // ownCommands are written by hand for a kind, and replace generic ones of the same name.
 var ownCommands = map[string]func(*resource.Kind) []*cobra.Command{
 	"clusters": clusterCommands,
+	"tasks":    taskCommands,
 	"windows":  windowCommands,
 }
 

@@ -44,7 +44,7 @@ var layouts = map[protoreflect.Name]string{
 	"Gate": "name CHECKS=prometheus.query|alertmanager.url|webhook.url|serviceNow.url " +
 		"openFor description + interval",
 	"Task": "name state PODS=podsMoved attempt step run WAITING=blockers.reason " +
-		"message + kind holdsNode action START=startTime END=endTime",
+		"message + kind holdsNode action outputs START=startTime END=endTime",
 	"Window": "name state DONE=progress CLUSTERS=clusters|clusterSelector " +
 		"START=startTime WAITING=blockers.reason title" +
 		" + END=endTime NODES=nodes|nodeSelector|allNodes TYPE=changeType action ticket creator",
