@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/drydock-k8s/drydock/server/limit"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -22,18 +24,13 @@ type Retention struct {
 
 // run drops old request IDs and old history until ctx ends. Every replica may run it.
 func (r Retention) run(ctx context.Context, db *store.Store, log *slog.Logger) {
-	for {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		if err := db.Requests.DropOld(ctx); err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "old request IDs were not dropped", "error", err)
 		}
 		dropOld(ctx, log, "windows", r.Windows, db.Windows.DropOld)
 		dropOld(ctx, log, "events", r.Events, db.Events.DropOld)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(retentionPeriod):
-		}
-	}
+	}, retentionPeriod)
 }
 
 func dropOld(

@@ -37,10 +37,7 @@ func (w *Writer) announce(ctx context.Context) error {
 	if err := w.q.Lock(ctx, postgres.EventsLock); err != nil {
 		return fmt.Errorf("lock the event log: %w", err)
 	}
-	if err := w.q.InsertEvents(ctx, *rows); err != nil {
-		return fmt.Errorf("store events: %w", err)
-	}
-	return nil
+	return failedTo("store events", w.q.InsertEvents(ctx, *rows))
 }
 
 func (w *Writer) writeWakeups(ctx context.Context) error {

@@ -3,13 +3,13 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// Census counts what the installation has at one moment.
+// Census counts what the installation has.
 type Census struct {
 	// Windows are counted by state.
 	Windows map[string]int64
@@ -21,44 +21,20 @@ type Census struct {
 
 // Census takes a census.
 func (s *Store) Census(ctx context.Context) (*Census, error) {
-	c := &Census{
-		Windows: map[string]int64{}, Tasks: map[string]int64{}, Blockers: map[string]int64{},
-		Clusters: map[string]maintenance.ClusterStatus{},
-	}
-	err := s.db.Read(ctx, func(q *db.Queries) error {
-		windows, err := q.CensusOfWindows(ctx)
-		if err != nil {
-			return err
-		}
-		for _, row := range windows {
-			c.Windows[row.State] = row.Count
-		}
-		tasks, err := q.CensusOfTasks(ctx)
-		if err != nil {
-			return err
-		}
-		for _, row := range tasks {
-			c.Tasks[row.State] = row.Count
-		}
-		blockers, err := q.CensusOfBlockers(ctx)
-		if err != nil {
-			return err
-		}
-		for _, row := range blockers {
-			c.Blockers[row.Reason] = row.Count
-		}
-		clusters, err := q.CensusOfClusters(ctx)
-		for _, row := range clusters {
-			var status maintenance.ClusterStatus
-			if err := json.Unmarshal(row.Status, &status); err != nil {
-				return err
-			}
-			c.Clusters[row.ID] = status
-		}
-		return err
-	})
+	rows, err := s.q.Census(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("count windows, tasks and clusters: %w", err)
+		return nil, fmt.Errorf("count windows and tasks: %w", err)
 	}
-	return c, nil
+	counts := map[string]map[string]int64{"windows": {}, "tasks": {}, "blockers": {}}
+	for _, row := range rows {
+		counts[row.Kind][row.Key] = row.Count
+	}
+	c := &Census{counts["windows"], counts["tasks"], counts["blockers"], map[string]maintenance.ClusterStatus{}}
+	clusters, err := s.q.ClusterStatuses(ctx)
+	for _, row := range clusters {
+		var status maintenance.ClusterStatus
+		err = errors.Join(err, json.Unmarshal(row.Status, &status))
+		c.Clusters[row.ID] = status
+	}
+	return c, failedTo("read the clusters", err)
 }

@@ -2,11 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -62,11 +59,8 @@ func (s Clusters) Busy(ctx context.Context) ([]string, error) {
 // Get returns one cluster with its status and its decrypted kubeconfig.
 func (s Clusters) Get(ctx context.Context, id string) (*maintenance.Cluster, error) {
 	row, err := s.q.GetCluster(ctx, id)
-	if errors.Is(err, pgx.ErrNoRows) || !ReachOf(ctx).Has(id) {
-		return nil, maintenance.Missing(clusterName(id))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", clusterName(id), err)
+	if err != nil || !ReachOf(ctx).Has(id) {
+		return nil, unread(clusterName(id), err)
 	}
 	return s.open(&row)
 }

@@ -80,13 +80,13 @@ func (w ClusterWriter) Create(ctx context.Context, c *maintenance.Cluster, probe
 		ID: c.ID, Now: w.tx.now, Spec: spec, Kubeconfig: kubeconfig,
 	})
 	if err != nil {
-		return fmt.Errorf("store %s: %w", clusterName(c.ID), err)
+		return fmt.Errorf("store %s: %w", c.Name(), err)
 	}
 	if inserted == 0 {
-		return taken(clusterName(c.ID))
+		return taken(c.Name())
 	}
 	if err := w.q.InsertLease(ctx, c.ID); err != nil {
-		return fmt.Errorf("store the lease of %s: %w", clusterName(c.ID), err)
+		return fmt.Errorf("store the lease of %s: %w", c.Name(), err)
 	}
 	c.Meta = meta(c.ID, 1, w.tx.now, w.tx.now)
 	w.tx.Record(c.Event(maintenance.ClusterCreated, "The cluster was added."))
@@ -117,20 +117,20 @@ func (w ClusterWriter) Update(ctx context.Context, c *maintenance.Cluster, probe
 func (w ClusterWriter) Delete(ctx context.Context, c *maintenance.Cluster) error {
 	// The lease goes first: that waits for the scheduler's transaction, which may want the cluster's row.
 	if err := w.q.DropLease(ctx, c.ID); err != nil {
-		return fmt.Errorf("delete the lease of %s: %w", clusterName(c.ID), err)
+		return fmt.Errorf("delete the lease of %s: %w", c.Name(), err)
 	}
 	open, err := w.q.OpenWindowsIn(ctx, c.ID)
 	if err != nil {
-		return fmt.Errorf("list the windows of %s: %w", clusterName(c.ID), err)
+		return fmt.Errorf("list the windows of %s: %w", c.Name(), err)
 	}
 	if len(open) > 0 {
 		return maintenance.Refuse(maintenance.WrongState, "IN_USE",
 			"%s has work left in the windows %s; cancel them and release their nodes, "+
 				"or call :abandon if the cluster is gone for good",
-			clusterName(c.ID), maintenance.Some(open))
+			c.Name(), maintenance.Some(open))
 	}
 	if err := w.q.DropWakeups(ctx, c.ID); err != nil {
-		return fmt.Errorf("delete the wake-ups of %s: %w", clusterName(c.ID), err)
+		return fmt.Errorf("delete the wake-ups of %s: %w", c.Name(), err)
 	}
 	w.tx.Record(c.Event(maintenance.ClusterDeleted, "The cluster was removed."))
 	return w.q.DropCluster(ctx, c.ID)
@@ -140,7 +140,7 @@ func (w ClusterWriter) Delete(ctx context.Context, c *maintenance.Cluster) error
 func (w ClusterWriter) Abandon(ctx context.Context, c *maintenance.Cluster) error {
 	open, err := w.q.OpenWindowsIn(ctx, c.ID)
 	if err != nil {
-		return fmt.Errorf("list the windows of %s: %w", clusterName(c.ID), err)
+		return fmt.Errorf("list the windows of %s: %w", c.Name(), err)
 	}
 	w.tx.Record(c.Event(maintenance.ClusterAbandoned, "All work in the cluster was abandoned."))
 	for _, id := range open {
@@ -162,7 +162,7 @@ func (w ClusterWriter) Abandon(ctx context.Context, c *maintenance.Cluster) erro
 
 func (w ClusterWriter) encode(c *maintenance.Cluster) (spec, kubeconfig []byte, err error) {
 	if spec, err = json.Marshal(c); err != nil {
-		return nil, nil, fmt.Errorf("encode %s: %w", clusterName(c.ID), err)
+		return nil, nil, fmt.Errorf("encode %s: %w", c.Name(), err)
 	}
 	return spec, w.store.Keys.Seal(vault.ClusterName(c.ID), []byte(c.Kubeconfig)), nil
 }

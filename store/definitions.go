@@ -3,10 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -57,11 +54,8 @@ func AllDefinitions[T any, P definition[T]](ctx context.Context, w *Writer) ([]P
 func getDefinition[T any, P definition[T]](ctx context.Context, s source, id string) (P, error) {
 	collection := P(new(T)).Collection()
 	row, err := s.q.GetDefinition(ctx, collection, id)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, maintenance.Missing(collection + "/" + id)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read %s/%s: %w", collection, id, err)
+		return nil, unread(collection+"/"+id, err)
 	}
 	return definitionFromRow[T, P](s.store.Keys, &row)
 }

@@ -2,13 +2,10 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
@@ -53,11 +50,8 @@ func (e *Edit) Share(cluster string) *maintenance.Share {
 // Task returns one of the window's tasks.
 func (e *Edit) Task(ctx context.Context, id string) (*maintenance.Task, error) {
 	row, err := e.tx.q.GetTask(ctx, e.Window.ID, id)
-	if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Has(row.ClusterID) {
-		return nil, maintenance.Missing(e.Window.Name() + "/tasks/" + id)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read task %s: %w", id, err)
+	if err != nil || !ReachOf(ctx).Has(row.ClusterID) {
+		return nil, unread(e.Window.Name()+"/tasks/"+id, err)
 	}
 	return e.track(&row)
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -122,11 +121,8 @@ func (s Events) LastID(ctx context.Context) (int64, error) {
 // Get returns one event.
 func (s Events) Get(ctx context.Context, id int64) (*maintenance.Event, error) {
 	row, err := s.q.GetEvent(ctx, id)
-	if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Sees(&maintenance.Event{Clusters: row.Clusters}) {
-		return nil, maintenance.Missing(fmt.Sprint("events/", id))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read event %d: %w", id, err)
+	if err != nil || !ReachOf(ctx).Sees(&maintenance.Event{Clusters: row.Clusters}) {
+		return nil, unread(fmt.Sprint("events/", id), err)
 	}
 	return eventFromRow(&row)
 }

@@ -3,10 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -57,11 +54,8 @@ func (s Nodes) All(ctx context.Context, cluster string) ([]*maintenance.NodeStat
 // Get returns one node.
 func (s Nodes) Get(ctx context.Context, cluster, name string) (*maintenance.NodeStatus, error) {
 	row, err := s.q.GetNode(ctx, cluster, name)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, maintenance.Missing(maintenance.NodeName(cluster, name))
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read node %s of cluster %s: %w", name, cluster, err)
+		return nil, unread(maintenance.NodeName(cluster, name), err)
 	}
 	return nodeFromRow(&row)
 }
@@ -70,11 +64,8 @@ func (s Nodes) Get(ctx context.Context, cluster, name string) (*maintenance.Node
 // may be out of date.
 func (s Nodes) Survey(ctx context.Context, cluster string) (surveyed, stale bool, err error) {
 	row, err := s.q.GetNodeSurvey(ctx, cluster)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return false, false, maintenance.Missing(clusterName(cluster))
-	}
 	if err != nil {
-		return false, false, fmt.Errorf("read the nodes of cluster %s: %w", cluster, err)
+		return false, false, unread(clusterName(cluster), err)
 	}
 	return row.Surveyed, row.Stale, nil
 }

@@ -50,10 +50,7 @@ func (o Owner) SaveStatus(ctx context.Context, status maintenance.ClusterStatus)
 		status, err = w.Clusters.saveStatus(ctx, o.lease.Cluster, status)
 		return err
 	})
-	if err != nil {
-		return status, fmt.Errorf("store the status of cluster %s: %w", o.lease.Cluster, err)
-	}
-	return status, nil
+	return status, failedTo("store the status of cluster "+o.lease.Cluster, err)
 }
 
 // SavePreflights stores the latest preflights, by window, in the lease's cluster.
@@ -86,10 +83,7 @@ func (o Owner) Headcounts(ctx context.Context) (maintenance.Headcounts, error) {
 // Watermark returns a cluster's [maintenance.Watermark].
 func (o Owner) Watermark(ctx context.Context) (time.Time, error) {
 	watermark, err := o.q.GetWatermark(ctx, o.lease.Cluster)
-	if err != nil {
-		return watermark, fmt.Errorf("read the watermark of cluster %s: %w", o.lease.Cluster, err)
-	}
-	return watermark, nil
+	return watermark, failedTo("read the watermark of cluster "+o.lease.Cluster, err)
 }
 
 // Disruptions returns, for each policy with a minimum interval, when it last saw a node start or end.

@@ -3,11 +3,8 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -48,11 +45,8 @@ func (s Releases) List(
 // Get returns one release, by its resource name.
 func (s Releases) Get(ctx context.Context, name string) (*maintenance.Release, error) {
 	row, err := s.q.GetRelease(ctx, name)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, maintenance.Missing(name)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, err)
+		return nil, unread(name, err)
 	}
 	return releaseFromRow(&row)
 }

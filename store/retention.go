@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -45,10 +44,7 @@ func (s Events) DropOld(ctx context.Context, cutoff time.Time) (dropped int, err
 		}
 		return w.q.SetEventHorizon(ctx, through)
 	})
-	if err != nil {
-		return 0, fmt.Errorf("drop old events: %w", err)
-	}
-	return dropped, nil
+	return dropped, failedTo("drop old events", err)
 }
 
 // DropOld deletes one batch of windows that finished before the cutoff and hold no node, and
@@ -71,8 +67,5 @@ func (s Windows) DropOld(ctx context.Context, cutoff time.Time) (dropped int, er
 		}
 		return nil
 	})
-	if err != nil {
-		return 0, fmt.Errorf("drop old windows: %w", err)
-	}
-	return dropped, nil
+	return dropped, failedTo("drop old windows", err)
 }

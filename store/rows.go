@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store/internal/db"
 	"github.com/drydock-k8s/drydock/store/listing"
@@ -100,11 +102,22 @@ func meta(id string, version int64, created, updated time.Time) maintenance.Meta
 	return maintenance.Meta{ID: id, Version: version, CreateTime: created.UTC(), UpdateTime: updated.UTC()}
 }
 
-func undecodable(name string, err error) error {
+func undecodable(name string, err error) error { return failedTo("decode "+name, err) }
+
+// failedTo says what an error, which may be nil, has prevented.
+func failedTo(do string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("decode %s: %w", name, err)
+	return fmt.Errorf("%s: %w", do, err)
+}
+
+// unread words the failure to read one resource. Without an error, the resource was beyond the caller's reach.
+func unread(name string, err error) error {
+	if err == nil || errors.Is(err, pgx.ErrNoRows) {
+		return maintenance.Missing(name)
+	}
+	return failedTo("read "+name, err)
 }
 
 func optionalTime(t time.Time) *time.Time {

@@ -48,10 +48,7 @@ func (s Sessions) Credential(ctx context.Context, secret string) (string, error)
 // Close ends a session on every replica.
 func (s Sessions) Close(ctx context.Context, secret string) error {
 	id, _ := sessionKey(secret)
-	if err := s.q.DeleteSession(ctx, id); err != nil {
-		return fmt.Errorf("close a session: %w", err)
-	}
-	return nil
+	return failedTo("close a session", s.q.DeleteSession(ctx, id))
 }
 
 func sessionKey(secret string) (id []byte, name string) {

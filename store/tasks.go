@@ -2,11 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -120,11 +117,8 @@ func (s Tasks) Get(
 ) (task *maintenance.Task, share *maintenance.Share, err error) {
 	err = s.store.db.Read(ctx, func(q *db.Queries) error {
 		row, err := q.GetTask(ctx, window, id)
-		if errors.Is(err, pgx.ErrNoRows) || err == nil && !ReachOf(ctx).Has(row.ClusterID) {
-			return maintenance.Missing("windows/" + window + "/tasks/" + id)
-		}
-		if err != nil {
-			return err
+		if err != nil || !ReachOf(ctx).Has(row.ClusterID) {
+			return unread("windows/"+window+"/tasks/"+id, err)
 		}
 		if task, err = taskFromRow(&row); err != nil {
 			return err

@@ -67,10 +67,7 @@ func (s Tickets) Late(ctx context.Context, call TicketCall) (bool, error) {
 		return false, nil
 	}
 	late, err := s.q.TicketHasNewer(ctx, db.TicketHasNewerParams(call))
-	if err != nil {
-		return false, fmt.Errorf("read the ticket's time: %w", err)
-	}
-	return late, nil
+	return late, failedTo("read the ticket's time", err)
 }
 
 // NoteCall remembers a call as the newest, unless it is late. The ticket must be locked.

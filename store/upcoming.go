@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -35,8 +34,5 @@ func (s Windows) AnnounceUpcoming(ctx context.Context, lead time.Duration) error
 		}
 		return nil
 	})
-	if err != nil {
-		return fmt.Errorf("announce upcoming windows: %w", err)
-	}
-	return nil
+	return failedTo("announce upcoming windows", err)
 }

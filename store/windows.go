@@ -82,11 +82,8 @@ func (s Windows) Get(ctx context.Context, id string) (*WindowDetail, error) {
 	detail := &WindowDetail{}
 	err := s.store.db.Read(ctx, func(q *db.Queries) error {
 		row, err := q.GetWindow(ctx, id)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return maintenance.Missing("windows/" + id)
-		}
 		if err != nil {
-			return err
+			return unread("windows/"+id, err)
 		}
 		if detail.Window, err = windowFromRow(&row); err != nil {
 			return err

@@ -4,11 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -89,11 +87,8 @@ func (w WindowWriter) Selecting(ctx context.Context, cluster *maintenance.Cluste
 // lock locks a window. The caller ends with save.
 func (w WindowWriter) lock(ctx context.Context, id string) (*Edit, error) {
 	row, err := w.q.LockWindow(ctx, id)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, maintenance.Missing("windows/" + id)
-	}
 	if err != nil {
-		return nil, fmt.Errorf("lock window %s: %w", id, err)
+		return nil, unread("windows/"+id, err)
 	}
 	edit, err := w.newEdit(&row)
 	if err != nil {

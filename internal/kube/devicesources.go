@@ -47,12 +47,8 @@ func trimDeviceClaim(claim *resourcev1.ResourceClaim) inventory.DeviceClaim {
 
 func trimSlice(slice *resourcev1.ResourceSlice) inventory.DeviceSlice {
 	spec := &slice.Spec
-	trimmed := inventory.DeviceSlice{
+	return inventory.DeviceSlice{
 		Name: slice.Name, Driver: intern(spec.Driver), Pool: spec.Pool.Name, Generation: spec.Pool.Generation,
-		Devices: int64(len(spec.Devices)),
+		Devices: int64(len(spec.Devices)), Node: ptr.Deref(spec.NodeName, ""),
 	}
-	if spec.NodeName != nil {
-		trimmed.Node = *spec.NodeName
-	}
-	return trimmed
 }

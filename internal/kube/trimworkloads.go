@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 )
@@ -41,9 +42,7 @@ func trimBudget(pdb *policyv1.PodDisruptionBudget) *inventory.Budget {
 	if owner := metav1.GetControllerOfNoCopy(pdb); owner != nil {
 		b.Owner = owner.Kind + "/" + owner.Name
 	}
-	if policy := pdb.Spec.UnhealthyPodEvictionPolicy; policy != nil {
-		b.AlwaysAllowUnhealthy = *policy == policyv1.AlwaysAllow
-	}
+	b.AlwaysAllowUnhealthy = ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
 	switch most, least := pdb.Spec.MaxUnavailable, pdb.Spec.MinAvailable; {
 	case most != nil:
 		b.Rule = "maxUnavailable: " + most.String()

@@ -3,7 +3,6 @@ package booking
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -80,6 +79,6 @@ func lostTask(ctx context.Context, edit *store.Edit, action lostAction) (*mainte
 }
 
 func isMissing(err error) bool {
-	refusal, refused := errors.AsType[*maintenance.Error](err)
-	return refused && refusal.Kind == maintenance.NotFound
+	refusal := refusalIn(err)
+	return refusal != nil && refusal.Kind == maintenance.NotFound
 }

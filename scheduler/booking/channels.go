@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -22,7 +24,7 @@ func (b *Booker) RunChannels(ctx context.Context, log *slog.Logger) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	var busy sync.Map
-	for {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		rules, live, err := b.channels(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "channels were not read", "error", err)
@@ -51,12 +53,7 @@ func (b *Booker) RunChannels(ctx context.Context, log *slog.Logger) {
 				start(channel.ID, func(ctx context.Context) error { return b.giveNotices(ctx, rules, channel) })
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(channelPoll):
-		}
-	}
+	}, channelPoll)
 }
 
 // channels reads the rules first. People's changes to releases raise their revision, so a step that

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/store"
 )
@@ -26,7 +28,7 @@ func (b *Booker) RunSchedules(ctx context.Context, log *slog.Logger) {
 	defer workers.Wait()
 	var busy sync.Map
 	slots := make(chan struct{}, scheduleWorkers)
-	for {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		ids, err := b.store.Schedules.Due(ctx)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "schedules were not read", "error", err)
@@ -44,12 +46,7 @@ func (b *Booker) RunSchedules(ctx context.Context, log *slog.Logger) {
 				}
 			})
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(schedulePoll):
-		}
-	}
+	}, schedulePoll)
 }
 
 func (b *Booker) catchUp(ctx context.Context, id string) error {
@@ -68,7 +65,7 @@ func (b *Booker) catchUp(ctx context.Context, id string) error {
 			// The transaction has been undone, and the next one notes the refusal.
 			last.booking, last.refusal = nil, refusal
 			continue
-		case refusal != nil && refusal.Kind == maintenance.NotFound:
+		case isMissing(err):
 			return nil
 		case err != nil || next.schedule == nil:
 			return err

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/internal/timetext"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
@@ -44,7 +45,7 @@ func bookingPage(v *visit) (page, error) {
 	if date, err := time.Parse(time.DateOnly, v.value("date")); err == nil && start.IsZero() {
 		start = timetext.Place(date.Add(suggestedHour), v.zone)
 	}
-	start = later(start, v.now.Truncate(time.Minute))
+	start = recurrence.Later(start, v.now.Truncate(time.Minute))
 	v.setTime("startTime", start)
 	v.setTime("endTime", start.Add(suggestedLength))
 	for name, value := range map[string]string{
@@ -145,7 +146,7 @@ func (r *review) startsNow() bool { return time.Until(timeOf(r.GetStartTime())) 
 
 // findSlot gives a window without an end an hour to look for.
 func (r *review) findSlot(v *visit) {
-	start, needed := later(timeOf(r.GetStartTime()), v.now.Truncate(time.Minute)), time.Hour
+	start, needed := recurrence.Later(timeOf(r.GetStartTime()), v.now.Truncate(time.Minute)), time.Hour
 	if r.GetEndTime() != nil {
 		needed = timeOf(r.GetEndTime()).Sub(start)
 	}
@@ -157,7 +158,7 @@ func (r *review) findSlot(v *visit) {
 	if r.noSlot = err; len(found.GetSlots()) > 0 {
 		r.slot = found.GetSlots()[0]
 		// A search from now begins a moment later than this request did.
-		r.free = !timeOf(r.slot.GetStartTime()).After(later(start, time.Now()))
+		r.free = !timeOf(r.slot.GetStartTime()).After(recurrence.Later(start, time.Now()))
 	}
 }
 

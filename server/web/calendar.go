@@ -7,7 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
@@ -71,17 +73,13 @@ func (c clock) endOf(e *v1.CalendarEntry) time.Time {
 	if e.GetEndTime() != nil {
 		return timeOf(e.GetEndTime())
 	}
-	return later(c.now, timeOf(e.GetStartTime()).Add(time.Hour))
+	return recurrence.Later(c.now, timeOf(e.GetStartTime()).Add(time.Hour))
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
-
-func (c clock) spanOf(e *v1.CalendarEntry) string {
+func (c clock) spanOf(e interface {
+	GetStartTime() *timestamppb.Timestamp
+	GetEndTime() *timestamppb.Timestamp
+}) string {
 	return c.span(timeOf(e.GetStartTime()), timeOf(e.GetEndTime()))
 }
 

@@ -681,9 +681,9 @@ func outlook(v *visit, underWay []*v1.Window, comingUp []*v1.CalendarEntry, filt
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var27 string
-				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(fmt.Sprintf("%d of %d done", done(w.GetProgress()), w.GetProgress().GetTotal()))
+				templ_7745c5c3_Var27, templ_7745c5c3_Err = templ.JoinStringErrs(doneOfAll(w.GetProgress()))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `calendar.templ`, Line: 152, Col: 113}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `calendar.templ`, Line: 152, Col: 60}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var27))
 				if templ_7745c5c3_Err != nil {

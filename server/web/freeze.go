@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -61,9 +62,7 @@ var notInID = regexp.MustCompile(`[^a-z0-9]+`)
 // freezeID is the same for a form that is sent twice, as its request ID requires.
 func freezeID(title, requestID string) string {
 	stem := notInID.ReplaceAllString(strings.ToLower(title), "-")
-	if stem = strings.Trim(stem[:min(len(stem), 40)], "-"); stem == "" {
-		stem = "freeze"
-	}
+	stem = cmp.Or(strings.Trim(stem[:min(len(stem), 40)], "-"), "freeze")
 	return fmt.Sprintf("%s-%.3x", stem, sha256.Sum256([]byte(requestID)))
 }
 

@@ -188,7 +188,7 @@ func freezeAddedView(v *visit, freeze *v1.Exclusion, calendar string) templ.Comp
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = sheet("The freeze was added", joined(freeze.GetTitle(), v.span(timeOf(freeze.GetStartTime()), timeOf(freeze.GetEndTime()))), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = sheet("The freeze was added", joined(freeze.GetTitle(), v.spanOf(freeze)), false).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -245,7 +245,7 @@ func freezeView(f form, freeze *v1.Exclusion) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = fact("When", f.span(timeOf(freeze.GetStartTime()), timeOf(freeze.GetEndTime()))).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fact("When", f.spanOf(freeze)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -159,9 +159,9 @@ func inboxWindows(v *visit, id, heading string, windows []*v1.Window) templ.Comp
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var7 string
-					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(joined(w.GetStatusMessage(), v.span(timeOf(w.GetStartTime()), timeOf(w.GetEndTime()))))
+					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(joined(w.GetStatusMessage(), v.spanOf(w)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `inbox.templ`, Line: 40, Col: 98}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `inbox.templ`, Line: 40, Col: 53}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {

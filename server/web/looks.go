@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -130,13 +131,7 @@ func few(names []string) string {
 
 // joined puts a dot between the parts that are not empty.
 func joined(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 
 func titleOf(w *v1.Window) string { return cmp.Or(w.GetTitle(), idOf(w.GetName())) }

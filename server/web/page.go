@@ -10,11 +10,11 @@ import (
 
 	"github.com/a-h/templ"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/server/apierror"
 )
 
 var (
@@ -105,12 +105,7 @@ func (v *visit) askToSignIn(cause error) page {
 
 // invalid refuses a value of a form or an address in the way that the API refuses a field.
 func invalid(field string, cause error) error {
-	st := status.New(codes.InvalidArgument, field+": "+cause.Error())
-	violations := []*errdetails.BadRequest_FieldViolation{{Field: field}}
-	if detailed, err := st.WithDetails(&errdetails.BadRequest{FieldViolations: violations}); err == nil {
-		return detailed.Err()
-	}
-	return st.Err()
+	return apierror.New(codes.InvalidArgument, "INVALID_FIELD", field+": "+cause.Error(), field).Err()
 }
 
 func messageOf(err error) string { return status.Convert(err).Message() }

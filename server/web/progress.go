@@ -2,11 +2,13 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
@@ -14,6 +16,10 @@ import (
 func final(state v1.Window_State) bool { return maintenance.WindowState(state.String()).Final() }
 
 func done(p *v1.Window_Progress) int32 { return p.GetSucceeded() + p.GetSkipped() }
+
+func doneOfAll(p *v1.Window_Progress) string {
+	return fmt.Sprintf("%d of %d done", done(p), p.GetTotal())
+}
 
 // share is the tasks in one state, as a part of a meter.
 type share struct {
@@ -131,7 +137,7 @@ func forecast(w *v1.Window, tasks []*v1.Task, now time.Time) time.Time {
 		number := own[0].GetWave()
 		byWave[number] = max(byWave[number], remaining(w, own, spent/time.Duration(timed), now))
 	}
-	finish := later(now, timeOf(w.GetSoakEndTime()))
+	finish := recurrence.Later(now, timeOf(w.GetSoakEndTime()))
 	for _, number := range slices.Sorted(maps.Keys(byWave)) {
 		finish = finish.Add(byWave[number])
 		// A wave with no work left has had its soak, or is in it.

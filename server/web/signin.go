@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"encoding/base64"
 	"encoding/json"
@@ -96,10 +97,7 @@ func returnFromProvider(v *visit) (page, error) {
 			status.Error(codes.Unauthenticated, "That sign-in began in another browser, or too long ago. Start again."))
 	}
 	v.setCookie(loginCookie, "", -time.Second)
-	next := localPath(login.Next)
-	if next == "" {
-		next = "/"
-	}
+	next := cmp.Or(localPath(login.Next), "/")
 	if refusal := v.value("error"); refusal != "" {
 		return v.refuseSignIn(next, status.Errorf(codes.Unauthenticated,
 			"The identity provider refused: %s %s", refusal, v.value("error_description")))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
@@ -23,7 +24,7 @@ func stagesOf(t *v1.Task, now time.Time) (stages []stage) {
 	starts := []time.Time{timeOf(t.GetStartTime()), timeOf(t.GetMaintainTime()), timeOf(t.GetVerifyTime())}
 	for i, start := range slices.Backward(starts) {
 		if !start.IsZero() && t.GetState() != v1.Task_PLANNED {
-			stages, end = append(stages, stage{chartedStates[i], start, later(start, end)}), start
+			stages, end = append(stages, stage{chartedStates[i], start, recurrence.Later(start, end)}), start
 		}
 	}
 	slices.Reverse(stages)
@@ -47,7 +48,7 @@ func chartScale(tasks []*v1.Task, now time.Time) (scale timeline.Scale) {
 			if scale.Start.IsZero() || s.start.Before(scale.Start) {
 				scale.Start = s.start
 			}
-			scale.End = later(scale.End, s.end)
+			scale.End = recurrence.Later(scale.End, s.end)
 		}
 	}
 	return scale

@@ -91,7 +91,7 @@ func windowVerbPage(v *visit) (page, error) {
 		return page{}, err
 	}
 	return serveVerb(v, windowVerbs, w,
-		joined(titleOf(w), clustersOf(w), v.span(timeOf(w.GetStartTime()), timeOf(w.GetEndTime()))))
+		joined(titleOf(w), clustersOf(w), v.spanOf(w)))
 }
 
 func open(w *v1.Window) bool { return !final(w.GetState()) && w.GetState() != v1.Window_CANCELLING }

@@ -9,29 +9,34 @@ import (
 	"context"
 )
 
-const censusOfBlockers = `-- name: CensusOfBlockers :many
-SELECT (jsonb_array_elements(found.blockers) ->> 'reason')::text AS reason, count(*) FROM (
+const census = `-- name: Census :many
+SELECT 'windows'::text AS kind, state AS key, count(*) FROM windows GROUP BY state
+UNION ALL
+SELECT 'tasks', t.state, count(*) FROM shares s JOIN tasks t USING (window_id, cluster_id) WHERE s.open GROUP BY t.state
+UNION ALL
+SELECT 'blockers', jsonb_array_elements(found.blockers) ->> 'reason', count(*) FROM (
     SELECT s.data -> 'blockers' AS blockers FROM shares s WHERE s.open
     UNION ALL
     SELECT t.data -> 'blockers' FROM shares s JOIN tasks t USING (window_id, cluster_id) WHERE s.open
-) found GROUP BY 1
+) found GROUP BY 2
 `
 
-type CensusOfBlockersRow struct {
-	Reason string
-	Count  int64
+type CensusRow struct {
+	Kind  string
+	Key   string
+	Count int64
 }
 
-func (q *Queries) CensusOfBlockers(ctx context.Context) ([]CensusOfBlockersRow, error) {
-	rows, err := q.db.Query(ctx, censusOfBlockers)
+func (q *Queries) Census(ctx context.Context) ([]CensusRow, error) {
+	rows, err := q.db.Query(ctx, census)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CensusOfBlockersRow
+	var items []CensusRow
 	for rows.Next() {
-		var i CensusOfBlockersRow
-		if err := rows.Scan(&i.Reason, &i.Count); err != nil {
+		var i CensusRow
+		if err := rows.Scan(&i.Kind, &i.Key, &i.Count); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -42,83 +47,25 @@ func (q *Queries) CensusOfBlockers(ctx context.Context) ([]CensusOfBlockersRow, 
 	return items, nil
 }
 
-const censusOfClusters = `-- name: CensusOfClusters :many
+const clusterStatuses = `-- name: ClusterStatuses :many
 SELECT id, status FROM clusters
 `
 
-type CensusOfClustersRow struct {
+type ClusterStatusesRow struct {
 	ID     string
 	Status []byte
 }
 
-func (q *Queries) CensusOfClusters(ctx context.Context) ([]CensusOfClustersRow, error) {
-	rows, err := q.db.Query(ctx, censusOfClusters)
+func (q *Queries) ClusterStatuses(ctx context.Context) ([]ClusterStatusesRow, error) {
+	rows, err := q.db.Query(ctx, clusterStatuses)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items []CensusOfClustersRow
+	var items []ClusterStatusesRow
 	for rows.Next() {
-		var i CensusOfClustersRow
+		var i ClusterStatusesRow
 		if err := rows.Scan(&i.ID, &i.Status); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const censusOfTasks = `-- name: CensusOfTasks :many
-SELECT t.state, count(*) FROM shares s JOIN tasks t USING (window_id, cluster_id) WHERE s.open GROUP BY t.state
-`
-
-type CensusOfTasksRow struct {
-	State string
-	Count int64
-}
-
-func (q *Queries) CensusOfTasks(ctx context.Context) ([]CensusOfTasksRow, error) {
-	rows, err := q.db.Query(ctx, censusOfTasks)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []CensusOfTasksRow
-	for rows.Next() {
-		var i CensusOfTasksRow
-		if err := rows.Scan(&i.State, &i.Count); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const censusOfWindows = `-- name: CensusOfWindows :many
-SELECT state, count(*) FROM windows GROUP BY state
-`
-
-type CensusOfWindowsRow struct {
-	State string
-	Count int64
-}
-
-func (q *Queries) CensusOfWindows(ctx context.Context) ([]CensusOfWindowsRow, error) {
-	rows, err := q.db.Query(ctx, censusOfWindows)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []CensusOfWindowsRow
-	for rows.Next() {
-		var i CensusOfWindowsRow
-		if err := rows.Scan(&i.State, &i.Count); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const relistenDelay = time.Second
@@ -13,16 +14,10 @@ const relistenDelay = time.Second
 // Listen merges the notifications of a channel into hints, on a connection of its own, until ctx ends.
 func (d *DB) Listen(ctx context.Context, channel string) <-chan struct{} {
 	hints := make(chan struct{}, 1)
-	go func() {
-		for ctx.Err() == nil {
-			err := d.listen(ctx, channel, hints)
-			slog.DebugContext(ctx, "notifications stopped", "channel", channel, "error", err)
-			select {
-			case <-ctx.Done():
-			case <-time.After(relistenDelay):
-			}
-		}
-	}()
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		err := d.listen(ctx, channel, hints)
+		slog.DebugContext(ctx, "notifications stopped", "channel", channel, "error", err)
+	}, relistenDelay)
 	return hints
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
@@ -12,12 +13,12 @@ import (
 )
 
 func newRestoreCommand() *cobra.Command {
-	show := restoreCommand("show", "Show whether work is held, and what the nodes say has happened since the backup",
-		func(ctx context.Context, c *call) (*v1.Restore, error) {
+	show := newShowCommand("show", "Show whether work is held, and what the nodes say has happened since the backup",
+		"restore", func(ctx context.Context, c *call) (proto.Message, error) {
 			return v1.NewRestoreServiceClient(c.Conn).GetRestore(ctx, &v1.GetRestoreRequest{})
 		})
-	resume := restoreCommand("resume", "Let work go on, and end the tasks whose action has run already",
-		func(ctx context.Context, c *call) (*v1.Restore, error) {
+	resume := newShowCommand("resume", "Let work go on, and end the tasks whose action has run already",
+		"restore", func(ctx context.Context, c *call) (proto.Message, error) {
 			return v1.NewRestoreServiceClient(c.Conn).ResumeRestore(ctx,
 				&v1.ResumeRestoreRequest{ValidateOnly: c.DryRun})
 		})
@@ -27,21 +28,22 @@ func newRestoreCommand() *cobra.Command {
 	return cmd
 }
 
-func restoreCommand(use, short string, ask func(context.Context, *call) (*v1.Restore, error)) *cobra.Command {
+// newShowCommand prints the answer to one call, which is no resource.
+func newShowCommand(use, short, noun string, ask func(context.Context, *call) (proto.Message, error)) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 	cmd.RunE = connected(func(ctx context.Context, c *call, _ []string) error {
 		if c.format == "name" {
-			return client.Exit(client.ExitInvalid, "a restore is not a resource; use -o json or -o yaml")
+			return client.Exit(client.ExitInvalid, "a %s is not a resource; use -o json or -o yaml", noun)
 		}
-		restore, err := ask(ctx, c)
+		answer, err := ask(ctx, c)
 		if err != nil {
 			return err
 		}
 		if !c.format.ForPeople() {
-			return c.printer().Print(restore)
+			return c.printer().Print(answer)
 		}
-		render.Describe(c.out, restore)
-		if !restore.GetHeld() && !c.DryRun {
+		render.Describe(c.out, answer)
+		if restore, is := answer.(*v1.Restore); is && !restore.GetHeld() && !c.DryRun {
 			fmt.Fprintln(c.out, "No work is held.")
 		}
 		return nil
