@@ -52,7 +52,7 @@ test: programs ## Run all tests with the race detector
 
 # An emulated node needs all the processor that it can get, so these do without the race detector.
 test-real: ## Run the tests on a real node, in a QEMU guest; needs Debian on amd64
-	go test -tags realnode -run '$(RUN)' -v -count 1 -timeout 40m ./integration/realnode
+	go test -tags realnode -run '$(RUN)' -v -count 1 -timeout 55m ./integration/realnode
 
 stress: programs ## Repeat the tests COUNT times in random order
 	$(TEST) -timeout 0 -shuffle on -count $(COUNT) -failfast $(PKG)

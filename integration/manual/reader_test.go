@@ -60,6 +60,10 @@ func newReader(t *testing.T, p page, clusters []*harness.Cluster) *reader {
 	kubeconfig, err := os.ReadFile(harness.Kubeconfig(t, clusters[0].Admin(), clusters[1].Admin()))
 	harness.Must(t, err)
 	r.write(".kube/config", string(kubeconfig))
+	// No recipe can run with these. Nor is a login tried, since simulated nodes have no IP address.
+	key, hosts := harness.SSHFiles(t)
+	r.write(".ssh/drydock", key)
+	r.write(".ssh/known_hosts", hosts)
 	harness.Must(t, os.Symlink(harness.RepositoryFile(t, "deployments"), filepath.Join(r.home, "deployments")))
 
 	postgres, err := programs.Path(t.Context(), "postgres")

@@ -28,11 +28,18 @@ func builtDisk(ctx context.Context) (string, error) {
 	if _, err := exec.LookPath("apt-get"); err != nil || runtime.GOARCH != "amd64" {
 		return "", errors.New("the guest is made of this machine's packages, so it needs Debian on amd64")
 	}
-	kubelet, err := programs.Path(ctx, "kubelet")
-	if err != nil {
-		return "", err
+	var args []string
+	for _, version := range []string{OldVersion, Version} {
+		args = append(args, version)
+		for _, program := range []string{"kubelet", "kube-apiserver"} {
+			path, err := programs.ForGuest(ctx, program, version)
+			if err != nil {
+				return "", err
+			}
+			args = append(args, filepath.Dir(path))
+		}
 	}
-	version, err := diskVersion(kubelet)
+	version, err := diskVersion(args)
 	if err != nil {
 		return "", err
 	}
@@ -41,7 +48,7 @@ func builtDisk(ctx context.Context) (string, error) {
 			return err
 		}
 		var output bytes.Buffer
-		cmd := exec.Command("sh", filepath.Join(dir, "recipe", "build.sh"), kubelet)
+		cmd := exec.Command("sh", append([]string{filepath.Join(dir, "recipe", "build.sh")}, args...)...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
 		if err := process.Run(ctx, cmd, syscall.SIGTERM); err != nil {
 			return fmt.Errorf("%w\n%s", err, process.LastLines(output.String(), 20))
@@ -50,10 +57,10 @@ func builtDisk(ctx context.Context) (string, error) {
 	})
 }
 
-// diskVersion changes with the recipe, and with the kubelet, whose path holds its version.
-func diskVersion(kubelet string) (string, error) {
+// diskVersion changes with the recipe, and with its arguments.
+func diskVersion(args []string) (string, error) {
 	hash := sha256.New()
-	fmt.Fprintln(hash, kubelet)
+	fmt.Fprintln(hash, args)
 	err := fs.WalkDir(recipe, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

@@ -31,6 +31,8 @@ const (
 	Busybox = "busybox:1.37.0"
 	// Host is the address at which the guest and its pods find the forwarded ports.
 	Host = "10.0.2.100"
+	// Version is that of a new guest's kubelet. The guest's repositories have it and OldVersion.
+	Version, OldVersion = "1.34.3", "1.33.4"
 )
 
 const firstBootTimeout = 10 * time.Minute
@@ -39,6 +41,8 @@ const firstBootTimeout = 10 * time.Minute
 type Guest struct {
 	// SSH is how to sign in as root.
 	SSH Login
+	// APIPort is the port of 127.0.0.1 that leads to an API server in the guest, if a test has started one.
+	APIPort int
 
 	plane       *controlplane.ControlPlane
 	tools, disk string
@@ -64,6 +68,9 @@ func Start(ctx context.Context, plane *controlplane.ControlPlane, ports ...int) 
 		return nil, err
 	}
 	if g.kubeletPort, err = process.FreePort(); err != nil {
+		return nil, err
+	}
+	if g.APIPort, err = process.FreePort(); err != nil {
 		return nil, err
 	}
 	if g.dir, err = process.NewTempDir(ctx, "guest"); err != nil {
@@ -124,6 +131,7 @@ func (g *Guest) network() string {
 	options := []string{
 		"user,id=net,restrict=on,ipv6=off",
 		fmt.Sprintf("hostfwd=tcp:%s-:22", process.Loopback(g.SSH.Port)),
+		fmt.Sprintf("hostfwd=tcp:%s-:6443", process.Loopback(g.APIPort)),
 		// The API server dials the port that the kubelet reports, so it is the same on both sides.
 		fmt.Sprintf("hostfwd=tcp:%s-:%d", process.Loopback(g.kubeletPort), g.kubeletPort),
 	}

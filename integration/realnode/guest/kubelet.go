@@ -55,7 +55,7 @@ func (g *Guest) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = g.run(ctx, "mkdir -p /etc/kubernetes && cat >/etc/kubernetes/kubeconfig", bytes.NewReader(kubeconfig))
+	_, err = g.run(ctx, "mkdir -p /etc/kubernetes && cat >/etc/kubernetes/kubelet.conf", bytes.NewReader(kubeconfig))
 	if err != nil {
 		return err
 	}
@@ -73,14 +73,19 @@ func (g *Guest) SetGracefulShutdown(ctx context.Context, on bool) error {
 	return g.RestartKubelet(ctx)
 }
 
-// RestartKubelet starts a new kubelet, whether or not one runs, and waits until it reports that it is Ready.
-func (g *Guest) RestartKubelet(ctx context.Context) error {
+// KubeletConfig is what [Guest.RestartKubelet] writes to the kubelet's file, which is where kubeadm keeps it.
+func (g *Guest) KubeletConfig() string {
 	var period time.Duration
 	if g.graceful {
 		period = shutdownGracePeriod
 	}
-	config := strings.NewReader(fmt.Sprintf(kubeletConfig, g.kubeletPort, period, period/2))
-	if _, err := g.run(ctx, "systemctl stop kubelet && cat >/etc/kubernetes/kubelet.yaml && sync", config); err != nil {
+	return fmt.Sprintf(kubeletConfig, g.kubeletPort, period, period/2)
+}
+
+// RestartKubelet starts a new kubelet, whether or not one runs, and waits until it reports that it is Ready.
+func (g *Guest) RestartKubelet(ctx context.Context) error {
+	const stop = "systemctl stop kubelet && mkdir -p /var/lib/kubelet && cat >/var/lib/kubelet/config.yaml && sync"
+	if _, err := g.run(ctx, stop, strings.NewReader(g.KubeletConfig())); err != nil {
 		return err
 	}
 	nodes := g.plane.Client.CoreV1().Nodes()

@@ -1,5 +1,10 @@
 package programs
 
+import (
+	"context"
+	"path/filepath"
+)
+
 func init() {
 	catalog = append(catalog,
 		Package{
@@ -15,7 +20,7 @@ func init() {
 		},
 		Package{
 			Name:              "kubelet",
-			Programs:          []string{"kubelet"},
+			Programs:          []string{"kubelet", "kubeadm"},
 			Version:           kubernetesVersion,
 			Oldest:            kubernetesVersion,
 			Conda:             []string{"kubernetes-node"},
@@ -23,4 +28,15 @@ func init() {
 			ForGuest:          true,
 		},
 	)
+}
+
+// ForGuest returns the path of a program at exactly this version, to be copied into a virtual machine.
+func ForGuest(ctx context.Context, program, version string) (string, error) {
+	pkg, err := packageOf(program)
+	if err != nil {
+		return "", err
+	}
+	pkg.Version, pkg.Oldest, pkg.ForGuest = version, version, true
+	dir, err := Finder{}.find(ctx, pkg)
+	return filepath.Join(dir, program), err
 }

@@ -52,9 +52,13 @@ With another --action the nodes go one at a time, and are uncordoned once it has
 	})
 	cmd.Flags().Lookup("max-unavailable").Usage = `How many nodes may be in flight: "5" or "10%". ` +
 		`The default is all for the manual action, and otherwise 1.`
+	addRecipeFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		window := &v1.Window{}
 		if _, err := flags.fill(window); err != nil {
+			return err
+		}
+		if err := c.useRecipe(ctx, window); err != nil {
 			return err
 		}
 		if window.GetChangeType() == v1.Window_LIVE_CHANGE {

@@ -77,9 +77,13 @@ func newCreateCommand(kind *resource.Kind) *cobra.Command {
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil)
+	addRecipeFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		item := schema.New(kind.Message)
 		if _, err := flags.fillNamed(item, kind, args); err != nil {
+			return err
+		}
+		if err := c.useRecipe(ctx, item); err != nil {
 			return err
 		}
 		reply, err := c.Create(ctx, kind, item)

@@ -32,7 +32,7 @@ func AddTo(root *cobra.Command) {
 		newDescribeCommand(nil), newApplyCommand(), newDeleteCommand(nil))
 	add("everyday", shortcuts()...)
 	add("everyday", calendarCommands()...)
-	add("everyday", newHostKeysCommand(), newWhoAmICommand())
+	add("everyday", newRecipeCommand(), newHostKeysCommand(), newWhoAmICommand())
 	add("kinds", kindCommands()...)
 	add("kinds", newRestoreCommand())
 	root.AddCommand(newContextCommand())

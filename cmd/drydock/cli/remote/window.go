@@ -43,9 +43,13 @@ func newBookCommand(kind *resource.Kind) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("follow", "dry-run")
 	cmd.MarkFlagsMutuallyExclusive("follow", "output")
 	flags := addFieldFlags(cmd, kind.Message, nil)
+	addRecipeFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		window := &v1.Window{}
 		if _, err := flags.fillNamed(window, kind, args); err != nil {
+			return err
+		}
+		if err := c.useRecipe(ctx, window); err != nil {
 			return err
 		}
 		window, err := c.book(ctx, window, c.DryRun)
@@ -77,10 +81,14 @@ The exit code is 7 if a finding would keep a node from starting.`,
 	}
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil)
+	addRecipeFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		window := &v1.Window{}
 		paths, err := flags.fillNamed(window, kind, args)
-		if err == nil && len(paths) == 0 && len(args) == 1 {
+		if err == nil {
+			err = c.useRecipe(ctx, window)
+		}
+		if err == nil && len(paths) == 0 && window.GetAction() == "" && len(args) == 1 {
 			window, err = v1.NewWindowServiceClient(c.Conn).GetWindow(ctx, &v1.GetWindowRequest{Name: window.GetName()})
 		} else if err == nil {
 			window, err = c.book(ctx, window, true)

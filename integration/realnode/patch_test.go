@@ -1,0 +1,99 @@
+//go:build realnode
+
+package realnode_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/drydock-k8s/drydock/integration/harness"
+)
+
+const (
+	systemPackages = "core editor kubectl library pinned shell"
+	versions       = "dpkg-query --show --showformat '${Package}=${Version} ' " + systemPackages
+)
+
+// newPatchScene has version 1 of each package. The guest's recipe/repositories.sh lists their updates.
+func newPatchScene(t *testing.T) *scene {
+	t.Helper()
+	s := newScene(t, abrupt)
+	s.usePackages([]string{"os base main", "os base-security main", "os base-updates main"},
+		strings.ReplaceAll(systemPackages+" ", " ", "=1 "))
+	s.inGuest("apt-mark hold pinned && apt-mark auto library")
+	s.install("os-patch")
+	return s
+}
+
+func (s *scene) awaitInGuest(command string) {
+	s.t.Helper()
+	ctx := s.patience()
+	harness.Eventually(s.t, func() error {
+		_, err := s.guest.Run(ctx, command)
+		return err
+	})
+}
+
+func TestSecurityPatchWaitsForALockAndThenFindsTheNodeCurrent(t *testing.T) {
+	s := newPatchScene(t)
+	// An installation by someone else holds dpkg's lock for as long as its package's script runs.
+	s.onConfigure("editor", "touch /run/locked; while [ -e /run/locked ]; do sleep 1; done")
+	s.inGuest("systemd-run dpkg --install /srv/os/editor_1.deb")
+	s.awaitInGuest("test -e /run/locked")
+
+	s.bookRecipe("os-patch", "--param", "updates=security")
+	s.server.AwaitFunc(s.task(), "output that tells of the lock", func(r harness.Response) bool {
+		return strings.Contains(r.Get("output").String(), "Waiting for the package manager's lock.")
+	})
+	s.inGuest("rm /run/locked")
+	s.awaitGivenBack().RequireOrder(t, "Cordoned", "Condition Drained=True", "Uncordoned")
+
+	requireOutputs(t, s.server.Get(s.task()),
+		map[string]string{"changed": "2", "packages": "library=2 shell=3", "reboot_needed": "false"})
+	s.requireInGuest(versions, "core=1 editor=1 kubectl=1 library=2 pinned=1 shell=3")
+	s.requireInGuest("apt-mark showhold pinned; apt-mark showauto", "pinned library")
+	s.requireReboots(0)
+
+	s.bookRecipe("os-patch", "--param", "updates=security")
+	requireOutputs(t, s.awaitTask("SKIPPED"), map[string]string{"current": "true"})
+	s.server.Await(window, "state", "SUCCEEDED")
+	s.awaitFree()
+	if cordons := s.observer.History().OnNode(s.node).Matching("Cordoned"); len(cordons) > 0 {
+		t.Errorf("a current node was cordoned:\n%s", cordons)
+	}
+	s.removePackages(systemPackages)
+}
+
+func TestPatchOutlivesItsConnectionAndDrydockThenFailsHalfwayAndReboots(t *testing.T) {
+	s := newPatchScene(t)
+	s.onConfigure("core", "touch /run/reboot-required")
+	s.onConfigure("editor", `touch /run/waiting; while [ -e /run/waiting ]; do sleep 1; done
+echo "the disk is full"; exit 1`)
+	s.bookRecipe("os-patch")
+
+	s.awaitInGuest("test -e /run/waiting")
+	// This ends every connection but its own, whose sshd is the shell's parent.
+	s.inGuest(`for pid in $(pgrep -x sshd); do [ $pid = $PPID ] || kill -KILL $pid; done; systemctl restart ssh`)
+	s.server.Kill()
+	s.awaitInGuest("rm /run/waiting")
+	s.server.Start()
+
+	failed := s.awaitTask("FAILED")
+	if !strings.Contains(failed.Get("output").String(), "the disk is full") {
+		t.Errorf("want the script's output, got %s", failed)
+	}
+	if !s.Node(s.node).Spec.Unschedulable {
+		t.Error("the node was uncordoned after a failure")
+	}
+	s.requireInGuest("grep editor /var/log/configured", "editor 2")
+	s.requireReboots(0)
+
+	s.onConfigure("editor", "true")
+	s.server.Post(s.task()+":retry", object{})
+	requireHeldUntilRebooted(t, s.awaitGivenBack())
+
+	requireOutputs(t, s.server.Get(s.task()), map[string]string{"packages": "editor=2", "reboot_needed": "true"})
+	s.requireInGuest(versions+"; dpkg --audit", "core=2 editor=2 kubectl=1 library=2 pinned=1 shell=3")
+	s.requireReboots(1)
+	s.removePackages(systemPackages)
+}
