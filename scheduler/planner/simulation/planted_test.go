@@ -219,10 +219,10 @@ var plantedBugs = []struct {
 			return planner.Plan(&deaf, now)
 		}
 	}},
-	{
-		"a retry forgets the restart", "restartsAreNotLost",
-		withTasks(func(t *maintenance.Task) { t.Owed = maintenance.OwedRestart{} }),
-	},
+	{"a retry forgets the restart", "restartsAreNotLost", func(w *world) {
+		w.features = append(w.features, &failingRestarts)
+		withTasks(func(t *maintenance.Task) { t.Owed = maintenance.OwedRestart{} })(w)
+	}},
 	{"waves are ignored", "rolloutsKeepOrder", func(w *world) {
 		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
 			for _, work := range s.Work {
@@ -279,6 +279,37 @@ var plantedBugs = []struct {
 			r.UnexplainedClaims = []string{"n1"}
 		}
 	})},
+}
+
+// failingRestarts makes common what takes thousands of histories to happen by chance: a restart that an output calls
+// for fails, and is retried.
+var failingRestarts = feature{
+	setUp: func(w *world) {
+		w.script = func(run effect.RunAction) fate {
+			if run.Action.ID == restartHook && run.Task.Attempt == 1 {
+				return fails
+			}
+			return succeeds
+		}
+	},
+	shape: func(_ *world, spec *maintenance.WindowSpec) {
+		if spec.Drains() && !spec.Strategy.Replaces() {
+			spec.Action, spec.Verify.BootIDChanged, spec.Steps = mainHook, false, []maintenance.Step{
+				{Phase: maintenance.PhaseAfterAction, Action: restartHook, When: rebootOutput + "=true"},
+			}
+		}
+	},
+}
+
+func TestARestartThatFailedIsRetried(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(30) {
+		w := newWorld(seed)
+		w.features = append(w.features, &failingRestarts)
+		if err := w.history(); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
 }
 
 func TestTheCheckerFindsPlantedBugs(t *testing.T) {
