@@ -104,6 +104,7 @@ linters:
           allow:
             - github.com/drydock-k8s/drydock/server
             - github.com/drydock-k8s/drydock/scheduler/booking
+            - github.com/drydock-k8s/drydock/scheduler/forecaster
             - github.com/drydock-k8s/drydock/scheduler/planner
             - github.com/drydock-k8s/drydock/store
             - github.com/drydock-k8s/drydock/internal

@@ -58,7 +58,7 @@ func TestCLIDrainAsksAndLeavesTheNodesForAPerson(t *testing.T) {
 	s.Deploy(s.WorkloadOn(s.Nodes[0], "web", 1).Deployment())
 	u, drain := userShellFor(t, s.server), "drain east "+s.Nodes[0]+" "+s.Nodes[1]
 
-	u.typing("n\n").run(1, argv(drain), "1 pod to move", "stays cordoned until", "nothing was booked")
+	u.typing("n\n").run(1, argv(drain), "1 pod to move", "stays cordoned until", "nothing was changed")
 	u.run(1, argv(drain), "--yes")
 	u.run(2, argv(drain+" --yes --change-type live_change"), "drains no node")
 	u.run(2, argv("window create w --cluster east --all-nodes --start="), "--start-time is empty")

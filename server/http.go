@@ -18,7 +18,7 @@ import (
 
 // route shares the port out between gRPC, the gateway, the calendar and the few plain pages.
 func (s *Server) route(rpc, rest http.Handler, calendar *web.Site) http.Handler {
-	ical := api.ICal{Store: s.store, Auth: s.auth, Log: s.log}
+	ical := api.ICal{Store: s.store, Forecaster: s.forecaster, Auth: s.auth, Log: s.log}
 	pages := map[string]http.Handler{
 		"/healthz":         constant("text/plain; charset=utf-8", "ok\n"),
 		"/v1/calendar.ics": s.needsToken(http.HandlerFunc(ical.ServeCalendar), viewerOnly),

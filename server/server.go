@@ -22,6 +22,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/api"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/eventlog"
@@ -62,18 +63,19 @@ type Config struct {
 
 // Server serves the API of one replica.
 type Server struct {
-	config Config
-	store  *store.Store
-	log    *slog.Logger
-	auth   *auth.Authenticator
-	ready  readiness
+	config     Config
+	store      *store.Store
+	forecaster *forecaster.Forecaster
+	log        *slog.Logger
+	auth       *auth.Authenticator
+	ready      readiness
 }
 
 // New returns a Server that answers /readyz with 503 until SetReady is called.
 func New(config Config) *Server {
 	db, log := config.Store, cmp.Or(config.Log, slog.Default())
 	return &Server{
-		config: config, store: db, log: log,
+		config: config, store: db, log: log, forecaster: forecaster.New(db),
 		auth: auth.New(db, log, config.AdminToken, config.OIDC), ready: readiness{store: db, log: log},
 	}
 }
@@ -85,10 +87,13 @@ func (s *Server) SetReady() { s.ready.started.Store(true) }
 // calls finish, and closes the listener. It may be called once.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	c, stopping := s.config, make(chan struct{})
-	booker, tail, limiter := booking.New(s.store, c.Limits), eventlog.NewTail(s.store, s.log), limit.New(c.Capacity)
-	notifier := notify.New(s.store, s.log, notify.Config{ExternalURL: c.ExternalURL, AdvanceNotice: c.AdvanceNotice})
+	booker := booking.New(s.store, s.forecaster, c.Limits)
+	tail, limiter := eventlog.NewTail(s.store, s.log), limit.New(c.Capacity)
+	notifier := notify.New(s.store, s.log, notify.Config{
+		ExternalURL: c.ExternalURL, AdvanceNotice: c.AdvanceNotice, Forecaster: s.forecaster,
+	})
 	services := api.Services(api.Config{
-		Store: s.store, Booker: booker, Notifier: notifier, Tail: tail,
+		Store: s.store, Booker: booker, Forecaster: s.forecaster, Notifier: notifier, Tail: tail,
 		Limits: c.Limits, ExternalURL: c.ExternalURL, Stopping: stopping,
 	})
 

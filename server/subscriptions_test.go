@@ -238,21 +238,21 @@ func TestAdvanceNoticeComesOnceForEachStartTime(t *testing.T) {
 	got(f.book("later", allOfEast+", "+at(48)))(f)
 	const filter = `type = "window.upcoming"`
 	f.waitUntil("the notice", func() bool { return f.eventTypes(filter) != "" })
-	f.must(f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour))
+	f.must(f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour, nil))
 	f.equal(f.eventTypes(filter), "window.upcoming")
 	got(f.windows.UpdateWindow(f.ctx, &v1.UpdateWindowRequest{
 		Window: parse(f, &v1.Window{}, `"name": "soon", `+at(3)),
 	}))(f)
 	var replicas sync.WaitGroup
 	for range 3 {
-		replicas.Go(func() { _ = f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour) })
+		replicas.Go(func() { _ = f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour, nil) })
 	}
 	replicas.Wait()
 	f.equal(f.eventTypes(filter), "window.upcoming window.upcoming")
 
 	// With no scheduler, a cancelled window stays in its state.
 	f.edit("later", func(e *store.Edit) { e.Window.Control.Cancelled = true })
-	f.must(f.server.store.Windows.AnnounceUpcoming(f.ctx, 72*time.Hour))
+	f.must(f.server.store.Windows.AnnounceUpcoming(f.ctx, 72*time.Hour, nil))
 	inEast := store.WithReach(f.ctx, &store.Reach{Clusters: []string{"east"}})
 	f.equal(len(got(f.server.store.Events.List(inEast, listing.Query{Filter: filter}))(f).Items), 2)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -19,13 +20,13 @@ type CalendarWindows struct {
 }
 
 // Entries keeps to a limit in all, and to one for each schedule. With nil for clusters it takes
-// all, also those that are gone.
+// all, also those that are gone. reaching are windows that are expected to last into the interval.
 func (s Windows) Entries(
-	ctx context.Context, within recurrence.Interval, clusters []string, most, mostOfSchedule int,
+	ctx context.Context, within recurrence.Interval, clusters, reaching []string, most, mostOfSchedule int,
 ) (*CalendarWindows, error) {
 	rows, err := s.q.WindowsBetween(ctx, db.WindowsBetweenParams{
 		StartTime: within.Start, EndTime: within.End, EveryCluster: clusters == nil, Clusters: clusters,
-		Most: int64(most) + 1, MostOfSchedule: int64(mostOfSchedule),
+		Most: int64(most) + 1, MostOfSchedule: int64(mostOfSchedule), Reaching: reaching,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read the calendar's windows: %w", err)
@@ -38,6 +39,7 @@ func (s Windows) Entries(
 			Clusters: row.Clusters, NodeSelector: row.NodeSelector, StartTime: row.StartTime.UTC(),
 			Version: row.Version, UpdateTime: row.UpdateTime, State: maintenance.WindowState(row.State),
 			ChangeType: maintenance.ChangeType(row.ChangeType), Ticket: row.Ticket, TicketURL: row.TicketUrl,
+			Overrun: row.Overrun,
 		}
 		if row.Scheduled {
 			entry.UID = row.ID
@@ -49,7 +51,13 @@ func (s Windows) Entries(
 		if row.Schedule != "" && row.Siblings > int64(mostOfSchedule) {
 			found.Crowded[row.Schedule] = row.Siblings
 		}
-		return entry, nil
+		if row.WavedShares == nil {
+			return entry, nil
+		}
+		var shares map[string]*maintenance.Share
+		err := json.Unmarshal(row.WavedShares, &shares)
+		entry.Waves = maintenance.WavesAsRun(shares, *row.FinishTime)
+		return entry, undecodable(entry.Name, err)
 	})
 	return found, err
 }

@@ -26,6 +26,8 @@ type Entry struct {
 	NodeSelector     string
 	// EndTime is zero for an unfinished window that has none.
 	StartTime, EndTime time.Time
+	// Overrun means that a window is still at work, or holds a node, after EndTime.
+	Overrun bool
 	// Version and UpdateTime are those of the resource that the entry comes from.
 	Version    int64
 	UpdateTime time.Time
@@ -34,6 +36,19 @@ type Entry struct {
 	ChangeType        ChangeType
 	Ticket, TicketURL string
 	Stops             ExclusionScope
+
+	// Forecast is that of an unfinished window. Waves are by index, as they are expected to run or as they ran.
+	Forecast *Forecast
+	Waves    []WaveForecast
+}
+
+// ShownWaves gives the waves that have work in the entry's clusters, with their numbers from 1.
+func (e *Entry) ShownWaves(yield func(int, *WaveForecast) bool) {
+	for i := range e.Waves {
+		if wave := &e.Waves[i]; len(wave.Clusters) > 0 && !wave.StartTime.IsZero() && !yield(i+1, wave) {
+			return
+		}
+	}
 }
 
 // View picks entries. Whatever is empty leaves nothing out.

@@ -65,6 +65,8 @@ type EventDetails struct {
 	Changes []FieldChange `json:"changes,omitempty"`
 	// Settings are those that an approval covers.
 	Settings map[string]string `json:"settings,omitempty"`
+	// Forecast has the times of an upcoming window.
+	Forecast *Forecast `json:"forecast,omitempty"`
 }
 
 // Event starts an event about the window.

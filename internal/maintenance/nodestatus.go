@@ -37,6 +37,8 @@ type NodeStatus struct {
 	// Task is the resource name of the task that holds the node, or else of the next one planned.
 	Task string `json:"task,omitzero"`
 
+	Labels map[string]string `json:"labels,omitempty"`
+
 	Zone           string          `json:"zone,omitzero"`
 	Ready          bool            `json:"ready,omitzero"`
 	Unschedulable  bool            `json:"unschedulable,omitzero"`

@@ -10,9 +10,19 @@ type Preflight struct {
 	Findings []Finding       `json:"findings,omitempty"`
 	// PodsToMove counts all of them; on a large window Nodes names only the first.
 	PodsToMove int `json:"podsToMove,omitzero"`
-	// Estimate is how long the drains would take, from the start-up times of the pods that are running
-	// now. It leaves out the action, whose length is not known yet.
+	// Budgets are those that guard the pods, for the forecast.
+	Budgets []PreflightBudget `json:"budgets,omitempty"`
+	// Estimate is for how long the window would have nodes at work. The forecast fills it in.
 	Estimate time.Duration `json:"estimate,omitzero"`
+}
+
+// PreflightBudget is how fast one disruption budget lets pods go.
+type PreflightBudget struct {
+	// Width is how many pods may be out at once, and StartUp how long a replacement takes to be ready.
+	Width   int           `json:"width"`
+	StartUp time.Duration `json:"startUp"`
+	// Serial means that a replacement is made only once the old pod has stopped.
+	Serial bool `json:"serial,omitzero"`
 }
 
 // PreflightNode is one node of a preflight.
@@ -21,6 +31,10 @@ type PreflightNode struct {
 	PodCount int    `json:"podCount,omitzero"`
 	// Pods are "{namespace}/{name}".
 	Pods []string `json:"pods,omitempty"`
+	// Budgets has an index into the preflight's for each pod that is under one.
+	Budgets []int `json:"budgets,omitempty"`
+	// Replacing is how long the replacements take that drain.replaceFirst waits for.
+	Replacing time.Duration `json:"replacing,omitzero"`
 	// Blocked means that the node would not be cordoned as things stand.
 	Blocked bool `json:"blocked,omitzero"`
 }

@@ -118,14 +118,18 @@ func (t *Task) Move(to Stage, now time.Time) error {
 		t.Message, t.YieldedTo, t.Reported, t.HealthySince = "", "", nil, time.Time{}
 		t.Drain = DrainState{Moved: t.Drain.Moved, WaitStart: t.Drain.WaitStart}
 		t.Hold.SetKeepCordoned(false)
+	case Evicting:
+		t.Times.Evict = cmp.Or(t.Times.Evict, now)
 	case Acting:
 		t.Times.Maintain, t.ChangeTime = now, cmp.Or(t.ChangeTime, now)
 		t.LeftOut = nil
 		t.Hold.Keep, t.Hold.EndingBoot, t.Hold.Witness, t.Alive = KeepChanged, "", "", Alive{}
 	case SettingUp:
 		t.Outcome, t.Message, t.Times, t.Outputs = TaskSucceeded, "", TaskTimes{Start: now}, nil
+	case SetUp:
+		t.Times.SetUp = now
 	case TearingDown:
-		t.Outcome = cmp.Or(t.Outcome, TaskSucceeded)
+		t.Outcome, t.Times.TearDown = cmp.Or(t.Outcome, TaskSucceeded), now
 	case Checking:
 		t.Times.Verify = now
 	case Stuck:

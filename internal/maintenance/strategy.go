@@ -48,6 +48,9 @@ type Successor struct {
 	Node  string         `json:"node,omitzero"`
 	// UID is set once the node has registered.
 	UID string `json:"uid,omitzero"`
+	// OrderTime is when it was first asked for, and VerifyTime when it had passed the window's checks.
+	OrderTime  time.Time `json:"orderTime,omitzero"`
+	VerifyTime time.Time `json:"verifyTime,omitzero"`
 	// Refusal is what the provision action last answered, and RefusalTime when.
 	Refusal     string    `json:"refusal,omitzero"`
 	RefusalTime time.Time `json:"refusalTime,omitzero"`

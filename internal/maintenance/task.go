@@ -94,12 +94,20 @@ type TaskTimes struct {
 	Maintain time.Time `json:"maintain,omitzero"`
 	Verify   time.Time `json:"verify,omitzero"`
 	End      time.Time `json:"end,omitzero"`
+	// Evict is when its pods were first free to leave.
+	Evict time.Time `json:"evict,omitzero"`
+	// SetUp is when the steps before a cluster's nodes ended, and TearDown when those after them began.
+	SetUp    time.Time `json:"setUp,omitzero"`
+	TearDown time.Time `json:"tearDown,omitzero"`
 }
+
+// NodeTaskID is that of the task for a node, in any window.
+func NodeTaskID(cluster, node string) string { return cluster + "." + node }
 
 // NewNodeTask plans the work on one node.
 func NewNodeTask(window, cluster, node, nodeUID string) *Task {
 	return &Task{
-		Window: window, ID: cluster + "." + node, Cluster: cluster, Node: node, NodeUID: nodeUID,
+		Window: window, ID: NodeTaskID(cluster, node), Cluster: cluster, Node: node, NodeUID: nodeUID,
 		Kind: NodeTask, Stage: Waiting, Attempt: 1,
 	}
 }

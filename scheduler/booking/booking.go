@@ -14,19 +14,23 @@ import (
 	"github.com/drydock-k8s/drydock/internal/action/kinds"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/store"
 )
 
 // Booker books windows. It is safe for concurrent use.
 type Booker struct {
-	store   *store.Store
-	clients clients
-	reviews reviews
+	forecaster *forecaster.Forecaster
+	store      *store.Store
+	clients    clients
+	reviews    reviews
 }
 
 // New returns a Booker that keeps a client for each cluster it has asked.
-func New(s *store.Store, limits kube.Limits) *Booker {
-	return &Booker{store: s, clients: clients{limits: limits, byCluster: map[string]cachedClient{}}}
+func New(s *store.Store, f *forecaster.Forecaster, limits kube.Limits) *Booker {
+	return &Booker{
+		store: s, forecaster: f, clients: clients{limits: limits, byCluster: map[string]cachedClient{}},
+	}
 }
 
 // Close drops the connections to clusters.
@@ -34,7 +38,7 @@ func (b *Booker) Close() { b.clients.keep(nil) }
 
 // Options are what bookings and revisions have in common.
 type Options struct {
-	// Preflight also reads pods and budgets, which Preflights needs.
+	// Preflight also reads pods and budgets, which a preview needs.
 	Preflight bool
 	// Automatic is for a window that a schedule or a release books. It may have no permitted time, since
 	// the rules may change before it is due, and its start may be long past, as a long occurrence's can be.
@@ -54,8 +58,14 @@ type Booking struct {
 	id      string
 	spec    maintenance.WindowSpec
 	control maintenance.Control
-	options Options
-	survey  *survey
+	prepared
+}
+
+// prepared is what a booking and a revision have in common.
+type prepared struct {
+	options    Options
+	survey     *survey
+	forecaster *forecaster.Forecaster
 }
 
 // Prepare checks a spec and looks at its clusters. An empty ID is generated.
@@ -83,7 +93,7 @@ func (b *Booker) Prepare(
 		return nil, err
 	}
 	survey, err := b.survey(ctx, &spec, rules, options.Preflight)
-	return &Booking{id: id, spec: spec, options: options, survey: survey}, err
+	return &Booking{id: id, spec: spec, prepared: prepared{options, survey, b.forecaster}}, err
 }
 
 // Store writes the window with its shares, tasks and events.
@@ -115,12 +125,6 @@ func (b *Booking) Store(ctx context.Context, w *store.Writer) (*Result, error) {
 	w.Record(edit.Window.Event(maintenance.WindowCreated, message))
 	w.Record(edit.Window.NewOverrides(nil)...)
 	return b.survey.checkFit(ctx, w, Result{Window: edit.Window, Warnings: warnings}, rules, b.options.Automatic)
-}
-
-// Preflights says what the window would meet in each cluster, if Options asked for that. It can take
-// a while, so call it after the transaction.
-func (b *Booking) Preflights(stored *maintenance.Window) []*maintenance.Preflight {
-	return b.survey.preflights(stored)
 }
 
 // check leaves the clusters alone where a revision does, since one of them may be gone by now.

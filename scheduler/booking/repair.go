@@ -27,7 +27,8 @@ func Repair(
 	}
 	seen := inventory.New()
 	seen.PutNode(node)
-	b := &Booking{id: id, spec: spec, survey: &survey{clusters: []surveyed{{cluster: cluster, inventory: seen}}}}
+	b := &Booking{id: id, spec: spec}
+	b.survey = &survey{clusters: []surveyed{{cluster: cluster, inventory: seen}}}
 	result, err := b.Store(ctx, w)
 	if err != nil {
 		return nil, err

@@ -14,10 +14,9 @@ type Change func(*maintenance.Window) (maintenance.WindowSpec, error)
 
 // Revision is an edit that is ready to be stored.
 type Revision struct {
-	id      string
-	change  Change
-	options Options
-	survey  *survey
+	id     string
+	change Change
+	prepared
 }
 
 // PrepareRevision checks an edit, and looks at the clusters if it changes what the window targets, or when.
@@ -30,7 +29,7 @@ func (b *Booker) PrepareRevision(ctx context.Context, id string, change Change, 
 	if err != nil {
 		return nil, err
 	}
-	r := &Revision{id: id, change: change, options: options, survey: &survey{}}
+	r := &Revision{id: id, change: change, prepared: prepared{options, &survey{}, b.forecaster}}
 	changed, _, err := r.apply(detail.Window, rules, "")
 	if err == nil && (moves(changed) || options.Preflight && !detail.Window.Begun()) {
 		r.survey, err = b.survey(ctx, &detail.Window.Spec, rules, options.Preflight)
@@ -78,11 +77,6 @@ func moves(changed maintenance.Revision) bool {
 	return changed.Retargets() || slices.ContainsFunc(changed, func(field string) bool {
 		return slices.Contains([]string{"startTime", "endTime", "deadline", "overrideBefore", "extraSlots"}, field)
 	})
-}
-
-// Preflights is as for a Booking.
-func (r *Revision) Preflights(stored *maintenance.Window) []*maintenance.Preflight {
-	return r.survey.preflights(stored)
 }
 
 func (r *Revision) apply(

@@ -7,13 +7,13 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/scheduler/planner/forecast"
 )
-
-const maxWindowsAvoided = 50_000
 
 // Search asks for stretches of permitted time.
 type Search struct {
 	maintenance.Scope
+	Nodes        []string
 	ChangeType   maintenance.ChangeType
 	Length       time.Duration
 	Within       recurrence.Interval
@@ -22,52 +22,54 @@ type Search struct {
 	Allow func(*maintenance.Rules, *maintenance.Scope) error
 }
 
-// Slots finds the stretches that are long enough, and permitted for all the nodes in all the clusters.
-func (b *Booker) Slots(ctx context.Context, search Search) (recurrence.Set, error) {
+// Slots finds the stretches that are long enough, and permitted for all the nodes in all the clusters. The obstacles
+// keep the first from beginning where the search does.
+func (b *Booker) Slots(
+	ctx context.Context, search Search,
+) (free recurrence.Set, obstacles []maintenance.Blocker, err error) {
 	rules, err := b.store.Rules(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	err = maintenance.FirstError(search.Check(), search.Allow(rules, &search.Scope), rules.CheckClusters(&search.Scope))
+	spec, err := search.spec(rules)
 	if err != nil {
-		return nil, err
-	}
-	clusters := rules.Covered(&search.Scope)
-	if len(clusters) == 0 {
-		return nil, maintenance.InvalidField("clusterSelector", search.ClusterSelector, "matches no cluster",
-			"env=prod, once a cluster has that label")
-	}
-	window := &maintenance.Window{
-		Spec: maintenance.WindowSpec{
-			Scope: search.Scope, AllNodes: search.NodeSelector == "", ChangeType: search.ChangeType,
-		},
+		return nil, nil, err
 	}
 	seen := &survey{}
-	if hasRulesForNodes(rules) {
-		if seen, err = b.survey(ctx, &window.Spec, rules, false); err != nil {
-			return nil, err
+	if hasRulesForNodes(rules) || len(spec.Nodes) > 0 {
+		if seen, err = b.survey(ctx, &spec, rules, false); err != nil {
+			return nil, nil, err
 		}
 	}
-	var binding maintenance.Restrictions
-	for _, id := range clusters {
-		_, some := seen.restrictions(window, rules, id)
-		binding.Add(some)
+	find := func(fleet *maintenance.Fleet) {
+		seen.updateNodes(fleet)
+		free, obstacles = forecast.Free(fleet, spec, search.Within, search.Length)
 	}
-	free := maintenance.NewTimetable(search.Within).Permitted(binding)
 	if search.AvoidWindows {
-		windows, err := b.store.Windows.Entries(ctx, search.Within, clusters, maxWindowsAvoided, maxWindowsAvoided)
-		if err != nil {
-			return nil, err
-		}
-		var taken []recurrence.Interval
-		for _, entry := range windows.Entries {
-			if !entry.State.Final() {
-				taken = append(taken, recurrence.Interval{Start: entry.StartTime, End: entry.EndTime})
-			}
-		}
-		free = free.Subtract(recurrence.NewSet(taken...))
+		err = b.forecaster.Try(ctx, &spec, find)
+	} else {
+		find(&maintenance.Fleet{Rules: rules, Nodes: map[string][]*maintenance.NodeStatus{}})
 	}
-	return maintenance.AtLeast(search.Length, free), nil
+	return maintenance.AtLeast(search.Length, free), obstacles, err
+}
+
+// spec is that of the window which is looked for.
+func (s *Search) spec(rules *maintenance.Rules) (maintenance.WindowSpec, error) {
+	spec := maintenance.WindowSpec{
+		Scope: s.Scope, Nodes: s.Nodes, AllNodes: s.NodeSelector == "" && len(s.Nodes) == 0, ChangeType: s.ChangeType,
+	}
+	spec.Normalize(s.Within.Start)
+	switch err := maintenance.FirstError(s.Check(), s.Allow(rules, &s.Scope), rules.CheckClusters(&s.Scope)); {
+	case err != nil:
+		return spec, err
+	case len(rules.Covered(&s.Scope)) == 0:
+		return spec, maintenance.InvalidField("clusterSelector", s.ClusterSelector, "matches no cluster",
+			"env=prod, once a cluster has that label")
+	case len(s.Nodes) > 0:
+		return spec, spec.Check()
+	default:
+		return spec, nil
+	}
 }
 
 func hasRulesForNodes(rules *maintenance.Rules) bool {

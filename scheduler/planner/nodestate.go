@@ -53,6 +53,10 @@ func describeNode(cluster string, node *inventory.Node) maintenance.NodeStatus {
 		KubeletVersion: short(node.KubeletVersion), KernelVersion: short(node.KernelVersion),
 		BootID: short(node.BootID),
 	}
+	// One that has none is compared with what the database gives back.
+	if len(node.Labels) > 0 {
+		status.Labels = node.Labels
+	}
 	for _, c := range node.Conditions {
 		status.Conditions = append(status.Conditions, maintenance.NodeCondition{
 			Type: string(c.Type), Status: short(string(c.Status)), Reason: short(c.Reason), Message: short(c.Message),

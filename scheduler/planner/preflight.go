@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner/drain"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
@@ -130,14 +129,21 @@ func (f *preflight) walkNodes() {
 			"No node of cluster %s matches at present.", f.Cluster.ID))
 		return
 	}
-	estimate, atOnce := f.rollout.Estimate(f.window, free)
-	f.report.Estimate = estimate
+	atOnce := f.rollout.Arrange(f.window, free)
 	tasks, preview := slices.Concat(free, blocked), drain.NewPreview(f.drainer.Pods)
+	budgets, guarded := f.rollout.Guards(f.window, tasks)
+	f.report.Budgets = budgets
 	harms := make([][]*maintenance.Blocker, len(tasks))
 	for i, t := range tasks {
 		pods, stalls, harm := preview.Node(t)
-		node := maintenance.PreflightNode{Name: t.Node, PodCount: len(pods), Blocked: i >= len(free)}
+		criteria := t.Criteria()
+		node := maintenance.PreflightNode{
+			Name: t.Node, PodCount: len(pods), Budgets: guarded[i].Budgets, Blocked: i >= len(free),
+		}
 		for _, pod := range pods {
+			if preview.ReplacesFirst(&criteria, pod) {
+				node.Replacing = max(node.Replacing, min(pod.StartUp, drain.MaxStartUp))
+			}
 			if f.report.PodsToMove++; f.report.PodsToMove <= maxNamedPods {
 				node.Pods = append(node.Pods, pod.Key())
 			}
@@ -146,12 +152,6 @@ func (f *preflight) walkNodes() {
 		f.report.Nodes, harms[i] = append(f.report.Nodes, node), harm
 	}
 	f.checkRoom(free, atOnce)
-	spec := f.window.Spec
-	if !spec.EndTime.IsZero() && estimate > spec.EndTime.Sub(recurrence.Later(f.Now, spec.StartTime)) {
-		f.add(false, "", f.Blocker(maintenance.NotEnoughTime, f.window.Name(), "The drains alone would take about %s, "+
-			"which does not fit before the end at %s. Extend the window, or raise maxUnavailable.",
-			estimate, maintenance.Stamp(spec.EndTime)))
-	}
 	// These come last, since a cluster can have enough of them to crowd out what would stall the window.
 	for i, t := range tasks {
 		f.add(false, t.Node, harms[i]...)

@@ -13,6 +13,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/kube"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/eventlog"
 	"github.com/drydock-k8s/drydock/server/notify"
 	"github.com/drydock-k8s/drydock/store"
@@ -20,10 +21,11 @@ import (
 
 // Config has what the services need. Each takes only its own part.
 type Config struct {
-	Store    *store.Store
-	Booker   *booking.Booker
-	Notifier *notify.Notifier
-	Tail     *eventlog.Tail
+	Store      *store.Store
+	Booker     *booking.Booker
+	Forecaster *forecaster.Forecaster
+	Notifier   *notify.Notifier
+	Tail       *eventlog.Tail
 	// Limits bound the requests that a probe sends to a cluster.
 	Limits      kube.Limits
 	ExternalURL string
@@ -56,28 +58,40 @@ func Services(c Config) []Service {
 		{&v1.GateService_ServiceDesc, newGateService(db), v1.RegisterGateServiceHandler},
 		{&v1.NodeService_ServiceDesc, &nodeService{store: db, booker: c.Booker}, v1.RegisterNodeServiceHandler},
 		{
-			&v1.CalendarService_ServiceDesc, &calendarService{store: db, booker: c.Booker},
+			&v1.CalendarService_ServiceDesc, &calendarService{store: db, booker: c.Booker, forecaster: c.Forecaster},
 			v1.RegisterCalendarServiceHandler,
 		},
-		{&v1.ExclusionService_ServiceDesc, &exclusionService{store: db}, v1.RegisterExclusionServiceHandler},
+		{
+			&v1.ExclusionService_ServiceDesc, &exclusionService{store: db, forecaster: c.Forecaster},
+			v1.RegisterExclusionServiceHandler,
+		},
 		{
 			&v1.FeedService_ServiceDesc, &feedService{store: db, externalURL: c.ExternalURL},
 			v1.RegisterFeedServiceHandler,
 		},
-		{&v1.PolicyService_ServiceDesc, &policyService{store: db}, v1.RegisterPolicyServiceHandler},
+		{
+			&v1.PolicyService_ServiceDesc, &policyService{store: db, forecaster: c.Forecaster},
+			v1.RegisterPolicyServiceHandler,
+		},
 		{
 			&v1.ScheduleService_ServiceDesc, &scheduleService{store: db, booker: c.Booker},
 			v1.RegisterScheduleServiceHandler,
 		},
 		{&v1.RestoreService_ServiceDesc, &restoreService{store: db}, v1.RegisterRestoreServiceHandler},
-		{&v1.TaskService_ServiceDesc, &taskService{store: db}, v1.RegisterTaskServiceHandler},
+		{
+			&v1.TaskService_ServiceDesc, &taskService{store: db, forecaster: c.Forecaster},
+			v1.RegisterTaskServiceHandler,
+		},
 		{
 			&v1.SubscriptionService_ServiceDesc, newSubscriptionService(db, c.Notifier),
 			v1.RegisterSubscriptionServiceHandler,
 		},
 		{&v1.TicketService_ServiceDesc, &ticketService{store: db, booker: c.Booker}, v1.RegisterTicketServiceHandler},
 		{&v1.TokenService_ServiceDesc, newTokenService(db), v1.RegisterTokenServiceHandler},
-		{&v1.WindowService_ServiceDesc, &windowService{store: db, booker: c.Booker}, v1.RegisterWindowServiceHandler},
+		{
+			&v1.WindowService_ServiceDesc, &windowService{store: db, booker: c.Booker, forecaster: c.Forecaster},
+			v1.RegisterWindowServiceHandler,
+		},
 		// The gateway tries the latest route first, and GetWindow's would take ":report" for part of the ID.
 		{&v1.ReportService_ServiceDesc, &reportService{store: db}, v1.RegisterReportServiceHandler},
 	}

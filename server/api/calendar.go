@@ -13,6 +13,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/calendar"
 	"github.com/drydock-k8s/drydock/store"
@@ -25,12 +26,13 @@ const (
 
 type calendarService struct {
 	v1.UnimplementedCalendarServiceServer
-	store  *store.Store
-	booker *booking.Booker
+	store      *store.Store
+	booker     *booking.Booker
+	forecaster *forecaster.Forecaster
 }
 
 func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRequest) (*v1.Calendar, error) {
-	c, err := readCalendar(ctx, s.store, req)
+	c, err := readCalendar(ctx, s.store, s.forecaster, req)
 	if err != nil {
 		return nil, err
 	}
@@ -45,13 +47,22 @@ func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRe
 			Clusters: e.Clusters, NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime),
 			EndTime: timeToProto(e.EndTime), State: enumToProto[v1.Window_State](e.State),
 			Ticket: e.Ticket, ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType),
-			Scope: enumToProto[v1.Exclusion_Scope](e.Stops),
+			Scope:    enumToProto[v1.Exclusion_Scope](e.Stops),
+			Forecast: forecastToProto(e.Forecast),
+		}
+		for number, wave := range e.ShownWaves {
+			reply.Entries[i].Waves = append(reply.Entries[i].Waves, &v1.CalendarEntry_WaveSpan{
+				Wave: count(number), Clusters: wave.Clusters,
+				StartTime: timeToProto(wave.StartTime), EndTime: timeToProto(wave.EndTime),
+			})
 		}
 	}
 	return reply, nil
 }
 
-func readCalendar(ctx context.Context, db *store.Store, req *v1.GetCalendarRequest) (*calendar.Calendar, error) {
+func readCalendar(
+	ctx context.Context, db *store.Store, f *forecaster.Forecaster, req *v1.GetCalendarRequest,
+) (*calendar.Calendar, error) {
 	now := store.Now()
 	within := defaultRange(now)
 	if end := req.GetEndTime(); end != nil && end.AsTime().Before(now) {
@@ -66,7 +77,7 @@ func readCalendar(ctx context.Context, db *store.Store, req *v1.GetCalendarReque
 	if err := maintenance.FirstError(calendar.CheckRange(within), limit.Check(), checkView(rules, &view)); err != nil {
 		return nil, err
 	}
-	return calendar.Read(ctx, db, &view, within, limit)
+	return calendar.Read(ctx, db, f, &view, within, limit)
 }
 
 func defaultRange(now time.Time) recurrence.Interval {
@@ -104,7 +115,7 @@ func checkView(rules *maintenance.Rules, view *maintenance.View) error {
 func (s *calendarService) FindSlots(ctx context.Context, req *v1.FindSlotsRequest) (*v1.FindSlotsResponse, error) {
 	now := store.Now().Truncate(time.Second)
 	search := booking.Search{
-		Scope:      *valueOf[maintenance.Scope](req),
+		Scope: *valueOf[maintenance.Scope](req), Nodes: req.GetNodes(),
 		ChangeType: cmp.Or(enumFromProto[maintenance.ChangeType](req.GetChangeType()), maintenance.Maintenance),
 		Length:     req.GetDuration().AsDuration(), AvoidWindows: req.GetAvoidWindows(),
 		Within: overlay(recurrence.Interval{Start: now, End: now.AddDate(1, 0, 0)},
@@ -125,13 +136,14 @@ func (s *calendarService) FindSlots(ctx context.Context, req *v1.FindSlotsReques
 	if err := calendar.CheckRange(search.Within); err != nil {
 		return nil, err
 	}
-	stretches, err := s.booker.Slots(ctx, search)
+	stretches, obstacles, err := s.booker.Slots(ctx, search)
 	first := stretches[:min(wanted, len(stretches))]
-	return &v1.FindSlotsResponse{Slots: each(first, func(open recurrence.Interval) *v1.Slot {
+	slots := each(first, func(open recurrence.Interval) *v1.Slot {
 		slot := &v1.Slot{StartTime: timeToProto(open.Start), EndTime: timeToProto(open.Start.Add(search.Length))}
 		if open.End.Before(search.Within.End) {
 			slot.CloseTime = timeToProto(open.End)
 		}
 		return slot
-	})}, err
+	})
+	return &v1.FindSlotsResponse{Slots: slots, Obstacles: each(obstacles, blockerToProto)}, err
 }

@@ -44,6 +44,8 @@ type definitions[T any, P definition[T], M resource] struct {
 	check func(*maintenance.Rules, P) error
 	// checkChange may refuse an update on account of work under way.
 	checkChange func(ctx context.Context, w *store.Writer, before, after P) error
+	// harm is for a rule that can keep windows from finishing. It serves one call.
+	harm *harm[M]
 	// usedBy lists the resource names of what keeps the resource from being deleted.
 	usedBy func(context.Context, *store.Writer, P) ([]string, error)
 }
@@ -60,7 +62,7 @@ func (d *definitions[T, P, M]) create(ctx context.Context, id string, sent M) (r
 		return reply, err
 	}
 	fresh.Metadata().ID = id
-	return commit(ctx, d.store, func(w *store.Writer) (M, error) {
+	return d.harm.commit(ctx, d.store, func(w *store.Writer) (M, error) {
 		return d.save(ctx, w, fresh, w.Definitions.Create, d.event(fresh, "created", ""))
 	})
 }
@@ -79,7 +81,7 @@ func (d *definitions[T, P, M]) list(ctx context.Context, req listRequest) (items
 }
 
 func (d *definitions[T, P, M]) update(ctx context.Context, sent M, mask *fieldmaskpb.FieldMask) (M, error) {
-	return commit(ctx, d.store, func(w *store.Writer) (reply M, err error) {
+	return d.harm.commit(ctx, d.store, func(w *store.Writer) (reply M, err error) {
 		stored, err := d.lock(ctx, w, sent.GetName(), sent.GetEtag())
 		if err != nil {
 			return reply, err
@@ -164,6 +166,7 @@ func (d *definitions[T, P, M]) save(
 	if d.check != nil {
 		rules, err := w.PinRules(ctx)
 		if err == nil {
+			d.harm.note(rules)
 			err = d.check(rules, fresh)
 		}
 		if err != nil {

@@ -7,13 +7,15 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
 type exclusionService struct {
 	v1.UnimplementedExclusionServiceServer
-	store *store.Store
+	store      *store.Store
+	forecaster *forecaster.Forecaster
 }
 
 // methods serves one call, whose answer carries the warnings that its check found.
@@ -23,7 +25,11 @@ func (s *exclusionService) methods(
 	guard := &scopeGuard{principal: auth.PrincipalOf(ctx)}
 	var warnings []string
 	return &definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion]{
-		store: s.store, noun: "exclusion",
+		store: s.store, noun: "exclusion", harm: &harm[*v1.Exclusion]{
+			forecaster: s.forecaster, warn: func(m *v1.Exclusion, windows, more []string) {
+				m.UnfitWindows, m.Warnings = windows, append(m.Warnings, more...)
+			},
+		},
 		toProto: func(e *maintenance.Exclusion) *v1.Exclusion {
 			m := definitionToProto[*v1.Exclusion](e)
 			m.Warnings = warnings

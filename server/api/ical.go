@@ -11,6 +11,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/apierror"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/calendar"
@@ -21,9 +22,10 @@ import (
 
 // ICal serves the calendar as iCalendar, which has no gRPC method.
 type ICal struct {
-	Store *store.Store
-	Auth  *auth.Authenticator
-	Log   *slog.Logger
+	Store      *store.Store
+	Forecaster *forecaster.Forecaster
+	Auth       *auth.Authenticator
+	Log        *slog.Logger
 }
 
 // ServeCalendar is GetCalendar in another format. The request's context must have the principal.
@@ -39,7 +41,7 @@ func (h ICal) ServeCalendar(w http.ResponseWriter, r *http.Request) {
 	}
 	var entries *calendar.Calendar
 	if err == nil {
-		entries, err = readCalendar(ctx, h.Store, req)
+		entries, err = readCalendar(ctx, h.Store, h.Forecaster, req)
 	}
 	h.write(w, r, "", entries, err)
 }
@@ -71,7 +73,8 @@ func (h ICal) ServeFeed(w http.ResponseWriter, r *http.Request) {
 	feed, err := h.Auth.FeedAt(ctx, r.URL.Path)
 	var entries *calendar.Calendar
 	if err == nil {
-		entries, err = calendar.Read(ctx, h.Store, &feed.View, defaultRange(store.Now()), calendar.FeedLimit)
+		entries, err = calendar.Read(ctx, h.Store, h.Forecaster,
+			&feed.View, defaultRange(store.Now()), calendar.FeedLimit)
 	}
 	h.write(w, r, feed.Title, entries, err)
 }

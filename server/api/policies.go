@@ -7,13 +7,15 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
 type policyService struct {
 	v1.UnimplementedPolicyServiceServer
-	store *store.Store
+	store      *store.Store
+	forecaster *forecaster.Forecaster
 }
 
 // methods serves one call, whose answer carries the warnings that its check found.
@@ -21,7 +23,11 @@ func (s *policyService) methods(ctx context.Context) *definitions[maintenance.Po
 	guard := &scopeGuard{principal: auth.PrincipalOf(ctx)}
 	var warnings []string
 	return &definitions[maintenance.Policy, *maintenance.Policy, *v1.Policy]{
-		store: s.store, noun: "policy",
+		store: s.store, noun: "policy", harm: &harm[*v1.Policy]{
+			forecaster: s.forecaster, warn: func(m *v1.Policy, windows, more []string) {
+				m.UnfitWindows, m.Warnings = windows, append(m.Warnings, more...)
+			},
+		},
 		toProto: func(p *maintenance.Policy) *v1.Policy {
 			m := definitionToProto[*v1.Policy](p)
 			m.Warnings = warnings

@@ -2,18 +2,21 @@ package api
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/store"
 	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 type taskService struct {
 	v1.UnimplementedTaskServiceServer
-	store *store.Store
+	store      *store.Store
+	forecaster *forecaster.Forecaster
 }
 
 func (s *taskService) GetTask(ctx context.Context, req *v1.GetTaskRequest) (*v1.Task, error) {
@@ -25,7 +28,8 @@ func (s *taskService) GetTask(ctx context.Context, req *v1.GetTaskRequest) (*v1.
 	if err != nil {
 		return nil, err
 	}
-	return fullTaskToProto(task, share), nil
+	forecasts, err := forecastsIf(ctx, s.forecaster, !task.Stage.Settled())
+	return addTaskForecast(fullTaskToProto(task, share), task, forecasts), err
 }
 
 func (s *taskService) GetTaskLogs(ctx context.Context, req *v1.GetTaskLogsRequest) (*v1.TaskLogs, error) {
@@ -63,10 +67,11 @@ func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (
 			byPlace[[2]string{window, share.Cluster}] = share
 		}
 	}
+	forecasts, err := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, unended))
 	tasks := each(page.Items, func(t store.TaskSummary) *v1.Task {
-		return taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}])
+		return addTaskForecast(taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}]), t.Task, forecasts)
 	})
-	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, nil
+	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, err
 }
 
 // tasksOf takes "-" for every window, as AIP-159 does.

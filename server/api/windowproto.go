@@ -41,5 +41,3 @@ func lateNodesToProto(shares []*maintenance.Share) []*v1.Window_LateNode {
 	}
 	return late
 }
-
-func preflightToProto(p *maintenance.Preflight) *v1.Preflight { return messageOf[*v1.Preflight](p) }

@@ -2,20 +2,23 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
 type windowService struct {
 	v1.UnimplementedWindowServiceServer
-	store  *store.Store
-	booker *booking.Booker
+	store      *store.Store
+	booker     *booking.Booker
+	forecaster *forecaster.Forecaster
 }
 
 func (s *windowService) CreateWindow(ctx context.Context, req *v1.CreateWindowRequest) (*v1.Window, error) {
@@ -55,7 +58,7 @@ func bookingOptions(ctx context.Context, req ChangeRequest) booking.Options {
 // preparedWindow is a booking or a revision.
 type preparedWindow interface {
 	Store(context.Context, *store.Writer) (*booking.Result, error)
-	Preflights(*maintenance.Window) []*maintenance.Preflight
+	Preview(context.Context, *maintenance.Window) (*booking.Preview, error)
 }
 
 func (s *windowService) book(ctx context.Context, prepared preparedWindow) (*v1.Window, error) {
@@ -67,7 +70,7 @@ func (s *windowService) book(ctx context.Context, prepared preparedWindow) (*v1.
 		return resultToProto(result), nil
 	})
 	if err == nil && result != nil {
-		reply.Preflight = each(prepared.Preflights(result.Window), preflightToProto)
+		err = addPreview(ctx, reply, prepared, result.Window)
 	}
 	return reply, err
 }
@@ -87,14 +90,20 @@ func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest)
 	if err != nil {
 		return nil, err
 	}
-	reply := windowToProto(detail.Window)
-	reply.Preflight, reply.LateNodes = each(detail.Preflights, preflightToProto), lateNodesToProto(detail.Shares)
-	return reply, nil
+	forecasts, err := forecastsIf(ctx, s.forecaster, unfinished(detail.Window))
+	reply := addForecast(windowToProto(detail.Window), forecasts.Of(detail.Window), detail.Preflights)
+	reply.LateNodes = lateNodesToProto(detail.Shares)
+	return reply, err
 }
 
 func (s *windowService) ListWindows(ctx context.Context, req *v1.ListWindowsRequest) (*v1.ListWindowsResponse, error) {
 	page, err := s.store.Windows.List(ctx, queryOf(req))
-	return &v1.ListWindowsResponse{Windows: each(page.Items, windowToProto), NextPageToken: page.Next}, err
+	if err != nil {
+		return nil, err
+	}
+	forecasts, err := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, unfinished))
+	return &v1.ListWindowsResponse{NextPageToken: page.Next, Windows: each(page.Items,
+		func(w *maintenance.Window) *v1.Window { return addForecast(windowToProto(w), forecasts.Of(w), nil) })}, err
 }
 
 func (s *windowService) DeleteWindow(ctx context.Context, req *v1.DeleteWindowRequest) (*emptypb.Empty, error) {

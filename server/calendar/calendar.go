@@ -15,6 +15,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -40,8 +41,9 @@ type Calendar struct {
 // reading is one call of Read.
 type reading struct {
 	Calendar
-	limit  Limit
-	within recurrence.Interval
+	limit     Limit
+	within    recurrence.Interval
+	forecasts forecaster.Forecasts
 	// visible are the view's clusters, by ID. narrowed means that the view asks for only some.
 	visible  []*maintenance.Cluster
 	narrowed bool
@@ -49,7 +51,8 @@ type reading struct {
 
 // Read returns the entries of a view that touch a range.
 func Read(
-	ctx context.Context, s *store.Store, view *maintenance.View, within recurrence.Interval, limit Limit,
+	ctx context.Context, s *store.Store, f *forecaster.Forecaster,
+	view *maintenance.View, within recurrence.Interval, limit Limit,
 ) (*Calendar, error) {
 	rules, err := s.Rules(ctx)
 	if err != nil {
@@ -72,7 +75,7 @@ func Read(
 		read func() error
 	}{
 		// Occurrences come after windows, so that one which is booked in between is not shown twice.
-		{maintenance.WindowEntry, func() error { return r.windows(ctx, s) }},
+		{maintenance.WindowEntry, func() error { return r.windows(ctx, s, f) }},
 		{maintenance.OccurrenceEntry, func() error { return r.occurrences(ctx, s) }},
 		{maintenance.HoursEntry, func() error { r.hours(rules.Policies); return nil }},
 		{maintenance.ExclusionEntry, func() error { r.exclusions(rules.Exclusions); return nil }},
@@ -108,7 +111,10 @@ func (r *reading) entryOf(
 	return entry, !r.narrowed || len(entry.Clusters) > 0
 }
 
-func (r *reading) windows(ctx context.Context, s *store.Store) error {
+func (r *reading) windows(ctx context.Context, s *store.Store, f *forecaster.Forecaster) (err error) {
+	if r.forecasts, err = f.Latest(ctx); err != nil {
+		return err
+	}
 	var clusters []string
 	if r.narrowed {
 		clusters = make([]string, len(r.visible))
@@ -116,9 +122,12 @@ func (r *reading) windows(ctx context.Context, s *store.Store) error {
 			clusters[i] = cluster.ID
 		}
 	}
-	found, err := s.Windows.Entries(ctx, r.within, clusters, int(r.limit), r.limit.perRule())
+	found, err := s.Windows.Entries(ctx, r.within, clusters, r.reaching(), int(r.limit), r.limit.perRule())
 	if err != nil {
 		return err
+	}
+	for i := range found.Entries {
+		r.addForecast(&found.Entries[i])
 	}
 	r.Entries = append(r.Entries, found.Entries...)
 	from := recurrence.Later(r.within.Start, store.Now())

@@ -13,7 +13,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// openEnded is the length shown for a window that has no end yet.
+// openEnded is the length shown for a window whose end is not known.
 const openEnded = time.Hour
 
 var summaryPrefix = map[maintenance.EntryKind]string{
@@ -27,7 +27,9 @@ func WriteICal(w io.Writer, title, installation string, c *Calendar) error {
 	calendar.SetName(oneLine(cmp.Or(title, "Drydock")))
 	calendar.SetXPublishedTTL("PT15M")
 	for i := range c.Entries {
-		describe(calendar.AddEvent(c.Entries[i].UID+"@"+installation+".drydock"), &c.Entries[i])
+		for _, e := range byWave(&c.Entries[i]) {
+			describe(calendar.AddEvent(e.UID+"@"+installation+".drydock"), e)
+		}
 	}
 	// An event is the only thing that calendar programs show.
 	for i, omission := range c.Omissions {
@@ -40,13 +42,37 @@ func WriteICal(w io.Writer, title, installation string, c *Calendar) error {
 	return calendar.SerializeTo(w, ics.WithNewLineWindows)
 }
 
+// byWave splits a window into its waves. The first keeps the window's UID.
+func byWave(e *maintenance.Entry) (parts []*maintenance.Entry) {
+	for number, wave := range e.ShownWaves {
+		part := *e
+		part.Title, part.Clusters = e.Title+" (wave "+strconv.Itoa(number)+")", wave.Clusters
+		if part.StartTime, part.EndTime = wave.StartTime, wave.EndTime; len(parts) > 0 {
+			part.UID += ".wave-" + strconv.Itoa(number)
+		}
+		parts = append(parts, &part)
+	}
+	if len(parts) == 0 {
+		return []*maintenance.Entry{e}
+	}
+	return parts
+}
+
+// endOf is the forecast's for a window that has no set end, if nothing about it is unknown.
+func endOf(e *maintenance.Entry) time.Time {
+	if f := e.Forecast; e.EndTime.IsZero() && f != nil && len(f.Unknowns)+len(f.Unfit) == 0 {
+		return f.EndTime
+	}
+	return cmp.Or(e.EndTime, e.StartTime.Add(openEnded))
+}
+
 func describe(event *ics.VEvent, e *maintenance.Entry) {
 	event.SetDtStampTime(e.UpdateTime)
 	event.SetModifiedAt(e.UpdateTime)
 	event.SetSequence(int(e.Version))
 	event.SetStartAt(e.StartTime)
 	// RFC 5545 wants an end later than the start, in whole seconds.
-	if end := cmp.Or(e.EndTime, e.StartTime.Add(openEnded)); end.Unix() > e.StartTime.Unix() {
+	if end := endOf(e); end.Unix() > e.StartTime.Unix() {
 		event.SetEndAt(end)
 	}
 	event.SetSummary(summaryPrefix[e.Kind] + oneLine(e.Title))
@@ -72,6 +98,9 @@ func describe(event *ics.VEvent, e *maintenance.Entry) {
 	}
 	if e.EndTime.IsZero() {
 		lines = append(lines, "The window has no set end.")
+	}
+	if e.Forecast != nil {
+		lines = append(lines, e.Forecast.Summary())
 	}
 	event.SetDescription(strings.Join(lines, "\n"))
 }

@@ -12,7 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/outbound"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
+	"github.com/drydock-k8s/drydock/scheduler/planner/forecast"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -32,6 +35,8 @@ type Config struct {
 	ExternalURL string
 	// AdvanceNotice is how long before its start a window is announced. Zero announces none.
 	AdvanceNotice time.Duration
+	// Forecaster says in the notice when the window will be done.
+	Forecaster *forecaster.Forecaster
 }
 
 // Notifier is one replica's share in sending deliveries.
@@ -94,7 +99,7 @@ func (n *Notifier) keepHouse(ctx context.Context) {
 		var err error
 		query, cancel := context.WithTimeout(ctx, tickTimeout)
 		if n.config.AdvanceNotice > 0 {
-			err = n.store.Windows.AnnounceUpcoming(query, n.config.AdvanceNotice)
+			err = n.announce(query, n.config.AdvanceNotice)
 		}
 		if err == nil && time.Since(forgotten) > forgetPeriod {
 			forgotten, err = time.Now(), n.store.Deliveries.DropOld(query)
@@ -102,6 +107,21 @@ func (n *Notifier) keepHouse(ctx context.Context) {
 		cancel()
 		failing = n.warnOnce(ctx, failing, err)
 	}
+}
+
+// announce gives notice of the windows that start within lead, with their forecasts.
+func (n *Notifier) announce(ctx context.Context, lead time.Duration) error {
+	if due, err := n.store.Windows.AnyUpcoming(ctx, lead); err != nil || !due {
+		return err
+	}
+	var forecasts forecaster.Forecasts
+	err := n.config.Forecaster.Try(ctx, nil, func(fleet *maintenance.Fleet) {
+		forecasts = forecast.Run(fleet, store.Now())
+	})
+	if err != nil {
+		return err
+	}
+	return n.store.Windows.AnnounceUpcoming(ctx, lead, forecasts)
 }
 
 // warnOnce logs the first of a series of errors, and reports whether there is one.

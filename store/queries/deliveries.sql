@@ -32,6 +32,13 @@ DELETE FROM deliveries WHERE subscription = $1;
 DELETE FROM deliveries d WHERE d.state <> 'PENDING' AND d.attempt_time < now() - interval '7 days'
     OR NOT EXISTS (SELECT FROM definitions s WHERE s.collection = 'subscriptions' AND s.id = d.subscription);
 
+-- name: AnyStartToAnnounce :one
+SELECT EXISTS (
+    SELECT FROM windows w LEFT JOIN announced_starts a ON a.window_id = w.id
+    WHERE w.start_time > sqlc.arg(now) AND w.start_time <= sqlc.arg(horizon) AND w.state IN ('PLANNED', 'PENDING_APPROVAL', 'PAUSED')
+      AND NOT w.control @> '{"cancelled": true}' AND a.start_time IS DISTINCT FROM w.start_time
+);
+
 -- name: AnnounceStarts :many
 -- A window that somebody is changing is left for the next round, and one that another replica has
 -- just announced is dropped by the conflict.

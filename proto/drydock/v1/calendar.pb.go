@@ -111,7 +111,11 @@ type CalendarEntry struct {
 	// The nodes that it is narrowed to, if any.
 	NodeSelector string `protobuf:"bytes,11,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
 	// Identifies the entry for good. An occurrence passes it on to its window.
-	Uid           string `protobuf:"bytes,12,opt,name=uid,proto3" json:"uid,omitempty"`
+	Uid string `protobuf:"bytes,12,opt,name=uid,proto3" json:"uid,omitempty"`
+	// That of an unfinished window.
+	Forecast *Forecast `protobuf:"bytes,22,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	// Those of a window's waves that have had work, or are expected to.
+	Waves         []*CalendarEntry_WaveSpan `protobuf:"bytes,21,rep,name=waves,proto3" json:"waves,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -228,6 +232,20 @@ func (x *CalendarEntry) GetUid() string {
 		return x.Uid
 	}
 	return ""
+}
+
+func (x *CalendarEntry) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
+	}
+	return nil
+}
+
+func (x *CalendarEntry) GetWaves() []*CalendarEntry_WaveSpan {
+	if x != nil {
+		return x.Waves
+	}
+	return nil
 }
 
 // The entries of a range of time.
@@ -394,8 +412,11 @@ type FindSlotsRequest struct {
 	Clusters []string `protobuf:"bytes,1,rep,name=clusters,proto3" json:"clusters,omitempty"`
 	// A label selector over clusters, such as "env=prod".
 	ClusterSelector string `protobuf:"bytes,2,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
-	// The nodes to work on. Without it, rules for some nodes count if they bind any node.
+	// The nodes to work on, by label. Without this and nodes, rules for some nodes count if they bind
+	// any node.
 	NodeSelector string `protobuf:"bytes,3,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
+	// The nodes to work on, by name, as in a window.
+	Nodes []string `protobuf:"bytes,11,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// How much unbroken time is needed.
 	Duration *durationpb.Duration `protobuf:"bytes,4,opt,name=duration,proto3" json:"duration,omitempty"`
 	// The default is MAINTENANCE.
@@ -408,7 +429,8 @@ type FindSlotsRequest struct {
 	TimeZone string `protobuf:"bytes,8,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	// How many slots to return: 5 by default, and at most 1,000.
 	Count int32 `protobuf:"varint,9,opt,name=count,proto3" json:"count,omitempty"`
-	// Also keeps clear of the unfinished windows in those clusters that have an end.
+	// Also keeps clear of the unfinished windows that have an end, and of schedules' occurrences, in
+	// those clusters. With nodes or nodeSelector, only those count that share a node.
 	AvoidWindows  bool `protobuf:"varint,10,opt,name=avoid_windows,json=avoidWindows,proto3" json:"avoid_windows,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -463,6 +485,13 @@ func (x *FindSlotsRequest) GetNodeSelector() string {
 		return x.NodeSelector
 	}
 	return ""
+}
+
+func (x *FindSlotsRequest) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
 }
 
 func (x *FindSlotsRequest) GetDuration() *durationpb.Duration {
@@ -582,7 +611,9 @@ func (x *Slot) GetCloseTime() *timestamppb.Timestamp {
 type FindSlotsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One for each stretch of permitted time that is long enough, earliest first.
-	Slots         []*Slot `protobuf:"bytes,1,rep,name=slots,proto3" json:"slots,omitempty"`
+	Slots []*Slot `protobuf:"bytes,1,rep,name=slots,proto3" json:"slots,omitempty"`
+	// Why the first slot does not begin at startTime: what takes time out of one that would.
+	Obstacles     []*Blocker `protobuf:"bytes,2,rep,name=obstacles,proto3" json:"obstacles,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -624,12 +655,92 @@ func (x *FindSlotsResponse) GetSlots() []*Slot {
 	return nil
 }
 
+func (x *FindSlotsResponse) GetObstacles() []*Blocker {
+	if x != nil {
+		return x.Obstacles
+	}
+	return nil
+}
+
+// When one of a window's waves has work.
+type CalendarEntry_WaveSpan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The wave, counting from 1.
+	Wave int32 `protobuf:"varint,1,opt,name=wave,proto3" json:"wave,omitempty"`
+	// The IDs of its clusters, among those asked for.
+	Clusters []string `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	// When its work began, or is expected to.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// When that ended, or is expected to.
+	EndTime       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CalendarEntry_WaveSpan) Reset() {
+	*x = CalendarEntry_WaveSpan{}
+	mi := &file_drydock_v1_calendar_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CalendarEntry_WaveSpan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CalendarEntry_WaveSpan) ProtoMessage() {}
+
+func (x *CalendarEntry_WaveSpan) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_calendar_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CalendarEntry_WaveSpan.ProtoReflect.Descriptor instead.
+func (*CalendarEntry_WaveSpan) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_calendar_proto_rawDescGZIP(), []int{0, 0}
+}
+
+func (x *CalendarEntry_WaveSpan) GetWave() int32 {
+	if x != nil {
+		return x.Wave
+	}
+	return 0
+}
+
+func (x *CalendarEntry_WaveSpan) GetClusters() []string {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
+func (x *CalendarEntry_WaveSpan) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *CalendarEntry_WaveSpan) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
 var File_drydock_v1_calendar_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\n" +
 	"\x19drydock/v1/calendar.proto\x12\n" +
-	"drydock.v1\x1a\x1adrydock/v1/exclusion.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\x04\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x1adrydock/v1/exclusion.proto\x1a\x19drydock/v1/forecast.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\x06\n" +
 	"\rCalendarEntry\x122\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -645,7 +756,15 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\x05scope\x18\n" +
 	" \x01(\x0e2\x1b.drydock.v1.Exclusion.ScopeR\x05scope\x12#\n" +
 	"\rnode_selector\x18\v \x01(\tR\fnodeSelector\x12\x10\n" +
-	"\x03uid\x18\f \x01(\tR\x03uid\"R\n" +
+	"\x03uid\x18\f \x01(\tR\x03uid\x120\n" +
+	"\bforecast\x18\x16 \x01(\v2\x14.drydock.v1.ForecastR\bforecast\x128\n" +
+	"\x05waves\x18\x15 \x03(\v2\".drydock.v1.CalendarEntry.WaveSpanR\x05waves\x1a\xac\x01\n" +
+	"\bWaveSpan\x12\x12\n" +
+	"\x04wave\x18\x01 \x01(\x05R\x04wave\x12\x1a\n" +
+	"\bclusters\x18\x02 \x03(\tR\bclusters\x129\n" +
+	"\n" +
+	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"R\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +
@@ -665,11 +784,12 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\bclusters\x18\x04 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x05 \x01(\tR\x0fclusterSelector\x124\n" +
 	"\x05kinds\x18\x06 \x03(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x05kinds\x12\x14\n" +
-	"\x05limit\x18\a \x01(\x05R\x05limit\"\xc5\x03\n" +
+	"\x05limit\x18\a \x01(\x05R\x05limit\"\xdb\x03\n" +
 	"\x10FindSlotsRequest\x12\x1a\n" +
 	"\bclusters\x18\x01 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x02 \x01(\tR\x0fclusterSelector\x12#\n" +
-	"\rnode_selector\x18\x03 \x01(\tR\fnodeSelector\x12;\n" +
+	"\rnode_selector\x18\x03 \x01(\tR\fnodeSelector\x12\x14\n" +
+	"\x05nodes\x18\v \x03(\tR\x05nodes\x12;\n" +
 	"\bduration\x18\x04 \x01(\v2\x19.google.protobuf.DurationB\x04\xe2A\x01\x02R\bduration\x12>\n" +
 	"\vchange_type\x18\x05 \x01(\x0e2\x1d.drydock.v1.Window.ChangeTypeR\n" +
 	"changeType\x129\n" +
@@ -685,9 +805,10 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
 	"\bend_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x129\n" +
 	"\n" +
-	"close_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tcloseTime\";\n" +
+	"close_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tcloseTime\"n\n" +
 	"\x11FindSlotsResponse\x12&\n" +
-	"\x05slots\x18\x01 \x03(\v2\x10.drydock.v1.SlotR\x05slots2\xc9\x01\n" +
+	"\x05slots\x18\x01 \x03(\v2\x10.drydock.v1.SlotR\x05slots\x121\n" +
+	"\tobstacles\x18\x02 \x03(\v2\x13.drydock.v1.BlockerR\tobstacles2\xc9\x01\n" +
 	"\x0fCalendarService\x12Y\n" +
 	"\vGetCalendar\x12\x1e.drydock.v1.GetCalendarRequest\x1a\x14.drydock.v1.Calendar\"\x14\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/calendar\x12[\n" +
 	"\tFindSlots\x12\x1c.drydock.v1.FindSlotsRequest\x1a\x1d.drydock.v1.FindSlotsResponse\"\x11\x82\xd3\xe4\x93\x02\v\x12\t/v1/slotsB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
@@ -705,49 +826,57 @@ func file_drydock_v1_calendar_proto_rawDescGZIP() []byte {
 }
 
 var file_drydock_v1_calendar_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_drydock_v1_calendar_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_drydock_v1_calendar_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_drydock_v1_calendar_proto_goTypes = []any{
-	(CalendarEntry_Kind)(0),       // 0: drydock.v1.CalendarEntry.Kind
-	(*CalendarEntry)(nil),         // 1: drydock.v1.CalendarEntry
-	(*Calendar)(nil),              // 2: drydock.v1.Calendar
-	(*GetCalendarRequest)(nil),    // 3: drydock.v1.GetCalendarRequest
-	(*FindSlotsRequest)(nil),      // 4: drydock.v1.FindSlotsRequest
-	(*Slot)(nil),                  // 5: drydock.v1.Slot
-	(*FindSlotsResponse)(nil),     // 6: drydock.v1.FindSlotsResponse
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(Window_State)(0),             // 8: drydock.v1.Window.State
-	(Window_ChangeType)(0),        // 9: drydock.v1.Window.ChangeType
-	(Exclusion_Scope)(0),          // 10: drydock.v1.Exclusion.Scope
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
+	(CalendarEntry_Kind)(0),        // 0: drydock.v1.CalendarEntry.Kind
+	(*CalendarEntry)(nil),          // 1: drydock.v1.CalendarEntry
+	(*Calendar)(nil),               // 2: drydock.v1.Calendar
+	(*GetCalendarRequest)(nil),     // 3: drydock.v1.GetCalendarRequest
+	(*FindSlotsRequest)(nil),       // 4: drydock.v1.FindSlotsRequest
+	(*Slot)(nil),                   // 5: drydock.v1.Slot
+	(*FindSlotsResponse)(nil),      // 6: drydock.v1.FindSlotsResponse
+	(*CalendarEntry_WaveSpan)(nil), // 7: drydock.v1.CalendarEntry.WaveSpan
+	(*timestamppb.Timestamp)(nil),  // 8: google.protobuf.Timestamp
+	(Window_State)(0),              // 9: drydock.v1.Window.State
+	(Window_ChangeType)(0),         // 10: drydock.v1.Window.ChangeType
+	(Exclusion_Scope)(0),           // 11: drydock.v1.Exclusion.Scope
+	(*Forecast)(nil),               // 12: drydock.v1.Forecast
+	(*durationpb.Duration)(nil),    // 13: google.protobuf.Duration
+	(*Blocker)(nil),                // 14: drydock.v1.Blocker
 }
 var file_drydock_v1_calendar_proto_depIdxs = []int32{
 	0,  // 0: drydock.v1.CalendarEntry.kind:type_name -> drydock.v1.CalendarEntry.Kind
-	7,  // 1: drydock.v1.CalendarEntry.start_time:type_name -> google.protobuf.Timestamp
-	7,  // 2: drydock.v1.CalendarEntry.end_time:type_name -> google.protobuf.Timestamp
-	8,  // 3: drydock.v1.CalendarEntry.state:type_name -> drydock.v1.Window.State
-	9,  // 4: drydock.v1.CalendarEntry.change_type:type_name -> drydock.v1.Window.ChangeType
-	10, // 5: drydock.v1.CalendarEntry.scope:type_name -> drydock.v1.Exclusion.Scope
-	1,  // 6: drydock.v1.Calendar.entries:type_name -> drydock.v1.CalendarEntry
-	7,  // 7: drydock.v1.GetCalendarRequest.start_time:type_name -> google.protobuf.Timestamp
-	7,  // 8: drydock.v1.GetCalendarRequest.end_time:type_name -> google.protobuf.Timestamp
-	0,  // 9: drydock.v1.GetCalendarRequest.kinds:type_name -> drydock.v1.CalendarEntry.Kind
-	11, // 10: drydock.v1.FindSlotsRequest.duration:type_name -> google.protobuf.Duration
-	9,  // 11: drydock.v1.FindSlotsRequest.change_type:type_name -> drydock.v1.Window.ChangeType
-	7,  // 12: drydock.v1.FindSlotsRequest.start_time:type_name -> google.protobuf.Timestamp
-	7,  // 13: drydock.v1.FindSlotsRequest.end_time:type_name -> google.protobuf.Timestamp
-	7,  // 14: drydock.v1.Slot.start_time:type_name -> google.protobuf.Timestamp
-	7,  // 15: drydock.v1.Slot.end_time:type_name -> google.protobuf.Timestamp
-	7,  // 16: drydock.v1.Slot.close_time:type_name -> google.protobuf.Timestamp
-	5,  // 17: drydock.v1.FindSlotsResponse.slots:type_name -> drydock.v1.Slot
-	3,  // 18: drydock.v1.CalendarService.GetCalendar:input_type -> drydock.v1.GetCalendarRequest
-	4,  // 19: drydock.v1.CalendarService.FindSlots:input_type -> drydock.v1.FindSlotsRequest
-	2,  // 20: drydock.v1.CalendarService.GetCalendar:output_type -> drydock.v1.Calendar
-	6,  // 21: drydock.v1.CalendarService.FindSlots:output_type -> drydock.v1.FindSlotsResponse
-	20, // [20:22] is the sub-list for method output_type
-	18, // [18:20] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	8,  // 1: drydock.v1.CalendarEntry.start_time:type_name -> google.protobuf.Timestamp
+	8,  // 2: drydock.v1.CalendarEntry.end_time:type_name -> google.protobuf.Timestamp
+	9,  // 3: drydock.v1.CalendarEntry.state:type_name -> drydock.v1.Window.State
+	10, // 4: drydock.v1.CalendarEntry.change_type:type_name -> drydock.v1.Window.ChangeType
+	11, // 5: drydock.v1.CalendarEntry.scope:type_name -> drydock.v1.Exclusion.Scope
+	12, // 6: drydock.v1.CalendarEntry.forecast:type_name -> drydock.v1.Forecast
+	7,  // 7: drydock.v1.CalendarEntry.waves:type_name -> drydock.v1.CalendarEntry.WaveSpan
+	1,  // 8: drydock.v1.Calendar.entries:type_name -> drydock.v1.CalendarEntry
+	8,  // 9: drydock.v1.GetCalendarRequest.start_time:type_name -> google.protobuf.Timestamp
+	8,  // 10: drydock.v1.GetCalendarRequest.end_time:type_name -> google.protobuf.Timestamp
+	0,  // 11: drydock.v1.GetCalendarRequest.kinds:type_name -> drydock.v1.CalendarEntry.Kind
+	13, // 12: drydock.v1.FindSlotsRequest.duration:type_name -> google.protobuf.Duration
+	10, // 13: drydock.v1.FindSlotsRequest.change_type:type_name -> drydock.v1.Window.ChangeType
+	8,  // 14: drydock.v1.FindSlotsRequest.start_time:type_name -> google.protobuf.Timestamp
+	8,  // 15: drydock.v1.FindSlotsRequest.end_time:type_name -> google.protobuf.Timestamp
+	8,  // 16: drydock.v1.Slot.start_time:type_name -> google.protobuf.Timestamp
+	8,  // 17: drydock.v1.Slot.end_time:type_name -> google.protobuf.Timestamp
+	8,  // 18: drydock.v1.Slot.close_time:type_name -> google.protobuf.Timestamp
+	5,  // 19: drydock.v1.FindSlotsResponse.slots:type_name -> drydock.v1.Slot
+	14, // 20: drydock.v1.FindSlotsResponse.obstacles:type_name -> drydock.v1.Blocker
+	8,  // 21: drydock.v1.CalendarEntry.WaveSpan.start_time:type_name -> google.protobuf.Timestamp
+	8,  // 22: drydock.v1.CalendarEntry.WaveSpan.end_time:type_name -> google.protobuf.Timestamp
+	3,  // 23: drydock.v1.CalendarService.GetCalendar:input_type -> drydock.v1.GetCalendarRequest
+	4,  // 24: drydock.v1.CalendarService.FindSlots:input_type -> drydock.v1.FindSlotsRequest
+	2,  // 25: drydock.v1.CalendarService.GetCalendar:output_type -> drydock.v1.Calendar
+	6,  // 26: drydock.v1.CalendarService.FindSlots:output_type -> drydock.v1.FindSlotsResponse
+	25, // [25:27] is the sub-list for method output_type
+	23, // [23:25] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_calendar_proto_init() }
@@ -755,7 +884,9 @@ func file_drydock_v1_calendar_proto_init() {
 	if File_drydock_v1_calendar_proto != nil {
 		return
 	}
+	file_drydock_v1_blocker_proto_init()
 	file_drydock_v1_exclusion_proto_init()
+	file_drydock_v1_forecast_proto_init()
 	file_drydock_v1_window_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -763,7 +894,7 @@ func file_drydock_v1_calendar_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_calendar_proto_rawDesc), len(file_drydock_v1_calendar_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -54,7 +54,9 @@ type Event struct {
 	// and so are a subscription's settings.
 	Changes []*FieldChange `protobuf:"bytes,13,rep,name=changes,proto3" json:"changes,omitempty"`
 	// For an approval, all the settings that it covers, by path.
-	Settings      map[string]string `protobuf:"bytes,14,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Settings map[string]string `protobuf:"bytes,14,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// When the work of an upcoming window is expected to start and to end.
+	Forecast      *Forecast `protobuf:"bytes,15,opt,name=forecast,proto3" json:"forecast,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -183,6 +185,13 @@ func (x *Event) GetChanges() []*FieldChange {
 func (x *Event) GetSettings() map[string]string {
 	if x != nil {
 		return x.Settings
+	}
+	return nil
+}
+
+func (x *Event) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
 	}
 	return nil
 }
@@ -421,7 +430,7 @@ var File_drydock_v1_event_proto protoreflect.FileDescriptor
 const file_drydock_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16drydock/v1/event.proto\x12\n" +
-	"drydock.v1\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x04\n" +
+	"drydock.v1\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x19drydock/v1/forecast.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x05\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x1c\n" +
 	"\x06cursor\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\x06cursor\x124\n" +
@@ -437,7 +446,8 @@ const file_drydock_v1_event_proto_rawDesc = "" +
 	"\x04node\x18\v \x01(\tB\x04\xe2A\x01\x03R\x04node\x12\x1e\n" +
 	"\amessage\x18\f \x01(\tB\x04\xe2A\x01\x03R\amessage\x127\n" +
 	"\achanges\x18\r \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\achanges\x12A\n" +
-	"\bsettings\x18\x0e \x03(\v2\x1f.drydock.v1.Event.SettingsEntryB\x04\xe2A\x01\x03R\bsettings\x1a;\n" +
+	"\bsettings\x18\x0e \x03(\v2\x1f.drydock.v1.Event.SettingsEntryB\x04\xe2A\x01\x03R\bsettings\x126\n" +
+	"\bforecast\x18\x0f \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:5\xeaA2\n" +
@@ -485,23 +495,25 @@ var file_drydock_v1_event_proto_goTypes = []any{
 	nil,                           // 5: drydock.v1.Event.SettingsEntry
 	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 	(*FieldChange)(nil),           // 7: drydock.v1.FieldChange
+	(*Forecast)(nil),              // 8: drydock.v1.Forecast
 }
 var file_drydock_v1_event_proto_depIdxs = []int32{
 	6, // 0: drydock.v1.Event.time:type_name -> google.protobuf.Timestamp
 	7, // 1: drydock.v1.Event.changes:type_name -> drydock.v1.FieldChange
 	5, // 2: drydock.v1.Event.settings:type_name -> drydock.v1.Event.SettingsEntry
-	0, // 3: drydock.v1.ListEventsResponse.events:type_name -> drydock.v1.Event
-	1, // 4: drydock.v1.EventService.GetEvent:input_type -> drydock.v1.GetEventRequest
-	2, // 5: drydock.v1.EventService.ListEvents:input_type -> drydock.v1.ListEventsRequest
-	4, // 6: drydock.v1.EventService.WatchEvents:input_type -> drydock.v1.WatchEventsRequest
-	0, // 7: drydock.v1.EventService.GetEvent:output_type -> drydock.v1.Event
-	3, // 8: drydock.v1.EventService.ListEvents:output_type -> drydock.v1.ListEventsResponse
-	0, // 9: drydock.v1.EventService.WatchEvents:output_type -> drydock.v1.Event
-	7, // [7:10] is the sub-list for method output_type
-	4, // [4:7] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	8, // 3: drydock.v1.Event.forecast:type_name -> drydock.v1.Forecast
+	0, // 4: drydock.v1.ListEventsResponse.events:type_name -> drydock.v1.Event
+	1, // 5: drydock.v1.EventService.GetEvent:input_type -> drydock.v1.GetEventRequest
+	2, // 6: drydock.v1.EventService.ListEvents:input_type -> drydock.v1.ListEventsRequest
+	4, // 7: drydock.v1.EventService.WatchEvents:input_type -> drydock.v1.WatchEventsRequest
+	0, // 8: drydock.v1.EventService.GetEvent:output_type -> drydock.v1.Event
+	3, // 9: drydock.v1.EventService.ListEvents:output_type -> drydock.v1.ListEventsResponse
+	0, // 10: drydock.v1.EventService.WatchEvents:output_type -> drydock.v1.Event
+	8, // [8:11] is the sub-list for method output_type
+	5, // [5:8] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_event_proto_init() }
@@ -510,6 +522,7 @@ func file_drydock_v1_event_proto_init() {
 		return
 	}
 	file_drydock_v1_fieldchange_proto_init()
+	file_drydock_v1_forecast_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -105,6 +105,8 @@ type Exclusion struct {
 	Scope Exclusion_Scope `protobuf:"varint,9,opt,name=scope,proto3,enum=drydock.v1.Exclusion_Scope" json:"scope,omitempty"`
 	// What may not be as its author meant. Only the answer to a create or an update has them.
 	Warnings []string `protobuf:"bytes,10,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The names of the first 20 windows that the change leaves unable to finish. Each has a warning.
+	UnfitWindows []string `protobuf:"bytes,40,rep,name=unfit_windows,json=unfitWindows,proto3" json:"unfit_windows,omitempty"`
 	// When it was created.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it was last changed.
@@ -211,6 +213,13 @@ func (x *Exclusion) GetScope() Exclusion_Scope {
 func (x *Exclusion) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *Exclusion) GetUnfitWindows() []string {
+	if x != nil {
+		return x.UnfitWindows
 	}
 	return nil
 }
@@ -625,7 +634,7 @@ var File_drydock_v1_exclusion_proto protoreflect.FileDescriptor
 const file_drydock_v1_exclusion_proto_rawDesc = "" +
 	"\n" +
 	"\x1adrydock/v1/exclusion.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbd\x05\n" +
+	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe8\x05\n" +
 	"\tExclusion\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1a\n" +
@@ -638,7 +647,8 @@ const file_drydock_v1_exclusion_proto_rawDesc = "" +
 	"\ttime_zone\x18\b \x01(\tR\btimeZone\x121\n" +
 	"\x05scope\x18\t \x01(\x0e2\x1b.drydock.v1.Exclusion.ScopeR\x05scope\x12 \n" +
 	"\bwarnings\x18\n" +
-	" \x03(\tB\x04\xe2A\x01\x03R\bwarnings\x12A\n" +
+	" \x03(\tB\x04\xe2A\x01\x03R\bwarnings\x12)\n" +
+	"\runfit_windows\x18( \x03(\tB\x04\xe2A\x01\x03R\funfitWindows\x12A\n" +
 	"\vcreate_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +

@@ -60,6 +60,8 @@ type Policy struct {
 	Drain *Drain `protobuf:"bytes,14,opt,name=drain,proto3" json:"drain,omitempty"`
 	// What may not be as its author meant. Only the answer to a create or an update has them.
 	Warnings []string `protobuf:"bytes,15,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The names of the first 20 windows that the change leaves unable to finish. Each has a warning.
+	UnfitWindows []string `protobuf:"bytes,40,rep,name=unfit_windows,json=unfitWindows,proto3" json:"unfit_windows,omitempty"`
 	// When it was created.
 	CreateTime *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	// When it was last changed.
@@ -201,6 +203,13 @@ func (x *Policy) GetDrain() *Drain {
 func (x *Policy) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *Policy) GetUnfitWindows() []string {
+	if x != nil {
+		return x.UnfitWindows
 	}
 	return nil
 }
@@ -698,7 +707,7 @@ var File_drydock_v1_policy_proto protoreflect.FileDescriptor
 const file_drydock_v1_policy_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/policy.proto\x12\n" +
-	"drydock.v1\x1a\x16drydock/v1/drain.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcb\a\n" +
+	"drydock.v1\x1a\x16drydock/v1/drain.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\a\n" +
 	"\x06Policy\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1a\n" +
@@ -715,7 +724,8 @@ const file_drydock_v1_policy_proto_rawDesc = "" +
 	"\x10require_approval\x18\f \x01(\bR\x0frequireApproval\x12\x14\n" +
 	"\x05gates\x18\r \x03(\tR\x05gates\x12'\n" +
 	"\x05drain\x18\x0e \x01(\v2\x11.drydock.v1.DrainR\x05drain\x12 \n" +
-	"\bwarnings\x18\x0f \x03(\tB\x04\xe2A\x01\x03R\bwarnings\x12A\n" +
+	"\bwarnings\x18\x0f \x03(\tB\x04\xe2A\x01\x03R\bwarnings\x12)\n" +
+	"\runfit_windows\x18( \x03(\tB\x04\xe2A\x01\x03R\funfitWindows\x12A\n" +
 	"\vcreate_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
 	"createTime\x12A\n" +
 	"\vupdate_time\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +

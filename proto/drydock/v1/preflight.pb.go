@@ -33,7 +33,7 @@ type Preflight struct {
 	Findings []*Preflight_Finding `protobuf:"bytes,3,rep,name=findings,proto3" json:"findings,omitempty"`
 	// How many pods would be evicted.
 	PodsToMove int32 `protobuf:"varint,4,opt,name=pods_to_move,json=podsToMove,proto3" json:"pods_to_move,omitempty"`
-	// How long the drains would take. It includes the action only once the window has timed one.
+	// For how long the window would have nodes at work here, by its forecast.
 	Estimate      *durationpb.Duration `protobuf:"bytes,5,opt,name=estimate,proto3" json:"estimate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -114,7 +114,9 @@ type Preflight_Node struct {
 	// Those pods, as "{namespace}/{name}". A large window names them only for its first nodes.
 	Pods []string `protobuf:"bytes,3,rep,name=pods,proto3" json:"pods,omitempty"`
 	// Whether the node would be left uncordoned as things stand.
-	Blocked       bool `protobuf:"varint,4,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	Blocked bool `protobuf:"varint,4,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	// When it is expected to go.
+	Forecast      *Forecast `protobuf:"bytes,5,opt,name=forecast,proto3" json:"forecast,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +177,13 @@ func (x *Preflight_Node) GetBlocked() bool {
 		return x.Blocked
 	}
 	return false
+}
+
+func (x *Preflight_Node) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
+	}
+	return nil
 }
 
 // One thing that a person should know.
@@ -264,19 +273,20 @@ var File_drydock_v1_preflight_proto protoreflect.FileDescriptor
 const file_drydock_v1_preflight_proto_rawDesc = "" +
 	"\n" +
 	"\x1adrydock/v1/preflight.proto\x12\n" +
-	"drydock.v1\x1a\x1egoogle/protobuf/duration.proto\"\xda\x03\n" +
+	"drydock.v1\x1a\x19drydock/v1/forecast.proto\x1a\x1egoogle/protobuf/duration.proto\"\x8d\x04\n" +
 	"\tPreflight\x12\x18\n" +
 	"\acluster\x18\x01 \x01(\tR\acluster\x120\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x1a.drydock.v1.Preflight.NodeR\x05nodes\x129\n" +
 	"\bfindings\x18\x03 \x03(\v2\x1d.drydock.v1.Preflight.FindingR\bfindings\x12 \n" +
 	"\fpods_to_move\x18\x04 \x01(\x05R\n" +
 	"podsToMove\x125\n" +
-	"\bestimate\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bestimate\x1ae\n" +
+	"\bestimate\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bestimate\x1a\x97\x01\n" +
 	"\x04Node\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
 	"\tpod_count\x18\x02 \x01(\x05R\bpodCount\x12\x12\n" +
 	"\x04pods\x18\x03 \x03(\tR\x04pods\x12\x18\n" +
-	"\ablocked\x18\x04 \x01(\bR\ablocked\x1a\x85\x01\n" +
+	"\ablocked\x18\x04 \x01(\bR\ablocked\x120\n" +
+	"\bforecast\x18\x05 \x01(\v2\x14.drydock.v1.ForecastR\bforecast\x1a\x85\x01\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bblocking\x18\x01 \x01(\bR\bblocking\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
@@ -302,16 +312,18 @@ var file_drydock_v1_preflight_proto_goTypes = []any{
 	(*Preflight_Node)(nil),      // 1: drydock.v1.Preflight.Node
 	(*Preflight_Finding)(nil),   // 2: drydock.v1.Preflight.Finding
 	(*durationpb.Duration)(nil), // 3: google.protobuf.Duration
+	(*Forecast)(nil),            // 4: drydock.v1.Forecast
 }
 var file_drydock_v1_preflight_proto_depIdxs = []int32{
 	1, // 0: drydock.v1.Preflight.nodes:type_name -> drydock.v1.Preflight.Node
 	2, // 1: drydock.v1.Preflight.findings:type_name -> drydock.v1.Preflight.Finding
 	3, // 2: drydock.v1.Preflight.estimate:type_name -> google.protobuf.Duration
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	4, // 3: drydock.v1.Preflight.Node.forecast:type_name -> drydock.v1.Forecast
+	4, // [4:4] is the sub-list for method output_type
+	4, // [4:4] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_preflight_proto_init() }
@@ -319,6 +331,7 @@ func file_drydock_v1_preflight_proto_init() {
 	if File_drydock_v1_preflight_proto != nil {
 		return
 	}
+	file_drydock_v1_forecast_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -40,8 +40,10 @@ type Wave struct {
 	CanarySoak *durationpb.Duration `protobuf:"bytes,6,opt,name=canary_soak,json=canarySoak,proto3" json:"canary_soak,omitempty"`
 	// Makes the wave wait for :approve when its turn comes.
 	RequireApproval bool `protobuf:"varint,7,opt,name=require_approval,json=requireApproval,proto3" json:"require_approval,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// When the wave's work is expected to start and to end, while its window is unfinished.
+	Forecast      *Forecast `protobuf:"bytes,8,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Wave) Reset() {
@@ -121,6 +123,13 @@ func (x *Wave) GetRequireApproval() bool {
 		return x.RequireApproval
 	}
 	return false
+}
+
+func (x *Wave) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
+	}
+	return nil
 }
 
 // How nodes are replaced. Without one they are maintained in place.
@@ -354,7 +363,7 @@ var File_drydock_v1_rollout_proto protoreflect.FileDescriptor
 const file_drydock_v1_rollout_proto_rawDesc = "" +
 	"\n" +
 	"\x18drydock/v1/rollout.proto\x12\n" +
-	"drydock.v1\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\"\x91\x02\n" +
+	"drydock.v1\x1a\x19drydock/v1/forecast.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\"\xc9\x02\n" +
 	"\x04Wave\x12\x1a\n" +
 	"\bclusters\x18\x01 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x02 \x01(\tR\x0fclusterSelector\x12-\n" +
@@ -363,7 +372,8 @@ const file_drydock_v1_rollout_proto_rawDesc = "" +
 	"\x06canary\x18\x05 \x01(\x05R\x06canary\x12:\n" +
 	"\vcanary_soak\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"canarySoak\x12)\n" +
-	"\x10require_approval\x18\a \x01(\bR\x0frequireApproval\"\xb1\x03\n" +
+	"\x10require_approval\x18\a \x01(\bR\x0frequireApproval\x126\n" +
+	"\bforecast\x18\b \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\"\xb1\x03\n" +
 	"\bStrategy\x122\n" +
 	"\x05surge\x18\x01 \x01(\v2\x1a.drydock.v1.Strategy.SurgeH\x00R\x05surge\x12?\n" +
 	"\n" +
@@ -399,19 +409,21 @@ var file_drydock_v1_rollout_proto_goTypes = []any{
 	(*Strategy_Surge)(nil),      // 2: drydock.v1.Strategy.Surge
 	(*Strategy_BlueGreen)(nil),  // 3: drydock.v1.Strategy.BlueGreen
 	(*durationpb.Duration)(nil), // 4: google.protobuf.Duration
+	(*Forecast)(nil),            // 5: drydock.v1.Forecast
 }
 var file_drydock_v1_rollout_proto_depIdxs = []int32{
 	4, // 0: drydock.v1.Wave.soak:type_name -> google.protobuf.Duration
 	4, // 1: drydock.v1.Wave.canary_soak:type_name -> google.protobuf.Duration
-	2, // 2: drydock.v1.Strategy.surge:type_name -> drydock.v1.Strategy.Surge
-	3, // 3: drydock.v1.Strategy.blue_green:type_name -> drydock.v1.Strategy.BlueGreen
-	4, // 4: drydock.v1.Strategy.BlueGreen.batch_soak:type_name -> google.protobuf.Duration
-	4, // 5: drydock.v1.Strategy.BlueGreen.pool_soak:type_name -> google.protobuf.Duration
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5, // 2: drydock.v1.Wave.forecast:type_name -> drydock.v1.Forecast
+	2, // 3: drydock.v1.Strategy.surge:type_name -> drydock.v1.Strategy.Surge
+	3, // 4: drydock.v1.Strategy.blue_green:type_name -> drydock.v1.Strategy.BlueGreen
+	4, // 5: drydock.v1.Strategy.BlueGreen.batch_soak:type_name -> google.protobuf.Duration
+	4, // 6: drydock.v1.Strategy.BlueGreen.pool_soak:type_name -> google.protobuf.Duration
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_rollout_proto_init() }
@@ -419,6 +431,7 @@ func file_drydock_v1_rollout_proto_init() {
 	if File_drydock_v1_rollout_proto != nil {
 		return
 	}
+	file_drydock_v1_forecast_proto_init()
 	file_drydock_v1_rollout_proto_msgTypes[1].OneofWrappers = []any{
 		(*Strategy_Surge_)(nil),
 		(*Strategy_BlueGreen_)(nil),

@@ -227,7 +227,9 @@ type Task struct {
 	// The named values that the task's runs have reported. Later runs receive them.
 	Outputs map[string]string `protobuf:"bytes,43,rep,name=outputs,proto3" json:"outputs,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Whether the task was skipped because it had nothing to do.
-	Current       bool `protobuf:"varint,44,opt,name=current,proto3" json:"current,omitempty"`
+	Current bool `protobuf:"varint,44,opt,name=current,proto3" json:"current,omitempty"`
+	// When a task that has not ended is expected to start and to end. Reads have it.
+	Forecast      *Forecast `protobuf:"bytes,45,opt,name=forecast,proto3" json:"forecast,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -449,6 +451,13 @@ func (x *Task) GetCurrent() bool {
 		return x.Current
 	}
 	return false
+}
+
+func (x *Task) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
+	}
+	return nil
 }
 
 // The request of GetTask.
@@ -1197,7 +1206,7 @@ var File_drydock_v1_task_proto protoreflect.FileDescriptor
 const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/task.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\r\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x19drydock/v1/forecast.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf7\r\n" +
 	"\x04Task\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12/\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x15.drydock.v1.Task.KindB\x04\xe2A\x01\x03R\x04kind\x12\x1e\n" +
@@ -1232,7 +1241,8 @@ const file_drydock_v1_task_proto_rawDesc = "" +
 	"\n" +
 	"skipped_by\x18* \x01(\tB\x04\xe2A\x01\x03R\tskippedBy\x12=\n" +
 	"\aoutputs\x18+ \x03(\v2\x1d.drydock.v1.Task.OutputsEntryB\x04\xe2A\x01\x03R\aoutputs\x12\x1e\n" +
-	"\acurrent\x18, \x01(\bB\x04\xe2A\x01\x03R\acurrent\x1a\x9c\x01\n" +
+	"\acurrent\x18, \x01(\bB\x04\xe2A\x01\x03R\acurrent\x126\n" +
+	"\bforecast\x18- \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x1a\x9c\x01\n" +
 	"\bMovedPod\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -1356,6 +1366,7 @@ var file_drydock_v1_task_proto_goTypes = []any{
 	(*Blocker)(nil),               // 16: drydock.v1.Blocker
 	(Step_Phase)(0),               // 17: drydock.v1.Step.Phase
 	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Forecast)(nil),              // 19: drydock.v1.Forecast
 }
 var file_drydock_v1_task_proto_depIdxs = []int32{
 	1,  // 0: drydock.v1.Task.kind:type_name -> drydock.v1.Task.Kind
@@ -1369,30 +1380,31 @@ var file_drydock_v1_task_proto_depIdxs = []int32{
 	18, // 8: drydock.v1.Task.verify_time:type_name -> google.protobuf.Timestamp
 	18, // 9: drydock.v1.Task.end_time:type_name -> google.protobuf.Timestamp
 	13, // 10: drydock.v1.Task.outputs:type_name -> drydock.v1.Task.OutputsEntry
-	14, // 11: drydock.v1.TaskLogs.runs:type_name -> drydock.v1.TaskLogs.Run
-	2,  // 12: drydock.v1.ListTasksResponse.tasks:type_name -> drydock.v1.Task
-	15, // 13: drydock.v1.CompleteTaskRequest.outputs:type_name -> drydock.v1.CompleteTaskRequest.OutputsEntry
-	18, // 14: drydock.v1.Task.MovedPod.time:type_name -> google.protobuf.Timestamp
-	18, // 15: drydock.v1.TaskLogs.Run.update_time:type_name -> google.protobuf.Timestamp
-	3,  // 16: drydock.v1.TaskService.GetTask:input_type -> drydock.v1.GetTaskRequest
-	6,  // 17: drydock.v1.TaskService.ListTasks:input_type -> drydock.v1.ListTasksRequest
-	4,  // 18: drydock.v1.TaskService.GetTaskLogs:input_type -> drydock.v1.GetTaskLogsRequest
-	8,  // 19: drydock.v1.TaskService.CompleteTask:input_type -> drydock.v1.CompleteTaskRequest
-	9,  // 20: drydock.v1.TaskService.RetryTask:input_type -> drydock.v1.RetryTaskRequest
-	10, // 21: drydock.v1.TaskService.SkipTask:input_type -> drydock.v1.SkipTaskRequest
-	11, // 22: drydock.v1.TaskService.ReleaseTask:input_type -> drydock.v1.ReleaseTaskRequest
-	2,  // 23: drydock.v1.TaskService.GetTask:output_type -> drydock.v1.Task
-	7,  // 24: drydock.v1.TaskService.ListTasks:output_type -> drydock.v1.ListTasksResponse
-	5,  // 25: drydock.v1.TaskService.GetTaskLogs:output_type -> drydock.v1.TaskLogs
-	2,  // 26: drydock.v1.TaskService.CompleteTask:output_type -> drydock.v1.Task
-	2,  // 27: drydock.v1.TaskService.RetryTask:output_type -> drydock.v1.Task
-	2,  // 28: drydock.v1.TaskService.SkipTask:output_type -> drydock.v1.Task
-	2,  // 29: drydock.v1.TaskService.ReleaseTask:output_type -> drydock.v1.Task
-	23, // [23:30] is the sub-list for method output_type
-	16, // [16:23] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	19, // 11: drydock.v1.Task.forecast:type_name -> drydock.v1.Forecast
+	14, // 12: drydock.v1.TaskLogs.runs:type_name -> drydock.v1.TaskLogs.Run
+	2,  // 13: drydock.v1.ListTasksResponse.tasks:type_name -> drydock.v1.Task
+	15, // 14: drydock.v1.CompleteTaskRequest.outputs:type_name -> drydock.v1.CompleteTaskRequest.OutputsEntry
+	18, // 15: drydock.v1.Task.MovedPod.time:type_name -> google.protobuf.Timestamp
+	18, // 16: drydock.v1.TaskLogs.Run.update_time:type_name -> google.protobuf.Timestamp
+	3,  // 17: drydock.v1.TaskService.GetTask:input_type -> drydock.v1.GetTaskRequest
+	6,  // 18: drydock.v1.TaskService.ListTasks:input_type -> drydock.v1.ListTasksRequest
+	4,  // 19: drydock.v1.TaskService.GetTaskLogs:input_type -> drydock.v1.GetTaskLogsRequest
+	8,  // 20: drydock.v1.TaskService.CompleteTask:input_type -> drydock.v1.CompleteTaskRequest
+	9,  // 21: drydock.v1.TaskService.RetryTask:input_type -> drydock.v1.RetryTaskRequest
+	10, // 22: drydock.v1.TaskService.SkipTask:input_type -> drydock.v1.SkipTaskRequest
+	11, // 23: drydock.v1.TaskService.ReleaseTask:input_type -> drydock.v1.ReleaseTaskRequest
+	2,  // 24: drydock.v1.TaskService.GetTask:output_type -> drydock.v1.Task
+	7,  // 25: drydock.v1.TaskService.ListTasks:output_type -> drydock.v1.ListTasksResponse
+	5,  // 26: drydock.v1.TaskService.GetTaskLogs:output_type -> drydock.v1.TaskLogs
+	2,  // 27: drydock.v1.TaskService.CompleteTask:output_type -> drydock.v1.Task
+	2,  // 28: drydock.v1.TaskService.RetryTask:output_type -> drydock.v1.Task
+	2,  // 29: drydock.v1.TaskService.SkipTask:output_type -> drydock.v1.Task
+	2,  // 30: drydock.v1.TaskService.ReleaseTask:output_type -> drydock.v1.Task
+	24, // [24:31] is the sub-list for method output_type
+	17, // [17:24] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_task_proto_init() }
@@ -1401,6 +1413,7 @@ func file_drydock_v1_task_proto_init() {
 		return
 	}
 	file_drydock_v1_blocker_proto_init()
+	file_drydock_v1_forecast_proto_init()
 	file_drydock_v1_window_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

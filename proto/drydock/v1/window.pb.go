@@ -412,8 +412,10 @@ type Window struct {
 	// What an approval would now let through: the pending edit, or else all changes since the last
 	// approval.
 	UnapprovedChanges []*FieldChange `protobuf:"bytes,81,rep,name=unapproved_changes,json=unapprovedChanges,proto3" json:"unapproved_changes,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// When an unfinished window is expected to start and to end. Reads and dry runs have it.
+	Forecast      *Forecast `protobuf:"bytes,90,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Window) Reset() {
@@ -827,6 +829,13 @@ func (x *Window) GetPendingEdit() *Window_Decision {
 func (x *Window) GetUnapprovedChanges() []*FieldChange {
 	if x != nil {
 		return x.UnapprovedChanges
+	}
+	return nil
+}
+
+func (x *Window) GetForecast() *Forecast {
+	if x != nil {
+		return x.Forecast
 	}
 	return nil
 }
@@ -2289,7 +2298,7 @@ var File_drydock_v1_window_proto protoreflect.FileDescriptor
 const file_drydock_v1_window_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/window.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfc\x1b\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x19drydock/v1/forecast.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x1c\n" +
 	"\x06Window\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -2357,7 +2366,8 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\x04etag\x18. \x01(\tR\x04etag\x12 \n" +
 	"\bschedule\x18/ \x01(\tB\x04\xe2A\x01\x03R\bschedule\x12D\n" +
 	"\fpending_edit\x18P \x01(\v2\x1b.drydock.v1.Window.DecisionB\x04\xe2A\x01\x03R\vpendingEdit\x12L\n" +
-	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x1a\xd4\x02\n" +
+	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x126\n" +
+	"\bforecast\x18Z \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x1a\xd4\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
 	"\aplanned\x18\x02 \x01(\x05R\aplanned\x12\x1a\n" +
@@ -2602,8 +2612,9 @@ var file_drydock_v1_window_proto_goTypes = []any{
 	(*Blocker)(nil),               // 30: drydock.v1.Blocker
 	(*Preflight)(nil),             // 31: drydock.v1.Preflight
 	(*FieldChange)(nil),           // 32: drydock.v1.FieldChange
-	(*fieldmaskpb.FieldMask)(nil), // 33: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),         // 34: google.protobuf.Empty
+	(*Forecast)(nil),              // 33: drydock.v1.Forecast
+	(*fieldmaskpb.FieldMask)(nil), // 34: google.protobuf.FieldMask
+	(*emptypb.Empty)(nil),         // 35: google.protobuf.Empty
 }
 var file_drydock_v1_window_proto_depIdxs = []int32{
 	22, // 0: drydock.v1.Window.labels:type_name -> drydock.v1.Window.LabelsEntry
@@ -2633,44 +2644,45 @@ var file_drydock_v1_window_proto_depIdxs = []int32{
 	25, // 24: drydock.v1.Window.update_time:type_name -> google.protobuf.Timestamp
 	20, // 25: drydock.v1.Window.pending_edit:type_name -> drydock.v1.Window.Decision
 	32, // 26: drydock.v1.Window.unapproved_changes:type_name -> drydock.v1.FieldChange
-	2,  // 27: drydock.v1.Step.phase:type_name -> drydock.v1.Step.Phase
-	24, // 28: drydock.v1.Step.parameters:type_name -> drydock.v1.Step.ParametersEntry
-	26, // 29: drydock.v1.Verify.timeout:type_name -> google.protobuf.Duration
-	26, // 30: drydock.v1.Verify.min_ready:type_name -> google.protobuf.Duration
-	3,  // 31: drydock.v1.CreateWindowRequest.window:type_name -> drydock.v1.Window
-	3,  // 32: drydock.v1.ListWindowsResponse.windows:type_name -> drydock.v1.Window
-	3,  // 33: drydock.v1.UpdateWindowRequest.window:type_name -> drydock.v1.Window
-	33, // 34: drydock.v1.UpdateWindowRequest.update_mask:type_name -> google.protobuf.FieldMask
-	25, // 35: drydock.v1.Window.Decision.time:type_name -> google.protobuf.Timestamp
-	6,  // 36: drydock.v1.WindowService.CreateWindow:input_type -> drydock.v1.CreateWindowRequest
-	7,  // 37: drydock.v1.WindowService.GetWindow:input_type -> drydock.v1.GetWindowRequest
-	8,  // 38: drydock.v1.WindowService.ListWindows:input_type -> drydock.v1.ListWindowsRequest
-	10, // 39: drydock.v1.WindowService.UpdateWindow:input_type -> drydock.v1.UpdateWindowRequest
-	11, // 40: drydock.v1.WindowService.DeleteWindow:input_type -> drydock.v1.DeleteWindowRequest
-	12, // 41: drydock.v1.WindowService.PauseWindow:input_type -> drydock.v1.PauseWindowRequest
-	13, // 42: drydock.v1.WindowService.ResumeWindow:input_type -> drydock.v1.ResumeWindowRequest
-	14, // 43: drydock.v1.WindowService.CancelWindow:input_type -> drydock.v1.CancelWindowRequest
-	15, // 44: drydock.v1.WindowService.ApproveWindow:input_type -> drydock.v1.ApproveWindowRequest
-	18, // 45: drydock.v1.WindowService.StartNowWindow:input_type -> drydock.v1.StartNowWindowRequest
-	16, // 46: drydock.v1.WindowService.CompleteWindow:input_type -> drydock.v1.CompleteWindowRequest
-	17, // 47: drydock.v1.WindowService.RollbackWindow:input_type -> drydock.v1.RollbackWindowRequest
-	3,  // 48: drydock.v1.WindowService.CreateWindow:output_type -> drydock.v1.Window
-	3,  // 49: drydock.v1.WindowService.GetWindow:output_type -> drydock.v1.Window
-	9,  // 50: drydock.v1.WindowService.ListWindows:output_type -> drydock.v1.ListWindowsResponse
-	3,  // 51: drydock.v1.WindowService.UpdateWindow:output_type -> drydock.v1.Window
-	34, // 52: drydock.v1.WindowService.DeleteWindow:output_type -> google.protobuf.Empty
-	3,  // 53: drydock.v1.WindowService.PauseWindow:output_type -> drydock.v1.Window
-	3,  // 54: drydock.v1.WindowService.ResumeWindow:output_type -> drydock.v1.Window
-	3,  // 55: drydock.v1.WindowService.CancelWindow:output_type -> drydock.v1.Window
-	3,  // 56: drydock.v1.WindowService.ApproveWindow:output_type -> drydock.v1.Window
-	3,  // 57: drydock.v1.WindowService.StartNowWindow:output_type -> drydock.v1.Window
-	3,  // 58: drydock.v1.WindowService.CompleteWindow:output_type -> drydock.v1.Window
-	3,  // 59: drydock.v1.WindowService.RollbackWindow:output_type -> drydock.v1.Window
-	48, // [48:60] is the sub-list for method output_type
-	36, // [36:48] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	33, // 27: drydock.v1.Window.forecast:type_name -> drydock.v1.Forecast
+	2,  // 28: drydock.v1.Step.phase:type_name -> drydock.v1.Step.Phase
+	24, // 29: drydock.v1.Step.parameters:type_name -> drydock.v1.Step.ParametersEntry
+	26, // 30: drydock.v1.Verify.timeout:type_name -> google.protobuf.Duration
+	26, // 31: drydock.v1.Verify.min_ready:type_name -> google.protobuf.Duration
+	3,  // 32: drydock.v1.CreateWindowRequest.window:type_name -> drydock.v1.Window
+	3,  // 33: drydock.v1.ListWindowsResponse.windows:type_name -> drydock.v1.Window
+	3,  // 34: drydock.v1.UpdateWindowRequest.window:type_name -> drydock.v1.Window
+	34, // 35: drydock.v1.UpdateWindowRequest.update_mask:type_name -> google.protobuf.FieldMask
+	25, // 36: drydock.v1.Window.Decision.time:type_name -> google.protobuf.Timestamp
+	6,  // 37: drydock.v1.WindowService.CreateWindow:input_type -> drydock.v1.CreateWindowRequest
+	7,  // 38: drydock.v1.WindowService.GetWindow:input_type -> drydock.v1.GetWindowRequest
+	8,  // 39: drydock.v1.WindowService.ListWindows:input_type -> drydock.v1.ListWindowsRequest
+	10, // 40: drydock.v1.WindowService.UpdateWindow:input_type -> drydock.v1.UpdateWindowRequest
+	11, // 41: drydock.v1.WindowService.DeleteWindow:input_type -> drydock.v1.DeleteWindowRequest
+	12, // 42: drydock.v1.WindowService.PauseWindow:input_type -> drydock.v1.PauseWindowRequest
+	13, // 43: drydock.v1.WindowService.ResumeWindow:input_type -> drydock.v1.ResumeWindowRequest
+	14, // 44: drydock.v1.WindowService.CancelWindow:input_type -> drydock.v1.CancelWindowRequest
+	15, // 45: drydock.v1.WindowService.ApproveWindow:input_type -> drydock.v1.ApproveWindowRequest
+	18, // 46: drydock.v1.WindowService.StartNowWindow:input_type -> drydock.v1.StartNowWindowRequest
+	16, // 47: drydock.v1.WindowService.CompleteWindow:input_type -> drydock.v1.CompleteWindowRequest
+	17, // 48: drydock.v1.WindowService.RollbackWindow:input_type -> drydock.v1.RollbackWindowRequest
+	3,  // 49: drydock.v1.WindowService.CreateWindow:output_type -> drydock.v1.Window
+	3,  // 50: drydock.v1.WindowService.GetWindow:output_type -> drydock.v1.Window
+	9,  // 51: drydock.v1.WindowService.ListWindows:output_type -> drydock.v1.ListWindowsResponse
+	3,  // 52: drydock.v1.WindowService.UpdateWindow:output_type -> drydock.v1.Window
+	35, // 53: drydock.v1.WindowService.DeleteWindow:output_type -> google.protobuf.Empty
+	3,  // 54: drydock.v1.WindowService.PauseWindow:output_type -> drydock.v1.Window
+	3,  // 55: drydock.v1.WindowService.ResumeWindow:output_type -> drydock.v1.Window
+	3,  // 56: drydock.v1.WindowService.CancelWindow:output_type -> drydock.v1.Window
+	3,  // 57: drydock.v1.WindowService.ApproveWindow:output_type -> drydock.v1.Window
+	3,  // 58: drydock.v1.WindowService.StartNowWindow:output_type -> drydock.v1.Window
+	3,  // 59: drydock.v1.WindowService.CompleteWindow:output_type -> drydock.v1.Window
+	3,  // 60: drydock.v1.WindowService.RollbackWindow:output_type -> drydock.v1.Window
+	49, // [49:61] is the sub-list for method output_type
+	37, // [37:49] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_window_proto_init() }
@@ -2681,6 +2693,7 @@ func file_drydock_v1_window_proto_init() {
 	file_drydock_v1_blocker_proto_init()
 	file_drydock_v1_drain_proto_init()
 	file_drydock_v1_fieldchange_proto_init()
+	file_drydock_v1_forecast_proto_init()
 	file_drydock_v1_preflight_proto_init()
 	file_drydock_v1_rollout_proto_init()
 	type x struct{}

@@ -39,6 +39,11 @@ func (v *Preview) Node(t *pass.Task) (movers []*inventory.Pod, stalls, harms []*
 	return movers, stalls, harms
 }
 
+// ReplacesFirst reports whether the pod would get its replacement before it is evicted.
+func (v *Preview) ReplacesFirst(spec *maintenance.Criteria, pod *inventory.Pod) bool {
+	return spec.ReplaceFirst && v.pods.indispensable(pod)
+}
+
 // closedBudget warns of a budget that allows nothing. A dry-run eviction could not tell, since it spends nothing.
 func (v *Preview) closedBudget(pod *inventory.Pod, spec *maintenance.Criteria) *maintenance.Blocker {
 	budget := v.pods.Budget(pod, spec)
@@ -58,7 +63,7 @@ func (v *Preview) closedBudget(pod *inventory.Pod, spec *maintenance.Criteria) *
 // harms warns of an eviction that nothing would block.
 func (v *Preview) harms(pod *inventory.Pod, spec *maintenance.Criteria) (harms []*maintenance.Blocker) {
 	p, key := v.pods, pod.Namespace+"/"+cmp.Or(pod.Workload, pod.Name)
-	if pod.RunsToEnd || v.seen[key] || spec.ReplaceFirst && p.indispensable(pod) {
+	if pod.RunsToEnd || v.seen[key] || v.ReplacesFirst(spec, pod) {
 		return nil
 	}
 	v.seen[key] = true

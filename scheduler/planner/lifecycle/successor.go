@@ -19,7 +19,7 @@ func (d *Driver) provision(t *pass.Task) {
 	if t.Successor.Token == "" {
 		sum := sha256.Sum256([]byte(t.Window.UID + t.ID + d.Now.String()))
 		successor := &t.Edit().Successor
-		successor.Token, successor.Zone = hex.EncodeToString(sum[:10]), t.Zone()
+		successor.Token, successor.Zone, successor.OrderTime = hex.EncodeToString(sum[:10]), t.Zone(), d.Now
 	}
 	if made := !t.Run.Open() && (t.Successor.Ordered() || t.LabelledSuccessor() != nil); !made {
 		if !t.Run.Open() && !d.mayOrder(t) {
@@ -113,7 +113,8 @@ func (d *Driver) join(t *pass.Task) {
 		}
 		return
 	}
-	t.Edit().Successor.State = maintenance.SuccessorVerified
+	successor := &t.Edit().Successor
+	successor.State, successor.VerifyTime = maintenance.SuccessorVerified, d.Now
 	t.Report(maintenance.TaskSuccessorReady, "SuccessorReady",
 		"Node "+t.Successor.Node+" is verified, and takes the place of "+t.Node+".")
 	if t.Holds() {

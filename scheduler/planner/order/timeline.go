@@ -106,3 +106,19 @@ func (t *timeline) play(problem *Problem, sequence []int) (length, waits time.Du
 	}
 	return slices.Max(t.slots), waits / time.Duration(max(weight, 1))
 }
+
+// Queues follows the budgets alone, for a caller that knows when each node starts.
+type Queues struct{ timeline *timeline }
+
+// NewQueues begins with every place free.
+func NewQueues(budgets []Budget) *Queues { return &Queues{newTimeline(&Problem{Budgets: budgets})} }
+
+// Serve queues a node's pods from a time on, and returns when the last is evicted and when all are replaced.
+func (q *Queues) Serve(node *Node, from time.Duration) (evicted, replaced time.Duration) {
+	t := q.timeline
+	evicted = t.serve(node, from)
+	for _, b := range node.Budgets {
+		replaced = max(replaced, slices.Max(t.places[t.queues[b].from:t.queues[b].to]))
+	}
+	return evicted, max(evicted, replaced)
+}

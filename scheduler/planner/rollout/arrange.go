@@ -3,8 +3,8 @@ package rollout
 import (
 	"cmp"
 	"slices"
-	"time"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner/order"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
@@ -18,10 +18,9 @@ const (
 	searchPods = 250
 )
 
-// arrange orders waiting tasks, and estimates how long the ones that it weighed would take. Tasks that hold their node
-// go first, then those that the window names as first; the rest go so that their pods wait as little as possible for
-// their budgets.
-func (r *Rollout) arrange(q *queue, tasks pass.Unit, effort int) time.Duration {
+// arrange orders waiting tasks. Tasks that hold their node go first, then those that the window names as first; the
+// rest go so that their pods wait as little as possible for their budgets.
+func (r *Rollout) arrange(q *queue, tasks pass.Unit, effort int) {
 	first := make(map[string]bool, len(q.Control.First))
 	for _, id := range q.Control.First {
 		first[id] = true
@@ -42,31 +41,31 @@ func (r *Rollout) arrange(q *queue, tasks pass.Unit, effort int) time.Duration {
 		n++
 	}
 	if n == 0 {
-		return 0
+		return
 	}
 	weighed, guarded := slices.Clone(tasks[:n]), 0
-	problem := model(r.pods, q.Window, weighed, max(min(r.judge.Budgets.Room(tasks[0], q.slots.Free), n), 1))
+	problem := &model(r.pods, q.Window, weighed, max(min(r.judge.Budgets.Room(tasks[0], q.slots.Free), n), 1)).problem
 	for i := range problem.Nodes {
 		guarded += len(problem.Nodes[i].Budgets)
 	}
-	sequence, length := order.Solve(problem, effort*searchPods/max(guarded, searchPods))
+	sequence, _ := order.Solve(problem, effort*searchPods/max(guarded, searchPods))
 	for i, at := range sequence {
 		tasks[i] = weighed[at]
 	}
-	return length
 }
 
-// Estimate puts tasks in the order in which they would start. It returns how long their drains would take, and how
-// many would be out at once.
-func (r *Rollout) Estimate(w *pass.Window, tasks pass.Unit) (length time.Duration, atOnce int) {
+// Arrange puts tasks in the order in which they would start, and returns how many would be out at once.
+func (r *Rollout) Arrange(w *pass.Window, tasks pass.Unit) (atOnce int) {
 	q, effort := r.measure(w), searchEffort
 	for some := range slices.Chunk(tasks, horizon) {
-		length, effort = length+r.arrange(q, some, effort), 0
+		r.arrange(q, some, effort)
+		effort = 0
 	}
-	if atOnce = max(q.slots.Free, 1); atOnce > horizon && len(tasks) > 0 {
-		// The nodes were weighed a horizon at a time, but more than that go at once.
-		rounds := func(size int) time.Duration { return time.Duration((len(tasks) + size - 1) / size) }
-		length = length * rounds(atOnce) / rounds(horizon)
-	}
-	return length.Round(pass.Grain), atOnce
+	return max(q.slots.Free, 1)
+}
+
+// Guards returns the budgets that guard the tasks' pods, and those pods for each task.
+func (r *Rollout) Guards(w *pass.Window, tasks pass.Unit) ([]maintenance.PreflightBudget, []order.Node) {
+	m := model(r.pods, w, tasks, 1)
+	return m.budgets, m.problem.Nodes
 }

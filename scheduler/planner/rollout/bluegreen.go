@@ -43,6 +43,10 @@ func (s *blueGreen) offer(q *queue, room rules.Slots) {
 	}
 }
 
+func (*blueGreen) shape(s *Shape, spec *maintenance.WindowSpec, _ int) {
+	s.StandIns, s.BatchSoak, s.PoolSoak = true, spec.Strategy.BatchSoak, spec.Strategy.PoolSoak
+}
+
 // poolTaken keeps a window from beginning while another has some of its nodes to replace. Each would order a whole
 // pool, and then cordon a part of the blue one and wait for the other's part.
 func (s *blueGreen) poolTaken(w *pass.Window) *maintenance.Blocker {

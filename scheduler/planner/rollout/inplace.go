@@ -3,6 +3,7 @@ package rollout
 import (
 	"slices"
 
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 	"github.com/drydock-k8s/drydock/scheduler/planner/rules"
 )
@@ -40,6 +41,8 @@ func (s inPlace) start(q *queue) turn {
 }
 
 func (inPlace) tend(*pass.Window) {}
+
+func (inPlace) shape(*Shape, *maintenance.WindowSpec, int) {}
 
 // MayAct implements pass.Strategy.
 func (inPlace) MayAct(*pass.Task) bool { return true }

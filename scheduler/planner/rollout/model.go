@@ -13,14 +13,16 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
-// assumedStop stands in for the time that pods take to stop, until the window has seen some do it.
-const assumedStop = 2 * time.Second
+// AssumedStop stands in for the time that pods take to stop, until the window has seen some do it.
+const AssumedStop = 2 * time.Second
 
 // modeller turns the cluster into an order.Problem.
 type modeller struct {
 	*drain.Pods
 	problem order.Problem
 	index   map[*inventory.Budget]int
+	// budgets are the problem's, as a preflight keeps them.
+	budgets []maintenance.PreflightBudget
 	stop    time.Duration
 	// since is when the window began, and evicted has the times of our recent evictions under each budget's key.
 	since   time.Time
@@ -28,7 +30,7 @@ type modeller struct {
 }
 
 // model describes the choice among a window's tasks, of which free can start now.
-func model(pods *drain.Pods, w *pass.Window, tasks pass.Unit, free int) *order.Problem {
+func model(pods *drain.Pods, w *pass.Window, tasks pass.Unit, free int) *modeller {
 	m := &modeller{
 		Pods: pods, index: map[*inventory.Budget]int{}, since: w.Share.BeginTime, evicted: pods.EvictionTimes(),
 	}
@@ -49,7 +51,7 @@ func model(pods *drain.Pods, w *pass.Window, tasks pass.Unit, free int) *order.P
 		}
 		m.problem.Busy = append(m.problem.Busy, busy)
 	}
-	return &m.problem
+	return m
 }
 
 // history is how long the window's pods have taken to stop, and its nodes from Drained to their end.
@@ -66,7 +68,7 @@ func history(w *pass.Window) (stop, work time.Duration) {
 		}
 	}
 	if len(stops) == 0 && w.Spec.Drains() {
-		return assumedStop, median(works)
+		return AssumedStop, median(works)
 	}
 	return median(stops), median(works)
 }
@@ -96,6 +98,8 @@ func (m *modeller) budget(budget *inventory.Budget) order.Budget {
 		// Its replacement is created only once the old pod has gone.
 		modelled.Recovery += m.stop
 	}
+	m.budgets = append(m.budgets,
+		maintenance.PreflightBudget{Width: modelled.Width, StartUp: startUp, Serial: modelled.Recovery > startUp})
 	var youngest time.Time
 	for _, pod := range pods {
 		if !pod.Ready && pod.Live() {

@@ -47,7 +47,8 @@ func compareQueues(a, b *queue) int {
 		cmp.Compare(a.Index, b.Index))
 }
 
-func urgency(spec *maintenance.WindowSpec, now time.Time) int {
+// Urgency ranks a window for its turn. Higher goes first.
+func Urgency(spec *maintenance.WindowSpec, now time.Time) int {
 	switch lift := spec.OverrideTime(); {
 	case spec.ChangeType == maintenance.Emergency:
 		return 3
@@ -130,7 +131,7 @@ func (r *Rollout) mayQueue(q *queue, t *pass.Task) bool {
 }
 
 func (r *Rollout) measure(w *pass.Window) *queue {
-	q := &queue{Window: w, served: w.Spec.StartTime, urgency: urgency(w.Spec, r.Now)}
+	q := &queue{Window: w, served: w.Spec.StartTime, urgency: Urgency(w.Spec, r.Now)}
 	if q.slots.Free = w.Size(); w.Course.Rolling {
 		q.slots.Free = w.Spec.MaxUnavailable.Of(q.slots.Free)
 	}

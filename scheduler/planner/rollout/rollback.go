@@ -9,8 +9,7 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
-// TurnBack begins the window's rollback once its own tasks have come to rest. From then on the window's end does not
-// bind, and neither do the versions that it was to reach.
+// TurnBack begins the window's rollback once its own tasks have come to rest.
 func (r *Rollout) TurnBack(w *pass.Window) {
 	atWork := func(t *pass.Task) bool { return !t.Undoes() && !t.Stage.Settled() }
 	if !w.Control.Rollback.Made() || !w.Share.Reversed && w.Has(atWork) {
@@ -18,11 +17,7 @@ func (r *Rollout) TurnBack(w *pass.Window) {
 	}
 	// A blue pool that has begun to be retired is not there to go back to, though other clusters have theirs.
 	lost := w.Course.Parks && w.Has(changed)
-	spec := *w.Spec
-	spec.StartTime, spec.EndTime = w.Control.Rollback.Time.Truncate(pass.Grain), time.Time{}
-	spec.Verify.KubeletVersion, spec.Verify.KernelVersion, spec.Verify.OSImage = "", "", ""
-	spec.Verify.BootIDChanged, spec.Strategy = false, maintenance.Strategy{}
-	w.Spec, w.Undoing, w.Resolved = &spec, true, true
+	w.Spec, w.Undoing, w.Resolved = Reversed(w.Window), true, true
 	if r.choose(w); w.Share.Reversed || w.Control.Cancelled {
 		return
 	}
@@ -38,6 +33,16 @@ func (r *Rollout) TurnBack(w *pass.Window) {
 			w.Add(task)
 		}
 	}
+}
+
+// Reversed is the spec that binds a window's rollback. The window's end does not, and neither do the versions that it
+// was to reach.
+func Reversed(w *maintenance.Window) *maintenance.WindowSpec {
+	spec := w.Spec
+	spec.StartTime, spec.EndTime = w.Control.Rollback.Time.Truncate(pass.Grain), time.Time{}
+	spec.Verify.KubeletVersion, spec.Verify.KernelVersion, spec.Verify.OSImage = "", "", ""
+	spec.Verify.BootIDChanged, spec.Strategy = false, maintenance.Strategy{}
+	return &spec
 }
 
 // undo returns the task that takes back what a task did, or nil if there is nothing to take back.

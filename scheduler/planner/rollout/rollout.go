@@ -4,6 +4,7 @@ package rollout
 
 import (
 	"slices"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner/drain"
@@ -40,6 +41,31 @@ type strategy interface {
 	start(q *queue) turn
 	// tend starts what is due among the nodes that have been taken.
 	tend(w *pass.Window)
+	// shape fills in what the course does not say, for a window of so many nodes.
+	shape(s *Shape, spec *maintenance.WindowSpec, size int)
+}
+
+// Shape is how a strategy spaces a window's nodes in time, for the forecast.
+type Shape struct {
+	pass.Course
+	// Width is how many nodes drain at once.
+	Width int
+	// StandIns means that a node has its successor before it is taken, and OneZone that zones take turns.
+	StandIns, OneZone bool
+	// BatchSoak follows each batch of a pool that parks but the last, and PoolSoak follows that one.
+	BatchSoak, PoolSoak time.Duration
+}
+
+// Waits reports whether a drained node waits for all the others before its action.
+func (s Shape) Waits() bool { return s.Grouped || s.Parks }
+
+// ShapeOf returns the shape of a window of so many nodes.
+func ShapeOf(spec *maintenance.WindowSpec, size int) Shape {
+	w := &pass.Window{Spec: spec}
+	new(Rollout).choose(w)
+	s := Shape{Course: w.Course, Width: spec.MaxUnavailable.Of(size)}
+	strategyOf(w).shape(&s, spec, size)
+	return s
 }
 
 func (r *Rollout) choose(w *pass.Window) {

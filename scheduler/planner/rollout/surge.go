@@ -42,6 +42,11 @@ func (s surge) offer(q *queue, room rules.Slots) {
 	}
 }
 
+func (surge) shape(s *Shape, spec *maintenance.WindowSpec, size int) {
+	extra := spec.Strategy.MaxSurge.OrNone(size)
+	s.Width, s.StandIns, s.OneZone = extra+spec.MaxUnavailable.OrNone(size), extra > 0, true
+}
+
 // oneZone keeps the tasks of the zone that has work under way, or else of the first zone by name.
 func oneZone(q *queue, tasks pass.Unit) pass.Unit {
 	if len(tasks) == 0 {

@@ -20,6 +20,8 @@ func newTogether(base inPlace, w *pass.Window) together {
 	return together{base, sync.OnceValue(func() *pass.Ending { return broken(w) })}
 }
 
+func (together) shape(s *Shape, _ *maintenance.WindowSpec, size int) { s.Width = max(size, 1) }
+
 // member reports whether the task is of the group that is at work now, which in a rollback is another.
 func member(t *pass.Task) bool { return t.OnNode() && t.Undoes() == t.Window.Undoing }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
-// defaultShare is how many of a cluster's nodes its windows may hold together where no policy says.
-const defaultShare maintenance.Amount = "20%"
+// DefaultShare is how many of a cluster's nodes its windows may hold together where no policy says.
+const DefaultShare maintenance.Amount = "20%"
 
 // Slots is how many more nodes a window may hold.
 type Slots struct {
@@ -142,7 +142,7 @@ func (b *Budgets) sharing(t *pass.Task) bool {
 // sharedLimit is the default, or the largest maxUnavailable of this window and those that hold such nodes.
 func (b *Budgets) sharedLimit(w *pass.Window) int {
 	if b.shared == nil {
-		b.shared = &nodeBudget{out: map[string]bool{}, limit: defaultShare.Of(len(b.Inventory.Nodes))}
+		b.shared = &nodeBudget{out: map[string]bool{}, limit: DefaultShare.Of(len(b.Inventory.Nodes))}
 		for _, t := range b.Holders {
 			b.share(t)
 		}

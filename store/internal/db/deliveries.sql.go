@@ -44,6 +44,21 @@ func (q *Queries) AnnounceStarts(ctx context.Context, now time.Time, horizon tim
 	return items, nil
 }
 
+const anyStartToAnnounce = `-- name: AnyStartToAnnounce :one
+SELECT EXISTS (
+    SELECT FROM windows w LEFT JOIN announced_starts a ON a.window_id = w.id
+    WHERE w.start_time > $1 AND w.start_time <= $2 AND w.state IN ('PLANNED', 'PENDING_APPROVAL', 'PAUSED')
+      AND NOT w.control @> '{"cancelled": true}' AND a.start_time IS DISTINCT FROM w.start_time
+)
+`
+
+func (q *Queries) AnyStartToAnnounce(ctx context.Context, now time.Time, horizon time.Time) (bool, error) {
+	row := q.db.QueryRow(ctx, anyStartToAnnounce, now, horizon)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const claimDelivery = `-- name: ClaimDelivery :one
 UPDATE deliveries d SET due_time = now() + $1::float8 * interval '1 second'
 WHERE d.id = (SELECT min(h.id) FROM deliveries h WHERE h.subscription = $2 AND h.state = 'PENDING')

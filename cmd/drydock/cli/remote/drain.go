@@ -126,13 +126,13 @@ func (c *call) confirm(ctx context.Context, question string) error {
 	}()
 	select {
 	case <-ctx.Done():
-		return client.Exit(client.ExitInterrupted, "nothing was booked")
+		return client.Exit(client.ExitInterrupted, "nothing was changed")
 	case answer := <-answers:
 		if !isTerminal(c.cmd.InOrStdin()) {
 			fmt.Fprintln(c.err)
 		}
 		if answer != "y" && answer != "yes" {
-			return errors.New("nothing was booked; answer y, or pass --yes")
+			return errors.New("nothing was changed; answer y, or pass --yes")
 		}
 		return nil
 	}

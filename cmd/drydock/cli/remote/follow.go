@@ -36,6 +36,8 @@ type follower struct {
 
 	cursor   string
 	blockers map[string]int
+	// shown is the forecast that was last written.
+	shown *v1.Forecast
 }
 
 func (f *follower) run(ctx context.Context) (window *v1.Window, err error) {
@@ -90,6 +92,7 @@ func (f *follower) run(ctx context.Context) (window *v1.Window, err error) {
 			if window.GetFinishTime() == nil && window.GetState() != v1.Window_HALTED &&
 				(f.enough == nil || !f.enough(window)) {
 				f.showBlockers(ctx, window)
+				f.showForecast(window.GetForecast())
 			} else if last, err := f.latest(ctx, ""); !link.tolerates(err) {
 				return nil, err
 			} else if err == nil && (last == nil || last.GetCursor() == f.cursor) {
@@ -120,6 +123,19 @@ func (f *follower) line(at time.Time, place, what, message string) {
 	}
 	fmt.Fprintf(f.out, "%s  %-14s %-12s %s\n",
 		at.Local().Format(time.TimeOnly), place, render.Line(what), render.Line(message))
+}
+
+// showForecast writes one that differs enough from the last to be news. While something is not known, the end only
+// slides along with the clock.
+func (f *follower) showForecast(fresh *v1.Forecast) {
+	const least = 30 * time.Second
+	end, unknown := fresh.GetEndTime().AsTime(), len(fresh.GetUnknowns()) > 0
+	moved := !unknown && end.Sub(f.shown.GetEndTime().AsTime()).Abs() > max(least, time.Until(end)/5)
+	if fresh != nil && (f.shown == nil || moved || unknown != (len(f.shown.GetUnknowns()) > 0) ||
+		len(fresh.GetUnfit()) != len(f.shown.GetUnfit())) {
+		f.shown = fresh
+		f.line(time.Now(), "", "forecast", render.Outlook(fresh))
+	}
 }
 
 // routineWaits are part of every node's life, and are news only when they last.

@@ -74,6 +74,9 @@ func commandName(kind *resource.Kind) string {
 func newCreateCommand(kind *resource.Kind) *cobra.Command {
 	cmd := &cobra.Command{Use: "create " +
 		kind.Placeholder(), Short: resource.MethodHelp(kind.Creator), ValidArgsFunction: cobra.NoFileCompletions}
+	if harms(kind) {
+		addYesFlag(cmd)
+	}
 	addDryRunFlag(cmd)
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil)
@@ -113,7 +116,7 @@ func newUpdateCommand(kind *resource.Kind) *cobra.Command {
 		Long: resource.MethodHelp(kind.Updater) + "\n\nOnly the fields that flags name are changed. " +
 			"A list or a map is replaced whole, and an empty value clears a field.",
 	}
-	if kind.Plural == "windows" {
+	if kind.Plural == "windows" || harms(kind) {
 		addYesFlag(cmd)
 	}
 	addDryRunFlag(cmd)

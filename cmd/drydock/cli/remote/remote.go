@@ -92,7 +92,7 @@ func connect(cmd *cobra.Command) (*call, error) {
 		c.format = render.Format(output.Value.String())
 	}
 	timeout, _ := flags.GetDuration("request-timeout")
-	c.Conn, err = client.Dial(to, timeout, c.announceStart)
+	c.Conn, err = client.Dial(to, timeout, c.announceStart, c.confirmHarm)
 	return c, err
 }
 

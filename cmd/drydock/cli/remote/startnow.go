@@ -18,7 +18,7 @@ import (
 const justNow = 10 * time.Second
 
 func addYesFlag(cmd *cobra.Command) {
-	cmd.Flags().BoolP("yes", "y", false, "do not ask before work that begins at once")
+	cmd.Flags().BoolP("yes", "y", false, "do not ask before work that begins at once, or a change that stops work")
 }
 
 // announceStart stands before every call, so that no command can begin work at once without saying so. At

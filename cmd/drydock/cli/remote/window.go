@@ -115,7 +115,7 @@ func writePlan(out io.Writer, window *v1.Window) {
 			"The window is %s, and has no preflight. "+
 				"There is one for each reachable cluster in which work has not begun.\n", window.GetState())
 	}
-	if window.GetState() == v1.Window_PENDING_APPROVAL {
+	if render.Forecast(out, window); window.GetState() == v1.Window_PENDING_APPROVAL {
 		fmt.Fprintln(out, "The window needs an approval before it starts.")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
@@ -43,10 +44,10 @@ var layouts = map[protoreflect.Name]string{
 	"Event": "time type subject actor message + name ticket",
 	"Gate": "name CHECKS=prometheus.query|alertmanager.url|webhook.url|serviceNow.url " +
 		"openFor description + interval",
-	"Task": "name state PODS=podsMoved attempt step run WAITING=blockers.reason " +
-		"message + kind holdsNode action outputs START=startTime END=endTime",
+	"Task": "name state PODS=podsMoved attempt step run FINISH=endTime|forecast WAITING=blockers.reason " +
+		"message + kind holdsNode action outputs START=startTime|forecast.startTime END=endTime",
 	"Window": "name state DONE=progress CLUSTERS=clusters|clusterSelector " +
-		"START=startTime WAITING=blockers.reason title" +
+		"START=startTime FINISH=finishTime|forecast WAITING=blockers.reason title" +
 		" + END=endTime NODES=nodes|nodeSelector|allNodes TYPE=changeType action ticket creator",
 }
 
@@ -136,6 +137,9 @@ func (c Columns) cell(message proto.Message, path string) string {
 			}
 		}
 		return text
+	case path == "forecast":
+		expected, _ := message.(interface{ GetForecast() *v1.Forecast })
+		return finish(expected.GetForecast(), c.zone)
 	case path == "resource":
 		return schema.Text(message, "name")
 	case path == "nextTimes":

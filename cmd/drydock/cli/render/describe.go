@@ -31,6 +31,10 @@ func describe(out io.Writer, message protoreflect.Message, indent string) {
 			text := strings.ReplaceAll(strings.TrimRight(fieldText(message, field, time.Local), "\r\n"), "\r\n", "\n")
 			fmt.Fprintf(out, "%s%-*s  %s\n",
 				indent, width, label(field), strings.ReplaceAll(text, "\n", "\n"+indent+strings.Repeat(" ", width+2)))
+		case field.Name() == "forecast":
+			f, _ := value.Message().Interface().(*v1.Forecast)
+			fmt.Fprintf(out, "%s%-*s  %s\n", indent, width, label(field), span(f))
+			causes(out, f, indent+"  ")
 		case field.IsList():
 			fmt.Fprintf(out, "%s%s\n", indent, label(field))
 			describeList(out, value.List(), field.Message(), indent+"  ")
@@ -105,6 +109,10 @@ func Preflight(out io.Writer, p *v1.Preflight, indent string) {
 		starts := "yes"
 		if node.GetBlocked() {
 			starts = "blocked"
+		} else if f := node.GetForecast(); f.GetStartTime() != nil {
+			starts = stamp(f.GetStartTime(), time.Local)
+		} else if len(f.GetUnfit()) > 0 {
+			starts = "will not fit"
 		}
 		rows = append(rows, []string{
 			node.GetName(), starts, fmt.Sprint(node.GetPodCount()), clip(strings.Join(node.GetPods(), ","), 100),

@@ -24,6 +24,10 @@ func Duration(d time.Duration) string {
 	return timetext.FormatDuration(d.Round(time.Second))
 }
 
+func stamp(t *timestamppb.Timestamp, zone *time.Location) string {
+	return t.AsTime().In(zone).Format("2006-01-02 15:04:05 MST")
+}
+
 // fieldText writes a field on one line. One that is not set is empty, except for numbers and booleans.
 func fieldText(message protoreflect.Message, field protoreflect.FieldDescriptor, zone *time.Location) string {
 	value := message.Get(field)
@@ -56,7 +60,7 @@ func valueText(value protoreflect.Value, field protoreflect.FieldDescriptor, zon
 	}
 	switch message := value.Message().Interface().(type) {
 	case *timestamppb.Timestamp:
-		return message.AsTime().In(zone).Format("2006-01-02 15:04:05 MST")
+		return stamp(message, zone)
 	case *durationpb.Duration:
 		return Duration(message.AsDuration())
 	default:

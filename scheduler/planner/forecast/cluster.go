@@ -1,0 +1,210 @@
+package forecast
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/drydock-k8s/drydock/internal/inventory"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+)
+
+// cluster is one cluster's nodes, and the windows that take turns on them.
+type cluster struct {
+	*maintenance.Cluster
+	run     *run
+	nodes   map[string]*node
+	budgets budgets
+	// selectors are those of the rules for some of its nodes.
+	selectors []selector
+	pools     map[string]*pool
+	// whole stands in for a node in work on the cluster as a whole.
+	whole *node
+
+	// active are the shares whose turn has come.
+	active          []*share
+	stirred, queued bool
+	alarms          map[time.Time]bool
+}
+
+type selector struct {
+	text string
+	labels.Selector
+}
+
+type node struct {
+	name   string
+	labels map[string]string
+	// down means cordoned or not Ready, though no task is at work on it. failed is the task that has left it so.
+	down   bool
+	failed *maintenance.Task
+	holder *share
+	pool   *pool
+}
+
+// pool is the nodes of a cluster that all rules treat alike.
+type pool struct {
+	labels map[string]string
+	// matches has the node selectors that pick it.
+	matches            []string
+	policies           []*policyBudget
+	controlPlane, down bool
+	// shares means that no policy's maxUnavailable counts it.
+	shares    bool
+	calendars map[maintenance.ChangeType]*calendar
+}
+
+// cluster is nil for one that has been deleted.
+func (r *run) cluster(id string) *cluster {
+	rules := r.fleet.Rules
+	if c := r.clusters[id]; c != nil || rules.Clusters[id] == nil {
+		return c
+	}
+	c := &cluster{
+		Cluster: rules.Clusters[id], run: r, nodes: make(map[string]*node, len(r.fleet.Nodes[id])),
+		pools: map[string]*pool{}, alarms: map[time.Time]bool{}, whole: &node{},
+	}
+	for _, status := range r.fleet.Nodes[id] {
+		c.nodes[status.Node] = &node{
+			name: status.Node, labels: status.Labels, down: status.Unschedulable || !status.Ready,
+		}
+	}
+	note := func(scope *maintenance.Scope) {
+		known := slices.ContainsFunc(c.selectors, func(s selector) bool { return s.text == scope.NodeSelector })
+		if scope.NodeSelector != "" && !known && scope.Covers(c.Cluster) {
+			c.selectors = append(c.selectors, selector{scope.NodeSelector, maintenance.Selector(scope.NodeSelector)})
+		}
+	}
+	for _, policy := range rules.Policies {
+		note(&policy.Scope)
+	}
+	for _, exclusion := range rules.Exclusions {
+		if exclusion.EndTime.After(r.origin) {
+			note(&exclusion.Scope)
+		}
+	}
+	c.budgets, r.clusters[id] = newBudgets(c), c
+	return c
+}
+
+// node makes one up for a name that the cluster does not have.
+func (c *cluster) node(name string) *node {
+	if name == "" {
+		return c.whole
+	}
+	if c.nodes[name] == nil {
+		c.nodes[name] = &node{name: name}
+	}
+	return c.nodes[name]
+}
+
+// noteFailures finds the nodes that are out for the window's sake. Those at work come back, and failed ones do not.
+func (r *run) noteFailures(booked *maintenance.Booked) {
+	for _, t := range booked.Tasks {
+		if c := r.cluster(t.Cluster); c != nil && t.Holds() {
+			n := c.node(t.Node)
+			if n.down = t.Stage == maintenance.Stuck; n.down {
+				n.failed = t
+			}
+		}
+	}
+}
+
+func (c *cluster) poolOf(n *node) *pool {
+	if n.pool != nil {
+		return n.pool
+	}
+	p := &pool{labels: n.labels, down: n.down, controlPlane: (&inventory.Node{Labels: n.labels}).ControlPlane()}
+	key := []string{n.labels[maintenance.DefaultTopologyKey], flag(p.down), flag(p.controlPlane), flag(n == c.whole)}
+	for _, s := range c.selectors {
+		if n != c.whole && s.Matches(labels.Set(n.labels)) {
+			p.matches = append(p.matches, s.text)
+		}
+	}
+	for _, policy := range c.budgets.policies {
+		if policy.NodeSelector == "" || slices.Contains(p.matches, policy.NodeSelector) {
+			p.policies, key = append(p.policies, policy), append(key, policy.zone(p))
+		}
+	}
+	p.shares = !slices.ContainsFunc(p.policies, func(b *policyBudget) bool { return b.MaxUnavailable != "" })
+	id := strings.Join(append(key, p.matches...), "\x00")
+	n.pool = cmp.Or(c.pools[id], p)
+	c.pools[id] = n.pool
+	return n.pool
+}
+
+func flag(set bool) string {
+	if set {
+		return "y"
+	}
+	return "n"
+}
+
+func (c *cluster) calendar(p *pool, change maintenance.ChangeType) *calendar {
+	if p.calendars[change] == nil {
+		if p.calendars == nil {
+			p.calendars = map[maintenance.ChangeType]*calendar{}
+		}
+		rules := c.run.fleet.Rules.Restrictions(c.Cluster, change, func(nodeSelector string) bool {
+			return slices.Contains(p.matches, nodeSelector)
+		})
+		p.calendars[change] = c.run.hours.calendar(rules)
+	}
+	return p.calendars[change]
+}
+
+func (c *cluster) stir() {
+	if !c.stirred {
+		c.stirred, c.run.stirred = true, append(c.run.stirred, c)
+	}
+}
+
+// wake stirs the cluster at a time, if that is still to come.
+func (c *cluster) wake(t time.Time) {
+	if t.After(c.run.now) && !c.alarms[t] {
+		c.alarms[t] = true
+		c.run.at(t, c.stir)
+	}
+}
+
+func (c *cluster) idle() bool { return c.budgets.busy == 0 }
+
+// admit serves the windows in the planner's turn, until none can start anything.
+func (c *cluster) admit() {
+	c.active = slices.DeleteFunc(c.active, func(s *share) bool { return s.done })
+	c.budgets.findWidest(c.active)
+	var ready []*share
+	for _, s := range c.active {
+		if unit, reserves := s.next(); unit != nil || reserves {
+			ready = append(ready, s)
+		}
+	}
+	slices.SortFunc(ready, compareTurns)
+	for len(ready) > 0 {
+		s := ready[0]
+		ready = ready[1:]
+		unit, reserves := s.next()
+		if reserves {
+			for _, behind := range ready {
+				behind.waitAll(cause{maintenance.WaitingForTurn, s.window})
+			}
+			return
+		}
+		if unit == nil {
+			continue
+		}
+		if s.start(unit); s.waiting > 0 {
+			at, _ := slices.BinarySearchFunc(ready, s, compareTurns)
+			ready = slices.Insert(ready, at, s)
+		}
+	}
+}
+
+// compareTurns is the planner's order, but that a window which waits for a person takes nothing from the others.
+func compareTurns(a, b *share) int {
+	return cmp.Or(cmp.Compare(b.window.urgency(), a.window.urgency()), cmp.Compare(a.busy, b.busy),
+		a.served.Compare(b.served), strings.Compare(a.window.ID, b.window.ID))
+}
