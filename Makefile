@@ -24,7 +24,7 @@ OWN_BENCH := ./integration/bench/
 TEST := go test -race -parallel $(PARALLEL) -run '$(RUN)'
 
 .DEFAULT_GOAL := build
-.PHONY: help build demo dist image test test-real stress soak soak-simulation soak-faults bench generate baseline check-breaking verify lint vet lint-proto lint-shell lint-web check-tidy check-generated programs screenshot
+.PHONY: help build demo dist image test test-real test-firefox stress soak soak-simulation soak-faults bench generate baseline check-breaking verify lint vet lint-proto lint-shell lint-web check-tidy check-generated programs screenshot
 # The generators rewrite files that the other checks read.
 .NOTPARALLEL:
 
@@ -53,6 +53,9 @@ test: programs ## Run all tests with the race detector
 # An emulated node needs all the processor that it can get, so these do without the race detector.
 test-real: ## Run the tests on a real node, in a QEMU guest; needs Debian on amd64
 	go test -tags realnode -run '$(RUN)' -v -count 1 -timeout 55m ./integration/realnode
+
+test-firefox: programs ## Run the browser tests in Firefox; needs firefox-esr, or DRYDOCK_FIREFOX
+	DRYDOCK_BROWSER=firefox go test -run TestCalendarInABrowser -v -count 1 ./integration
 
 stress: programs ## Repeat the tests COUNT times in random order
 	$(TEST) -timeout 0 -shuffle on -count $(COUNT) -failfast $(PKG)

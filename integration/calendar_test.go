@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/drydock-k8s/drydock/integration/harness"
@@ -20,7 +19,7 @@ type calendarScene struct {
 }
 
 // The parts run in turn, on one server. Each keeps to its own windows and days.
-func TestCalendarInChromium(t *testing.T) {
+func TestCalendarInABrowser(t *testing.T) {
 	t.Parallel()
 	provider, err := issuer.Start("")
 	harness.Must(t, err)
@@ -45,10 +44,15 @@ func TestCalendarInChromium(t *testing.T) {
 		{"a day on which the clocks change", (*calendarScene).drawsTheLongDay},
 		{"users' text", (*calendarScene).keepsTextAsText},
 		{"booking and freezing", (*calendarScene).books},
+		{"a slow check and a lost answer", (*calendarScene).keepsEdits},
+		{"a rollout and a schedule", (*calendarScene).booksARollout},
+		{"a freeze of no node", (*calendarScene).warnsOfAnIdleFreeze},
 		{"the inbox and a window", (*calendarScene).worksTheInbox},
 		{"blockers and the cluster", (*calendarScene).showsWhatBlocks},
 		{"a window's verbs", (*calendarScene).steersAWindow},
 		{"a failed node", (*calendarScene).releasesAFailedNode},
+		{"a retry after the end", (*calendarScene).retriesAfterTheEnd},
+		{"an unhealthy node", (*calendarScene).followsANode},
 		{"the keyboard and live updates", (*calendarScene).staysLive},
 	} {
 		t.Run(part.name, func(t *testing.T) {
@@ -90,7 +94,7 @@ func (s *calendarScene) signsIn() {
 	b.fill("title", "Kept", "startTime", "2038-01-10T12:00", "endTime", "2038-01-10T18:00")
 	requestID := b.run(`return $("dialog [name=requestId]").value`)
 	b.click("dialog #confirm")
-	b.sees("dialog #problem", "clusters")
+	b.sees("dialog #problem", "Check “Clusters”")
 	b.await(`$("dialog [name=requestId]").value === %s`, requestID)
 	b.click("dialog [name=clusters]")
 	s.server.Delete("/v1/tokens/brief")
@@ -139,7 +143,7 @@ func (s *calendarScene) drawsTheLongDay() {
 	}
 	b.await(`$(".bar.blue").ariaLabel.includes("Planned · Sun 25 Oct 2037, 02:00 CEST – 04:00 CET")`)
 
-	b.run(`const form = $("#zones").closest("form"); form.elements.tz.value = "America/Los_Angeles"; form.submit()`)
+	b.run(`const form = $("#zones").closest("form"); form.elements.tz.value = "los angeles"; form.submit()`)
 	b.sees("#zone-menu", "Los_Angeles")
 	b.lacks(".bar.blue")
 	b.click("#view-grid")
@@ -151,7 +155,11 @@ func (s *calendarScene) drawsTheLongDay() {
 	b.click("#view-agenda")
 	b.click(`.agenda a[href^="/schedules/noon"]`)
 	b.click("dialog #confirm")
-	b.lacks(`.agenda a[href^="/schedules/noon"]`)
+	b.sees(".agenda .skipped", "Skipped")
+	b.click(`.agenda a[href^="/schedules/noon"]`)
+	b.sees("dialog #confirm", "Undo the skip")
+	b.click("dialog #confirm")
+	b.sees(".agenda .outline", "Recurring")
 }
 
 func (s *calendarScene) keepsTextAsText() {
@@ -181,7 +189,7 @@ func (s *calendarScene) books() {
 	b.tolerate("status of 400")
 	b.fill("title", "Launch", "startTime", "2037-06-10T12:00", "endTime", "2037-06-10T18:00")
 	b.click("dialog #confirm")
-	b.sees("dialog #problem", "clusters")
+	b.sees("dialog #problem", "Check “Clusters”")
 	b.click("dialog [name=clusters]")
 	b.click("dialog #confirm")
 	b.sees(".bar.frozen", "Launch")
@@ -193,7 +201,7 @@ func (s *calendarScene) books() {
 		`return [box.left + box.width * 10.1 / 24, box.bottom - 4].join(" ")`)
 	_, err := fmt.Sscan(point, &x, &y)
 	harness.Must(s.t, err)
-	b.do(chromedp.MouseClickXY(x, y))
+	b.clickAt(x, y)
 	b.await(`$("dialog [name=startTime]").value === "2037-06-10T10:00" && ` +
 		`$("dialog [name=clusters]").checked && !$("#confirm")`)
 	b.fill("title", "From a slot", "nodeSelector", s.Selector, "action", "hook")
@@ -234,7 +242,7 @@ func (s *calendarScene) worksTheInbox() {
 	s.server.Patch("/v1/windows/long-form", object{"drain": object{"deleteEmptyDirData": true}})
 	b.open("/inbox")
 	b.click(byID("windows/long-form:approve"))
-	b.sees("dialog #changes", "drain.deleteEmptyDirData")
+	b.sees("dialog #changes", "Drain: Evict pods with emptyDir data")
 	b.await(`$("dialog").scrollHeight > $("dialog").clientHeight`)
 	b.await(`$("dialog").scrollTop === 0 && !document.activeElement.form`)
 	b.run(`getSelection().selectAllChildren($("dialog #changes dt"))`)
@@ -317,12 +325,15 @@ func (s *calendarScene) staysLive() {
 	}
 	book("first", 12)
 	b := s.tab()
-	b.do(chromedp.EmulateViewport(700, 400))
+	b.resize(700, 400)
 	b.open("/?date=2037-08-04&tz=UTC")
 	b.press("d")
 	b.sees("h1", "Tuesday 4 August")
 	b.press("n")
 	b.sees("h1", "Wednesday 5 August")
+	b.press("f")
+	b.await(`document.activeElement.name === "q"`)
+	b.press(kb.Escape)
 	b.run(`$(".lane .name").focus()`)
 	b.press(kb.ArrowRight + kb.ArrowRight)
 	b.await(`document.activeElement.ariaLabel.startsWith("first")`)

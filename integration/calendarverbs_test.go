@@ -3,6 +3,7 @@ package integration_test
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // buttonOf names the button of a verb of a task.
@@ -31,6 +32,8 @@ func (s *calendarScene) steersAWindow() {
 	b.confirm("windows/steered:rollback")
 	s.awaitWindow("steered", "ROLLED_BACK")
 	b.sees("#title", "Rolled back")
+	b.run(`fetch($("#report-md").href).then(async (r) => { window.report = await r.text() })`)
+	b.await(`window.report.includes(%s)`, s.Nodes[0]+" (rollback)")
 
 	var calls []string
 	for _, call := range s.hook.Calls() {
@@ -57,4 +60,25 @@ func (s *calendarScene) releasesAFailedNode() {
 		s.t.Errorf("%s is still cordoned after its release", node)
 	}
 	b.lacks(byID(s.buttonOf("botched", node, "release")))
+}
+
+func (s *calendarScene) retriesAfterTheEnd() {
+	node := s.Nodes[0]
+	s.book("late", object{"title": "Late work", "nodes": s.only(0), "action": "manual"})
+	s.server.Await(s.task("late", node), "action", "manual")
+	s.endIn("late", time.Second)
+	b := s.tab()
+	b.open("/?view=day&state=running")
+	b.sees(".bar", "Late work · past its end")
+	b.sees("#under-way", "Late work")
+
+	s.server.Post(s.task("late", node)+":complete", object{"error": "No spare part"})
+	s.awaitWindow("late", "FAILED")
+	b.open("/inbox")
+	b.click(byID(s.buttonOf("late", node, "retry")))
+	b.sees("dialog", "The window has ended")
+	b.click("dialog #confirm")
+	b.sees("#manual", node)
+	s.server.Post(s.task("late", node)+":complete", object{})
+	s.awaitWindow("late", "SUCCEEDED")
 }

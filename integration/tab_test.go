@@ -10,8 +10,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"github.com/drydock-k8s/drydock/integration/browser"
 	"github.com/drydock-k8s/drydock/integration/harness"
 )
@@ -19,19 +17,19 @@ import (
 // stopBrowser is for TestMain.
 var stopBrowser = func() {}
 
-var sharedBrowser = sync.OnceValues(func() (context.Context, error) {
-	ctx, stop, err := browser.Start(context.Background())
+var sharedBrowser = sync.OnceValues(func() (browser.Browser, error) {
+	launched, err := browser.Launch(context.Background())
 	if err == nil {
-		stopBrowser = stop
+		stopBrowser = launched.Stop
 	}
-	return ctx, err
+	return launched, err
 })
 
-// tab is a page of the shared Chromium, with cookies of its own. Any error on its console, which is
+// tab is a page of the shared browser, with cookies of its own. Any error on its console, which is
 // also where the security policy reports, fails the test.
 type tab struct {
 	t    *testing.T
-	ctx  context.Context
+	page browser.Tab
 	site string
 
 	mu        sync.Mutex
@@ -42,31 +40,19 @@ func newTab(t *testing.T, site string) *tab {
 	t.Helper()
 	shared, err := sharedBrowser()
 	harness.Must(t, err)
-	ctx, closeTab := chromedp.NewContext(shared, chromedp.WithNewBrowserContext())
-	b := &tab{t: t, ctx: ctx, site: site}
-	var reading sync.WaitGroup
-	t.Cleanup(func() { closeTab(); reading.Wait() })
-	messages := chromedp.Console(ctx)
-	reading.Go(func() {
-		for message, err := range messages {
-			if err != nil {
-				return
-			}
-			b.judge(message)
-		}
-	})
-	b.do(chromedp.EmulateViewport(1300, 700))
+	b := &tab{t: t, site: site}
+	b.do(func(ctx context.Context) (err error) { b.page, err = shared.NewTab(ctx, b.judge); return err })
+	t.Cleanup(b.page.Close)
+	b.resize(1300, 700)
 	return b
 }
 
-func (b *tab) judge(m chromedp.ConsoleMessage) {
+func (b *tab) judge(c browser.Complaint) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	expected := m.Source == "network" && slices.ContainsFunc(b.tolerated, func(words string) bool {
-		return strings.Contains(m.Text, words)
-	})
-	if (m.Type == chromedp.ConsoleError || m.IsException() || m.Source == "security") && !expected {
-		b.t.Errorf("the console has %s (%s)", m, m.URL)
+	expected := func(words string) bool { return c.Network && strings.Contains(c.Text, words) }
+	if !slices.ContainsFunc(b.tolerated, expected) {
+		b.t.Errorf("the console has %s", c.Text)
 	}
 }
 
@@ -77,11 +63,11 @@ func (b *tab) tolerate(words string) {
 	b.tolerated = append(b.tolerated, words)
 }
 
-func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+func (b *tab) do(step func(context.Context) error) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, harness.Patience)
+	ctx, cancel := context.WithTimeout(b.t.Context(), harness.Patience)
 	defer cancel()
-	harness.Must(b.t, chromedp.Do(ctx, steps...))
+	harness.Must(b.t, step(ctx))
 }
 
 // open takes a path, or a whole address. It waits for no load event, since the page may go on to another.
@@ -108,12 +94,12 @@ func (b *tab) eval(script string, args ...any) (string, error) {
 		quoted, _ := json.Marshal(arg)
 		args[i] = quoted
 	}
-	ctx, cancel := context.WithTimeout(b.ctx, harness.Patience)
+	ctx, cancel := context.WithTimeout(b.t.Context(), harness.Patience)
 	defer cancel()
-	return chromedp.Run(ctx, chromedp.Evaluate[string](`{
+	return b.page.Evaluate(ctx, `{
 		if (document.readyState !== "complete") throw new Error("still loading");
 		const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];
-		String((() => {`+fmt.Sprintf(script, args...)+`})()) }`))
+		String((() => {`+fmt.Sprintf(script, args...)+`})()) }`)
 }
 
 // run tries a script until it throws nothing, and returns what it returns.
@@ -157,7 +143,40 @@ func (b *tab) fill(pairs ...string) {
 	}
 }
 
-func (b *tab) press(keys string) { b.t.Helper(); b.do(chromedp.KeyEvent(keys)) }
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.Press(ctx, keys) })
+}
+
+func (b *tab) clickAt(x, y float64) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.Click(ctx, x, y) })
+}
+
+func (b *tab) resize(width, height int64) {
+	b.t.Helper()
+	b.do(func(ctx context.Context) error { return b.page.Resize(ctx, width, height) })
+}
+
+// holdAnswer keeps the answer to the next form from the page until the script calls deliver or lose.
+func (b *tab) holdAnswer() {
+	b.t.Helper()
+	b.run(`const real = fetch;
+		window.deliver = window.lose = undefined;
+		window.fetch = async (address, options) => {
+			if (options?.method !== "POST") return real(address, options);
+			window.fetch = real;
+			const answer = await real(address, options);
+			await new Promise((resolve, reject) => Object.assign(window, {deliver: resolve, lose: reject}));
+			return answer;
+		}`)
+}
+
+// shows waits until the elements are on the screen, or until none of them is.
+func (b *tab) shows(selector string, shown bool) {
+	b.t.Helper()
+	b.await("$$(%s).some((e) => e.checkVisibility()) === %s", selector, shown)
+}
 
 // confirm presses the button of a verb, such as "windows/w:pause", and then that of its dialog.
 func (b *tab) confirm(verb string, fields ...string) {

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 )
 
 // tourSandbox follows the link that a sandbox has printed, and looks at each page of its fortnight on a phone.
@@ -14,7 +12,7 @@ func tourSandbox(t *testing.T, printed string) {
 	link := regexp.MustCompile(`http://\S+#token=\S+`).FindString(printed)
 	site, _, _ := strings.Cut(link, "/signin")
 	b := newTab(t, site)
-	b.do(chromedp.EmulateViewport(375, 700))
+	b.resize(375, 700)
 	b.open(link)
 	b.sees(`#lane-east .bar[href^="/windows/kernel-612"]`)
 	b.await(`!location.href.includes("token")`)

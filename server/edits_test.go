@@ -91,14 +91,14 @@ func TestTheApproverSeesAllThatWillRun(t *testing.T) {
 		"steps": [{"phase": "AFTER_ACTION", "action": "wipe", "parameters": {"disk": "sdb"}}]}`)
 	v := f.signedIn(reviewer.token)
 	v.get("/inbox").is(200, "n1", "Action: reboot, and 1 step", "Wave 1")
-	v.get("/windows/w/approve").is(200, "n6", "drain.deleteEmptyDirData", "steps[0].action", "wipe", "sdb",
-		"waves[0].canary", `!id="changes"`)
+	v.get("/windows/w/approve").is(200, "n6", "Evict pods with emptyDir data", "Step 1: Action", "wipe", "sdb",
+		"Wave 1: Canary nodes", `!id="changes"`)
 
 	reviewer.ok("POST /v1/windows/w:approve", "{}")
 	author.ok("PATCH /v1/windows/w", `{"drain": {"evictUnmanaged": true}}`)
 	author.ok("PATCH /v1/windows/w", `{"maxUnavailable": 3}`)
 	v.get("/windows/w/approve").is(200, "Changed since the last approval",
-		"drain.evictUnmanaged</dt><dd>unset → true", "1 → 3")
+		"Drain: Evict pods without a controller</dt><dd>unset → true", "1 → 3")
 }
 
 func TestEditsRecordOldAndNewValuesButNoSecret(t *testing.T) {

@@ -64,7 +64,7 @@ func TestAnApprovalIsOfWhatWasSeen(t *testing.T) {
 	admin.submit(admin.get("/windows/w/reschedule"), "/windows/w/reschedule?tz=Asia/Tokyo",
 		"startTime", "2055-01-09T12:00", "endTime", "").
 		is(200, "12:00 JST, no set end")
-	approver.submit(form, "/windows/w/approve").is(409)
+	approver.submit(form, "/windows/w/approve").is(409, "It has changed since you looked", "!etag:")
 	f.equal(f.eventTypes(`type = "window.*"`), "window.created window.updated")
 }
 
@@ -76,7 +76,7 @@ func TestPagesNameMistakesAndKeepWhatWasTyped(t *testing.T) {
 	for query, word := range map[string]string{
 		"view=year": "year", "date=tomorrow": "tomorrow", "date=9999-12-31": "9999",
 		"tz=Mars/Olympus": "Mars", "state=late": "late", "hide=all": "recurring",
-		"selector=%3D%3D": "clusterSelector", "q=%ff": "UTF-8", "q=%zz": "cannot be read",
+		"selector=%3D%3D": "is not a label selector", "q=%ff": "UTF-8", "q=%zz": "cannot be read",
 	} {
 		v.get("/?"+query).is(400, word)
 	}

@@ -38,6 +38,7 @@ func (s Windows) Entries(
 			Clusters: row.Clusters, NodeSelector: row.NodeSelector, StartTime: row.StartTime.UTC(),
 			Version: row.Version, UpdateTime: row.UpdateTime, State: maintenance.WindowState(row.State),
 			ChangeType: maintenance.ChangeType(row.ChangeType), Ticket: row.Ticket, TicketURL: row.TicketUrl,
+			Overrun: row.Overrun,
 		}
 		if row.Scheduled {
 			entry.UID = row.ID

@@ -42,6 +42,14 @@ func (s Nodes) List(
 	return list(ctx, s.source, &nodeListing, query, listing.Equals("cluster_id", cluster), nodeFromRow)
 }
 
+// ListAll returns one page of the nodes of all clusters.
+func (s Nodes) ListAll(ctx context.Context, query listing.Query) (listing.Page[*maintenance.NodeStatus], error) {
+	across := nodeListing
+	across.Key, across.InClusters = "(cluster_id || '/' || id)", "cluster_id = ANY(%s)"
+	across.ID = func(row *db.Node) any { return row.ClusterID + "/" + row.ID }
+	return list(ctx, s.source, &across, query, nil, nodeFromRow)
+}
+
 // All returns all of a cluster's nodes, in no fixed order.
 func (s Nodes) All(ctx context.Context, cluster string) ([]*maintenance.NodeStatus, error) {
 	rows, err := s.q.NodesOf(ctx, cluster)

@@ -10,13 +10,14 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// Overlap is an unfinished window that shares time and a cluster with another.
+// Overlap is an unfinished window that shares time and nodes with another.
 type Overlap struct {
 	Window string
 	// EndTime is zero if it has none.
 	StartTime, EndTime time.Time
 	Clusters           []string
-	SharedNodes        int
+	// SharedNodes is 0 if the nodes are not known yet, or if either window works on a cluster as a whole.
+	SharedNodes int
 }
 
 // Overlaps returns the first few windows that overlap a stored one in these clusters, in the order of
@@ -32,6 +33,7 @@ func (w WindowWriter) Overlaps(
 	rows, err := w.q.OverlappingWindows(ctx, db.OverlappingWindowsParams{
 		ID: window.ID, Schedule: window.Control.Origin.Schedule, Clusters: clusters, Most: most,
 		StartTime: window.Spec.StartTime, EndTime: optionalTime(window.Spec.EndTime),
+		NodeSelector: window.Spec.NodeSelector, TakesAll: len(window.Spec.Nodes) == 0 && window.Spec.NodeSelector == "",
 	})
 	if err == nil {
 		_, err = w.conn.Exec(ctx, "SET LOCAL enable_seqscan TO DEFAULT")

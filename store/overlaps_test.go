@@ -39,16 +39,19 @@ func TestOverlapsNameTheClustersAndCountTheNodesInCommon(t *testing.T) {
 	}
 	book("before", hour(0), hour(2), 1, "east/n1")
 	book("both", hour(1), hour(3), 1, "east/n1", "east/n2", "north/n1", "west/n1")
-	book("endless", hour(2), time.Time{}, 1, "west/n2")
+	book("endless", hour(2), time.Time{}, 1, "west/n1")
+	for n := range 12 {
+		book(fmt.Sprint("apart", n), hour(0), hour(9), 1, "east/n2", "west/n2")
+	}
 	book("elsewhere", hour(2), hour(4), 1, "north/n1")
 	book("after", hour(4), hour(5), 1, "east/n1")
 
 	got := book("new", hour(2), hour(4), 10, "east/n1", "east/n3", "west/n1")
-	want := []string{"both [east west] 2", "endless [west] 0"}
+	want := []string{"both [east west] 2", "endless [west] 1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	got, want = book("open", hour(3), time.Time{}, 10, "east/n3"), []string{"new [east] 1", "after [east] 0"}
+	got, want = book("open", hour(3), time.Time{}, 10, "east/n1"), []string{"new [east] 1", "after [east] 1"}
 	if !slices.Equal(got, want) {
 		t.Errorf("with no end, got %q, want %q", got, want)
 	}

@@ -35,7 +35,7 @@ func newSession(t *testing.T, windows int) session {
 		INSERT INTO windows SELECT n, n, 1, 1, now(), now(), 'PLANNED', '', now(), NULL, NULL, '{}', '{}', '{}'
 		FROM generate_series(1, %d) n;
 		INSERT INTO shares SELECT id, 'east', true, '{}' FROM windows;
-		INSERT INTO tasks SELECT id, 't', 'east', 'n1', 'PLANNED', false, 1, '{}' FROM windows;
+		INSERT INTO tasks SELECT id, 'east.n1', 'east', 'n1', 'PLANNED', false, 1, '{}' FROM windows;
 		ANALYZE windows, shares, tasks`, windows))
 	s.check(err)
 	return s

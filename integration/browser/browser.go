@@ -1,4 +1,4 @@
-// Package browser starts the headless Chromium in which the calendar is tested and photographed.
+// Package browser starts the headless browsers in which the calendar is tested and photographed.
 package browser
 
 import (

@@ -26,12 +26,19 @@ func (w *Window) AsProposed() *Window {
 	return &proposed
 }
 
+// AwaitsApproval reports whether there is something to approve, which a pause or a halt hides from the state.
+func (w *Window) AwaitsApproval() bool {
+	c, status := &w.Control, &w.Status
+	return c.Proposal != nil || w.stillOpen() == nil && !c.Rollback.Made() &&
+		(status.NeedsApproval && !c.Approval.Made() || status.Rollout.NeedsApproval)
+}
+
 // Unapproved lists what has changed since the last approval, while there is something to approve.
 func (w *Window) Unapproved() []FieldChange {
 	switch c := &w.Control; {
 	case c.Proposal != nil:
 		return FieldChanges(&w.Spec, &c.Proposal.Spec)
-	case c.Approved != nil && w.State == WindowPendingApproval:
+	case c.Approved != nil && w.AwaitsApproval():
 		return FieldChanges(c.Approved, &w.Spec)
 	default:
 		return nil

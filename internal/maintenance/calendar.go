@@ -26,6 +26,8 @@ type Entry struct {
 	NodeSelector     string
 	// EndTime is zero for an unfinished window that has none.
 	StartTime, EndTime time.Time
+	// Overrun means that a window is still at work, or holds a node, after EndTime.
+	Overrun bool
 	// Version and UpdateTime are those of the resource that the entry comes from.
 	Version    int64
 	UpdateTime time.Time

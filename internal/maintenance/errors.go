@@ -29,7 +29,15 @@ type Error struct {
 	// Field is the JSON path of the offending field, if there is one.
 	Field   string
 	Message string
+	// Details repeat for programs what Message says in words.
+	Details map[string]string
 }
+
+// The Details of a refused time, if a later one would do.
+const (
+	DetailSlotStart = "slotStartTime"
+	DetailSlotEnd   = "slotEndTime"
+)
 
 func (e *Error) Error() string { return e.Message }
 

@@ -44,6 +44,8 @@ type NodeStatus struct {
 	KubeletVersion string          `json:"kubeletVersion,omitzero"`
 	KernelVersion  string          `json:"kernelVersion,omitzero"`
 	BootID         string          `json:"bootId,omitzero"`
+	// OtherConditions are True, and neither Ready nor of the lifecycle.
+	OtherConditions []NodeCondition `json:"otherConditions,omitempty"`
 }
 
 // Name is the node's resource name.
@@ -52,7 +54,7 @@ func (n *NodeStatus) Name() string { return NodeName(n.Cluster, n.Node) }
 // NodeName is the resource name of a cluster's node.
 func NodeName(cluster, node string) string { return "clusters/" + cluster + "/nodes/" + node }
 
-// NodeCondition is a lifecycle condition. Writer is empty for this installation's own.
+// NodeCondition is one condition of a node. Writer is empty for this installation's own.
 type NodeCondition struct {
 	Type    string    `json:"type"`
 	Status  string    `json:"status"`

@@ -80,7 +80,7 @@ func (w *Window) RetryTask(t *Task, now time.Time) ([]Event, error) {
 		return nil, w.wrongState("has put other nodes of its group back to work, so its action cannot run again; " +
 			"release the node, or book a REPAIR window for it")
 	case w.Spec.Ended(now):
-		return nil, w.wrongState("ended at " + Stamp(w.Spec.EndTime) + "; extend its endTime first")
+		return nil, w.wrongState("ended at " + Stamp(w.Spec.EndTime) + "; extend its endTime first").On("endTime")
 	}
 	if err := t.Move(Waiting, now); err != nil {
 		return nil, err

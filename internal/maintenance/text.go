@@ -21,6 +21,9 @@ func Shorten(text string, limit int) string {
 	return string(runes[:limit-1]) + "…"
 }
 
+// StampPattern is a regular expression for a time in a message.
+const StampPattern = `\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z`
+
 // Stamp writes a time the way messages show it.
 func Stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 

@@ -24,3 +24,27 @@ func TestWaitsAreBoundedAndKeepTheLongest(t *testing.T) {
 		t.Errorf("got %d waits, the first being %v", len(history), first)
 	}
 }
+
+func TestAWaitThatComesBackIsAnother(t *testing.T) {
+	var history []Wait
+	start := time.Unix(0, 0)
+	wait := func(reason Reason, from, to int) {
+		blockers := []Blocker{{Reason: reason, Since: start}}
+		history = NoteWaits(history, blockers, start.Add(time.Duration(from)*time.Second))
+		history = NoteWaits(history, nil, start.Add(time.Duration(to)*time.Second))
+	}
+	wait(WindowIsPaused, 0, 4)
+	wait(WindowIsPaused, 75, 79)
+	for n := range 3 * maxWaits {
+		wait(WindowBudgetFull, 100+60*n, 150+60*n)
+	}
+	var pauses []string
+	for _, w := range history {
+		if w.Reason == WindowIsPaused {
+			pauses = append(pauses, fmt.Sprint(w.Since.Unix(), "-", w.Until.Unix()))
+		}
+	}
+	if got := fmt.Sprint(pauses); got != "[0-4 75-79]" || len(history) != maxWaits {
+		t.Errorf("the pauses are %s, among %d waits", got, len(history))
+	}
+}

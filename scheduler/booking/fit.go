@@ -61,7 +61,7 @@ func (s *survey) checkFit(
 }
 
 func describeOverlap(o store.Overlap) string {
-	end, shared := "with no end", "They share its budgets, but no node."
+	end, shared := "with no end", "They take turns on the nodes that they have in common."
 	if !o.EndTime.IsZero() {
 		end = "to " + maintenance.Stamp(o.EndTime)
 	}
@@ -143,13 +143,21 @@ func (s *survey) checkTime(
 	if len(closed) == 0 || table.Truncated {
 		return warnings, nil
 	}
+	slot, advice := nextSlot(everything, causes, span)
 	problem := fmt.Sprintf("no permitted time in %s from %s to %s, because of %s; %s",
 		maintenance.Some(closed), maintenance.Stamp(span.Start), maintenance.Stamp(span.End),
-		nameCauses(table, causes, span), nextSlot(everything, causes, span))
+		nameCauses(table, causes, span), advice)
 	if warnOnly || len(closed) < len(clusters) {
 		return append(warnings, "The window has "+problem+"."), nil
 	}
-	return nil, maintenance.Refuse(maintenance.WrongState, "NO_PERMITTED_TIME", "the window has %s", problem)
+	refusal := maintenance.Refuse(maintenance.WrongState, "NO_PERMITTED_TIME", "the window has %s", problem)
+	if !slot.Empty() {
+		refusal.Details = map[string]string{
+			maintenance.DetailSlotStart: maintenance.Stamp(slot.Start),
+			maintenance.DetailSlotEnd:   maintenance.Stamp(slot.End),
+		}
+	}
+	return nil, refusal
 }
 
 // nameCauses lists the rules that take time out of the span.
@@ -169,16 +177,17 @@ func nameCauses(table *maintenance.Timetable, rules maintenance.Restrictions, sp
 }
 
 // nextSlot prefers a stretch that suits all the window's work, and settles for one that lifts the causes.
-func nextSlot(everything, causes maintenance.Restrictions, span recurrence.Interval) string {
+func nextSlot(
+	everything, causes maintenance.Restrictions, span recurrence.Interval,
+) (slot recurrence.Interval, advice string) {
 	table := maintenance.NewTimetable(recurrence.Interval{Start: span.Start, End: span.Start.Add(searchSpan)})
 	if fitting := maintenance.AtLeast(span.Duration(), table.Permitted(everything)); len(fitting) > 0 {
-		start := fitting[0].Start
-		return "the next slot that fits is from " + maintenance.Stamp(start) + " to " +
-			maintenance.Stamp(start.Add(span.Duration()))
+		slot = recurrence.Interval{Start: fitting[0].Start, End: fitting[0].Start.Add(span.Duration())}
+		advice = "the next slot that fits"
+	} else if open := table.Permitted(causes); len(open) > 0 {
+		slot, advice = open[0], "no slot is that long, and the next opening"
+	} else {
+		return slot, "there is no slot in the next two years"
 	}
-	if open := table.Permitted(causes); len(open) > 0 {
-		return "no slot is that long, and the next opening is from " + maintenance.Stamp(open[0].Start) + " to " +
-			maintenance.Stamp(open[0].End)
-	}
-	return "there is no slot in the next two years"
+	return slot, advice + " is from " + maintenance.Stamp(slot.Start) + " to " + maintenance.Stamp(slot.End)
 }

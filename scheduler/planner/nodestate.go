@@ -59,6 +59,11 @@ func describeNode(cluster string, node *inventory.Node) maintenance.NodeStatus {
 			Since: c.Since, Writer: short(c.Writer),
 		})
 	}
+	for _, kind := range node.Raised {
+		status.OtherConditions = append(status.OtherConditions, maintenance.NodeCondition{
+			Type: short(kind), Status: string(corev1.ConditionTrue), Since: node.RaisedSince[kind],
+		})
+	}
 	return status
 }
 

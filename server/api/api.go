@@ -59,7 +59,10 @@ func Services(c Config) []Service {
 			&v1.CalendarService_ServiceDesc, &calendarService{store: db, booker: c.Booker},
 			v1.RegisterCalendarServiceHandler,
 		},
-		{&v1.ExclusionService_ServiceDesc, &exclusionService{store: db}, v1.RegisterExclusionServiceHandler},
+		{
+			&v1.ExclusionService_ServiceDesc, &exclusionService{store: db, booker: c.Booker},
+			v1.RegisterExclusionServiceHandler,
+		},
 		{
 			&v1.FeedService_ServiceDesc, &feedService{store: db, externalURL: c.ExternalURL},
 			v1.RegisterFeedServiceHandler,

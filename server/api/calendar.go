@@ -45,7 +45,7 @@ func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRe
 			Clusters: e.Clusters, NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime),
 			EndTime: timeToProto(e.EndTime), State: enumToProto[v1.Window_State](e.State),
 			Ticket: e.Ticket, ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType),
-			Scope: enumToProto[v1.Exclusion_Scope](e.Stops),
+			Scope: enumToProto[v1.Exclusion_Scope](e.Stops), Overrun: e.Overrun,
 		}
 	}
 	return reply, nil

@@ -2,23 +2,26 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 )
 
 type exclusionService struct {
 	v1.UnimplementedExclusionServiceServer
-	store *store.Store
+	store  *store.Store
+	booker *booking.Booker
 }
 
-// methods serves one call, whose answer carries the warnings that its check found.
+// methods serves one call, whose answer carries the warnings that its check found, after those given.
 func (s *exclusionService) methods(
-	ctx context.Context,
+	ctx context.Context, known ...string,
 ) *definitions[maintenance.Exclusion, *maintenance.Exclusion, *v1.Exclusion] {
 	guard := &scopeGuard{principal: auth.PrincipalOf(ctx)}
 	var warnings []string
@@ -36,7 +39,7 @@ func (s *exclusionService) methods(
 			return e, e.Check()
 		},
 		check: func(rules *maintenance.Rules, e *maintenance.Exclusion) error {
-			warnings = append(e.Warnings(store.Now()), rules.ScopeWarnings(&e.Scope, store.Now())...)
+			warnings = slices.Concat(known, e.Warnings(store.Now()), rules.ScopeWarnings(&e.Scope, store.Now()))
 			return guard.check(rules, &e.Scope)
 		},
 		usedBy: func(ctx context.Context, w *store.Writer, e *maintenance.Exclusion) ([]string, error) {
@@ -46,7 +49,11 @@ func (s *exclusionService) methods(
 }
 
 func (s *exclusionService) CreateExclusion(ctx context.Context, req *v1.CreateExclusionRequest) (*v1.Exclusion, error) {
-	return s.methods(ctx).create(ctx, req.GetExclusionId(), req.GetExclusion())
+	unmatched, err := s.selectorWarnings(ctx, req.GetExclusion())
+	if err != nil {
+		return nil, err
+	}
+	return s.methods(ctx, unmatched...).create(ctx, req.GetExclusionId(), req.GetExclusion())
 }
 
 func (s *exclusionService) GetExclusion(ctx context.Context, req *v1.GetExclusionRequest) (*v1.Exclusion, error) {
@@ -61,7 +68,23 @@ func (s *exclusionService) ListExclusions(
 }
 
 func (s *exclusionService) UpdateExclusion(ctx context.Context, req *v1.UpdateExclusionRequest) (*v1.Exclusion, error) {
-	return s.methods(ctx).update(ctx, req.GetExclusion(), req.GetUpdateMask())
+	var unmatched []string
+	// The update itself says what is wrong with the name or the mask.
+	merged, err := s.methods(ctx).get(ctx, req.GetExclusion().GetName())
+	if err == nil && applyMask(merged, req.GetExclusion(), req.GetUpdateMask()) == nil {
+		if unmatched, err = s.selectorWarnings(ctx, merged); err != nil {
+			return nil, err
+		}
+	}
+	return s.methods(ctx, unmatched...).update(ctx, req.GetExclusion(), req.GetUpdateMask())
+}
+
+// selectorWarnings asks the clusters, and so comes before the transaction.
+func (s *exclusionService) selectorWarnings(ctx context.Context, e *v1.Exclusion) ([]string, error) {
+	return s.booker.SelectorWarnings(ctx, maintenance.Scope{
+		Clusters: maintenance.IDsIn("clusters", e.GetClusters()), ClusterSelector: e.GetClusterSelector(),
+		NodeSelector: e.GetNodeSelector(),
+	}, auth.PrincipalOf(ctx).MayCover)
 }
 
 func (s *exclusionService) DeleteExclusion(

@@ -33,6 +33,10 @@ func (s *nodeService) GetNode(ctx context.Context, req *v1.GetNodeRequest) (*v1.
 }
 
 func (s *nodeService) ListNodes(ctx context.Context, req *v1.ListNodesRequest) (*v1.ListNodesResponse, error) {
+	if maintenance.IDIn("clusters", req.GetParent()) == "-" {
+		page, err := s.store.Nodes.ListAll(ctx, queryOf(req))
+		return &v1.ListNodesResponse{Nodes: each(page.Items, nodeToProto), NextPageToken: page.Next}, err
+	}
 	cluster, err := parentCluster(ctx, req.GetParent())
 	if err != nil {
 		return nil, err

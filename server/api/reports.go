@@ -11,6 +11,7 @@ import (
 	"google.golang.org/genproto/googleapis/api/httpbody"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/server/report"
@@ -112,15 +113,19 @@ func (s *reportService) addEvents(ctx context.Context, r *v1.Report, w *maintena
 }
 
 func (s *reportService) ExportReport(ctx context.Context, req *v1.ExportReportRequest) (*httpbody.HttpBody, error) {
+	zone, err := timetext.LoadZone(req.GetTimeZone())
+	if err != nil {
+		return nil, maintenance.InvalidField("timeZone", req.GetTimeZone(), "is not an IANA time zone", "Europe/Berlin")
+	}
 	r, err := s.GetReport(ctx, &v1.GetReportRequest{Name: req.GetName()})
 	if err != nil {
 		return nil, err
 	}
 	if req.GetFormat() == v1.ExportReportRequest_CSV {
-		data, err := report.CSV(r)
+		data, err := report.CSV(r, zone)
 		return &httpbody.HttpBody{ContentType: "text/csv; charset=utf-8", Data: data}, err
 	}
-	return &httpbody.HttpBody{ContentType: "text/markdown; charset=utf-8", Data: report.Markdown(r)}, nil
+	return &httpbody.HttpBody{ContentType: "text/markdown; charset=utf-8", Data: report.Markdown(r, zone)}, nil
 }
 
 func waitToProto(w maintenance.Wait) *v1.Report_Wait {

@@ -19,6 +19,7 @@ func windowToProto(w *maintenance.Window) *v1.Window {
 	m.Creator, m.Editor, m.Schedule = w.Control.Creator, w.Control.Editor, w.Control.Origin.Schedule
 	m.Approval, m.StartNow = decisionToProto(w.Control.Approval), decisionToProto(w.Control.StartNow)
 	m.Progress.Failures, m.UnapprovedChanges = count(w.Status.Failures), each(w.Unapproved(), fieldChangeToProto)
+	m.AwaitsApproval = w.AwaitsApproval()
 	if proposal := w.Control.Proposal; proposal != nil {
 		m.PendingEdit = decisionToProto(proposal.Edited)
 	}

@@ -36,7 +36,8 @@ var codeOfKind = map[maintenance.ErrorKind]codes.Code{
 // gets through.
 func Status(err error) *status.Status {
 	if refusal := (*maintenance.Error)(nil); errors.As(err, &refusal) {
-		return New(codeOfKind[refusal.Kind], refusal.Reason, refusal.Message, refusal.Field)
+		info := &errdetails.ErrorInfo{Reason: refusal.Reason, Domain: errorDomain, Metadata: refusal.Details}
+		return answer(codeOfKind[refusal.Kind], info, refusal.Message, refusal.Field)
 	}
 	if st, ok := status.FromError(err); ok {
 		if len(st.Details()) > 0 {
@@ -61,8 +62,12 @@ func Status(err error) *status.Status {
 
 // New makes an answer with a reason for programs and, unless it is empty, the field at fault.
 func New(c codes.Code, reason, message, field string) *status.Status {
+	return answer(c, &errdetails.ErrorInfo{Reason: reason, Domain: errorDomain}, message, field)
+}
+
+func answer(c codes.Code, info *errdetails.ErrorInfo, message, field string) *status.Status {
 	message, field = maintenance.Shorten(message, 2000), maintenance.Shorten(field, 300)
-	details := []protoadapt.MessageV1{&errdetails.ErrorInfo{Reason: reason, Domain: errorDomain}}
+	details := []protoadapt.MessageV1{info}
 	if field != "" {
 		details = append(details, &errdetails.BadRequest{
 			FieldViolations: []*errdetails.BadRequest_FieldViolation{{Field: field, Description: message}},
@@ -73,6 +78,16 @@ func New(c codes.Code, reason, message, field string) *status.Status {
 		return detailed
 	}
 	return st
+}
+
+// InfoOf returns the reason and the details of an answer, or nil.
+func InfoOf(err error) *errdetails.ErrorInfo {
+	for _, detail := range status.Convert(err).Details() {
+		if info, ok := detail.(*errdetails.ErrorInfo); ok {
+			return info
+		}
+	}
+	return nil
 }
 
 // Panic keeps the stack of a recovered panic for the log.

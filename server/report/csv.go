@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
@@ -22,7 +20,8 @@ import (
 var formula = regexp.MustCompile(`(^|[;\t\r\n])([\s\p{Z}"]*[=+\-@＝＋－＠])`)
 
 // CSV has one row for each task, or a row for the window alone if it has none.
-func CSV(r *v1.Report) ([]byte, error) {
+func CSV(r *v1.Report, zone *time.Location) ([]byte, error) {
+	c := clock{zone}
 	rows := [][]string{{
 		"window", "title", "ticket", "windowState", "cluster", "node", "kind", "state", "attempt",
 		"startTime", "drainedTime", "maintainTime", "verifyTime", "endTime", "podsMoved", "pods",
@@ -40,10 +39,10 @@ func CSV(r *v1.Report) ([]byte, error) {
 		}
 		row := []string{
 			w.GetName(), w.GetTitle(), w.GetTicket(), w.GetState().String(), t.GetCluster(), t.GetNode(), kind,
-			state, strconv.Itoa(int(t.GetAttempt())), stamp(t.GetStartTime()), stamp(t.GetDrainedTime()),
-			stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()), stamp(t.GetEndTime()),
-			strconv.Itoa(int(t.GetPodsMoved())), pods(t), blockersOf(r, entry), decisions(r.GetApprovals(), t),
-			decisions(r.GetOverrides(), t), t.GetMessage(), decisions(r.GetFailures(), t),
+			state, strconv.Itoa(int(t.GetAttempt())), c.stamp(t.GetStartTime()), c.stamp(t.GetDrainedTime()),
+			c.stamp(t.GetMaintainTime()), c.stamp(t.GetVerifyTime()), c.stamp(t.GetEndTime()),
+			strconv.Itoa(int(t.GetPodsMoved())), pods(t), blockersOf(r, entry), c.decisions(r.GetApprovals(), t),
+			c.decisions(r.GetOverrides(), t), c.message(t.GetMessage()), c.decisions(r.GetFailures(), t),
 			strconv.FormatBool(t.GetCurrent()), strings.Join(outputs(t), "\n"),
 		}
 		for i := range row {
@@ -54,13 +53,6 @@ func CSV(r *v1.Report) ([]byte, error) {
 	var out bytes.Buffer
 	err := csv.NewWriter(&out).WriteAll(rows)
 	return out.Bytes(), err
-}
-
-func stamp(t *timestamppb.Timestamp) string {
-	if t == nil {
-		return ""
-	}
-	return t.AsTime().Format(time.RFC3339)
 }
 
 func pods(t *v1.Task) string {
@@ -101,11 +93,12 @@ func blockersOf(r *v1.Report, entry *v1.Report_Entry) string {
 }
 
 // decisions lists the events that concern the task or the whole window.
-func decisions(events []*v1.Event, t *v1.Task) string {
+func (c clock) decisions(events []*v1.Event, t *v1.Task) string {
 	var lines []string
 	for _, e := range events {
 		if e.GetCluster() == "" || e.GetSubject() == t.GetName() {
-			lines = append(lines, strings.TrimSpace(stamp(e.GetTime())+" "+e.GetActor()+": "+e.GetMessage()))
+			line := c.stamp(e.GetTime()) + " " + e.GetActor() + ": " + c.message(e.GetMessage())
+			lines = append(lines, strings.TrimSpace(line))
 		}
 	}
 	return strings.Join(lines, " ")

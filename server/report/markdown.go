@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -17,8 +18,8 @@ import (
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#!$@]")
 
 // Markdown has a summary, and a table for each part of the report that is not empty.
-func Markdown(r *v1.Report) []byte {
-	var d document
+func Markdown(r *v1.Report, zone *time.Location) []byte {
+	d := document{clock: clock{zone}}
 	w, p := r.GetWindow(), r.GetWindow().GetProgress()
 	fmt.Fprintf(&d, "# Maintenance report: %s\n", escape(w.GetName()))
 	var summary [][]string
@@ -32,9 +33,10 @@ func Markdown(r *v1.Report) []byte {
 		{"State", w.GetState().String()},
 		{"Change type", w.GetChangeType().String()},
 		{"Action", w.GetAction()},
-		{"Planned start", stamp(w.GetStartTime())},
-		{"Planned end", stamp(w.GetEndTime())},
-		{"Finished", stamp(w.GetFinishTime())},
+		{"Time zone", zone.String()},
+		{"Planned start", d.stamp(w.GetStartTime())},
+		{"Planned end", d.stamp(w.GetEndTime())},
+		{"Finished", d.stamp(w.GetFinishTime())},
 		{
 			"Tasks",
 			fmt.Sprintf("%d in all: %d succeeded, %d failed, %d skipped, %d cancelled",
@@ -53,7 +55,8 @@ func Markdown(r *v1.Report) []byte {
 		for _, wait := range met {
 			b := wait.GetBlocker()
 			waits = append(waits, []string{
-				b.GetCluster(), node, b.GetReason(), stamp(b.GetSince()), stamp(wait.GetEndTime()), b.GetMessage(),
+				b.GetCluster(), node, b.GetReason(), d.stamp(b.GetSince()), d.stamp(wait.GetEndTime()),
+				d.message(b.GetMessage()),
 			})
 		}
 	}
@@ -61,17 +64,17 @@ func Markdown(r *v1.Report) []byte {
 	for _, entry := range r.GetEntries() {
 		t := entry.GetTask()
 		tasks = append(tasks, []string{
-			t.GetCluster(), t.GetNode(), t.GetState().String(), stamp(t.GetStartTime()),
-			stamp(t.GetDrainedTime()), stamp(t.GetMaintainTime()), stamp(t.GetVerifyTime()),
-			stamp(t.GetEndTime()), strconv.Itoa(int(t.GetPodsMoved())), t.GetMessage(),
+			t.GetCluster(), subject(t), t.GetState().String(), d.stamp(t.GetStartTime()),
+			d.stamp(t.GetDrainedTime()), d.stamp(t.GetMaintainTime()), d.stamp(t.GetVerifyTime()),
+			d.stamp(t.GetEndTime()), strconv.Itoa(int(t.GetPodsMoved())), d.message(t.GetMessage()),
 		})
 		if len(t.GetMovedPods()) > 0 {
-			moved = append(moved, []string{t.GetCluster(), t.GetNode(), pods(t)})
+			moved = append(moved, []string{t.GetCluster(), subject(t), pods(t)})
 		}
 		for _, output := range outputs(t) {
-			reported = append(reported, []string{t.GetCluster(), t.GetNode(), output})
+			reported = append(reported, []string{t.GetCluster(), subject(t), output})
 		}
-		addWaits(t.GetNode(), entry.GetWaits())
+		addWaits(subject(t), entry.GetWaits())
 	}
 	d.table("Tasks", tasks, "Cluster", "Node", "State", "Started", "Drained", "Action began", "Verifying",
 		"Ended", "Pods moved", "Message")
@@ -83,7 +86,8 @@ func Markdown(r *v1.Report) []byte {
 	var approved [][]string
 	for _, e := range r.GetApprovals() {
 		for _, field := range slices.Sorted(maps.Keys(e.GetSettings())) {
-			approved = append(approved, []string{stamp(e.GetTime()), e.GetActor(), field, e.GetSettings()[field]})
+			value := d.message(e.GetSettings()[field])
+			approved = append(approved, []string{d.stamp(e.GetTime()), e.GetActor(), field, value})
 		}
 	}
 	d.table("Approved settings", approved, "Time", "By", "Setting", "Value")
@@ -92,12 +96,24 @@ func Markdown(r *v1.Report) []byte {
 	return d.Bytes()
 }
 
-type document struct{ bytes.Buffer }
+// subject names a task's node, and its kind unless that is the node's maintenance.
+func subject(t *v1.Task) string {
+	if kind := t.GetKind(); kind != v1.Task_NODE && kind != v1.Task_KIND_UNSPECIFIED {
+		words := strings.ToLower(strings.ReplaceAll(kind.String(), "_", " "))
+		return strings.TrimSpace(t.GetNode() + " (" + words + ")")
+	}
+	return t.GetNode()
+}
+
+type document struct {
+	bytes.Buffer
+	clock
+}
 
 func (d *document) events(title string, events []*v1.Event) {
 	var rows [][]string
 	for _, e := range events {
-		rows = append(rows, []string{stamp(e.GetTime()), e.GetActor(), e.GetNode(), e.GetMessage()})
+		rows = append(rows, []string{d.stamp(e.GetTime()), e.GetActor(), e.GetNode(), d.message(e.GetMessage())})
 	}
 	d.table(title, rows, "Time", "By", "Node", "What")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
@@ -22,12 +23,12 @@ func TestTextStaysText(t *testing.T) {
 		r := &v1.Report{
 			Window: &v1.Window{Title: c.text}, Entries: []*v1.Report_Entry{{Task: &v1.Task{Message: c.text}}},
 		}
-		data, _ := CSV(r)
+		data, _ := CSV(r, time.UTC)
 		rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
 		if err != nil || len(rows) != 2 || rows[1][1] != c.cell || rows[1][slices.Index(rows[0], "message")] != c.cell {
 			t.Errorf("%q gives the CSV %q (%v), want the cell %q", c.text, data, err, c.cell)
 		}
-		if text := string(Markdown(r)); strings.Count(text, "| "+c.markdown+" |\n") != 2 {
+		if text := string(Markdown(r, time.UTC)); strings.Count(text, "| "+c.markdown+" |\n") != 2 {
 			t.Errorf("%q gives\n%s\nwant the cell %s twice", c.text, text, c.markdown)
 		}
 	}

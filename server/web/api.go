@@ -20,6 +20,7 @@ type clients struct {
 	clusters   v1.ClusterServiceClient
 	events     v1.EventServiceClient
 	exclusions v1.ExclusionServiceClient
+	gates      v1.GateServiceClient
 	nodes      v1.NodeServiceClient
 	policies   v1.PolicyServiceClient
 	reports    v1.ReportServiceClient
@@ -37,6 +38,7 @@ func newClients(conn grpc.ClientConnInterface) clients {
 		policies: v1.NewPolicyServiceClient(conn), reports: v1.NewReportServiceClient(conn),
 		schedules: v1.NewScheduleServiceClient(conn), tasks: v1.NewTaskServiceClient(conn),
 		tokens: v1.NewTokenServiceClient(conn), windows: v1.NewWindowServiceClient(conn),
+		gates: v1.NewGateServiceClient(conn),
 	}
 }
 
@@ -71,6 +73,18 @@ func (c clients) allPolicies(ctx context.Context) ([]*v1.Policy, error) {
 func (c clients) allActions(ctx context.Context) ([]*v1.Action, error) {
 	return collect((*v1.ListActionsResponse).GetActions, func(token string) (*v1.ListActionsResponse, error) {
 		return c.actions.ListActions(ctx, &v1.ListActionsRequest{PageSize: largestPage, PageToken: token})
+	})
+}
+
+func (c clients) allGates(ctx context.Context) ([]*v1.Gate, error) {
+	return collect((*v1.ListGatesResponse).GetGates, func(token string) (*v1.ListGatesResponse, error) {
+		return c.gates.ListGates(ctx, &v1.ListGatesRequest{PageSize: largestPage, PageToken: token})
+	})
+}
+
+func (c clients) allSchedules(ctx context.Context) ([]*v1.Schedule, error) {
+	return collect((*v1.ListSchedulesResponse).GetSchedules, func(token string) (*v1.ListSchedulesResponse, error) {
+		return c.schedules.ListSchedules(ctx, &v1.ListSchedulesRequest{PageSize: largestPage, PageToken: token})
 	})
 }
 

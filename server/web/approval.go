@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/a-h/templ"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -17,12 +16,8 @@ import (
 	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
-// setting is one line of what an approver reads, under its name in the API.
-type setting struct{ path, value string }
-
-func awaitsApproval(w *v1.Window) bool {
-	return w.GetState() == v1.Window_PENDING_APPROVAL || w.GetPendingEdit() != nil
-}
+// setting is one line of what an approver reads.
+type setting struct{ name, value string }
 
 // awaited says what is to be approved, where that is not simply the window.
 func awaited(w *v1.Window) string {
@@ -62,15 +57,16 @@ func approvalDetails(v *visit, w *v1.Window) (templ.Component, error) {
 	for _, place := range slices.Sorted(maps.Keys(subjects)) {
 		targets = append(targets, setting{place, strings.Join(subjects[place], ", ")})
 	}
-	return approvalView(v, w, v.settingsOf(w.ProtoReflect(), ""), targets), err
+	settings := v.settingsOf(w.ProtoReflect(), "")
+	for i := range settings {
+		settings[i].name = labelOf(settings[i].name)
+	}
+	return approvalView(v, w, settings, targets), err
 }
 
 // changedValue writes a time as the settings beside it do, in the viewer's zone.
 func (c clock) changedValue(value string) string {
-	if t, err := time.Parse(time.RFC3339, value); err == nil {
-		return c.moment(t)
-	}
-	return cmp.Or(value, "unset")
+	return cmp.Or(c.timeIn(value), value, "unset")
 }
 
 // settingsOf goes by the API's description, so that no field that is added later can be approved unseen.
@@ -107,7 +103,7 @@ func (c clock) settingsOf(message protoreflect.Message, prefix string) (all []se
 
 func (c clock) settingAt(path string, field protoreflect.FieldDescriptor, value protoreflect.Value) []setting {
 	if field.Enum() != nil {
-		return []setting{{path, string(field.Enum().Values().ByNumber(value.Enum()).Name())}}
+		return []setting{{path, words(field.Enum().Values().ByNumber(value.Enum()).Name())}}
 	}
 	if field.Message() == nil {
 		return []setting{{path, value.String()}}

@@ -113,7 +113,7 @@ func unapproved(v *visit, w *v1.Window) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				for _, c := range changes {
-					templ_7745c5c3_Err = fact(c.GetField(), v.changedValue(c.GetOldValue())+" → "+v.changedValue(c.GetNewValue())).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = fact(labelOf(c.GetField()), v.changedValue(c.GetOldValue())+" → "+v.changedValue(c.GetNewValue())).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -185,7 +185,7 @@ func settingList(id, heading string, settings []setting) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, s := range settings {
-			templ_7745c5c3_Err = fact(s.path, s.value).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = fact(s.name, s.value).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -141,10 +141,10 @@ func summaryOfRoutine(passing []blockerGroup, alone bool) string {
 }
 
 // noteOn says why a task failed, was skipped or waits.
-func (c clock) noteOn(t *v1.Task) string {
+func (v *visit) noteOn(t *v1.Task) string {
 	switch t.GetState() {
 	case v1.Task_FAILED, v1.Task_SKIPPED:
-		return c.prose(t.GetMessage())
+		return v.prose(t.GetMessage())
 	case v1.Task_PLANNED:
 		// The blockers of a whole cluster are at the top of the page.
 		if len(t.GetBlockers()) == 0 || t.GetBlockers()[0].GetNode() == "" {
@@ -153,8 +153,8 @@ func (c clock) noteOn(t *v1.Task) string {
 	default:
 	}
 	for _, b := range t.GetBlockers() {
-		if !(blockerGroup{maintenance.Reason(b.GetReason()), []*v1.Blocker{b}}).passing(c.now) {
-			return c.prose(b.GetMessage())
+		if !(blockerGroup{maintenance.Reason(b.GetReason()), []*v1.Blocker{b}}).passing(v.now) {
+			return v.prose(b.GetMessage())
 		}
 	}
 	return ""

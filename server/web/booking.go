@@ -2,16 +2,12 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -23,11 +19,17 @@ import (
 const (
 	suggestedLength = 4 * time.Hour
 	suggestedHour   = 22 * time.Hour
+	// reviewedField has the name that the form's last review gave to what it books, and bookedField that
+	// name if it turns out to be taken.
+	reviewedField = "reviewed"
+	bookedField   = "booked"
 )
 
 // review is what a booking would meet. It is shown before the booking can be confirmed.
 type review struct {
 	*v1.Window
+	// schedule is set for recurring work, and the window is then its first.
+	schedule *v1.Schedule
 	// digest stands for the form as it was reviewed.
 	digest string
 	// slot is the next free time of that length, if there is one, and free says that it is the one asked for.
@@ -59,86 +61,81 @@ func bookingPage(v *visit) (page, error) {
 	return bookingForm(v, nil, nil)
 }
 
+// choices are what the booking form offers.
+type choices struct{ actions, gates []option }
+
 func bookingForm(v *visit, r *review, refusal error) (page, error) {
-	actions, err := v.api.allActions(v.ctx)
-	var names []string
+	actions, actionsErr := v.api.allActions(v.ctx)
+	gates, gatesErr := v.api.allGates(v.ctx)
+	var c choices
 	for _, action := range maintenance.BuiltInActions() {
-		names = append(names, action.ID)
+		c.actions = append(c.actions, option{action.ID, action.ID})
 	}
-	for _, action := range actions {
-		names = append(names, idOf(action.GetName()))
-	}
+	c.actions, c.gates = append(c.actions, optionsOf(actions)...), optionsOf(gates)
 	return page{
-		title: "Book a window", section: "Calendar", refusal: refusal,
-		body: bookingView(form{v, refusal}, plainOptions(names), r),
-	}, err
+		title: "Book a window", section: "Calendar", refusal: refusal, body: bookingView(form{v, refusal}, c, r),
+	}, cmp.Or(actionsErr, gatesErr)
 }
 
 // submitBooking books only what has been reviewed. Anything else is reviewed first.
 func submitBooking(v *visit) (page, error) {
-	if slot := v.instant("slot"); !slot.IsZero() {
-		start, end, _ := v.times()
-		if v.setTime("startTime", slot); !end.IsZero() {
-			v.setTime("endTime", slot.Add(end.Sub(cmp.Or(start, v.now))))
+	v.takeSlot()
+	if v.editRows() {
+		return bookingForm(v, nil, nil)
+	}
+	window, schedule, err := v.booking()
+	r := &review{digest: digestOf(window, schedule)}
+	if err == nil && v.value("confirm") == r.digest {
+		address, err := v.book(window, schedule)
+		if err != nil {
+			return bookingForm(v, nil, err)
 		}
+		return page{redirect: address}, nil
 	}
-	window, err := v.bookedWindow()
+	if v.noticeBooked() {
+		return bookingForm(v, nil, nil)
+	}
+	switch {
+	case err != nil:
+	case schedule != nil:
+		err = r.ofSchedule(v, schedule)
+	default:
+		r.Window, err = v.api.windows.CreateWindow(v.ctx, &v1.CreateWindowRequest{Window: window, ValidateOnly: true})
+	}
 	if err != nil {
 		return bookingForm(v, nil, err)
 	}
-	data, err := proto.MarshalOptions{Deterministic: true}.Marshal(window)
-	if err != nil {
-		return page{}, err
-	}
-	sum := sha256.Sum256(data)
-	r := &review{digest: hex.EncodeToString(sum[:])}
-	request := &v1.CreateWindowRequest{Window: window, ValidateOnly: v.value("confirm") != r.digest}
-	if !request.GetValidateOnly() {
-		request.RequestId = v.value("requestId")
-	}
-	if r.Window, err = v.api.windows.CreateWindow(v.ctx, request); err != nil {
-		return bookingForm(v, nil, err)
-	}
-	if !request.GetValidateOnly() {
-		return page{redirect: v.linkTo(r.GetName())}, nil
-	}
+	v.r.Form.Set(reviewedField, cmp.Or(r.schedule.GetName(), r.GetName()))
 	r.findSlot(v)
 	return bookingForm(v, r, nil)
 }
 
-func (v *visit) bookedWindow() (*v1.Window, error) {
-	start, end, err := v.times()
-	w := &v1.Window{
-		Title: v.value("title"), Ticket: v.value("ticket"), TicketUrl: v.value("ticketUrl"),
-		Message: v.value("message"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
-		StartTime: stampOf(start), EndTime: stampOf(end), TimeZone: v.zone.String(),
-		ChangeType: v1.Window_ChangeType(v1.Window_ChangeType_value[v.value("changeType")]),
-		Action:     v.value("action"), Parameters: map[string]string{},
+// book stores the window or the schedule under the name that its review had, and says where to go next.
+func (v *visit) book(window *v1.Window, schedule *v1.Schedule) (address string, err error) {
+	_, id, _ := strings.Cut(v.value(reviewedField), "/")
+	if schedule != nil {
+		_, err = v.api.schedules.CreateSchedule(v.ctx, &v1.CreateScheduleRequest{
+			ScheduleId: id, Schedule: schedule, RequestId: v.value("requestId"),
+		})
+		return v.linkWith("/", v.viewOf(v.firstWindow(schedule))), err
 	}
-	if maintenance.ChangeType(w.GetChangeType().String()).WorksOnNodes() {
-		w.MaxUnavailable, w.AllNodes = v.value("maxUnavailable"), v.value("pick") == "allNodes"
-		switch v.value("pick") {
-		case "nodes":
-			w.Nodes = strings.FieldsFunc(v.value("nodes"), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-		case "nodeSelector":
-			w.NodeSelector = v.value("nodeSelector")
-		}
-		if len(v.values("drain")) > 0 {
-			w.Drain = &v1.Drain{
-				DeleteEmptyDirData: v.chose("drain", "deleteEmptyDirData"),
-				EvictUnmanaged:     v.chose("drain", "evictUnmanaged"),
-			}
-		}
+	booked, err := v.api.windows.CreateWindow(v.ctx, &v1.CreateWindowRequest{
+		WindowId: id, Window: window, RequestId: v.value("requestId"),
+	})
+	return v.linkToWindow(booked.GetName(), v.viewOf(booked)), err
+}
+
+// noticeBooked reports whether the form has gone through before, as it has if only the answer was lost.
+// It then makes the form a new one.
+func (v *visit) noticeBooked() bool {
+	name := v.value(reviewedField)
+	if v.titleFor(name) == "" {
+		return false
 	}
-	for line := range strings.Lines(v.value("parameters")) {
-		name, value, found := strings.Cut(strings.TrimSpace(line), "=")
-		if found {
-			w.Parameters[strings.TrimSpace(name)] = strings.TrimSpace(value)
-		} else if name != "" {
-			return nil, notOneOf("parameters", name, "a line such as version=6.12")
-		}
-	}
-	return w, err
+	v.r.Form.Set(bookedField, name)
+	v.r.Form.Del(reviewedField)
+	v.r.PostForm.Del("requestId")
+	return true
 }
 
 // startsNow allows a minute for reading the review.

@@ -2,12 +2,12 @@ package web
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -18,6 +18,8 @@ const (
 	outlookDays    = 7
 	outlookItems   = 5
 	omissionsShown = 3
+	// clockSlack allows for a database whose "now", until which work under way lasts, is behind this replica's.
+	clockSlack = time.Minute
 )
 
 // calendar is what its page shows.
@@ -36,7 +38,7 @@ type calendar struct {
 }
 
 func calendarPage(v *visit) (page, error) {
-	q, err := v.calendarQuery()
+	q, err := v.calendarQuery(v.r.Form)
 	if err != nil {
 		return page{}, err
 	}
@@ -56,43 +58,87 @@ func calendarPage(v *visit) (page, error) {
 	group.Go(func() (err error) { v.inbox, err = v.readInbox(); return err })
 	if q.onTimeline() {
 		group.Go(func() (err error) {
-			c.outlook, _, err = read(q.request(v.now, v.now.AddDate(0, 0, outlookDays), false))
+			c.outlook, _, err = read(q.request(v.now.Add(-clockSlack), v.now.AddDate(0, 0, outlookDays), false))
 			return err
 		})
 		group.Go(func() (err error) { c.policies, err = v.api.allPolicies(v.ctx); return err })
 	}
-	err = group.Wait()
+	var schedules []*v1.Schedule
+	if q.shows("recurring") {
+		group.Go(func() (err error) { schedules, err = v.api.allSchedules(v.ctx); return err })
+	}
+	if err = group.Wait(); err == nil {
+		c.addSkipped(schedules)
+	}
 	if code := status.Code(err); code == codes.InvalidArgument || code == codes.NotFound {
 		c.refusal, err = err, nil
 	}
 	return page{title: q.heading(), section: "Calendar", live: true, refusal: c.refusal, body: calendarView(v, c)}, err
 }
 
-// endOf gives a window without an end an hour, or the time that it has run.
+// endOf gives a window without an end an hour, or the time that it has run. One that overruns lasts until now.
 func (c clock) endOf(e *v1.CalendarEntry) time.Time {
+	if e.GetOverrun() {
+		return c.now
+	}
 	if e.GetEndTime() != nil {
 		return timeOf(e.GetEndTime())
 	}
 	return recurrence.Later(c.now, timeOf(e.GetStartTime()).Add(time.Hour))
 }
 
-func (c clock) spanOf(e interface {
-	GetStartTime() *timestamppb.Timestamp
-	GetEndTime() *timestamppb.Timestamp
-}) string {
+func (c clock) spanOf(e timed) string {
 	return c.span(timeOf(e.GetStartTime()), timeOf(e.GetEndTime()))
 }
 
 // describe is all of an entry in words, for a screen reader and for the tooltip.
 func (c clock) describe(e *v1.CalendarEntry) string {
-	return joined(e.GetTitle(), entryLook(e).label, c.spanOf(e), e.GetTicket(), e.GetNodeSelector())
+	var overrun string
+	if e.GetOverrun() {
+		overrun = "past its end"
+	}
+	return joined(e.GetTitle(), entryLook(e).label, c.spanOf(e), overrun, e.GetTicket(), limitsOf(e))
+}
+
+// captionOf is an entry's title, with what it would be wrong to assume from its place on the calendar.
+func captionOf(e *v1.CalendarEntry) string {
+	switch {
+	case e.GetOverrun():
+		return joined(e.GetTitle(), "past its end")
+	case skipped(e):
+		return joined(e.GetTitle(), "skipped")
+	case partialFreeze(e):
+		return joined(e.GetTitle(), limitsOf(e))
+	default:
+		return e.GetTitle()
+	}
+}
+
+// limitsOf names the nodes and the changes that an entry is narrowed to.
+func limitsOf(e *v1.CalendarEntry) string {
+	if e.GetScope() > v1.Exclusion_ALL {
+		return joined(e.GetNodeSelector(), strings.ToLower(freezeScopes[e.GetScope()]))
+	}
+	return e.GetNodeSelector()
+}
+
+func partialFreeze(e *v1.CalendarEntry) bool {
+	return e.GetKind() == v1.CalendarEntry_EXCLUSION && limitsOf(e) != ""
+}
+
+func fullFreeze(e *v1.CalendarEntry) bool {
+	return e.GetKind() == v1.CalendarEntry_EXCLUSION && limitsOf(e) == ""
 }
 
 func (v *visit) linkToEntry(e *v1.CalendarEntry) string {
-	if e.GetKind() == v1.CalendarEntry_OCCURRENCE {
+	switch e.GetKind() {
+	case v1.CalendarEntry_OCCURRENCE:
 		return v.link("/"+e.GetName(), "at", unix(timeOf(e.GetStartTime())))
+	case v1.CalendarEntry_WINDOW:
+		return v.linkFromCalendar(e.GetName())
+	default:
+		return v.linkTo(e.GetName())
 	}
-	return v.linkTo(e.GetName())
 }
 
 func opensInDialog(e *v1.CalendarEntry) bool { return e.GetKind() != v1.CalendarEntry_WINDOW }
@@ -126,12 +172,15 @@ func (c *calendar) legend() (looks []look) {
 		v1.Window_PLANNED: true, v1.Window_RUNNING: true, v1.Window_SUCCEEDED: true, v1.Window_FAILED: true,
 	}
 	for _, e := range c.entries {
-		shown[e.GetState()] = true
+		shown[e.GetState()] = shown[e.GetState()] || !skipped(e)
 	}
 	for _, state := range windowStates {
 		if shown[state] {
 			looks = append(looks, windowLooks[state])
 		}
 	}
-	return append(looks, occurrenceLook)
+	if looks = append(looks, occurrenceLook); slices.ContainsFunc(c.entries, skipped) {
+		return append(looks, skippedLook)
+	}
+	return looks
 }

@@ -3,9 +3,12 @@ package web
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -47,23 +50,24 @@ type calendarQuery struct {
 	hidden   []string
 }
 
-func (v *visit) calendarQuery() (q calendarQuery, err error) {
+func (c clock) calendarQuery(query url.Values) (q calendarQuery, err error) {
+	value := func(name string) string { return strings.TrimSpace(query.Get(name)) }
 	q = calendarQuery{
-		date: v.today(), clusters: v.values("cluster"), selector: v.value("selector"),
-		search: v.value("q"), hidden: v.values("hide"),
+		date: c.today(), clusters: filled(query["cluster"]), selector: value("selector"),
+		search: value("q"), hidden: filled(query["hide"]),
 	}
-	at := slices.IndexFunc(views, func(known view) bool { return known.name == cmp.Or(v.value("view"), "week") })
+	at := slices.IndexFunc(views, func(known view) bool { return known.name == cmp.Or(value("view"), "week") })
 	if at < 0 {
-		return q, notOneOf("view", v.value("view"), "day, week, month, grid or agenda")
+		return q, notOneOf("view", value("view"), "day, week, month, grid or agenda")
 	}
 	q.view = views[at]
-	if text := v.value("date"); text != "" {
+	if text := value("date"); text != "" {
 		q.date.Time, err = time.Parse(time.DateOnly, text)
 		if err != nil || q.date.Year() < 1971 || q.date.Year() > 9000 {
-			return q, notOneOf("date", text, "a date such as "+v.today().String())
+			return q, notOneOf("date", text, "a date such as "+c.today().String())
 		}
 	}
-	if text := v.value("state"); text != "" {
+	if text := value("state"); text != "" {
 		if q.state = v1.Window_State(v1.Window_State_value[strings.ToUpper(text)]); q.state == 0 {
 			return q, notOneOf("state", text, "a window's state, such as RUNNING")
 		}
@@ -138,14 +142,21 @@ func (q *calendarQuery) request(start, end time.Time, hours bool) *v1.GetCalenda
 	return req
 }
 
-// searches reports whether the query picks among windows, and not only among clusters.
+// admits reports whether the filters leave a cluster in.
+func (q *calendarQuery) admits(cluster *v1.Cluster) bool {
+	return (len(q.clusters) == 0 || slices.Contains(q.clusters, idOf(cluster.GetName()))) &&
+		maintenance.Selector(q.selector).Matches(labels.Set(cluster.GetLabels()))
+}
+
+// searches reports whether the query picks among entries, and not only among clusters.
 func (q *calendarQuery) searches() bool { return q.search != "" || q.state != 0 }
 
 // keeps leaves hours and freezes in, since they explain the windows that are found.
 func (q *calendarQuery) keeps(e *v1.CalendarEntry) bool {
-	if !q.searches() || !isWork(e) {
-		return true
-	}
+	return !q.searches() || !isWork(e) || q.finds(e)
+}
+
+func (q *calendarQuery) finds(e *v1.CalendarEntry) bool {
 	text := strings.ToLower(e.GetTitle() + "\n" + e.GetTicket() + "\n" + idOf(e.GetName()))
 	return (q.state == 0 || e.GetState() == q.state) && strings.Contains(text, strings.ToLower(q.search))
 }

@@ -32,7 +32,7 @@ func (c *calendar) days(v *visit, repeat bool) (days []day) {
 }
 
 func (d day) frozen() bool {
-	return slices.ContainsFunc(d.entries, func(e *v1.CalendarEntry) bool { return !isWork(e) })
+	return slices.ContainsFunc(d.entries, fullFreeze)
 }
 
 // startIn is the entry's time of day, or dots if it began on an earlier one.

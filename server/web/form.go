@@ -2,10 +2,14 @@ package web
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/proto/schema"
@@ -33,6 +37,13 @@ func plainOptions(values []string) (options []option) {
 	return options
 }
 
+func optionsOf[T named](resources []T) (options []option) {
+	for _, resource := range resources {
+		options = append(options, option{idOf(resource.GetName()), idOf(resource.GetName())})
+	}
+	return options
+}
+
 func stateOptions() []option {
 	options := []option{{"", "Any"}}
 	for _, state := range windowStates {
@@ -42,11 +53,13 @@ func stateOptions() []option {
 }
 
 func (f form) refuses(name string) string {
-	return strconv.FormatBool(f.refusal != nil && schema.RefusedField(f.refusal) == name)
+	return strconv.FormatBool(f.refusal != nil && formField(schema.RefusedField(f.refusal)) == name)
 }
 
-func (v *visit) values(name string) []string {
-	return slices.DeleteFunc(slices.Clone(v.r.Form[name]), func(value string) bool { return value == "" })
+func (v *visit) values(name string) []string { return filled(v.r.Form[name]) }
+
+func filled(values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return strings.TrimSpace(value) == "" })
 }
 
 func (v *visit) chose(name, value string) bool {
@@ -89,11 +102,38 @@ func (v *visit) times() (start, end time.Time, err error) {
 	return start, end, err
 }
 
+// takeSlot moves the form's times to the slot whose button was pressed, if one was. A slot without an end keeps
+// their length.
+func (v *visit) takeSlot() bool {
+	from, until, _ := strings.Cut(v.value("slot"), "/")
+	slotStart, slotEnd := fromUnix(from), fromUnix(until)
+	if slotStart.IsZero() {
+		return false
+	}
+	if start, end, _ := v.times(); !end.IsZero() {
+		v.setTime("endTime", cmp.Or(slotEnd, slotStart.Add(end.Sub(cmp.Or(start, v.now)))))
+	}
+	v.setTime("startTime", slotStart)
+	return true
+}
+
 // instant reads a parameter in Unix seconds, and is zero without a valid one.
-func (v *visit) instant(name string) time.Time {
-	seconds, err := strconv.ParseInt(v.value(name), 10, 38)
+func (v *visit) instant(name string) time.Time { return fromUnix(v.value(name)) }
+
+func fromUnix(text string) time.Time {
+	seconds, err := strconv.ParseInt(text, 10, 38)
 	if err != nil {
 		return time.Time{}
 	}
 	return time.Unix(seconds, 0)
+}
+
+// digestOf stands for what a form would send, so that it can be confirmed only as it was shown.
+func digestOf(messages ...proto.Message) string {
+	hash := sha256.New()
+	for _, message := range messages {
+		data, _ := proto.MarshalOptions{Deterministic: true}.Marshal(message) // A visit has only valid text.
+		hash.Write(data)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }

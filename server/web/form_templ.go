@@ -236,7 +236,7 @@ func (f form) post() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = problem(f.refusal).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = problem(f.visit, f.refusal).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -873,7 +873,7 @@ func (f form) clusters() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = f.text("clusterSelector", "Or clusters with the labels", "env=prod").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = f.text("clusterSelector", "Or cluster labels", "env=prod").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

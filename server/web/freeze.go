@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
-	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
 
 var freezeScopes = map[v1.Exclusion_Scope]string{
@@ -40,7 +39,7 @@ func submitFreeze(v *visit) (page, error) {
 		return freezeForm(v, err), nil
 	}
 	freeze, err := v.api.exclusions.CreateExclusion(v.ctx, &v1.CreateExclusionRequest{
-		ExclusionId: freezeID(v.value("title"), v.value("requestId")), RequestId: v.value("requestId"),
+		ExclusionId: v.newID("freeze"), RequestId: v.value("requestId"),
 		Exclusion: &v1.Exclusion{
 			Title: v.value("title"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
 			NodeSelector: v.value("nodeSelector"), StartTime: stampOf(start), EndTime: stampOf(end),
@@ -50,7 +49,7 @@ func submitFreeze(v *visit) (page, error) {
 	if err != nil {
 		return freezeForm(v, err), nil
 	}
-	calendar := v.link("/", "date", timeline.DateOf(timeOf(freeze.GetStartTime()), v.zone).String())
+	calendar := v.linkWith("/", v.viewOf(freeze))
 	if len(freeze.GetWarnings()) > 0 {
 		return page{title: "The freeze was added", section: "Calendar", body: freezeAddedView(v, freeze, calendar)}, nil
 	}
@@ -59,11 +58,11 @@ func submitFreeze(v *visit) (page, error) {
 
 var notInID = regexp.MustCompile(`[^a-z0-9]+`)
 
-// freezeID is the same for a form that is sent twice, as its request ID requires.
-func freezeID(title, requestID string) string {
-	stem := notInID.ReplaceAllString(strings.ToLower(title), "-")
-	stem = cmp.Or(strings.Trim(stem[:min(len(stem), 40)], "-"), "freeze")
-	return fmt.Sprintf("%s-%.3x", stem, sha256.Sum256([]byte(requestID)))
+// newID comes from the title. It is the same for a form that is sent twice, as its request ID requires.
+func (v *visit) newID(untitled string) string {
+	stem := notInID.ReplaceAllString(strings.ToLower(v.value("title")), "-")
+	stem = cmp.Or(strings.Trim(stem[:min(len(stem), 40)], "-"), untitled)
+	return fmt.Sprintf("%s-%.3x", stem, sha256.Sum256([]byte(v.value("requestId"))))
 }
 
 // freezePage shows a freeze, and lifts it when its form is sent.

@@ -86,7 +86,7 @@ func freezeFormView(f form) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = f.text("nodeSelector", "Only on nodes with the labels", "Optional").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = f.text("nodeSelector", "Node labels", "Empty for all nodes").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -165,7 +165,7 @@ func freezeAddedView(v *visit, freeze *v1.Exclusion, calendar string) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = warnings(v.clock, freeze.GetWarnings()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = warnings(v, freeze.GetWarnings()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -43,7 +43,7 @@ func (v *visit) readInbox() (*inbox, error) {
 	}
 	i := &inbox{windows: windows}
 	for _, w := range windows {
-		if awaitsApproval(w) {
+		if w.GetAwaitsApproval() {
 			i.approvals = append(i.approvals, w)
 		}
 		if w.GetState() == v1.Window_HALTED {

@@ -47,14 +47,14 @@ func (c *calendar) lanes(v *visit) (lanes []lane) {
 			continue
 		}
 		bar := timeline.Bar[*laneEntry]{
-			Item: &laneEntry{e, entryLook(e), v.linkToEntry(e), v.describe(e)}, Label: e.GetTitle(),
+			Item: &laneEntry{e, entryLook(e), v.linkToEntry(e), v.describe(e)}, Label: captionOf(e),
 			Mark: c.Of(start, end),
 		}
 		for _, id := range e.GetClusters() {
 			bars[place{id, e.GetKind()}] = append(bars[place{id, e.GetKind()}], bar)
 		}
 	}
-	rules, selector := hourRules(c.policies, spans), maintenance.Selector(c.selector)
+	rules := hourRules(c.policies, spans)
 	labelledRows := 4
 	if len(c.clusters) > manyLanes {
 		labelledRows = 2
@@ -63,13 +63,15 @@ func (c *calendar) lanes(v *visit) (lanes []lane) {
 		l := lane{id: idOf(cluster.GetName()), cluster: cluster}
 		windows := bars[place{l.id, v1.CalendarEntry_WINDOW}]
 		occurrences := bars[place{l.id, v1.CalendarEntry_OCCURRENCE}]
-		if len(c.calendarQuery.clusters) > 0 && !slices.Contains(c.calendarQuery.clusters, l.id) ||
-			!selector.Matches(labels.Set(cluster.GetLabels())) || c.searches() && len(windows)+len(occurrences) == 0 {
-			continue
-		}
 		freezes := bars[place{l.id, v1.CalendarEntry_EXCLUSION}]
+		found := len(windows)+len(occurrences) > 0
 		for _, freeze := range freezes {
-			l.freezes = append(l.freezes, freeze.Mark)
+			if found = found || c.finds(freeze.Item.CalendarEntry); fullFreeze(freeze.Item.CalendarEntry) {
+				l.freezes = append(l.freezes, freeze.Mark)
+			}
+		}
+		if !c.admits(cluster) || c.searches() && !found {
+			continue
 		}
 		l.rows = slices.Concat(timeline.Pack(freezes, 1), timeline.Pack(windows, labelledRows),
 			timeline.Pack(occurrences, labelledRows/2))

@@ -14,8 +14,10 @@ import (
 type look struct{ label, tone, icon string }
 
 var (
-	occurrenceLook = look{"Recurring", "outline", "repeat"}
-	freezeLook     = look{"Freeze", "frozen", "snow"}
+	occurrenceLook    = look{"Recurring", "outline", "repeat"}
+	freezeLook        = look{"Freeze", "frozen", "snow"}
+	partialFreezeLook = look{"Partial freeze", "frozen partial", "filter"}
+	skippedLook       = look{"Skipped", "grey skipped", "skip"}
 )
 
 var windowLooks = map[v1.Window_State]look{
@@ -70,10 +72,14 @@ var severityLooks = map[v1.Recommendation_Severity]look{
 }
 
 func entryLook(e *v1.CalendarEntry) look {
-	switch e.GetKind() {
-	case v1.CalendarEntry_OCCURRENCE:
+	switch {
+	case skipped(e):
+		return skippedLook
+	case e.GetKind() == v1.CalendarEntry_OCCURRENCE:
 		return occurrenceLook
-	case v1.CalendarEntry_EXCLUSION:
+	case partialFreeze(e):
+		return partialFreezeLook
+	case fullFreeze(e):
 		return freezeLook
 	default:
 		return windowLooks[e.GetState()]
@@ -108,10 +114,7 @@ var camelWord = regexp.MustCompile(`([a-z])([A-Z])`)
 func words(code any) string {
 	text := strings.ToLower(strings.ReplaceAll(camelWord.ReplaceAllString(fmt.Sprint(code), "$1 $2"), "_", " "))
 	text = strings.ReplaceAll(text, " api", " API")
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
+	return capital(text)
 }
 
 func counted[N int | int32](n N, noun string) string {

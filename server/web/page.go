@@ -14,7 +14,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/server/apierror"
 )
 
 var (
@@ -55,7 +54,7 @@ func (v *visit) send(p page) {
 		v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		out := compressed(v.w, v.r)
 		defer out.Close()
-		v.w.WriteHeader(runtime.HTTPStatusFromCode(status.Code(p.refusal)))
+		v.w.WriteHeader(runtime.HTTPStatusFromCode(status.Code(cmp.Or(p.refusal, v.unknownZone))))
 		_, _ = io.WriteString(out, maintenance.Printable(html.String()))
 	}
 }
@@ -84,12 +83,8 @@ func (v *visit) failure(err error) page {
 	if status.Code(err) == codes.Unauthenticated {
 		return v.askToSignIn(err)
 	}
-	title := cmp.Or(map[codes.Code]string{
-		codes.NotFound: "Not found", codes.PermissionDenied: "Not allowed",
-		codes.InvalidArgument: "That address has a mistake",
-		codes.Unavailable:     "Not available just now", codes.ResourceExhausted: "The server is busy",
-	}[status.Code(err)], "That did not work")
-	return page{title: title, refusal: err, body: failureView(v, title, err)}
+	e := v.explain(err)
+	return page{title: e.title, refusal: err, body: failureView(v, e, status.Code(err))}
 }
 
 func (v *visit) askToSignIn(cause error) page {
@@ -102,10 +97,3 @@ func (v *visit) askToSignIn(cause error) page {
 	}
 	return v.offerSignIn(next, cause)
 }
-
-// invalid refuses a value of a form or an address in the way that the API refuses a field.
-func invalid(field string, cause error) error {
-	return apierror.New(codes.InvalidArgument, "INVALID_FIELD", field+": "+cause.Error(), field).Err()
-}
-
-func messageOf(err error) string { return status.Convert(err).Message() }

@@ -48,13 +48,7 @@ var taskVerbs = []verb[ownedTask]{
 	{
 		name: "retry", label: "Retry", icon: "repeat", style: "primary",
 		method: v1.TaskService_RetryTask_FullMethodName, effect: "The task is queued again, from its drain on.",
-		fits: func(v *visit, t ownedTask) bool {
-			w := t.window
-			cancelled := w.GetState() == v1.Window_CANCELLED || w.GetState() == v1.Window_CANCELLING
-			over := w.GetRollback() != nil || w.GetEndTime() != nil && timeOf(w.GetEndTime()).Before(v.now)
-			return t.GetState() == v1.Task_FAILED && t.GetSkippedBy() == "" && !cancelled &&
-				(!over || t.GetKind() == v1.Task_ROLLBACK)
-		},
+		fits: mayRetry, prepare: suggestEnd, fields: extensionFields, first: extendWindow,
 	},
 	{
 		name: "release", label: "Release", icon: "undo", style: "danger",

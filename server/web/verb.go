@@ -4,14 +4,20 @@ import (
 	"slices"
 
 	"github.com/a-h/templ"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
+// warnedField has the digest of the request whose warnings the form has shown.
+const warnedField = "warned"
+
+type named interface{ GetName() string }
+
 // verb is something that a person can do to a T, after saying so twice.
-type verb[T any] struct {
+type verb[T named] struct {
 	name, label, icon string
 	// effect is what the confirmation says will happen.
 	effect string
@@ -27,11 +33,14 @@ type verb[T any] struct {
 	// fields, if set, adds to the confirmation's form, and prepare fills them in when it opens.
 	fields  func(form) templ.Component
 	prepare func(*visit, T)
-	// costly says that a dry run would read the clusters, which is too much for opening a form.
+	// costly says that a dry run would read the clusters, which is too much for opening a form. It is made when
+	// the form is sent, and what it warns of has to be confirmed.
 	costly bool
+	// first, if set, runs before the call. It mends the field on whose account the API would refuse.
+	first func(*visit, T) error
 }
 
-func offered[T interface{ GetName() string }](v *visit, verbs []verb[T], subject T) []verb[T] {
+func offered[T named](v *visit, verbs []verb[T], subject T) []verb[T] {
 	return slices.DeleteFunc(slices.Clone(verbs), func(b verb[T]) bool {
 		return !b.fits(v, subject) || !v.may(b.method, subject.GetName())
 	})
@@ -45,11 +54,12 @@ type confirmation struct {
 	details                             templ.Component
 	// impossible means that the API would refuse whatever is typed.
 	impossible bool
+	warnings   []string
 }
 
 // serveVerb tries the verb as a dry run when its form opens, so that a refusal comes before the
 // typing and not after, and for real when the form is sent.
-func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subject T, about string) (page, error) {
+func serveVerb[T named](v *visit, verbs []verb[T], subject T, about string) (page, error) {
 	at := slices.IndexFunc(verbs, func(b verb[T]) bool { return b.name == v.r.PathValue("verb") })
 	if at < 0 {
 		return page{}, errNoSuchPage
@@ -58,24 +68,13 @@ func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subje
 	if !v.posted() && b.prepare != nil {
 		b.prepare(v, subject)
 	}
-	var err error
-	request := schema.New(schema.Method(b.method).Input())
-	if b.request != nil {
-		request, err = b.request(v, subject)
-	}
-	if err == nil && (v.posted() || !b.costly) {
-		schema.Set(request, "name", subject.GetName())
-		schema.Set(request, "reason", v.value("reason"))
-		schema.Set(request, "request_id", v.value("requestId"))
-		schema.Set(request, "validate_only", !v.posted())
-		err = v.config.API.Invoke(v.ctx, b.method, request, &emptypb.Empty{})
-	}
-	if err == nil && v.posted() {
+	done, warnings, err := b.attempt(v, subject)
+	if done {
 		return page{redirect: v.next(back)}, nil
 	}
 	c := confirmation{
 		form: form{v, err}, title: b.label, subject: about, effect: b.effect, style: b.style,
-		back: back, fields: b.fields,
+		back: back, fields: b.fields, warnings: warnings,
 	}
 	c.impossible = err != nil && !v.posted() && schema.RefusedField(err) == ""
 	if b.details != nil {
@@ -84,4 +83,53 @@ func serveVerb[T interface{ GetName() string }](v *visit, verbs []verb[T], subje
 		}
 	}
 	return page{title: b.label, refusal: c.refusal, body: confirmationView(c)}, nil
+}
+
+// attempt acts only on a form that was sent as its viewer last saw it.
+func (b verb[T]) attempt(v *visit, subject T) (done bool, warnings []string, err error) {
+	moved := v.takeSlot()
+	request := schema.New(schema.Method(b.method).Input())
+	if b.request != nil {
+		if request, err = b.request(v, subject); err != nil {
+			return false, nil, err
+		}
+	}
+	schema.Set(request, "name", subject.GetName())
+	schema.Set(request, "reason", v.value("reason"))
+	schema.Set(request, "request_id", v.value("requestId"))
+	switch digest := digestOf(request); {
+	case !v.posted() && b.costly:
+		return false, nil, nil
+	case !v.posted():
+		if _, err = v.call(b.method, request, true); b.first != nil && schema.RefusedField(err) != "" {
+			err = nil
+		}
+		return false, nil, err
+	case b.costly && (moved || v.value(warnedField) != digest):
+		warnings, err = v.call(b.method, request, true)
+		// The change that the dry run objects to may be this form's own, whose answer was lost.
+		if status.Code(err) != codes.Aborted && (err != nil || moved || len(warnings) > 0) {
+			if err == nil {
+				v.r.Form.Set(warnedField, digest)
+			}
+			return false, warnings, err
+		}
+	}
+	if b.first != nil {
+		if err := b.first(v, subject); err != nil {
+			return false, nil, err
+		}
+	}
+	_, err = v.call(b.method, request, false)
+	return err == nil, nil, err
+}
+
+func (v *visit) call(method string, request proto.Message, dryRun bool) (warnings []string, err error) {
+	schema.Set(request, "validate_only", dryRun)
+	reply := schema.New(schema.Method(method).Output())
+	err = v.config.API.Invoke(v.ctx, method, request, reply)
+	if warner, ok := reply.(interface{ GetWarnings() []string }); ok {
+		warnings = warner.GetWarnings()
+	}
+	return warnings, err
 }

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/drydock-k8s/drydock/internal/timetext"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -39,13 +38,20 @@ type visit struct {
 	secret  string
 	session bool
 	inbox   *inbox
+	// titles are those that the page's messages have needed so far, by resource name.
+	titles map[string]string
+	// unknownZone is why the page is not in the zone that was asked for.
+	unknownZone error
 }
 
 type handler func(*visit) (page, error)
 
 func (s *Site) public(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Site: s, w: w, r: r, ctx: r.Context(), clock: clock{now: time.Now(), zone: time.UTC}}
+		v := &visit{
+			Site: s, w: w, r: r, ctx: r.Context(), clock: clock{now: time.Now(), zone: time.UTC},
+			titles: map[string]string{},
+		}
 		var p page
 		err := v.read()
 		if err == nil {
@@ -70,7 +76,7 @@ func (s *Site) private(handle handler) http.HandlerFunc {
 	})
 }
 
-// read takes in the form and the zone. A link names its zone, and otherwise it is the browser's.
+// read takes in the form and the zone.
 func (v *visit) read() error {
 	if v.origins.Check(v.r) != nil {
 		return errForeignForm
@@ -84,17 +90,7 @@ func (v *visit) read() error {
 	if !utf8.ValidString(v.r.URL.Path) || !validText(v.r.Form) {
 		return status.Error(codes.InvalidArgument, "The address or the form holds text that is not UTF-8.")
 	}
-	if zone, err := timetext.LoadZone(v.cookie(zoneCookie)); err == nil {
-		v.zone = zone
-	}
-	if name := v.value("tz"); name != "" {
-		zone, err := timetext.LoadZone(name)
-		if err != nil {
-			return invalid("tz", err)
-		}
-		v.zone = zone
-	}
-	return nil
+	return v.readZone()
 }
 
 func validText(form url.Values) bool {

@@ -115,13 +115,10 @@ func TestAFormKeepsTheSecondOfARepeatedHour(t *testing.T) {
 func TestWords(t *testing.T) {
 	c := inBerlin(t)
 	for got, want := range map[string]string{
-		c.span(minute(-12*60), minute(-10*60)): "Sun 31 Oct, 02:00 CEST – 03:00 CET",
-		c.span(noon, time.Time{}):              "From Sun 31 Oct, 13:00 CET, no set end",
-		c.prose("Held until 2028-01-09T02:00:00Z or :release."): "Held until Sun 9 Jan 2028, " +
-			"03:00 CET or “Release”.",
-		c.prose("Do it and then call :complete on windows/w/tasks/east.n-1."): "Do it and then press “Mark done”.",
-		c.relative(minute(26*60 + 5)):                                         "in 1 d 2 h",
-		words("DeprecatedAPI") + ", " + words(v1.Window_PATCH_UPGRADE):        "Deprecated API, Patch upgrade",
+		c.span(minute(-12*60), minute(-10*60)):                         "Sun 31 Oct, 02:00 CEST – 03:00 CET",
+		c.span(noon, time.Time{}):                                      "From Sun 31 Oct, 13:00 CET, no set end",
+		c.relative(minute(26*60 + 5)):                                  "in 1 d 2 h",
+		words("DeprecatedAPI") + ", " + words(v1.Window_PATCH_UPGRADE): "Deprecated API, Patch upgrade",
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

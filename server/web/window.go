@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"mime"
 	"slices"
@@ -111,6 +112,15 @@ func workOf(w *v1.Window) string {
 	}
 }
 
+// stepsOf has a line for each step.
+func stepsOf(w *v1.Window) string {
+	var lines []string
+	for _, step := range w.GetSteps() {
+		lines = append(lines, words(step.GetPhase())+": "+cmp.Or(step.GetName(), step.GetAction()))
+	}
+	return strings.Join(lines, "\n")
+}
+
 func pairsOf(values map[string]string) string {
 	var pairs []string
 	for key, value := range values {
@@ -136,7 +146,9 @@ func downloadReport(v *visit) (page, error) {
 	if !known {
 		return page{}, errNoSuchPage
 	}
-	report, err := v.api.reports.ExportReport(v.ctx, &v1.ExportReportRequest{Name: "windows/" + id, Format: format})
+	report, err := v.api.reports.ExportReport(v.ctx, &v1.ExportReportRequest{
+		Name: "windows/" + id, Format: format, TimeZone: v.zone.String(),
+	})
 	if err != nil {
 		return page{}, err
 	}

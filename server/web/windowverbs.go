@@ -20,7 +20,7 @@ var windowVerbs = []verb[*v1.Window]{
 		method: v1.WindowService_ApproveWindow_FullMethodName,
 		effect: "The window may then run as shown here. " +
 			"A later edit needs a new approval, unless it only makes the window safer.",
-		fits: func(_ *visit, w *v1.Window) bool { return awaitsApproval(w) }, details: approvalDetails,
+		fits: func(_ *visit, w *v1.Window) bool { return w.GetAwaitsApproval() }, details: approvalDetails,
 		// The etag is that of the page with the button, so that nobody approves an edit which they have not seen.
 		request: func(v *visit, _ *v1.Window) (proto.Message, error) {
 			return &v1.ApproveWindowRequest{Etag: v.value("etag")}, nil
@@ -105,7 +105,7 @@ func whileOpen(_ *visit, w *v1.Window) bool { return open(w) }
 func rescheduling(v *visit, w *v1.Window) (proto.Message, error) {
 	start, end, err := v.times()
 	if err == nil && start.IsZero() {
-		err = invalid("startTime", errors.New("is required"))
+		err = invalid("startTime", errors.New("say when the window starts"))
 	}
 	// The API refuses a start that is more than a day past.
 	hastened := timeOf(w.GetStartTime()).After(v.now) && !start.After(v.now) && v.now.Sub(start) <= 24*time.Hour

@@ -36,6 +36,9 @@ var shots = []shot{
 	{"cluster", "/clusters/east", nil}, {"node", "/clusters/east", []string{".tile"}},
 	{"book", "/", []string{"#book"}}, {"preflight", "/book?clusters=east&pick=allNodes", []string{"#check"}},
 	{"freeze", "/", []string{"#add-freeze"}}, {"occurrence", "/?view=agenda", []string{`a[href^="/schedules"]`}},
+	{"rollout", "/book?strategy=surge&repeat=rule&steps=1&waves=1", nil}, {"refusal", "/", []string{"#book", "#check"}},
+	{"series", "/book?clusters=east&pick=allNodes&repeat=FREQ%3DWEEKLY", []string{"#check"}},
+	{"approve", "/inbox", []string{"#approvals .button"}}, {"clusters", "/clusters", nil}, {"zone", "/?tz=Oz", nil},
 	{"missing", "/windows/absent", nil}, {"signin", "/signin", nil},
 }
 

@@ -111,7 +111,9 @@ type CalendarEntry struct {
 	// The nodes that it is narrowed to, if any.
 	NodeSelector string `protobuf:"bytes,11,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
 	// Identifies the entry for good. An occurrence passes it on to its window.
-	Uid           string `protobuf:"bytes,12,opt,name=uid,proto3" json:"uid,omitempty"`
+	Uid string `protobuf:"bytes,12,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Whether a window is still at work, or holds a node, after endTime. It is then listed up to now.
+	Overrun       bool `protobuf:"varint,20,opt,name=overrun,proto3" json:"overrun,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -228,6 +230,13 @@ func (x *CalendarEntry) GetUid() string {
 		return x.Uid
 	}
 	return ""
+}
+
+func (x *CalendarEntry) GetOverrun() bool {
+	if x != nil {
+		return x.Overrun
+	}
+	return false
 }
 
 // The entries of a range of time.
@@ -629,7 +638,7 @@ var File_drydock_v1_calendar_proto protoreflect.FileDescriptor
 const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\n" +
 	"\x19drydock/v1/calendar.proto\x12\n" +
-	"drydock.v1\x1a\x1adrydock/v1/exclusion.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\x04\n" +
+	"drydock.v1\x1a\x1adrydock/v1/exclusion.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x04\n" +
 	"\rCalendarEntry\x122\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -645,7 +654,8 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\x05scope\x18\n" +
 	" \x01(\x0e2\x1b.drydock.v1.Exclusion.ScopeR\x05scope\x12#\n" +
 	"\rnode_selector\x18\v \x01(\tR\fnodeSelector\x12\x10\n" +
-	"\x03uid\x18\f \x01(\tR\x03uid\"R\n" +
+	"\x03uid\x18\f \x01(\tR\x03uid\x12\x18\n" +
+	"\aoverrun\x18\x14 \x01(\bR\aoverrun\"R\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\n" +
 	"\n" +

@@ -189,9 +189,12 @@ type Node struct {
 	// The kernel's version.
 	KernelVersion string `protobuf:"bytes,13,opt,name=kernel_version,json=kernelVersion,proto3" json:"kernel_version,omitempty"`
 	// When Drydock first saw it in this state.
-	Since         *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=since,proto3" json:"since,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Since *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=since,proto3" json:"since,omitempty"`
+	// Its other conditions that are True, such as DiskPressure, with their type, status and since. Ready is
+	// not among them.
+	OtherConditions []*Node_Condition `protobuf:"bytes,15,rep,name=other_conditions,json=otherConditions,proto3" json:"other_conditions,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
@@ -322,6 +325,13 @@ func (x *Node) GetSince() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Node) GetOtherConditions() []*Node_Condition {
+	if x != nil {
+		return x.OtherConditions
+	}
+	return nil
+}
+
 // The request of GetNode.
 type GetNodeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -371,7 +381,7 @@ func (x *GetNodeRequest) GetName() string {
 // The request of ListNodes.
 type ListNodesRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The cluster's name.
+	// The cluster's name, or "clusters/-" for all.
 	Parent string `protobuf:"bytes,1,opt,name=parent,proto3" json:"parent,omitempty"`
 	// How many to return: 100 by default, and at most 1,000.
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
@@ -448,7 +458,8 @@ type ListNodesResponse struct {
 	Nodes []*Node `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// Fetches the next page. It is empty on the last one.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// Whether the cluster cannot be watched at present, so that these are the last known states.
+	// Whether the cluster cannot be watched at present, so that these are the last known states. It is
+	// never set for "clusters/-".
 	Stale         bool `protobuf:"varint,3,opt,name=stale,proto3" json:"stale,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -797,7 +808,7 @@ func (x *ListRecommendationsResponse) GetTotalSize() int32 {
 	return 0
 }
 
-// One of the five lifecycle conditions.
+// One of its conditions in Kubernetes.
 type Node_Condition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Such as "DrainInProgress".
@@ -893,7 +904,7 @@ var File_drydock_v1_node_proto protoreflect.FileDescriptor
 const file_drydock_v1_node_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/node.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xeb\x06\n" +
+	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb2\a\n" +
 	"\x04Node\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\tR\acluster\x12\x12\n" +
@@ -911,7 +922,8 @@ const file_drydock_v1_node_proto_rawDesc = "" +
 	"conditions\x12'\n" +
 	"\x0fkubelet_version\x18\f \x01(\tR\x0ekubeletVersion\x12%\n" +
 	"\x0ekernel_version\x18\r \x01(\tR\rkernelVersion\x120\n" +
-	"\x05since\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x1a\xb3\x01\n" +
+	"\x05since\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12E\n" +
+	"\x10other_conditions\x18\x0f \x03(\v2\x1a.drydock.v1.Node.ConditionR\x0fotherConditions\x1a\xb3\x01\n" +
 	"\tCondition\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
@@ -1009,23 +1021,24 @@ var file_drydock_v1_node_proto_depIdxs = []int32{
 	0,  // 0: drydock.v1.Node.state:type_name -> drydock.v1.Node.State
 	10, // 1: drydock.v1.Node.conditions:type_name -> drydock.v1.Node.Condition
 	11, // 2: drydock.v1.Node.since:type_name -> google.protobuf.Timestamp
-	2,  // 3: drydock.v1.ListNodesResponse.nodes:type_name -> drydock.v1.Node
-	1,  // 4: drydock.v1.Recommendation.severity:type_name -> drydock.v1.Recommendation.Severity
-	7,  // 5: drydock.v1.ListRecommendationsResponse.recommendations:type_name -> drydock.v1.Recommendation
-	11, // 6: drydock.v1.Node.Condition.since:type_name -> google.protobuf.Timestamp
-	3,  // 7: drydock.v1.NodeService.GetNode:input_type -> drydock.v1.GetNodeRequest
-	4,  // 8: drydock.v1.NodeService.ListNodes:input_type -> drydock.v1.ListNodesRequest
-	6,  // 9: drydock.v1.NodeService.ReportShutdown:input_type -> drydock.v1.ReportShutdownRequest
-	8,  // 10: drydock.v1.NodeService.ListRecommendations:input_type -> drydock.v1.ListRecommendationsRequest
-	2,  // 11: drydock.v1.NodeService.GetNode:output_type -> drydock.v1.Node
-	5,  // 12: drydock.v1.NodeService.ListNodes:output_type -> drydock.v1.ListNodesResponse
-	12, // 13: drydock.v1.NodeService.ReportShutdown:output_type -> google.protobuf.Empty
-	9,  // 14: drydock.v1.NodeService.ListRecommendations:output_type -> drydock.v1.ListRecommendationsResponse
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	10, // 3: drydock.v1.Node.other_conditions:type_name -> drydock.v1.Node.Condition
+	2,  // 4: drydock.v1.ListNodesResponse.nodes:type_name -> drydock.v1.Node
+	1,  // 5: drydock.v1.Recommendation.severity:type_name -> drydock.v1.Recommendation.Severity
+	7,  // 6: drydock.v1.ListRecommendationsResponse.recommendations:type_name -> drydock.v1.Recommendation
+	11, // 7: drydock.v1.Node.Condition.since:type_name -> google.protobuf.Timestamp
+	3,  // 8: drydock.v1.NodeService.GetNode:input_type -> drydock.v1.GetNodeRequest
+	4,  // 9: drydock.v1.NodeService.ListNodes:input_type -> drydock.v1.ListNodesRequest
+	6,  // 10: drydock.v1.NodeService.ReportShutdown:input_type -> drydock.v1.ReportShutdownRequest
+	8,  // 11: drydock.v1.NodeService.ListRecommendations:input_type -> drydock.v1.ListRecommendationsRequest
+	2,  // 12: drydock.v1.NodeService.GetNode:output_type -> drydock.v1.Node
+	5,  // 13: drydock.v1.NodeService.ListNodes:output_type -> drydock.v1.ListNodesResponse
+	12, // 14: drydock.v1.NodeService.ReportShutdown:output_type -> google.protobuf.Empty
+	9,  // 15: drydock.v1.NodeService.ListRecommendations:output_type -> drydock.v1.ListRecommendationsResponse
+	12, // [12:16] is the sub-list for method output_type
+	8,  // [8:12] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_node_proto_init() }

@@ -84,7 +84,7 @@ type Report struct {
 	Window *Window `protobuf:"bytes,1,opt,name=window,proto3" json:"window,omitempty"`
 	// Its tasks, by name.
 	Entries []*Report_Entry `protobuf:"bytes,2,rep,name=entries,proto3" json:"entries,omitempty"`
-	// The blockers that blocked all waiting tasks of a cluster, up to the 20 longest in each.
+	// The blockers that blocked all waiting tasks of a cluster, up to 20 in each.
 	Waits []*Report_Wait `protobuf:"bytes,3,rep,name=waits,proto3" json:"waits,omitempty"`
 	// Who approved it, when, and with which settings.
 	Approvals []*Event `protobuf:"bytes,4,rep,name=approvals,proto3" json:"approvals,omitempty"`
@@ -229,7 +229,9 @@ type ExportReportRequest struct {
 	// The window's name.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The kind of document.
-	Format        ExportReportRequest_Format `protobuf:"varint,2,opt,name=format,proto3,enum=drydock.v1.ExportReportRequest_Format" json:"format,omitempty"`
+	Format ExportReportRequest_Format `protobuf:"varint,2,opt,name=format,proto3,enum=drydock.v1.ExportReportRequest_Format" json:"format,omitempty"`
+	// The IANA zone in which to write times. The default is UTC.
+	TimeZone      string `protobuf:"bytes,3,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -278,12 +280,19 @@ func (x *ExportReportRequest) GetFormat() ExportReportRequest_Format {
 	return ExportReportRequest_FORMAT_UNSPECIFIED
 }
 
-// A blocker that was met.
+func (x *ExportReportRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+// A blocker that was met. One that cleared and came back is listed again.
 type Report_Wait struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The blocker as it was first seen.
 	Blocker *Blocker `protobuf:"bytes,1,opt,name=blocker,proto3" json:"blocker,omitempty"`
-	// When it last cleared. It is unset while the blocker stands.
+	// When it cleared. It is unset while the blocker stands.
 	EndTime       *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -338,7 +347,7 @@ type Report_Entry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task, with its times, moved pods and outcome.
 	Task *Task `protobuf:"bytes,1,opt,name=task,proto3" json:"task,omitempty"`
-	// The blockers of its own that it met, up to the 20 longest.
+	// The blockers of its own that it met, up to 20. The briefest of the most repeated cause go first.
 	Waits         []*Report_Wait `protobuf:"bytes,2,rep,name=waits,proto3" json:"waits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -409,10 +418,11 @@ const file_drydock_v1_report_proto_rawDesc = "" +
 	"\x04task\x18\x01 \x01(\v2\x10.drydock.v1.TaskR\x04task\x12-\n" +
 	"\x05waits\x18\x02 \x03(\v2\x17.drydock.v1.Report.WaitR\x05waits\",\n" +
 	"\x10GetReportRequest\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\xa8\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\xc5\x01\n" +
 	"\x13ExportReportRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12>\n" +
-	"\x06format\x18\x02 \x01(\x0e2&.drydock.v1.ExportReportRequest.FormatR\x06format\"7\n" +
+	"\x06format\x18\x02 \x01(\x0e2&.drydock.v1.ExportReportRequest.FormatR\x06format\x12\x1b\n" +
+	"\ttime_zone\x18\x03 \x01(\tR\btimeZone\"7\n" +
 	"\x06Format\x12\x16\n" +
 	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bMARKDOWN\x10\x01\x12\a\n" +

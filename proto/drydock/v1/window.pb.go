@@ -412,8 +412,10 @@ type Window struct {
 	// What an approval would now let through: the pending edit, or else all changes since the last
 	// approval.
 	UnapprovedChanges []*FieldChange `protobuf:"bytes,81,rep,name=unapproved_changes,json=unapprovedChanges,proto3" json:"unapproved_changes,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Whether the window, a wave or an edit waits for :approve, also while the window is paused.
+	AwaitsApproval bool `protobuf:"varint,89,opt,name=awaits_approval,json=awaitsApproval,proto3" json:"awaits_approval,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Window) Reset() {
@@ -829,6 +831,13 @@ func (x *Window) GetUnapprovedChanges() []*FieldChange {
 		return x.UnapprovedChanges
 	}
 	return nil
+}
+
+func (x *Window) GetAwaitsApproval() bool {
+	if x != nil {
+		return x.AwaitsApproval
+	}
+	return false
 }
 
 // An action that runs before or after the main one.
@@ -2289,7 +2298,7 @@ var File_drydock_v1_window_proto protoreflect.FileDescriptor
 const file_drydock_v1_window_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/window.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfc\x1b\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xab\x1c\n" +
 	"\x06Window\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -2357,7 +2366,8 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\x04etag\x18. \x01(\tR\x04etag\x12 \n" +
 	"\bschedule\x18/ \x01(\tB\x04\xe2A\x01\x03R\bschedule\x12D\n" +
 	"\fpending_edit\x18P \x01(\v2\x1b.drydock.v1.Window.DecisionB\x04\xe2A\x01\x03R\vpendingEdit\x12L\n" +
-	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x1a\xd4\x02\n" +
+	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x12-\n" +
+	"\x0fawaits_approval\x18Y \x01(\bB\x04\xe2A\x01\x03R\x0eawaitsApproval\x1a\xd4\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
 	"\aplanned\x18\x02 \x01(\x05R\aplanned\x12\x1a\n" +

@@ -36,7 +36,7 @@ export async function openDialog(address, from) {
   try {
     const { page } = await fetchPage(sheetAddress);
     if (!dialog.open) opener = from;
-    if (!show(page)) location.assign(address);
+    if (!show(page, sheetAddress)) location.assign(address);
   } catch {
     toast("The server did not answer. Try again.");
   } finally {
@@ -44,9 +44,11 @@ export async function openDialog(address, from) {
   }
 }
 
-function show(page) {
+function show(page, address) {
   const sheet = page.querySelector("[data-sheet]");
   if (!sheet) return false;
+  // Live updates follow a sheet whose own page is live, which one with a form never is.
+  if ("live" in page.body.dataset) sheet.dataset.source = address;
   dialog.replaceChildren(sheet);
   if (!dialog.open) dialog.showModal();
   const first = ['[aria-invalid="true"]', "[autofocus]", "input:not([type=hidden])", "footer [data-close]", ".close", "a"];
@@ -67,8 +69,11 @@ async function submit(event) {
   const form = event.target;
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
+  const typed = new Set();
+  const note = ({ target }) => typed.add(target);
   try {
     if ("signedOut" in form.dataset) await adoptSession(form);
+    form.addEventListener("input", note);
     const body = new URLSearchParams(new FormData(form, event.submitter));
     // A field named "action" hides the form's own property.
     const { page, response, signedIn } = await fetchPage(form.getAttribute("action"), { method: "POST", body });
@@ -79,12 +84,27 @@ async function submit(event) {
       refresh();
     } else if (response.redirected) arrive(response.url);
     else if (!signedIn || !page.querySelector("[data-sheet] :is(form, .padded)")) warn(form, page.querySelector(".empty p")?.textContent);
-    else show(page);
+    else showAnswer(page, typed);
   } catch {
     warn(form);
   } finally {
+    form.removeEventListener("input", note);
     form.ariaBusy = null;
   }
+}
+
+// showAnswer moves the fields that were edited while the form was on its way into the one that has come back.
+function showAnswer(page, typed) {
+  const focused = document.activeElement;
+  show(page);
+  const form = dialog.querySelector("form");
+  for (const field of form ? typed : []) {
+    const twins = [...form.querySelectorAll(`[name="${CSS.escape(field.name)}"]`)];
+    twins.find((twin) => field.type !== "checkbox" || twin.value === field.value)?.replaceWith(field);
+    field.closest("details")?.toggleAttribute("open", true);
+    form.toggleAttribute("data-edited", true);
+  }
+  if (typed.has(focused)) focused.focus();
 }
 
 // adoptSession ties a form that has outlived its session to the one that the browser has now.

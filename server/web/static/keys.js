@@ -16,8 +16,14 @@ export function watchKeys() {
       const control = document.querySelector(`[aria-keyshortcuts="${key}"]`);
       if (!control) return;
       event.preventDefault();
-      control.focus();
-      control.click();
+      const menu = control.closest(".menu");
+      if (menu) {
+        menu.open = true;
+        menu.querySelector("input:not([type=hidden])").focus();
+      } else {
+        control.focus();
+        control.click();
+      }
     }
   });
 }

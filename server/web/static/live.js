@@ -120,6 +120,17 @@ async function redraw() {
   for (const id of ["sections", "main"]) morph(document.getElementById(id), page.getElementById(id));
   document.title = page.title;
   if (document.activeElement !== focused) refocus(focused);
+  await redrawSheet(document.querySelector("dialog [data-source]"));
+}
+
+async function redrawSheet(sheet) {
+  if (!sheet) return;
+  const { page, response } = await fetchPage(sheet.dataset.source);
+  const fresh = page.querySelector("[data-sheet]");
+  // Of all failures, only that its subject is gone is worth more than the last good picture.
+  if (!fresh || !(response.ok || response.status === 404)) return;
+  fresh.dataset.source = sheet.dataset.source;
+  morph(sheet, fresh);
 }
 
 // refocus finds an element again that has moved to another parent.

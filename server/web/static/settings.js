@@ -10,8 +10,9 @@ export function watchSettings() {
   // The server draws an address without a zone in this one.
   remember("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
   const address = new URL(location);
-  if ("live" in document.body.dataset && !address.searchParams.get("tz")) {
+  if ("live" in document.body.dataset) {
     address.searchParams.set("tz", root.dataset.zone);
+    address.searchParams.delete("tzBefore");
     history.replaceState(null, "", address);
   }
 

@@ -19,21 +19,23 @@ SELECT w.id, w.uid, w.version, w.update_time, w.state, w.ticket, w.start_time, w
     coalesce(w.spec ->> 'nodeSelector', '')::text AS node_selector,
     (w.control ? 'origin')::boolean AS scheduled,
     coalesce(w.control #>> '{origin,schedule}', '')::text AS schedule,
+    coalesce(bool_or(s.open AND s.data ? 'beginTime') AND coalesce(w.end_time, w.finish_time) < now(), false)::boolean AS overrun,
     greatest(w.start_time - now(), now() - w.start_time) AS distance,
     array_agg(s.cluster_id ORDER BY s.cluster_id)::text[] AS clusters
 FROM windows w JOIN shares s ON s.window_id = w.id
 WHERE w.start_time < $3::timestamptz
-  AND (w.start_time >= $4::timestamptz OR coalesce(w.end_time, w.finish_time, now()) > $4::timestamptz)
+  AND (w.start_time >= $4::timestamptz OR coalesce(w.end_time, w.finish_time, now()) > $4::timestamptz
+       OR now() > $4::timestamptz AND w.id IN (SELECT o.window_id FROM shares o WHERE o.open AND o.data ? 'beginTime'))
   AND (s.open OR s.data ?| '{beginTime,progress}' OR w.spec -> 'clusters' ? s.cluster_id)
   AND ($5::boolean OR s.cluster_id = ANY ($6::text[]))
   AND NOT w.control @> '{"origin": {"withdrawn": true}}'
 GROUP BY w.id
 ), ranked AS (
-SELECT found.id, found.uid, found.version, found.update_time, found.state, found.ticket, found.start_time, found.end_time, found.finish_time, found.title, found.ticket_url, found.change_type, found.node_selector, found.scheduled, found.schedule, found.distance, found.clusters, row_number() OVER (PARTITION BY schedule ORDER BY distance) AS rank, count(*) OVER (PARTITION BY schedule) AS siblings
+SELECT found.id, found.uid, found.version, found.update_time, found.state, found.ticket, found.start_time, found.end_time, found.finish_time, found.title, found.ticket_url, found.change_type, found.node_selector, found.scheduled, found.schedule, found.overrun, found.distance, found.clusters, row_number() OVER (PARTITION BY schedule ORDER BY distance) AS rank, count(*) OVER (PARTITION BY schedule) AS siblings
 FROM found
 )
 SELECT id, uid, version, update_time, state, ticket, start_time, end_time, finish_time, title, ticket_url, change_type,
-    node_selector, scheduled, schedule, clusters, siblings
+    node_selector, scheduled, schedule, clusters, siblings, overrun
 FROM ranked WHERE schedule = '' OR rank <= $1::bigint
 ORDER BY distance LIMIT $2::bigint
 `
@@ -65,9 +67,11 @@ type WindowsBetweenRow struct {
 	Schedule     string
 	Clusters     []string
 	Siblings     int64
+	Overrun      bool
 }
 
-// An unfinished window with no end lasts until now. With every_cluster, clusters is not looked at.
+// An unfinished window with no end lasts until now, and so does one that is at work or holds a node past its end.
+// With every_cluster, clusters is not looked at.
 // The limits keep the windows that are nearest to now.
 func (q *Queries) WindowsBetween(ctx context.Context, arg WindowsBetweenParams) ([]WindowsBetweenRow, error) {
 	rows, err := q.db.Query(ctx, windowsBetween,
@@ -103,6 +107,7 @@ func (q *Queries) WindowsBetween(ctx context.Context, arg WindowsBetweenParams) 
 			&i.Schedule,
 			&i.Clusters,
 			&i.Siblings,
+			&i.Overrun,
 		); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,7 @@ SELECT o.id, o.start_time, o.end_time,
           WHERE s.window_id = o.id AND s.open AND s.cluster_id = ANY ($1::text[]) ORDER BY 1)::text[] AS clusters,
     -- Inside FILTER this is one hash table, whatever Postgres expects of the windows' sizes.
     (SELECT count(*) FILTER (WHERE t.id IN (SELECT mine.id FROM tasks mine WHERE mine.window_id = $2::text AND mine.node <> ''))
-     FROM tasks t WHERE t.window_id = o.id)::integer AS shared_nodes
+     FROM tasks t WHERE t.window_id = o.id AND t.state NOT IN ('SUCCEEDED', 'SKIPPED', 'CANCELLED'))::integer AS shared_nodes
 FROM (
     SELECT DISTINCT found.start_time, found.id, found.end_time
     FROM unnest($1::text[]) AS c (id), LATERAL (
@@ -26,22 +26,32 @@ FROM (
               AND w.control #>> '{origin,schedule}' IS DISTINCT FROM $3::text
               AND w.start_time < coalesce($4::timestamptz, 'infinity')
               AND coalesce(w.end_time, 'infinity') > $5::timestamptz
+              AND (
+                  EXISTS (SELECT FROM tasks t
+                          WHERE t.window_id = w.id AND t.state NOT IN ('SUCCEEDED', 'SKIPPED', 'CANCELLED')
+                            AND t.id IN (SELECT mine.id FROM tasks mine WHERE mine.window_id = $2::text AND mine.node <> ''))
+                  OR ($6::boolean OR NOT w.spec ?| '{nodes,nodeSelector}' OR w.spec ->> 'nodeSelector' = $7::text)
+                  AND NOT (EXISTS (SELECT FROM tasks t WHERE t.window_id = w.id AND t.cluster_id = c.id AND t.node <> '')
+                       AND EXISTS (SELECT FROM tasks t WHERE t.window_id = $2::text AND t.cluster_id = c.id AND t.node <> ''))
+              )
             LIMIT 1
         ) hit
-        WHERE s.open AND s.cluster_id = c.id LIMIT $6::integer
+        WHERE s.open AND s.cluster_id = c.id LIMIT $8::integer
     ) found
-    ORDER BY found.start_time, found.id LIMIT $6::integer
+    ORDER BY found.start_time, found.id LIMIT $8::integer
 ) o
 ORDER BY o.start_time, o.id
 `
 
 type OverlappingWindowsParams struct {
-	Clusters  []string
-	ID        string
-	Schedule  string
-	EndTime   *time.Time
-	StartTime time.Time
-	Most      int32
+	Clusters     []string
+	ID           string
+	Schedule     string
+	EndTime      *time.Time
+	StartTime    time.Time
+	TakesAll     bool
+	NodeSelector string
+	Most         int32
 }
 
 type OverlappingWindowsRow struct {
@@ -52,6 +62,8 @@ type OverlappingWindowsRow struct {
 	SharedNodes int32
 }
 
+// A window counts if it has yet to finish with one of this one's nodes. Where a cluster's nodes are not known, or
+// the work is on the cluster as a whole, it counts if either takes everything or both have the same selector.
 // The search stops once it has enough, so with more than most it returns any of them. Lateral subqueries
 // fix the order of the joins: from the open shares to their windows, so that the history is never read.
 func (q *Queries) OverlappingWindows(ctx context.Context, arg OverlappingWindowsParams) ([]OverlappingWindowsRow, error) {
@@ -61,6 +73,8 @@ func (q *Queries) OverlappingWindows(ctx context.Context, arg OverlappingWindows
 		arg.Schedule,
 		arg.EndTime,
 		arg.StartTime,
+		arg.TakesAll,
+		arg.NodeSelector,
 		arg.Most,
 	)
 	if err != nil {
