@@ -65,10 +65,9 @@ func TestPatchOnlyWhatNeedsItAndRebootOnlyIfNeeded(t *testing.T) {
 
 func TestAQuietWaveLetsTheNextOneGo(t *testing.T) {
 	t.Parallel()
-	s := newScene(t, 1)
-	waves := []object{{"clusters": []string{s.Cluster.Name}}, {"clusterSelector": "env=prod"}}
-	s.book("w", object{"nodeCondition": "RebootRequired", "waves": waves})
-	if message := s.awaitWindow("w", "SUCCEEDED").Get("statusMessage").String(); !strings.Contains(message, "current") {
+	f := newFleet(t, 1, 1)
+	f.roll(object{}, object{}, object{"nodeCondition": "RebootRequired"})
+	if message := f.awaitWindow("w", "SUCCEEDED").Get("statusMessage").String(); !strings.Contains(message, "current") {
 		t.Errorf("the window says %q", message)
 	}
 }

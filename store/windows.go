@@ -69,6 +69,15 @@ func (s Windows) List(ctx context.Context, query listing.Query) (listing.Page[*m
 	return list(ctx, s.source, &windowListing, query, nil, windowFromRow)
 }
 
+// ListAmong is List for some windows.
+func (s Windows) ListAmong(
+	ctx context.Context, ids []string, query listing.Query,
+) (listing.Page[*maintenance.Window], error) {
+	among := &listing.Where{}
+	among.Add("id = ANY(" + among.Bind(ids) + ")")
+	return list(ctx, s.source, &windowListing, query, among, windowFromRow)
+}
+
 // WindowDetail is a window with what its clusters report of it.
 type WindowDetail struct {
 	Window *maintenance.Window

@@ -23,15 +23,17 @@ type profile struct {
 	speedUp           string
 }
 
+var profiles = []profile{
+	{"quick", 2 * time.Second, time.Second, 2 * time.Second, "2.0x"},
+	{"slow", 12 * time.Second, 4 * time.Second, 10 * time.Second, "1.5x"},
+}
+
 // floor is the length of a roll in which no pod ever waits for its budget.
 func (p profile) floor() time.Duration { return fleetNodes / fleetSlots * (p.stop + p.work) }
 
 // BenchmarkRoll maintains every node of a busy cluster, with Drydock and then with kubectl.
 func BenchmarkRoll(b *testing.B) {
-	for _, p := range []profile{
-		{"quick", 2 * time.Second, time.Second, 2 * time.Second, "2.0x"},
-		{"slow", 12 * time.Second, 4 * time.Second, 10 * time.Second, "1.5x"},
-	} {
+	for _, p := range profiles {
 		b.Run(p.name, func(b *testing.B) {
 			results := newTable(b, fmt.Sprintf("Fleet roll, %s profile, floor %.0f s, %d runs (real control plane)",
 				p.name, p.floor().Seconds(), *runs))

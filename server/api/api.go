@@ -62,7 +62,7 @@ func Services(c Config) []Service {
 			v1.RegisterCalendarServiceHandler,
 		},
 		{
-			&v1.ExclusionService_ServiceDesc, &exclusionService{store: db, forecaster: c.Forecaster},
+			&v1.ExclusionService_ServiceDesc, &exclusionService{store: db, booker: c.Booker, forecaster: c.Forecaster},
 			v1.RegisterExclusionServiceHandler,
 		},
 		{

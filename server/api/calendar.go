@@ -47,8 +47,8 @@ func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRe
 			Clusters: e.Clusters, NodeSelector: e.NodeSelector, StartTime: timeToProto(e.StartTime),
 			EndTime: timeToProto(e.EndTime), State: enumToProto[v1.Window_State](e.State),
 			Ticket: e.Ticket, ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType),
-			Scope:    enumToProto[v1.Exclusion_Scope](e.Stops),
-			Forecast: forecastToProto(e.Forecast),
+			Scope:   enumToProto[v1.Exclusion_Scope](e.Stops),
+			Overrun: e.Overrun, Forecast: forecastToProto(e.Forecast),
 		}
 		for number, wave := range e.ShownWaves {
 			reply.Entries[i].Waves = append(reply.Entries[i].Waves, &v1.CalendarEntry_WaveSpan{

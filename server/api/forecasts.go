@@ -25,7 +25,7 @@ func forecastsIf(ctx context.Context, f *forecaster.Forecaster, needed bool) (fo
 	return f.Latest(ctx)
 }
 
-func unfinished(w *maintenance.Window) bool { return !w.State.Final() }
+func isUnfinished(w *maintenance.Window) bool { return !w.State.Final() }
 
 // addForecast gives a window its forecast, which may be nil, and its preflights.
 func addForecast(m *v1.Window, f *maintenance.WindowForecast, preflights []*maintenance.Preflight) *v1.Window {

@@ -12,6 +12,7 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
+	"github.com/drydock-k8s/drydock/store/listing"
 )
 
 type windowService struct {
@@ -90,20 +91,39 @@ func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest)
 	if err != nil {
 		return nil, err
 	}
-	forecasts, err := forecastsIf(ctx, s.forecaster, unfinished(detail.Window))
+	forecasts, err := forecastsIf(ctx, s.forecaster, isUnfinished(detail.Window))
 	reply := addForecast(windowToProto(detail.Window), forecasts.Of(detail.Window), detail.Preflights)
 	reply.LateNodes = lateNodesToProto(detail.Shares)
 	return reply, err
 }
 
 func (s *windowService) ListWindows(ctx context.Context, req *v1.ListWindowsRequest) (*v1.ListWindowsResponse, error) {
-	page, err := s.store.Windows.List(ctx, queryOf(req))
+	page, err := s.list(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	forecasts, err := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, unfinished))
+	forecasts, err := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, isUnfinished))
 	return &v1.ListWindowsResponse{NextPageToken: page.Next, Windows: each(page.Items,
 		func(w *maintenance.Window) *v1.Window { return addForecast(windowToProto(w), forecasts.Of(w), nil) })}, err
+}
+
+func (s *windowService) list(
+	ctx context.Context, req *v1.ListWindowsRequest,
+) (page listing.Page[*maintenance.Window], err error) {
+	if !req.GetUnfitOnly() {
+		return s.store.Windows.List(ctx, queryOf(req))
+	}
+	forecasts, err := s.forecaster.Latest(ctx)
+	if err != nil {
+		return page, err
+	}
+	var unfit []string
+	for id, f := range forecasts {
+		if slices.ContainsFunc(f.Unfit, func(u maintenance.Unfit) bool { return store.ReachOf(ctx).Has(u.Cluster) }) {
+			unfit = append(unfit, id)
+		}
+	}
+	return s.store.Windows.ListAmong(ctx, unfit, queryOf(req))
 }
 
 func (s *windowService) DeleteWindow(ctx context.Context, req *v1.DeleteWindowRequest) (*emptypb.Empty, error) {

@@ -129,6 +129,11 @@ func (g blockerGroup) passing(now time.Time) bool {
 	return g.urgency() == 0 && (g.reason == maintenance.WindowBudgetFull || !slices.ContainsFunc(g.blockers, lingers))
 }
 
+// asPlanned reports whether the window is due, and expected to finish.
+func asPlanned(w *v1.Window, now time.Time) bool {
+	return !timeOf(w.GetStartTime()).After(now) && len(w.GetForecast().GetUnfit()) == 0
+}
+
 func summaryOfRoutine(passing []blockerGroup, alone bool) string {
 	parts := make([]string, len(passing)+1)
 	if alone {
@@ -141,10 +146,10 @@ func summaryOfRoutine(passing []blockerGroup, alone bool) string {
 }
 
 // noteOn says why a task failed, was skipped or waits.
-func (c clock) noteOn(t *v1.Task) string {
+func (v *visit) noteOn(t *v1.Task) string {
 	switch t.GetState() {
 	case v1.Task_FAILED, v1.Task_SKIPPED:
-		return c.prose(t.GetMessage())
+		return v.prose(t.GetMessage())
 	case v1.Task_PLANNED:
 		// The blockers of a whole cluster are at the top of the page.
 		if len(t.GetBlockers()) == 0 || t.GetBlockers()[0].GetNode() == "" {
@@ -153,8 +158,8 @@ func (c clock) noteOn(t *v1.Task) string {
 	default:
 	}
 	for _, b := range t.GetBlockers() {
-		if !(blockerGroup{maintenance.Reason(b.GetReason()), []*v1.Blocker{b}}).passing(c.now) {
-			return c.prose(b.GetMessage())
+		if !(blockerGroup{maintenance.Reason(b.GetReason()), []*v1.Blocker{b}}).passing(v.now) {
+			return v.prose(b.GetMessage())
 		}
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
-	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
 
 var freezeScopes = map[v1.Exclusion_Scope]string{
@@ -27,31 +26,49 @@ func scopeOptions() (options []option) {
 func newFreezePage(v *visit) (page, error) {
 	v.setTime("startTime", v.today().Plus(0, 1).Begins(v.zone))
 	v.setTime("endTime", v.today().Plus(0, 2).Begins(v.zone))
-	return freezeForm(v, nil), nil
+	return freezeForm(v, nil, nil), nil
 }
 
-func freezeForm(v *visit, refusal error) page {
-	return page{title: "Add a freeze", section: "Calendar", refusal: refusal, body: freezeFormView(form{v, refusal})}
+// harm is what a freeze would do to the windows that are booked.
+type harm struct {
+	warnings []string
+	// digest stands for the freeze as it was tried.
+	digest string
 }
 
+func freezeForm(v *visit, h *harm, refusal error) page {
+	return page{title: "Add a freeze", section: "Calendar", refusal: refusal, body: freezeFormView(form{v, refusal}, h)}
+}
+
+// submitFreeze asks first if the freeze would keep a window from finishing.
 func submitFreeze(v *visit) (page, error) {
 	start, end, err := v.times()
 	if err != nil {
-		return freezeForm(v, err), nil
+		return freezeForm(v, nil, err), nil
 	}
-	freeze, err := v.api.exclusions.CreateExclusion(v.ctx, &v1.CreateExclusionRequest{
-		ExclusionId: freezeID(v.value("title"), v.value("requestId")), RequestId: v.value("requestId"),
+	request := &v1.CreateExclusionRequest{
+		ExclusionId: v.newID("freeze"), ValidateOnly: true,
 		Exclusion: &v1.Exclusion{
 			Title: v.value("title"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
 			NodeSelector: v.value("nodeSelector"), StartTime: stampOf(start), EndTime: stampOf(end),
 			TimeZone: v.zone.String(), Scope: v1.Exclusion_Scope(v1.Exclusion_Scope_value[v.value("scope")]),
 		},
-	})
-	if err != nil {
-		return freezeForm(v, err), nil
 	}
-	calendar := v.link("/", "date", timeline.DateOf(timeOf(freeze.GetStartTime()), v.zone).String())
-	if len(freeze.GetWarnings()) > 0 {
+	digest := digestOf(request.GetExclusion())
+	confirmed := v.value("confirm") == digest
+	if !confirmed {
+		// A refusal comes again below, unless the form has gone through before.
+		if tried, _ := v.api.exclusions.CreateExclusion(v.ctx, request); len(tried.GetUnfitWindows()) > 0 {
+			return freezeForm(v, &harm{tried.GetWarnings(), digest}, nil), nil
+		}
+	}
+	request.ValidateOnly, request.RequestId = false, v.value("requestId")
+	freeze, err := v.api.exclusions.CreateExclusion(v.ctx, request)
+	if err != nil {
+		return freezeForm(v, nil, err), nil
+	}
+	calendar := v.linkWith("/", v.viewOf(freeze))
+	if len(freeze.GetWarnings()) > 0 && !confirmed {
 		return page{title: "The freeze was added", section: "Calendar", body: freezeAddedView(v, freeze, calendar)}, nil
 	}
 	return page{redirect: calendar}, nil
@@ -59,11 +76,11 @@ func submitFreeze(v *visit) (page, error) {
 
 var notInID = regexp.MustCompile(`[^a-z0-9]+`)
 
-// freezeID is the same for a form that is sent twice, as its request ID requires.
-func freezeID(title, requestID string) string {
-	stem := notInID.ReplaceAllString(strings.ToLower(title), "-")
-	stem = cmp.Or(strings.Trim(stem[:min(len(stem), 40)], "-"), "freeze")
-	return fmt.Sprintf("%s-%.3x", stem, sha256.Sum256([]byte(requestID)))
+// newID comes from the title. It is the same for a form that is sent twice, as its request ID requires.
+func (v *visit) newID(untitled string) string {
+	stem := notInID.ReplaceAllString(strings.ToLower(v.value("title")), "-")
+	stem = cmp.Or(strings.Trim(stem[:min(len(stem), 40)], "-"), untitled)
+	return fmt.Sprintf("%s-%.3x", stem, sha256.Sum256([]byte(v.value("requestId"))))
 }
 
 // freezePage shows a freeze, and lifts it when its form is sent.

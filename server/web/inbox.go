@@ -20,16 +20,16 @@ const (
 // inbox is what needs a person.
 type inbox struct {
 	// windows are all that are under way or wait for approval.
-	windows           []*v1.Window
-	approvals, halted []*v1.Window
-	manual, failed    []*v1.Task
+	windows                  []*v1.Window
+	approvals, halted, unfit []*v1.Window
+	manual, failed           []*v1.Task
 }
 
 func (i *inbox) size() int {
 	if i == nil {
 		return 0
 	}
-	return len(i.approvals) + len(i.halted) + len(i.manual) + len(i.failed)
+	return len(i.approvals) + len(i.halted) + len(i.unfit) + len(i.manual) + len(i.failed)
 }
 
 func (v *visit) readInbox() (*inbox, error) {
@@ -41,9 +41,15 @@ func (v *visit) readInbox() (*inbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := &inbox{windows: windows}
+	unfit, err := v.api.windows.ListWindows(v.ctx, &v1.ListWindowsRequest{
+		UnfitOnly: true, OrderBy: "startTime", PageSize: largestPage,
+	})
+	if err != nil {
+		return nil, err
+	}
+	i := &inbox{windows: windows, unfit: slices.DeleteFunc(unfit.GetWindows(), goesOnNextTime)}
 	for _, w := range windows {
-		if awaitsApproval(w) {
+		if w.GetAwaitsApproval() {
 			i.approvals = append(i.approvals, w)
 		}
 		if w.GetState() == v1.Window_HALTED {
@@ -68,6 +74,13 @@ func (v *visit) readInbox() (*inbox, error) {
 		}
 	}
 	return i, nil
+}
+
+// goesOnNextTime reports whether a schedule's window merely has more nodes than one occurrence can take.
+func goesOnNextTime(w *v1.Window) bool {
+	return w.GetSchedule() != "" && !slices.ContainsFunc(w.GetForecast().GetUnfit(), func(u *v1.Forecast_Unfit) bool {
+		return maintenance.Reason(u.GetReason()) != maintenance.NotEnoughTime
+	})
 }
 
 func inboxPage(v *visit) (_ page, err error) {

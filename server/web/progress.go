@@ -1,14 +1,10 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/server/web/timeline"
 )
@@ -54,7 +50,7 @@ type wave struct {
 	progress *v1.Window_Progress
 }
 
-// wavesOf adds a last wave for the clusters that are in none.
+// wavesOf adds a last wave for the clusters that are in none. In a rollback it counts only the undoing.
 func wavesOf(w *v1.Window, tasks []*v1.Task) (waves []*wave) {
 	if len(w.GetWaves()) == 0 {
 		return nil
@@ -70,6 +66,9 @@ func wavesOf(w *v1.Window, tasks []*v1.Task) (waves []*wave) {
 		if !slices.Contains(own.clusters, t.GetCluster()) {
 			own.clusters = append(own.clusters, t.GetCluster())
 		}
+		if w.GetRollback() != nil && t.GetKind() != v1.Task_ROLLBACK {
+			continue
+		}
 		p := own.progress
 		p.Total++
 		*map[v1.Task_State]*int32{
@@ -78,7 +77,7 @@ func wavesOf(w *v1.Window, tasks []*v1.Task) (waves []*wave) {
 			v1.Task_FAILED: &p.Failed, v1.Task_SKIPPED: &p.Skipped, v1.Task_CANCELLED: &p.Cancelled,
 		}[t.GetState()]++
 	}
-	if waves[len(waves)-1].progress.GetTotal() == 0 {
+	if len(waves[len(waves)-1].clusters) == 0 {
 		return waves[:len(waves)-1]
 	}
 	return waves
@@ -94,6 +93,12 @@ func (s *wave) look(w *v1.Window) look {
 		return windowLooks[v1.Window_FAILED]
 	case p.GetCancelled() > 0:
 		return look{"Not finished", "grey", "ban"}
+	case w.GetRollback() != nil && p.GetTotal() == 0 && (s.number > w.GetCurrentWave() || final(w.GetState())):
+		return look{"Nothing to undo", "grey", "check"}
+	case w.GetRollback() != nil && s.number < w.GetCurrentWave():
+		return look{"Waiting", "grey", "clock"}
+	case w.GetRollback() != nil:
+		return windowLooks[v1.Window_ROLLED_BACK]
 	case s.number < w.GetCurrentWave() || final(w.GetState()):
 		return look{"Done", "green", "check"}
 	default:
@@ -116,79 +121,4 @@ func (s *wave) rules() string {
 		parts = append(parts, "gates "+few(s.GetGates()))
 	}
 	return joined(parts...)
-}
-
-// forecast estimates when a window's work ends if it meets no blocker, and is zero until a task has
-// been timed. Tasks take as long as those so far, clusters work side by side, and waves take turns.
-func forecast(w *v1.Window, tasks []*v1.Task, now time.Time) time.Time {
-	var spent time.Duration
-	timed, byCluster := 0, map[string][]*v1.Task{}
-	for _, t := range tasks {
-		byCluster[t.GetCluster()] = append(byCluster[t.GetCluster()], t)
-		if t.GetState() == v1.Task_SUCCEEDED && t.GetStartTime() != nil {
-			spent, timed = spent+timeOf(t.GetEndTime()).Sub(timeOf(t.GetStartTime())), timed+1
-		}
-	}
-	if timed == 0 {
-		return time.Time{}
-	}
-	byWave := map[int32]time.Duration{}
-	for _, own := range byCluster {
-		number := own[0].GetWave()
-		byWave[number] = max(byWave[number], remaining(w, own, spent/time.Duration(timed), now))
-	}
-	finish := recurrence.Later(now, timeOf(w.GetSoakEndTime()))
-	for _, number := range slices.Sorted(maps.Keys(byWave)) {
-		finish = finish.Add(byWave[number])
-		// A wave with no work left has had its soak, or is in it.
-		if byWave[number] > 0 && number >= 1 && int(number) <= len(w.GetWaves()) {
-			finish = finish.Add(w.GetWaves()[number-1].GetSoak().AsDuration())
-		}
-	}
-	return finish
-}
-
-// remaining deals a cluster's waiting tasks out to the slots that the window has there.
-func remaining(w *v1.Window, tasks []*v1.Task, each time.Duration, now time.Time) time.Duration {
-	var slots []time.Duration
-	waiting := 0
-	for _, t := range tasks {
-		switch t.GetState() {
-		case v1.Task_PLANNED:
-			waiting++
-		case v1.Task_DRAINING, v1.Task_MAINTAINING, v1.Task_VERIFYING:
-			slots = append(slots, max(time.Second, each-now.Sub(timeOf(t.GetStartTime()))))
-		default:
-		}
-	}
-	// Policies may allow fewer at once than the window asks for, and what has run shows how many.
-	width := cmp.Or(mostAtOnce(tasks), maintenance.Amount(w.GetMaxUnavailable()).Of(len(tasks)), 1)
-	slots = append(slots, make([]time.Duration, max(0, width-len(slots)))...)
-	slices.Sort(slots)
-	for i := range waiting {
-		slots[i%len(slots)] += each
-	}
-	return slices.Max(slots)
-}
-
-func mostAtOnce(tasks []*v1.Task) (most int) {
-	var starts, ends []time.Time
-	for _, t := range tasks {
-		if t.GetStartTime() == nil {
-			continue
-		}
-		if starts = append(starts, timeOf(t.GetStartTime())); t.GetEndTime() != nil {
-			ends = append(ends, timeOf(t.GetEndTime()))
-		}
-	}
-	slices.SortFunc(starts, time.Time.Compare)
-	slices.SortFunc(ends, time.Time.Compare)
-	over := 0
-	for i, start := range starts {
-		for over < len(ends) && !ends[over].After(start) {
-			over++
-		}
-		most = max(most, i+1-over)
-	}
-	return most
 }

@@ -33,28 +33,37 @@ func stagesOf(t *v1.Task, now time.Time) (stages []stage) {
 
 func (s stage) String() string { return taskLooks[s.state].label + " " + length(s.end.Sub(s.start)) }
 
-func describeStages(stages []stage) string {
+func (v *visit) describeStages(t *v1.Task, stages []stage) string {
 	parts := make([]string, len(stages))
 	for i, s := range stages {
 		parts[i] = s.String()
 	}
+	if span := v.expectedSpan(t.GetForecast()); span != "" {
+		parts = append(parts, "Expected "+span)
+	}
 	return cmp.Or(joined(parts...), "Not started")
 }
 
-// chartScale runs from the first stage of the tasks to their last.
+// chartScale runs from the first stage of the tasks to their last, as it was or is expected.
 func chartScale(tasks []*v1.Task, now time.Time) (scale timeline.Scale) {
+	cover := func(start, end time.Time) {
+		if scale.Start.IsZero() || start.Before(scale.Start) {
+			scale.Start = start
+		}
+		scale.End = recurrence.Later(scale.End, end)
+	}
 	for _, t := range tasks {
 		for _, s := range stagesOf(t, now) {
-			if scale.Start.IsZero() || s.start.Before(scale.Start) {
-				scale.Start = s.start
-			}
-			scale.End = recurrence.Later(scale.End, s.end)
+			cover(s.start, s.end)
+		}
+		if ahead := toCome(t, now); !ahead.Empty() {
+			cover(ahead.Start, ahead.End)
 		}
 	}
 	return scale
 }
 
-// sortTasks orders them as they ran. Where there are pages, those that are held come first.
+// sortTasks orders them as they ran, or are expected to. Where there are pages, those that are held come first.
 func sortTasks(tasks []*v1.Task, paged bool) {
 	rank := func(t *v1.Task) int {
 		switch {
@@ -62,8 +71,10 @@ func sortTasks(tasks []*v1.Task, paged bool) {
 			return 0
 		case t.GetStartTime() != nil:
 			return 1
-		default:
+		case t.GetForecast().GetStartTime() != nil:
 			return 2
+		default:
+			return 3
 		}
 	}
 	slices.SortStableFunc(tasks, func(a, b *v1.Task) int {
@@ -72,6 +83,7 @@ func sortTasks(tasks []*v1.Task, paged bool) {
 			byCluster = 0
 		}
 		return cmp.Or(byCluster, cmp.Compare(rank(a), rank(b)),
-			timeOf(a.GetStartTime()).Compare(timeOf(b.GetStartTime())))
+			timeOf(a.GetStartTime()).Compare(timeOf(b.GetStartTime())),
+			timeOf(a.GetForecast().GetStartTime()).Compare(timeOf(b.GetForecast().GetStartTime())))
 	})
 }

@@ -1,13 +1,12 @@
 package web
 
 import (
+	"fmt"
 	"net/http/httptest"
 	"net/url"
 	"slices"
 	"testing"
 	"time"
-
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/internal/timetext"
@@ -27,48 +26,37 @@ func inBerlin(t *testing.T) clock {
 	return clock{now: noon, zone: zone}
 }
 
-func TestForecast(t *testing.T) {
-	ran := func(cluster string, start, end int) *v1.Task {
-		return &v1.Task{
-			Cluster: cluster, Wave: 1, State: v1.Task_SUCCEEDED, StartTime: stampOf(minute(start)),
-			EndTime: stampOf(minute(end)),
+func TestARollbackCountsOnlyItsOwnTasks(t *testing.T) {
+	w := &v1.Window{
+		State: v1.Window_ROLLING_BACK, Rollback: &v1.Window_Decision{}, Waves: []*v1.Wave{{}, {}}, CurrentWave: 2,
+	}
+	first := wavesOf(w, []*v1.Task{
+		{Wave: 1, Cluster: "a", Kind: v1.Task_NODE, State: v1.Task_SUCCEEDED},
+		{Wave: 1, Cluster: "a", Kind: v1.Task_ROLLBACK, State: v1.Task_PLANNED},
+	})[0]
+	if got := first.look(w).label + ", " + doneOfAll(first.progress); got != "Waiting, 0 of 1 done" {
+		t.Errorf("the first wave is %q", got)
+	}
+}
+
+func TestEachWaveIsOnItsOwnDates(t *testing.T) {
+	wave := func(number int32, cluster string, from int) *v1.CalendarEntry_WaveSpan {
+		return &v1.CalendarEntry_WaveSpan{
+			Wave: number, Clusters: []string{cluster}, StartTime: stampOf(minute(from)), EndTime: stampOf(minute(from + 9)),
 		}
 	}
-	running := &v1.Task{Cluster: "a", Wave: 1, State: v1.Task_DRAINING, StartTime: stampOf(minute(-4))}
-	waiting := func(cluster string, wave int32, n int) []*v1.Task {
-		return slices.Repeat([]*v1.Task{{Cluster: cluster, Wave: wave, State: v1.Task_PLANNED}}, n)
+	entry := &v1.CalendarEntry{
+		Title: "Patch", State: v1.Window_RUNNING, Clusters: []string{"a", "b", "c", "unfit"},
+		StartTime: stampOf(minute(-5)), EndTime: stampOf(minute(900)),
+		Waves: []*v1.CalendarEntry_WaveSpan{wave(1, "a", -4), wave(2, "b", 50), wave(3, "c", 500)},
 	}
-	waves := []*v1.Wave{{Soak: durationpb.New(time.Hour)}, {}}
-	for name, c := range map[string]struct {
-		window *v1.Window
-		tasks  []*v1.Task
-		want   time.Time
-	}{
-		"nothing timed": {&v1.Window{}, append(waiting("a", 1, 2), running), time.Time{}},
-		"one at a time": {&v1.Window{}, append(waiting("a", 1, 2), ran("a", -14, -4), running), minute(26)},
-		"two at a time": {
-			&v1.Window{}, append(waiting("a", 1, 3), ran("a", -10, 0), ran("a", -10, 0)), minute(20),
-		},
-		"held below its budget": {
-			&v1.Window{MaxUnavailable: "5"},
-			append(waiting("a", 1, 3), ran("a", -20, -10), ran("a", -10, 0)), minute(30),
-		},
-		"clusters side by side": {
-			&v1.Window{MaxUnavailable: "50%"},
-			slices.Concat(waiting("a", 1, 1), waiting("b", 1, 6), []*v1.Task{ran("a", -10, 0)}), minute(20),
-		},
-		"a soak ahead": {
-			&v1.Window{Waves: waves},
-			slices.Concat(waiting("a", 1, 1), waiting("b", 2, 2), []*v1.Task{ran("a", -10, 0)}), minute(90),
-		},
-		"in a soak": {
-			&v1.Window{Waves: waves, SoakEndTime: stampOf(minute(15))},
-			append(waiting("b", 2, 2), ran("a", -55, -45)), minute(35),
-		},
-	} {
-		if got := forecast(c.window, c.tasks, noon); !got.Equal(c.want) {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
+	var got []string
+	for _, e := range (clock{now: noon}).byWave([]*v1.CalendarEntry{entry}, recurrence.Interval{End: minute(60)}) {
+		got = append(got, fmt.Sprint(e.GetTitle(), e.GetClusters(), e.GetState(), timeOf(e.GetEndTime()).Sub(noon)))
+	}
+	want := []string{"Patch[unfit] RUNNING 15h0m0s", "Patch · wave 1[a] RUNNING 5m0s", "Patch · wave 2[b] PLANNED 59m0s"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -115,13 +103,10 @@ func TestAFormKeepsTheSecondOfARepeatedHour(t *testing.T) {
 func TestWords(t *testing.T) {
 	c := inBerlin(t)
 	for got, want := range map[string]string{
-		c.span(minute(-12*60), minute(-10*60)): "Sun 31 Oct, 02:00 CEST – 03:00 CET",
-		c.span(noon, time.Time{}):              "From Sun 31 Oct, 13:00 CET, no set end",
-		c.prose("Held until 2028-01-09T02:00:00Z or :release."): "Held until Sun 9 Jan 2028, " +
-			"03:00 CET or “Release”.",
-		c.prose("Do it and then call :complete on windows/w/tasks/east.n-1."): "Do it and then press “Mark done”.",
-		c.relative(minute(26*60 + 5)):                                         "in 1 d 2 h",
-		words("DeprecatedAPI") + ", " + words(v1.Window_PATCH_UPGRADE):        "Deprecated API, Patch upgrade",
+		c.span(minute(-12*60), minute(-10*60)):                         "Sun 31 Oct, 02:00 CEST – 03:00 CET",
+		c.span(noon, time.Time{}):                                      "From Sun 31 Oct, 13:00 CET, no set end",
+		c.relative(minute(26*60 + 5)):                                  "in 1 d 2 h",
+		words("DeprecatedAPI") + ", " + words(v1.Window_PATCH_UPGRADE): "Deprecated API, Patch upgrade",
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"mime"
 	"slices"
@@ -58,41 +59,6 @@ func (v *visit) window() (*v1.Window, error) {
 	return v.api.windows.GetWindow(v.ctx, &v1.GetWindowRequest{Name: "windows/" + v.r.PathValue("window")})
 }
 
-// finish says when the work ends or has ended, and how far to trust that.
-func (d *windowDetail) finish(c clock) (heading, value, note string) {
-	const estimated = "Estimated finish"
-	switch state, at := d.GetState(), forecast(d.Window, d.tasks, c.now); {
-	case final(state) && d.GetBeginTime() == nil:
-		return "Ended", c.moment(timeOf(d.GetFinishTime())), "No work began"
-	case final(state):
-		return "Finished", c.moment(timeOf(d.GetFinishTime())), "Took " +
-			length(timeOf(d.GetFinishTime()).Sub(timeOf(d.GetBeginTime())))
-	case state == v1.Window_CANCELLING:
-		return estimated, "Soon", "Once the nodes at work are given back"
-	case at.IsZero():
-		return estimated, "Not known yet", d.drainTime()
-	case state == v1.Window_PAUSED || state == v1.Window_HALTED || state == v1.Window_PENDING_APPROVAL:
-		return estimated, length(at.Sub(c.now)) + " of work left", "Counted from when it goes on"
-	case d.GetEndTime() != nil && at.After(timeOf(d.GetEndTime())):
-		return estimated, c.moment(at), "After the window's end, so nodes may be left"
-	case mainBlocker(d.Window) != "":
-		return estimated, c.moment(at), "If the wait ended now"
-	default:
-		return estimated, c.moment(at), words(c.relative(at)) + ", at the pace so far"
-	}
-}
-
-func (d *windowDetail) drainTime() string {
-	var longest time.Duration
-	for _, p := range d.GetPreflight() {
-		longest = max(longest, p.GetEstimate().AsDuration())
-	}
-	if longest > 0 {
-		return "A cluster's drains take about " + length(longest) + ", plus the action"
-	}
-	return "Known once the first node is done"
-}
-
 func (v *visit) decision(d *v1.Window_Decision) string {
 	if d == nil {
 		return ""
@@ -109,6 +75,15 @@ func workOf(w *v1.Window) string {
 	default:
 		return w.GetAction()
 	}
+}
+
+// stepsOf has a line for each step.
+func stepsOf(w *v1.Window) string {
+	var lines []string
+	for _, step := range w.GetSteps() {
+		lines = append(lines, words(step.GetPhase())+": "+cmp.Or(step.GetName(), step.GetAction()))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func pairsOf(values map[string]string) string {
@@ -136,7 +111,9 @@ func downloadReport(v *visit) (page, error) {
 	if !known {
 		return page{}, errNoSuchPage
 	}
-	report, err := v.api.reports.ExportReport(v.ctx, &v1.ExportReportRequest{Name: "windows/" + id, Format: format})
+	report, err := v.api.reports.ExportReport(v.ctx, &v1.ExportReportRequest{
+		Name: "windows/" + id, Format: format, TimeZone: v.zone.String(),
+	})
 	if err != nil {
 		return page{}, err
 	}

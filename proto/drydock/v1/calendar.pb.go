@@ -115,7 +115,9 @@ type CalendarEntry struct {
 	// That of an unfinished window.
 	Forecast *Forecast `protobuf:"bytes,22,opt,name=forecast,proto3" json:"forecast,omitempty"`
 	// Those of a window's waves that have had work, or are expected to.
-	Waves         []*CalendarEntry_WaveSpan `protobuf:"bytes,21,rep,name=waves,proto3" json:"waves,omitempty"`
+	Waves []*CalendarEntry_WaveSpan `protobuf:"bytes,21,rep,name=waves,proto3" json:"waves,omitempty"`
+	// Whether a window is still at work, or holds a node, after endTime. It is then listed up to now.
+	Overrun       bool `protobuf:"varint,20,opt,name=overrun,proto3" json:"overrun,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -246,6 +248,13 @@ func (x *CalendarEntry) GetWaves() []*CalendarEntry_WaveSpan {
 		return x.Waves
 	}
 	return nil
+}
+
+func (x *CalendarEntry) GetOverrun() bool {
+	if x != nil {
+		return x.Overrun
+	}
+	return false
 }
 
 // The entries of a range of time.
@@ -740,7 +749,7 @@ var File_drydock_v1_calendar_proto protoreflect.FileDescriptor
 const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\n" +
 	"\x19drydock/v1/calendar.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x1adrydock/v1/exclusion.proto\x1a\x19drydock/v1/forecast.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\x06\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x1adrydock/v1/exclusion.proto\x1a\x19drydock/v1/forecast.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x06\n" +
 	"\rCalendarEntry\x122\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -758,7 +767,8 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\rnode_selector\x18\v \x01(\tR\fnodeSelector\x12\x10\n" +
 	"\x03uid\x18\f \x01(\tR\x03uid\x120\n" +
 	"\bforecast\x18\x16 \x01(\v2\x14.drydock.v1.ForecastR\bforecast\x128\n" +
-	"\x05waves\x18\x15 \x03(\v2\".drydock.v1.CalendarEntry.WaveSpanR\x05waves\x1a\xac\x01\n" +
+	"\x05waves\x18\x15 \x03(\v2\".drydock.v1.CalendarEntry.WaveSpanR\x05waves\x12\x18\n" +
+	"\aoverrun\x18\x14 \x01(\bR\aoverrun\x1a\xac\x01\n" +
 	"\bWaveSpan\x12\x12\n" +
 	"\x04wave\x18\x01 \x01(\x05R\x04wave\x12\x1a\n" +
 	"\bclusters\x18\x02 \x03(\tR\bclusters\x129\n" +

@@ -413,9 +413,11 @@ type Window struct {
 	// approval.
 	UnapprovedChanges []*FieldChange `protobuf:"bytes,81,rep,name=unapproved_changes,json=unapprovedChanges,proto3" json:"unapproved_changes,omitempty"`
 	// When an unfinished window is expected to start and to end. Reads and dry runs have it.
-	Forecast      *Forecast `protobuf:"bytes,90,opt,name=forecast,proto3" json:"forecast,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Forecast *Forecast `protobuf:"bytes,90,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	// Whether the window, a wave or an edit waits for :approve, also while the window is paused.
+	AwaitsApproval bool `protobuf:"varint,89,opt,name=awaits_approval,json=awaitsApproval,proto3" json:"awaits_approval,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Window) Reset() {
@@ -840,6 +842,13 @@ func (x *Window) GetForecast() *Forecast {
 	return nil
 }
 
+func (x *Window) GetAwaitsApproval() bool {
+	if x != nil {
+		return x.AwaitsApproval
+	}
+	return false
+}
+
 // An action that runs before or after the main one.
 type Step struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1200,7 +1209,9 @@ type ListWindowsRequest struct {
 	// schedule, labels.{key}, startTime, endTime, createTime and finishTime.
 	Filter string `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
 	// One of name (the default), createTime and startTime, optionally followed by " desc".
-	OrderBy       string `protobuf:"bytes,4,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	OrderBy string `protobuf:"bytes,4,opt,name=order_by,json=orderBy,proto3" json:"order_by,omitempty"`
+	// Keeps only the windows that their forecast expects to end with work left.
+	UnfitOnly     bool `protobuf:"varint,5,opt,name=unfit_only,json=unfitOnly,proto3" json:"unfit_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1261,6 +1272,13 @@ func (x *ListWindowsRequest) GetOrderBy() string {
 		return x.OrderBy
 	}
 	return ""
+}
+
+func (x *ListWindowsRequest) GetUnfitOnly() bool {
+	if x != nil {
+		return x.UnfitOnly
+	}
+	return false
 }
 
 // One page of windows.
@@ -2298,7 +2316,7 @@ var File_drydock_v1_window_proto protoreflect.FileDescriptor
 const file_drydock_v1_window_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/window.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x19drydock/v1/forecast.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb4\x1c\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x16drydock/v1/drain.proto\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x19drydock/v1/forecast.proto\x1a\x1adrydock/v1/preflight.proto\x1a\x18drydock/v1/rollout.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe3\x1c\n" +
 	"\x06Window\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x16\n" +
@@ -2367,7 +2385,8 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"\bschedule\x18/ \x01(\tB\x04\xe2A\x01\x03R\bschedule\x12D\n" +
 	"\fpending_edit\x18P \x01(\v2\x1b.drydock.v1.Window.DecisionB\x04\xe2A\x01\x03R\vpendingEdit\x12L\n" +
 	"\x12unapproved_changes\x18Q \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\x11unapprovedChanges\x126\n" +
-	"\bforecast\x18Z \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x1a\xd4\x02\n" +
+	"\bforecast\x18Z \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x12-\n" +
+	"\x0fawaits_approval\x18Y \x01(\bB\x04\xe2A\x01\x03R\x0eawaitsApproval\x1a\xd4\x02\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x05R\x05total\x12\x18\n" +
 	"\aplanned\x18\x02 \x01(\x05R\aplanned\x12\x1a\n" +
@@ -2477,13 +2496,15 @@ const file_drydock_v1_window_proto_rawDesc = "" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
 	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\",\n" +
 	"\x10GetWindowRequest\x12\x18\n" +
-	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\x83\x01\n" +
+	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\"\xa2\x01\n" +
 	"\x12ListWindowsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x16\n" +
 	"\x06filter\x18\x03 \x01(\tR\x06filter\x12\x19\n" +
-	"\border_by\x18\x04 \x01(\tR\aorderBy\"k\n" +
+	"\border_by\x18\x04 \x01(\tR\aorderBy\x12\x1d\n" +
+	"\n" +
+	"unfit_only\x18\x05 \x01(\bR\tunfitOnly\"k\n" +
 	"\x13ListWindowsResponse\x12,\n" +
 	"\awindows\x18\x01 \x03(\v2\x12.drydock.v1.WindowR\awindows\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc8\x01\n" +

@@ -84,14 +84,14 @@ func (c cause) blocker(w *window, cluster string) maintenance.Blocker {
 		}
 	default:
 		if b.Message = ownMessages[c.reason]; c.reason == maintenance.WindowBudgetFull {
-			b.Reason = maintenance.NotEnoughTime
+			b.Reason, b.Message = maintenance.NotEnoughTime, "The work does not fit before the end at "+
+				maintenance.Stamp(w.Spec.EndTime)+". Extend the window, or raise maxUnavailable."
 		}
 	}
 	return b
 }
 
 var ownMessages = map[maintenance.Reason]string{
-	maintenance.WindowBudgetFull:  "The work takes longer than the window lasts. Extend it, or take more nodes at once.",
 	maintenance.WaitingForWave:    "The earlier waves and their soaks take up the window's time.",
 	maintenance.WaitingForCanary:  "The canary and its soak take up the window's time.",
 	maintenance.ClusterBudgetFull: "Other windows hold as many of the cluster's nodes as may be out at once.",
