@@ -75,7 +75,7 @@ type Server struct {
 func New(config Config) *Server {
 	db, log := config.Store, cmp.Or(config.Log, slog.Default())
 	return &Server{
-		config: config, store: db, log: log, forecaster: forecaster.New(db),
+		config: config, store: db, log: log, forecaster: forecaster.New(db, log),
 		auth: auth.New(db, log, config.AdminToken, config.OIDC), ready: readiness{store: db, log: log},
 	}
 }

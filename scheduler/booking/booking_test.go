@@ -12,7 +12,6 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/controlplane"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
-	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -39,7 +38,7 @@ func TestAKubeconfigThatAnotherReplicaHasReplacedIsUsedAtOnce(t *testing.T) {
 	must(plane.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}))
 
 	here, other := replica(), replica()
-	booker := New(here, forecaster.New(here), kube.Limits{})
+	booker := New(here, nil, kube.Limits{})
 	defer booker.Close()
 	east := &maintenance.Cluster{Meta: maintenance.Meta{ID: "east"}}
 	for i, token := range []string{plane.Tokens.Admin, "revoked", plane.Tokens.Admin} {

@@ -18,13 +18,14 @@ type Preview struct {
 
 // Preview says what the window would meet in each cluster, and forecasts the fleet with the window in it. It is empty
 // unless Options asked for a preflight. It can take a while, so call it after the transaction.
-func (r *prepared) Preview(ctx context.Context, window *maintenance.Window) (*Preview, error) {
+func (r *prepared) Preview(ctx context.Context, window *maintenance.Window) *Preview {
 	s := r.survey
 	p := &Preview{Preflights: s.preflights(window)}
 	if !r.options.Preflight {
-		return p, nil
+		return p
 	}
-	return p, r.forecaster.Try(ctx, &window.Spec, func(fleet *maintenance.Fleet) {
+	// The preflights are worth having with a forecast or without.
+	_ = r.forecaster.Try(ctx, &window.Spec, func(fleet *maintenance.Fleet) {
 		booked := &maintenance.Booked{}
 		if at := slices.IndexFunc(fleet.Open, func(b *maintenance.Booked) bool { return b.ID == window.ID }); at >= 0 {
 			booked = fleet.Open[at]
@@ -43,6 +44,7 @@ func (r *prepared) Preview(ctx context.Context, window *maintenance.Window) (*Pr
 		}
 		p.Forecast = forecast.Run(fleet, store.Now())[window.ID]
 	})
+	return p
 }
 
 // updateNodes puts the nodes that were seen in place of the stored ones.

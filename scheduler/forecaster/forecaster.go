@@ -4,6 +4,10 @@ package forecaster
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -19,10 +23,11 @@ const (
 	// Making them takes at most one part in rest of the time, but for a burst after a quiet spell.
 	rest  = 20
 	burst = 20 * time.Second
-	// A reader waits for a new one for patience, or for timeout if the last is older than useless.
-	patience = 250 * time.Millisecond
-	timeout  = 20 * time.Second
-	useless  = time.Minute
+	// A reader waits for a new one for patience, or for firstPatience if the last is older than useless.
+	patience      = 250 * time.Millisecond
+	firstPatience = 3 * time.Second
+	useless       = time.Minute
+	timeout       = 20 * time.Second
 )
 
 // Forecasts are those of the unfinished windows, by ID. They are shared, and never changed.
@@ -39,6 +44,7 @@ func (all Forecasts) Of(w *maintenance.Window) *maintenance.WindowForecast {
 // Forecaster keeps one replica's latest forecast. It is safe for concurrent use.
 type Forecaster struct {
 	store *store.Store
+	log   *slog.Logger
 	// turn lets one trial at a time have the fleet in memory.
 	turn chan struct{}
 
@@ -52,33 +58,35 @@ type Forecaster struct {
 
 type edition struct {
 	forecasts Forecasts
-	err       error
 	time      time.Time
 	// event is the last that it has seen.
 	event int64
 }
 
 // New returns a Forecaster that does nothing until it is asked.
-func New(s *store.Store) *Forecaster { return &Forecaster{store: s, turn: make(chan struct{}, 1)} }
+func New(s *store.Store, log *slog.Logger) *Forecaster {
+	return &Forecaster{store: s, log: log, turn: make(chan struct{}, 1)}
+}
 
-// Latest returns the fleet's forecasts. On a large and busy fleet they can be some seconds old.
-func (f *Forecaster) Latest(ctx context.Context) (Forecasts, error) {
+// Latest returns the fleet's forecasts. On a large and busy fleet they can be some seconds old. If they cannot be made
+// there are none, since no read of a window may fail for the lack of one.
+func (f *Forecaster) Latest(ctx context.Context) Forecasts {
 	event, err := f.store.Events.LastID(ctx)
 	if err != nil {
-		return nil, err
+		return nil
 	}
 	latest, making := f.renew(event)
-	for waits := 0; making != nil && waits < 2; waits++ {
-		wait := patience
-		if time.Since(latest.time) > useless {
-			wait = timeout
-		}
+	wait := patience
+	if time.Since(latest.time) > useless {
+		wait, latest.forecasts = firstPatience, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	for making != nil {
 		select {
 		case <-making:
-		case <-time.After(wait):
-			return latest.forecasts, nil
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return latest.forecasts
 		}
 		// The one that was under way may have begun before the event.
 		if latest = f.read(); latest.event >= event {
@@ -86,7 +94,7 @@ func (f *Forecaster) Latest(ctx context.Context) (Forecasts, error) {
 		}
 		latest, making = f.renew(event)
 	}
-	return latest.forecasts, latest.err
+	return latest.forecasts
 }
 
 func (f *Forecaster) read() edition {
@@ -100,10 +108,10 @@ func (f *Forecaster) renew(event int64) (edition, <-chan struct{}) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	now := time.Now()
-	if f.latest.event == event && now.Sub(f.latest.time) < life && f.latest.err == nil {
+	if f.latest.event == event && now.Sub(f.latest.time) < life {
 		return f.latest, nil
 	}
-	if f.making == nil && (!now.Before(f.rested) || now.Sub(f.latest.time) > useless || f.latest.err != nil) {
+	if f.making == nil && (!now.Before(f.rested) || now.Sub(f.latest.time) > useless) {
 		f.making = make(chan struct{})
 		go f.make(event, now)
 	}
@@ -115,10 +123,7 @@ func (f *Forecaster) make(event int64, began time.Time) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	made := edition{time: began, event: event}
-	fleet, err := f.store.Windows.Fleet(ctx, nil)
-	if made.err = err; err == nil {
-		made.forecasts = forecast.Run(fleet, store.Now())
-	}
+	_ = f.with(ctx, nil, func(fleet *maintenance.Fleet) { made.forecasts = forecast.Run(fleet, store.Now()) })
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.rested = recurrence.Later(f.rested, began.Add(-burst)).Add(min(rest*time.Since(began), useless))
@@ -127,6 +132,7 @@ func (f *Forecaster) make(event int64, began time.Time) {
 }
 
 // Try hands a fresh reading of the fleet to a function, which may change it. also is as for store.Windows.Fleet.
+// Its error has been logged.
 func (f *Forecaster) Try(ctx context.Context, also *maintenance.WindowSpec, use func(*maintenance.Fleet)) error {
 	select {
 	case f.turn <- struct{}{}:
@@ -134,6 +140,19 @@ func (f *Forecaster) Try(ctx context.Context, also *maintenance.WindowSpec, use 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	return f.with(ctx, also, use)
+}
+
+// with logs its error. A fault in the forecast must not end the process, whose scheduler has nodes out.
+func (f *Forecaster) with(ctx context.Context, also *maintenance.WindowSpec, use func(*maintenance.Fleet)) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the forecast panicked: %v\n%s", cause, debug.Stack())
+		}
+		if err != nil && !errors.Is(err, context.Canceled) {
+			f.log.ErrorContext(ctx, "no forecast was made", "error", err)
+		}
+	}()
 	fleet, err := f.store.Windows.Fleet(ctx, also)
 	if err == nil {
 		use(fleet)

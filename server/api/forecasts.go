@@ -18,9 +18,9 @@ func forecastToProto(f *maintenance.Forecast) *v1.Forecast {
 }
 
 // forecastsIf spares the work when nothing that is shown could have one.
-func forecastsIf(ctx context.Context, f *forecaster.Forecaster, needed bool) (forecaster.Forecasts, error) {
+func forecastsIf(ctx context.Context, f *forecaster.Forecaster, needed bool) forecaster.Forecasts {
 	if !needed {
-		return nil, nil //nolint:nilnil // No window has a forecast in a nil map.
+		return nil
 	}
 	return f.Latest(ctx)
 }
@@ -50,12 +50,9 @@ func addForecast(m *v1.Window, f *maintenance.WindowForecast, preflights []*main
 }
 
 // addPreview completes the answer to a dry run.
-func addPreview(ctx context.Context, m *v1.Window, prepared preparedWindow, stored *maintenance.Window) error {
-	preview, err := prepared.Preview(ctx, stored)
-	if err == nil {
-		addForecast(m, preview.Forecast, preview.Preflights)
-	}
-	return err
+func addPreview(ctx context.Context, m *v1.Window, prepared preparedWindow, stored *maintenance.Window) {
+	preview := prepared.Preview(ctx, stored)
+	addForecast(m, preview.Forecast, preview.Preflights)
 }
 
 func unended(t store.TaskSummary) bool { return !t.Stage.Settled() }

@@ -28,8 +28,8 @@ func (s *taskService) GetTask(ctx context.Context, req *v1.GetTaskRequest) (*v1.
 	if err != nil {
 		return nil, err
 	}
-	forecasts, err := forecastsIf(ctx, s.forecaster, !task.Stage.Settled())
-	return addTaskForecast(fullTaskToProto(task, share), task, forecasts), err
+	forecasts := forecastsIf(ctx, s.forecaster, !task.Stage.Settled())
+	return addTaskForecast(fullTaskToProto(task, share), task, forecasts), nil
 }
 
 func (s *taskService) GetTaskLogs(ctx context.Context, req *v1.GetTaskLogsRequest) (*v1.TaskLogs, error) {
@@ -67,11 +67,11 @@ func (s *taskService) ListTasks(ctx context.Context, req *v1.ListTasksRequest) (
 			byPlace[[2]string{window, share.Cluster}] = share
 		}
 	}
-	forecasts, err := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, unended))
+	forecasts := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, unended))
 	tasks := each(page.Items, func(t store.TaskSummary) *v1.Task {
 		return addTaskForecast(taskToProto(t, byPlace[[2]string{t.Window, t.Cluster}]), t.Task, forecasts)
 	})
-	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, err
+	return &v1.ListTasksResponse{Tasks: tasks, NextPageToken: page.Next}, nil
 }
 
 // tasksOf takes "-" for every window, as AIP-159 does.

@@ -173,7 +173,7 @@ func (s *ticketService) sync(
 		return resultToProto(result), w.Tickets.SetDigest(ctx, stored.ID, appendDigest(locked, stored.ID, digest[:]))
 	})
 	if err == nil && stored != nil {
-		err = addPreview(ctx, reply, prepared, stored)
+		addPreview(ctx, reply, prepared, stored)
 	}
 	return reply, err
 }

@@ -59,7 +59,7 @@ func bookingOptions(ctx context.Context, req ChangeRequest) booking.Options {
 // preparedWindow is a booking or a revision.
 type preparedWindow interface {
 	Store(context.Context, *store.Writer) (*booking.Result, error)
-	Preview(context.Context, *maintenance.Window) (*booking.Preview, error)
+	Preview(context.Context, *maintenance.Window) *booking.Preview
 }
 
 func (s *windowService) book(ctx context.Context, prepared preparedWindow) (*v1.Window, error) {
@@ -71,7 +71,7 @@ func (s *windowService) book(ctx context.Context, prepared preparedWindow) (*v1.
 		return resultToProto(result), nil
 	})
 	if err == nil && result != nil {
-		err = addPreview(ctx, reply, prepared, result.Window)
+		addPreview(ctx, reply, prepared, result.Window)
 	}
 	return reply, err
 }
@@ -91,10 +91,10 @@ func (s *windowService) GetWindow(ctx context.Context, req *v1.GetWindowRequest)
 	if err != nil {
 		return nil, err
 	}
-	forecasts, err := forecastsIf(ctx, s.forecaster, isUnfinished(detail.Window))
+	forecasts := forecastsIf(ctx, s.forecaster, isUnfinished(detail.Window))
 	reply := addForecast(windowToProto(detail.Window), forecasts.Of(detail.Window), detail.Preflights)
 	reply.LateNodes = lateNodesToProto(detail.Shares)
-	return reply, err
+	return reply, nil
 }
 
 func (s *windowService) ListWindows(ctx context.Context, req *v1.ListWindowsRequest) (*v1.ListWindowsResponse, error) {
@@ -102,23 +102,19 @@ func (s *windowService) ListWindows(ctx context.Context, req *v1.ListWindowsRequ
 	if err != nil {
 		return nil, err
 	}
-	forecasts, err := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, isUnfinished))
+	forecasts := forecastsIf(ctx, s.forecaster, slices.ContainsFunc(page.Items, isUnfinished))
 	return &v1.ListWindowsResponse{NextPageToken: page.Next, Windows: each(page.Items,
-		func(w *maintenance.Window) *v1.Window { return addForecast(windowToProto(w), forecasts.Of(w), nil) })}, err
+		func(w *maintenance.Window) *v1.Window { return addForecast(windowToProto(w), forecasts.Of(w), nil) })}, nil
 }
 
 func (s *windowService) list(
 	ctx context.Context, req *v1.ListWindowsRequest,
-) (page listing.Page[*maintenance.Window], err error) {
+) (listing.Page[*maintenance.Window], error) {
 	if !req.GetUnfitOnly() {
 		return s.store.Windows.List(ctx, queryOf(req))
 	}
-	forecasts, err := s.forecaster.Latest(ctx)
-	if err != nil {
-		return page, err
-	}
 	var unfit []string
-	for id, f := range forecasts {
+	for id, f := range s.forecaster.Latest(ctx) {
 		if slices.ContainsFunc(f.Unfit, func(u maintenance.Unfit) bool { return store.ReachOf(ctx).Has(u.Cluster) }) {
 			unfit = append(unfit, id)
 		}

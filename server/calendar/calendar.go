@@ -111,10 +111,8 @@ func (r *reading) entryOf(
 	return entry, !r.narrowed || len(entry.Clusters) > 0
 }
 
-func (r *reading) windows(ctx context.Context, s *store.Store, f *forecaster.Forecaster) (err error) {
-	if r.forecasts, err = f.Latest(ctx); err != nil {
-		return err
-	}
+func (r *reading) windows(ctx context.Context, s *store.Store, f *forecaster.Forecaster) error {
+	r.forecasts = f.Latest(ctx)
 	var clusters []string
 	if r.narrowed {
 		clusters = make([]string, len(r.visible))

@@ -115,12 +115,10 @@ func (n *Notifier) announce(ctx context.Context, lead time.Duration) error {
 		return err
 	}
 	var forecasts forecaster.Forecasts
-	err := n.config.Forecaster.Try(ctx, nil, func(fleet *maintenance.Fleet) {
+	// The notice goes out with a forecast or without.
+	_ = n.config.Forecaster.Try(ctx, nil, func(fleet *maintenance.Fleet) {
 		forecasts = forecast.Run(fleet, store.Now())
 	})
-	if err != nil {
-		return err
-	}
 	return n.store.Windows.AnnounceUpcoming(ctx, lead, forecasts)
 }
 

@@ -20,7 +20,7 @@ FROM shares WHERE window_id = ANY (@window_ids::text[]) ORDER BY window_id, clus
 -- name: TaskOutlines :many
 -- A task's last moved pod stands for them all. With a limit, only tasks that succeeded are read.
 SELECT t.window_id, t.id, t.cluster_id, t.node,
-    (t.data #- '{drain,moved}' #- '{hold,daemonSets}' #- '{hold,labels}' - '{waits,blockers,output}'::text[])::jsonb AS data,
+    ((t.data - '{waits,blockers,output}'::text[]) #- '{drain,moved}' #- '{hold,daemonSets}' #- '{hold,labels}')::jsonb AS data,
     (t.data #> '{drain,moved,-1}')::jsonb AS last_moved
 FROM unnest(@window_ids::text[]) AS w, LATERAL (
     SELECT * FROM tasks WHERE window_id = w AND (sqlc.narg(most)::int IS NULL OR state || '' = 'SUCCEEDED')

@@ -210,7 +210,7 @@ func (q *Queries) SharesWithPreflights(ctx context.Context, windowIds []string) 
 
 const taskOutlines = `-- name: TaskOutlines :many
 SELECT t.window_id, t.id, t.cluster_id, t.node,
-    (t.data #- '{drain,moved}' #- '{hold,daemonSets}' #- '{hold,labels}' - '{waits,blockers,output}'::text[])::jsonb AS data,
+    ((t.data - '{waits,blockers,output}'::text[]) #- '{drain,moved}' #- '{hold,daemonSets}' #- '{hold,labels}')::jsonb AS data,
     (t.data #> '{drain,moved,-1}')::jsonb AS last_moved
 FROM unnest($1::text[]) AS w, LATERAL (
     SELECT window_id, id, cluster_id, node, state, holds_node, revision, data FROM tasks WHERE window_id = w AND ($2::int IS NULL OR state || '' = 'SUCCEEDED')
