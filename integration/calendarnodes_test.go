@@ -17,7 +17,7 @@ func (s *calendarScene) followsANode() {
 	b := s.tab()
 	b.open("/clusters/" + s.Cluster.Name)
 	b.click(byID("clusters/" + s.Cluster.Name + "/nodes/" + node))
-	b.sees("dialog", "Healthy")
+	b.sees("dialog", node, "Kubelet")
 
 	s.book("ahead", object{"title": "New disks", "nodes": []string{node}, "startTime": "2037-11-01T00:00:00Z"})
 	b.sees("dialog #booked", "New disks", "1 Nov 2037")

@@ -80,7 +80,7 @@ var fieldNames = sync.OnceValue(func() map[string]bool {
 			}
 		}
 	}
-	for _, shown := range []proto.Message{&v1.Schedule{}, &v1.Exclusion{}} {
+	for _, shown := range []proto.Message{&v1.Schedule{}, &v1.Exclusion{}, &v1.Action{}} {
 		add(shown.ProtoReflect().Descriptor())
 	}
 	return names

@@ -16,8 +16,8 @@ import (
 const foreignText = "failed: "
 
 var (
-	// term is a quotation, a rule after its noun, or a word without the punctuation that follows it.
-	term = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|(?:Exclusion|[Pp]olicy) [a-z0-9-]+\b|[^\s"(),;']*[^\s"(),;'.:]`)
+	// term is a quotation, an ID after its noun, or a word without the punctuation that follows it.
+	term = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + nounAndID.String() + `|[^\s"(),;']*[^\s"(),;'.:]`)
 	// phrases read badly when their words are replaced one by one.
 	phrases = strings.NewReplacer(
 		"has yet to call :complete", "has yet to report back", "call :complete on", "press “Mark done” on",
@@ -41,10 +41,15 @@ func (v *visit) prose(message string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range term.FindAllStringIndex(message, -1) {
+		if at[0] < done {
+			continue
+		}
 		before, word := message[:at[0]], message[at[0]:at[1]]
+		var repeated string
 		reworded := cmp.Or(v.timeIn(word), quoted(buttons[word]))
 		if reworded == "" && at[0] < len(own) {
-			reworded = cmp.Or(v.mention(word), plainWord(word))
+			reworded, repeated = v.mentionByID(word)
+			reworded = cmp.Or(reworded, v.mention(word), plainWord(word))
 		}
 		if reworded == "" {
 			continue
@@ -53,7 +58,7 @@ func (v *visit) prose(message string) string {
 			reworded = capital(reworded)
 		}
 		out.WriteString(before[done:] + reworded)
-		done = at[1]
+		done = len(message) - len(strings.TrimPrefix(message[at[1]:], repeated))
 	}
 	return out.String() + message[done:]
 }

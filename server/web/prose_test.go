@@ -16,7 +16,8 @@ func TestProse(t *testing.T) {
 		{"Its hook has yet to call :complete.", "Its hook has yet to report back."},
 		{"Extend endTime, or set drain.timeout.", "Extend “End”, or set “Drain: Timeout”."},
 		{"Mend waves[1].canarySoak.", "Mend “Wave 2: Canary soak”."},
-		{"Exclusion q4 stops this work.", "The freeze “Quarter close :skip” stops this work."},
+		{"Exclusion q4 (Quarter close :skip) stops this work.", "The freeze “Quarter close :skip” stops this work."},
+		{"It is held by window w. Wait.", "It is held by the window “REPAIR endTime”. Wait."},
 		{"The hours of policy nights are closed.", "The hours of the policy “nights” are closed."},
 		{"windows/w is ROLLING_BACK.", "The window “REPAIR endTime” is rolling back."},
 		{
