@@ -10,7 +10,7 @@ import (
 )
 
 func (s *calendarScene) followsANode() {
-	node := s.Name + "-" + strings.Repeat("long-", 6) + "x7k2p"
+	node := s.Name + "-" + strings.Repeat("long-", 10) + "x7k2p"
 	harness.Must(s.t, s.Cluster.Kubelets.Register(s.t.Context(),
 		kubelet.Node{Name: node, Labels: map[string]string{harness.PoolLabel: s.Name}}))
 	s.Nodes = append(s.Nodes, node)
@@ -33,5 +33,5 @@ func (s *calendarScene) followsANode() {
 	}
 
 	b.open("/windows/ahead")
-	b.await(`$$("#tasks tbody th, #tasks tbody th *").every((e) => e.scrollWidth <= e.clientWidth + 1)`)
+	b.await(`$$("#tasks tbody th, #tasks .subject").every((e) => e.scrollWidth <= e.clientWidth + 1)`)
 }

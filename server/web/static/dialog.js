@@ -52,15 +52,12 @@ function show(page, address) {
   dialog.replaceChildren(sheet);
   if (!dialog.open) dialog.showModal();
   const first = ['[aria-invalid="true"]', "[autofocus]", "input:not([type=hidden])", "footer [data-close]", ".close", "a"];
-  first
-    .map((selector) => sheet.querySelector(selector))
-    .find(Boolean)
-    .focus();
+  const target = first.map((selector) => sheet.querySelector(selector)).find(Boolean);
   // A field at the end of a long form must not scroll past what is to be read, nor let Enter confirm it unread.
-  if (dialog.scrollTop > 0 && !document.activeElement.matches('[aria-invalid="true"], [autofocus]')) {
-    sheet.querySelector(".close").focus();
-    dialog.scrollTop = 0;
-  }
+  dialog.scrollTop = 0;
+  const fold = sheet.querySelector("footer")?.getBoundingClientRect().top;
+  const unread = target.matches('input:not([aria-invalid="true"])') && target.getBoundingClientRect().bottom > fold;
+  (unread ? sheet.querySelector(".close") : target).focus();
   return true;
 }
 
