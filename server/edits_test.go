@@ -148,7 +148,7 @@ func TestAStartThatIsLongPastIsRefused(t *testing.T) {
 	v := f.signedIn(testToken)
 	const reschedule = "/windows/w/reschedule"
 	anHourAgo := store.Now().Add(-time.Hour).Format("2006-01-02T15:04")
-	v.submit(v.get(reschedule), reschedule, "startTime", "").is(400, "is required")
+	v.submit(v.get(reschedule), reschedule, "startTime", "").is(400, "Say when the window starts")
 	asked := v.submit(v.get(reschedule), reschedule, "startTime", anHourAgo).is(400, "begin at once", `name="atOnce"`)
 	a.is(a.ok("GET /v1/windows/w", "").Get("startTime"), later)
 	v.submit(asked, reschedule, "startTime", anHourAgo, "atOnce", "yes").is(200)
@@ -180,7 +180,7 @@ func TestACompletionNamesItsRun(t *testing.T) {
 	mine, theirs := first.get(form).is(200, "Swap the disk"), second.get(form)
 	first.submit(mine, form).is(200)
 	step(3, "Close the rack")
-	second.submit(theirs, form).is(400, "on run 3", "Close the rack")
+	second.submit(theirs, form).is(400, "The task has moved on", "Close the rack")
 
 	const name = "windows/w/tasks/east_cluster"
 	f.refused(errOf(f.tasks.CompleteTask(f.ctx, &v1.CompleteTaskRequest{Name: name, Run: 2})), "STALE_ATTEMPT")

@@ -43,7 +43,7 @@ func TestTheViewIsKept(t *testing.T) {
 	}
 	v.get("/?view=month&date=2055-01-20&tz=Atlantis&tzBefore=Europe/Berlin").
 		is(400, "is not a known zone", "January 2055", `data-zone="Europe/Berlin"`)
-	v.submit(month, "/freeze?tz=Atlantis", "clusters", "east", "endTime", "2055-01-01T00:00").is(400, "Atlantis")
+	v.submit(v.get("/freeze"), "/freeze?tz=Atlantis", "clusters", "east").is(400, "Atlantis")
 }
 
 func TestFreezesAreFoundAndShowWhatTheyStop(t *testing.T) {
