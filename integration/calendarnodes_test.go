@@ -10,14 +10,14 @@ import (
 )
 
 func (s *calendarScene) followsANode() {
-	node := s.Name + "-" + strings.Repeat("long-", 6) + "x7k2p"
+	node := s.Name + "-" + strings.Repeat("long-", 10) + "x7k2p"
 	harness.Must(s.t, s.Cluster.Kubelets.Register(s.t.Context(),
 		kubelet.Node{Name: node, Labels: map[string]string{harness.PoolLabel: s.Name}}))
 	s.Nodes = append(s.Nodes, node)
 	b := s.tab()
 	b.open("/clusters/" + s.Cluster.Name)
 	b.click(byID("clusters/" + s.Cluster.Name + "/nodes/" + node))
-	b.sees("dialog", "Healthy")
+	b.sees("dialog", node, "Kubelet")
 
 	s.book("ahead", object{"title": "New disks", "nodes": []string{node}, "startTime": "2037-11-01T00:00:00Z"})
 	b.sees("dialog #booked", "New disks", "1 Nov 2037")
@@ -33,5 +33,5 @@ func (s *calendarScene) followsANode() {
 	}
 
 	b.open("/windows/ahead")
-	b.await(`$$("#tasks tbody th, #tasks tbody th *").every((e) => e.scrollWidth <= e.clientWidth + 1)`)
+	b.await(`$$("#tasks tbody th, #tasks .subject").every((e) => e.scrollWidth <= e.clientWidth + 1)`)
 }
