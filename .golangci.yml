@@ -34,6 +34,7 @@ linters:
     - gocritic
     - gosec
     - intrange
+    - lll
     - makezero
     - misspell
     - nilerr
@@ -61,6 +62,9 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 120
+      tab-width: 4
     forbidigo:
       forbid:
         - pattern: ^(klog|grpclog)\.(Set|Clear)\w*Logger\w*$

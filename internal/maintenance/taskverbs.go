@@ -108,7 +108,8 @@ func (w *Window) SkipTask(t *Task, actor string) ([]Event, error) {
 		t.Outcome, t.Strike, t.SkippedBy = taskExcused, false, actor
 		t.Message = "Skipped by " + actor + " after it failed: " + t.Message
 		return []Event{w.TaskEvent(t, TaskSkipped.EventType(), t.Message)}, nil
-	case t.Stage != Waiting && t.Stage != Examining && t.Stage != Provisioning && t.Stage != Joining && !t.Stage.BeforeAction():
+	case t.Stage != Waiting && t.Stage != Examining && t.Stage != Provisioning && t.Stage != Joining &&
+		!t.Stage.BeforeAction():
 		return nil, t.wrongState("has ended, or is ending")
 	}
 	t.SkippedBy = actor

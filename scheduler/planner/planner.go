@@ -83,7 +83,8 @@ func Plan(s *Snapshot, now time.Time) *Result {
 // withTrial adds a window that has not begun, and has tasks for the nodes that it matches now.
 func withTrial(s Snapshot, others []*maintenance.Work, w *maintenance.Window) *Snapshot {
 	share, tasks := &maintenance.Share{Cluster: s.Cluster.ID}, Resolve(w, s.Cluster.ID, s.Inventory)
-	s.Sleep, s.Work = pass.Sleep{}, append(slices.Clip(others), &maintenance.Work{Window: w, Share: share, Tasks: tasks})
+	s.Sleep = pass.Sleep{}
+	s.Work = append(slices.Clip(others), &maintenance.Work{Window: w, Share: share, Tasks: tasks})
 	return &s
 }
 

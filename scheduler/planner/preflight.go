@@ -106,8 +106,9 @@ func (f *preflight) checkLogins() {
 	}
 	all := len(tried)
 	if maps.DeleteFunc(tried, func(_ string, was bool) bool { return !was }); len(tried) < all {
-		f.add(false, "", f.Blocker(maintenance.LoginsSampled, f.window.Name(), "The login was tried on %d of %d nodes. "+
-			"Each is tried before its turn, and is not cordoned if that fails.", len(tried), all))
+		f.add(false, "", f.Blocker(maintenance.LoginsSampled, f.window.Name(),
+			"The login was tried on %d of %d nodes. Each is tried before its turn, and is not cordoned if that fails.",
+			len(tried), all))
 	}
 }
 

@@ -37,7 +37,7 @@ func addForecast(m *v1.Window, f *maintenance.WindowForecast, preflights []*main
 	}
 	m.Forecast = forecastToProto(&f.Forecast)
 	for i, wave := range m.GetWaves() {
-		if i < len(f.Waves) && len(f.Waves[i].Clusters) > 0 {
+		if i < len(f.Waves) && (!f.Waves[i].EndTime.IsZero() || len(f.Waves[i].Unfit) > 0) {
 			wave.Forecast = forecastToProto(&f.Waves[i].Forecast)
 		}
 	}

@@ -30,7 +30,8 @@ func (s *actionService) ScanHostKeys(
 	case cluster == "":
 		return nil, maintenance.WrongField("cluster", "is required; for example east")
 	case err != nil:
-		return nil, maintenance.InvalidField("nodeSelector", req.GetNodeSelector(), "is not a label selector", "pool=web")
+		return nil, maintenance.InvalidField("nodeSelector", req.GetNodeSelector(),
+			"is not a label selector", "pool=web")
 	}
 	hosts, err := s.booker.Hosts(ctx, cluster, selector)
 	if err != nil {

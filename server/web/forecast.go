@@ -81,7 +81,9 @@ func (c clock) byWave(entries []*v1.CalendarEntry, within recurrence.Interval) (
 			if start.Before(within.End) && !c.endOf(part).Before(within.Start) {
 				split = append(split, part)
 			}
-			rest = slices.DeleteFunc(slices.Clone(rest), func(id string) bool { return slices.Contains(part.GetClusters(), id) })
+			rest = slices.DeleteFunc(slices.Clone(rest), func(id string) bool {
+				return slices.Contains(part.GetClusters(), id)
+			})
 		}
 		if len(e.GetWaves()) == 0 || len(rest) > 0 {
 			e.Clusters, split = rest, append(split, e)

@@ -42,7 +42,8 @@ func TestARollbackCountsOnlyItsOwnTasks(t *testing.T) {
 func TestEachWaveIsOnItsOwnDates(t *testing.T) {
 	wave := func(number int32, cluster string, from int) *v1.CalendarEntry_WaveSpan {
 		return &v1.CalendarEntry_WaveSpan{
-			Wave: number, Clusters: []string{cluster}, StartTime: stampOf(minute(from)), EndTime: stampOf(minute(from + 9)),
+			Wave: number, Clusters: []string{cluster},
+			StartTime: stampOf(minute(from)), EndTime: stampOf(minute(from + 9)),
 		}
 	}
 	entry := &v1.CalendarEntry{
@@ -54,7 +55,9 @@ func TestEachWaveIsOnItsOwnDates(t *testing.T) {
 	for _, e := range (clock{now: noon}).byWave([]*v1.CalendarEntry{entry}, recurrence.Interval{End: minute(60)}) {
 		got = append(got, fmt.Sprint(e.GetTitle(), e.GetClusters(), e.GetState(), timeOf(e.GetEndTime()).Sub(noon)))
 	}
-	want := []string{"Patch[unfit] RUNNING 15h0m0s", "Patch · wave 1[a] RUNNING 5m0s", "Patch · wave 2[b] PLANNED 59m0s"}
+	want := []string{
+		"Patch[unfit] RUNNING 15h0m0s", "Patch · wave 1[a] RUNNING 5m0s", "Patch · wave 2[b] PLANNED 59m0s",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

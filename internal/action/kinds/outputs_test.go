@@ -27,7 +27,8 @@ func TestWebhookOutputs(t *testing.T) {
 		{202, `{"outputs": {"a": "1"}}`, "", ":complete"},
 	} {
 		got := start(t, newHook(t, answer(c.status, c.body)).call).result()
-		if got.Outputs["a"] != c.value || (got.Error == "") != (c.cause == "") || !strings.Contains(got.Error, c.cause) {
+		if got.Outputs["a"] != c.value || (got.Error == "") != (c.cause == "") ||
+			!strings.Contains(got.Error, c.cause) {
 			t.Errorf("%.40s gives %q and %q, want %q and %q", c.body, got.Outputs, got.Error, c.value, c.cause)
 		}
 	}
@@ -68,7 +69,8 @@ func (c testCluster) testJobOutputs(t *testing.T) {
 		}
 		c.setStatus(t, call, exited("patch", corev1.ContainerStateTerminated{ExitCode: tc.exit, Message: tc.message}))
 		got := run.result()
-		if got.Outputs["a"] != tc.value || (got.Error == "") != (tc.cause == "") || !strings.Contains(got.Error, tc.cause) {
+		if got.Outputs["a"] != tc.value || (got.Error == "") != (tc.cause == "") ||
+			!strings.Contains(got.Error, tc.cause) {
 			t.Errorf("%.20q gives %q and %q, want %q and %q", tc.message, got.Outputs, got.Error, tc.value, tc.cause)
 		}
 	}

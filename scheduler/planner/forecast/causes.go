@@ -74,8 +74,7 @@ func (c cause) blocker(w *window, cluster string) maintenance.Blocker {
 		b.Subject, b.Message = about.Name(), "Window "+pass.Titled(about.ID, about.Spec.Title)
 		if about.occurrence {
 			b.Subject = "schedules/" + about.Control.Origin.Schedule
-			b.Message = fmt.Sprintf("The occurrence of schedule %s at %s",
-				pass.Titled(about.Control.Origin.Schedule, about.Spec.Title), maintenance.Stamp(about.Spec.StartTime))
+			b.Message = "The occurrence of " + b.Subject + " at " + maintenance.Stamp(about.Spec.StartTime)
 		}
 		if c.reason == maintenance.NodeBusy {
 			b.Message += " has the same nodes."

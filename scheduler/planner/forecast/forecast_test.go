@@ -126,7 +126,7 @@ func TestAWindowsForecast(t *testing.T) {
 	}{
 		"the action counts":    {want: "0s to 40m"},
 		"two at once":          {spec: func(w *spec) { w.MaxUnavailable = "2" }, want: "0s to 20m"},
-		"a later start":        {spec: func(w *spec) { w.StartTime = now.Add(720 * time.Hour) }, want: "720h to 720h40m"},
+		"a later start":        {spec: func(w *spec) { w.StartTime = now.Add(month) }, want: "744h to 744h40m"},
 		"minReady is its own":  {spec: func(w *spec) { w.Verify.MinReady = 5 * time.Minute }, want: "0s to 1h"},
 		"a group":              {spec: func(w *spec) { w.Together = true }, want: "0s to 10m"},
 		"an action never run":  {spec: func(w *spec) { w.Action = "new" }, want: "0s to 4m, unless NotTimed"},
@@ -194,12 +194,16 @@ func TestAWindowsForecast(t *testing.T) {
 		},
 		"an emergency goes first": {
 			then: func(s *scene, _ *maintenance.Booked) {
-				s.book("z", func(w *spec) { w.ChangeType, w.AllNodes, w.Nodes = maintenance.Emergency, false, []string{"n1"} })
+				s.book("z", func(w *spec) {
+					w.ChangeType, w.AllNodes, w.Nodes = maintenance.Emergency, false, []string{"n1"}
+				})
 			},
 			want: "10m to 50m, after ClusterBudget windows/w",
 		},
 		"a window that is paused takes nothing": {
-			then: func(s *scene, _ *maintenance.Booked) { s.book("a", func(*spec) {}).State = maintenance.WindowPaused },
+			then: func(s *scene, _ *maintenance.Booked) {
+				s.book("a", func(*spec) {}).State = maintenance.WindowPaused
+			},
 			want: "0s to 40m",
 		},
 		"an occurrence has the node": {
@@ -212,7 +216,8 @@ func TestAWindowsForecast(t *testing.T) {
 				w.Shares[0].BeginTime = now.Add(-14 * time.Minute)
 				succeed(w.Tasks[0], w.Shares[0].BeginTime)
 				succeed(w.Tasks[1], now.Add(-4*time.Minute))
-				w.Tasks[1].Stage, w.Tasks[1].Times.Verify, w.Tasks[1].Times.End = maintenance.Acting, time.Time{}, time.Time{}
+				busy := w.Tasks[1]
+				busy.Stage, busy.Times.Verify, busy.Times.End = maintenance.Acting, time.Time{}, time.Time{}
 			},
 			want: "-14m to 26m",
 		},
@@ -319,7 +324,8 @@ func BenchmarkForecast(b *testing.B) {
 	roll.Preflights = []*maintenance.Preflight{preflight}
 	for i := range 500 {
 		s.book(fmt.Sprint("ticket-", i), func(w *maintenance.WindowSpec) {
-			w.AllNodes, w.Nodes, w.StartTime = false, []string{fmt.Sprint("n", i+1)}, now.Add(time.Duration(i)*time.Hour)
+			w.AllNodes, w.Nodes = false, []string{fmt.Sprint("n", i+1)}
+			w.StartTime = now.Add(time.Duration(i) * time.Hour)
 		})
 	}
 	var f *maintenance.WindowForecast

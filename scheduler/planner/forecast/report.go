@@ -82,7 +82,7 @@ func (s *share) report(tasks map[string]*maintenance.Forecast) *maintenance.Fore
 // Complete returns a preflight with what only the forecast knows: how long the work takes, and what will not fit.
 func Complete(p *maintenance.Preflight, f *maintenance.WindowForecast) *maintenance.Preflight {
 	whole := *p
-	if f == nil {
+	if whole.Estimate = 0; f == nil {
 		return &whole
 	}
 	whole.Estimate, whole.Findings = f.Working[p.Cluster].Round(time.Second), slices.Clip(p.Findings)

@@ -96,8 +96,10 @@ func newShare(w *window, c *cluster, stored *maintenance.Share, tasks []*mainten
 }
 
 func (w *window) preflight(cluster string) *maintenance.Preflight {
-	if at := slices.IndexFunc(w.Preflights, func(p *maintenance.Preflight) bool { return p.Cluster == cluster }); at >= 0 {
-		return w.Preflights[at]
+	for _, p := range w.Preflights {
+		if p.Cluster == cluster {
+			return p
+		}
 	}
 	return &maintenance.Preflight{}
 }
@@ -139,7 +141,8 @@ func (s *share) addJobs(tasks []*maintenance.Task, preflight *maintenance.Prefli
 	for i, j := range s.jobs {
 		key := kind{s.cluster.poolOf(j.node), turns[j.Kind]}
 		if queues[key] == nil {
-			queues[key] = &queue{calendar: s.cluster.calendar(key.pool, w.spec.ChangeType), pool: key.pool, turn: key.turn}
+			permitted := s.cluster.calendar(key.pool, w.spec.ChangeType)
+			queues[key] = &queue{calendar: permitted, pool: key.pool, turn: key.turn}
 			s.queues = append(s.queues, queues[key])
 		}
 		j.rank, j.queue = i, queues[key]

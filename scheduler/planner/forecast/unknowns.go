@@ -49,13 +49,14 @@ func (w *window) unknowns() []maintenance.Blocker {
 			add(maintenance.ApprovalRequired, w.Name(), "", "Wave %d needs an approval when its turn comes.", index+1)
 		}
 	}
-	if w.has(func(j *job) bool { return true }) {
+	if w.has(func(*job) bool { return true }) {
 		w.actionUnknowns(add)
 	}
 	for _, s := range w.shares {
 		if s.stored.BeginTime.IsZero() {
 			for _, f := range w.preflight(s.cluster.ID).Findings {
-				stalls := f.Blocking || f.Reason == maintenance.UnsatisfiableBudget || f.Reason == maintenance.WaitingForPod
+				stalls := f.Blocking || f.Reason == maintenance.UnsatisfiableBudget ||
+					f.Reason == maintenance.WaitingForPod
 				if stalls && !slices.Contains(routine, f.Reason) && lacks(f.Reason) {
 					add(f.Reason, f.Subject, s.cluster.ID, "%s", f.Message)
 				}
@@ -77,7 +78,8 @@ func (w *window) actionUnknowns(add addUnknown) {
 	for _, step := range w.Spec.AllSteps() {
 		subject := "actions/" + step.Action
 		switch {
-		case step.Phase == maintenance.PhaseRollback && !w.undoing(), step.Phase == maintenance.PhaseMain && w.undoing():
+		case step.Phase == maintenance.PhaseRollback && !w.undoing():
+		case step.Phase == maintenance.PhaseMain && w.undoing():
 		case maintenance.WaitsForPerson(step.Action):
 			add(maintenance.ManualAction, subject, "", "A person does a part of each task, and takes their own time.")
 		case untimed && step.Action != maintenance.ActionNone:
@@ -102,7 +104,8 @@ func (s *share) nodeUnknowns(add addUnknown) {
 	}
 	for _, policy := range s.cluster.budgets.policies {
 		needs := func(j *job) bool { return policy.binds(j) && s.costs(j) && !j.node.down && !j.Holds() }
-		if policy.MaxUnavailable != "" && slices.ContainsFunc(s.jobs, needs) && s.cluster.budgets.room(policy, spec) < 1 {
+		if policy.MaxUnavailable != "" && slices.ContainsFunc(s.jobs, needs) &&
+			s.cluster.budgets.room(policy, spec) < 1 {
 			add(maintenance.PolicyBudgetFull, maintenance.NameOf(policy), s.cluster.ID,
 				"Nodes that are cordoned or not Ready use up the budget of policy %s until they are back.", policy.ID)
 		}

@@ -40,7 +40,8 @@ func (d *Driver) examine(t *pass.Task) {
 	default:
 		t.Edit().CheckTime, t.Given = d.Now, t.Outputs
 		d.move(maintenance.Waiting, t)
-		t.Report(maintenance.TaskChecked, "Checked", "The check did not find the node current, so it is to be maintained.")
+		t.Report(maintenance.TaskChecked, "Checked",
+			"The check did not find the node current, so it is to be maintained.")
 	}
 }
 

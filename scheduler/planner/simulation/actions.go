@@ -141,7 +141,8 @@ func (c *cluster) work(e effect.RunAction) *run {
 		// Hooks repeat their reports.
 		for _, delay := range []time.Duration{2 * workTime, 3 * workTime} {
 			c.after(delay, func() {
-				c.complete(task, maintenance.Completion{Attempt: task.Attempt, Run: task.Run.Number, Outputs: r.outputs})
+				c.complete(task,
+					maintenance.Completion{Attempt: task.Attempt, Run: task.Run.Number, Outputs: r.outputs})
 			})
 		}
 	}

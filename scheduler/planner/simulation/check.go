@@ -155,7 +155,8 @@ func (k *checker) eachChange(
 }
 
 func startsDrain(before, after *maintenance.Task) bool {
-	return (before.Stage == maintenance.Waiting || before.Stage == maintenance.Examining) && after.Stage.BeforeAction() ||
+	return (before.Stage == maintenance.Waiting || before.Stage == maintenance.Examining) &&
+		after.Stage.BeforeAction() ||
 		before.Stage == maintenance.Parked && after.Stage == maintenance.Claiming
 }
 

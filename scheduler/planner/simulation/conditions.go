@@ -38,7 +38,8 @@ var conditions = feature{
 		// A restart that nobody has declared could not be told from the conditional one.
 		if spec.Action != mayRestartHook && !spec.Verify.BootIDChanged && w.chance(0.3) {
 			spec.Steps = append(spec.Steps, maintenance.Step{
-				Phase: maintenance.PhaseAfterAction, Action: restartHook, When: rebootOutput + pick(w, "=true", "!=false"),
+				Phase: maintenance.PhaseAfterAction, Action: restartHook,
+				When: rebootOutput + pick(w, "=true", "!=false"),
 			})
 		}
 	},
@@ -59,7 +60,8 @@ func currentNodesStay(k *checker, m moment) error {
 			switch {
 			case after.Stage == maintenance.Examining && after.Holds():
 				return errors.New("it holds its node during a check")
-			case after.Current && after.State() == maintenance.TaskSkipped && !after.Times.Start.IsZero() && after.Node != "":
+			case after.Current && after.State() == maintenance.TaskSkipped && !after.Times.Start.IsZero() &&
+				after.Node != "":
 				return errors.New("it counts as current, and has taken its node")
 			case len(checks) == 0 || after.Node == "" || after.Undoes() || !startsDrain(before, after) ||
 				before.Holds() || !before.ChangeTime.IsZero():

@@ -49,7 +49,8 @@ func TestTheForecastComesTrue(t *testing.T) {
 	t.Logf("%d histories: median %.1f%%, 90th percentile %.1f%%, 99th %.1f%%, worst %.1f%%; %d beyond 25%%: %v",
 		len(errs), at(0.5), at(0.9), at(0.99), at(1), len(worst), worst)
 	if at(0.5) > 5 || at(0.9) > 25 {
-		t.Errorf("the median error is %.1f%% and the 90th percentile %.1f%%, want 5%% and 25%% at most", at(0.5), at(0.9))
+		t.Errorf("the median error is %.1f%% and the 90th percentile %.1f%%, want 5%% and 25%% at most",
+			at(0.5), at(0.9))
 	}
 }
 
@@ -107,7 +108,8 @@ func (w *world) forecastError() (miss float64, judged bool) {
 			if begin.IsZero() || status.BeginTime.Before(begin) {
 				begin = status.BeginTime
 			}
-			end, expected = recurrence.Later(end, status.FinishTime), recurrence.Later(expected, made[r.window.ID].EndTime)
+			end = recurrence.Later(end, status.FinishTime)
+			expected = recurrence.Later(expected, made[r.window.ID].EndTime)
 		}
 	}
 	return expected.Sub(end).Seconds() / end.Sub(begin).Seconds(), end.Sub(begin) > time.Second
