@@ -12,10 +12,9 @@ import (
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
-// foreignText comes before the words of a hook, a script or a person in one of the API's messages.
-const foreignText = "failed: "
-
 var (
+	// foreignText comes before the words of a hook, a script or a person in one of the API's messages.
+	foreignText = regexp.MustCompile(`(action \S+|reported|after it) failed: `)
 	// term is a quotation, an ID after its noun, or a word without the punctuation that follows it.
 	term = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|` + nounAndID.String() + `|[^\s"(),;']*[^\s"(),;'.:]`)
 	// phrases read badly when their words are replaced one by one.
@@ -37,7 +36,7 @@ var (
 // resources get their titles and fields their labels. It only rewords, so what it does not know is shown as it is.
 func (v *visit) prose(message string) string {
 	message = phrases.Replace(message)
-	own, _, _ := strings.Cut(message, foreignText)
+	own := foreignText.Split(message, 2)[0]
 	var out strings.Builder
 	done := 0
 	for _, at := range term.FindAllStringIndex(message, -1) {

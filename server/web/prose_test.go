@@ -13,6 +13,7 @@ func TestProse(t *testing.T) {
 			"Do it and then press “Mark done” on the task of n-1 in east.",
 		},
 		{"Use :complete to end that early.", "Use “End soak” to end that early."},
+		{"That task has failed: book a REPAIR window.", "That task has failed: book a repair window."},
 		{"Its hook has yet to call :complete.", "Its hook has yet to report back."},
 		{"Extend endTime, or set drain.timeout.", "Extend “End”, or set “Drain: Timeout”."},
 		{"Mend waves[1].canarySoak.", "Mend “Wave 2: Canary soak”."},

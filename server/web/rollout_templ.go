@@ -62,7 +62,7 @@ func rolloutFields(f form, c choices) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = f.text("retiredEarly", "Nodes at once without a successor", "0").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = f.text("retiredEarly", "Nodes retired early", "0").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
