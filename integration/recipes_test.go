@@ -3,6 +3,7 @@ package integration_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -63,4 +64,34 @@ func TestCLIInstallsChangesAndBooksRecipes(t *testing.T) {
 	u.run(0, argv("channel-release create c/r --version 1.99.1 --recipe kubeadm-upgrade"))
 	require(s.server.Get("/v1/channels/c/releases/r"), "[action,controlPlaneAction,steps.0.parameters.version]",
 		"kubeadm-upgrade kubeadm-upgrade-prepare 1.99.1")
+}
+
+// No window is booked, so no recipe runs on this sshd.
+func TestHostKeysServeAWholeRecipeAndOutlastItsNextInstall(t *testing.T) {
+	t.Parallel()
+	s := withSSH(newScene(t, 1))
+	u := userShellFor(t, s.server)
+	install := argv("recipe install os-patch --user ops --key", s.host.Path("user"), "--port", strconv.Itoa(s.host.Port))
+	requireKnown := func(want string) {
+		t.Helper()
+		for _, id := range []string{"os-patch-check", "os-patch", "os-patch-reboot"} {
+			got := s.server.Get("/v1/actions/" + id).Get("ssh.knownHosts").String()
+			if strings.Count(got, "\n") != 1 || !strings.HasPrefix(want, strings.TrimSpace(got)) {
+				t.Errorf("the knownHosts of %s is %q, want %q", id, got, want)
+			}
+		}
+	}
+
+	u.run(0, install, "drydock host-keys os-patch --cluster")
+	u.typing("y\n").run(0, argv("host-keys os-patch --cluster", s.Cluster.Name, "--node-selector", s.Selector))
+	requireKnown(s.host.KnownHost("ed25519"))
+
+	if said := u.run(0, append(install, "--sudo"), "actions/os-patch configured"); strings.Contains(said, "host-keys") {
+		t.Errorf("the keys are asked for again: %s", said)
+	}
+	requireKnown(s.host.KnownHost("ed25519"))
+
+	s.host.Write("known_hosts", s.host.KnownHost("rsa"))
+	u.run(0, append(install, "--known-hosts", s.host.Path("known_hosts")))
+	requireKnown(s.host.KnownHost("rsa"))
 }

@@ -38,6 +38,16 @@ func (r *Recipe) FillRelease(release *v1.Release) {
 	release.Action, release.Steps = r.Name, append(r.steps(values), release.GetSteps()...)
 }
 
+// StepActions lists the IDs of a recipe's actions besides the main one. It is empty for a name that is no recipe's.
+func StepActions(name string) (ids []string) {
+	if r, err := Find(name); err == nil {
+		for _, step := range r.steps(nil) {
+			ids = append(ids, step.GetAction())
+		}
+	}
+	return ids
+}
+
 func (r *Recipe) steps(values map[string]string) (steps []*v1.Step) {
 	for _, p := range r.parts {
 		if p.suffix != "" {

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/fieldmaskpb"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
+	"github.com/drydock-k8s/drydock/cmd/drydock/cli/recipe"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/internal/action/ssh"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -37,7 +38,7 @@ func newHostKeysCommand() *cobra.Command {
 		Short: "Gather the host keys of nodes, and store those that you confirm in SSH actions",
 		Long: `Have the service ask each node for its host key, and store those that you confirm in the actions' knownHosts.
 Compare the fingerprints with a source that you trust, such as ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub
-on the node's console.`,
+on the node's console. A recipe's name stands for all of its actions.`,
 		Example: "  drydock host-keys os-patch ssh-reboot --cluster east",
 		Args:    cobra.MinimumNArgs(1),
 	}
@@ -50,8 +51,8 @@ on the node's console.`,
 	addDryRunFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, actions []string) error {
 		g.call = c
-		for _, id := range actions {
-			if err := g.gather(ctx, "actions/"+maintenance.IDIn("actions", id)); err != nil {
+		for _, name := range g.withRecipes(ctx, actions) {
+			if err := g.gather(ctx, name); err != nil {
 				return err
 			}
 		}
@@ -61,6 +62,20 @@ on the node's console.`,
 		return nil
 	})
 	return cmd
+}
+
+// withRecipes returns the names of some actions. A recipe's main action brings those of its steps that are installed.
+func (g *gathering) withRecipes(ctx context.Context, ids []string) (names []string) {
+	for _, id := range ids {
+		id = maintenance.IDIn("actions", id)
+		names = append(names, "actions/"+id)
+		for _, step := range recipe.StepActions(id) {
+			if _, err := g.Get(ctx, mustFind("actions"), "actions/"+step); !notFound(err) {
+				names = append(names, "actions/"+step)
+			}
+		}
+	}
+	return names
 }
 
 func (g *gathering) gather(ctx context.Context, name string) error {

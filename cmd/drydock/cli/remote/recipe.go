@@ -60,9 +60,9 @@ func newShowRecipeCommand() *cobra.Command {
 func newInstallRecipeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "install RECIPE", Short: "Create a recipe's actions, or make them match",
-		Long: `Create a recipe's actions, or make them match. Then book it with --recipe, on drydock window create,
-drain, schedule create or channel-release create.`,
-		Example: "  drydock recipe install os-patch --user ops --sudo --key id_ed25519 --known-hosts known_hosts",
+		Long: `Create a recipe's actions, or make them match. Confirm the nodes' keys with drydock host-keys, or give
+--known-hosts. Then book it with --recipe, on drydock window create, drain, schedule create or channel-release create.`,
+		Example: "  drydock recipe install os-patch --user ops --sudo --key id_ed25519",
 		Args:    cobra.ExactArgs(1), ValidArgs: recipe.Names(),
 	}
 	login := &v1.Action_Ssh{}
@@ -71,7 +71,7 @@ drain, schedule create or channel-release create.`,
 		text       *string
 	}{
 		{"key", "the private key's `file`, which is needed only the first time", &login.PrivateKey},
-		{"known-hosts", "a known_hosts `file` with the nodes' keys", &login.KnownHosts},
+		{"known-hosts", "a known_hosts `file`, which replaces the host keys that are stored", &login.KnownHosts},
 		{"certificate", "the `file` of a user certificate for the key", &login.Certificate},
 		{"script", "a changed copy of the `file` that drydock recipe show prints", &login.Script},
 	}
@@ -100,18 +100,30 @@ drain, schedule create or channel-release create.`,
 				*file.text = string(text)
 			}
 		}
-		for _, action := range r.Actions(login.GetScript(), login) {
-			reply, outcome, err := c.Apply(ctx, mustFind("actions"), action, func(string) bool { return true })
-			if err != nil {
-				return fmt.Errorf("%s: %w", action.GetName(), err)
-			}
-			if err := c.report(reply, string(outcome)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return c.installRecipe(ctx, r, login)
 	})
 	return cmd
+}
+
+func (c *call) installRecipe(ctx context.Context, r *recipe.Recipe, login *v1.Action_Ssh) error {
+	// The keys that drydock host-keys has gathered stay, unless a file replaces them.
+	named := func(path string) bool { return path != "ssh.knownHosts" || c.cmd.Flag("known-hosts").Changed }
+	keysMissing := false
+	for _, action := range r.Actions(login.GetScript(), login) {
+		reply, outcome, err := c.Apply(ctx, mustFind("actions"), action, named)
+		if err != nil {
+			return fmt.Errorf("%s: %w", action.GetName(), err)
+		}
+		if err := c.report(reply, string(outcome)); err != nil {
+			return err
+		}
+		stored, _ := reply.(*v1.Action)
+		keysMissing = keysMissing || stored.GetSsh().GetKnownHosts() == ""
+	}
+	if keysMissing {
+		fmt.Fprintf(c.err, "Next, confirm the nodes' keys: drydock host-keys %s --cluster CLUSTER\n", r.Name)
+	}
+	return nil
 }
 
 // addRecipeFlag lets a recipe stand for the action and steps, if the command has a flag for an action.
