@@ -33,9 +33,15 @@ func TestCLIInstallsChangesAndBooksRecipes(t *testing.T) {
 	u.run(3, argv(book+"os-patch"), "drydock recipe install os-patch")
 	u.run(2, argv("recipe install os-patch --key missing"+login), "--key")
 	u.run(2, argv("recipe install os-patch"+login), "privateKey")
+	u.run(2, argv("recipe install os-patch --script "+write("empty", "\n")+login), "--script", "is empty")
+	u.run(2, argv("recipe install os-patch --script "+write("latin", "echo caf\xe9")+login), "--script", "UTF-8")
+	u.run(2, argv("action create note --ssh-script", "echo caf\xe9"), "--ssh-script", "UTF-8")
 	for _, name := range []string{"os-patch", "kubeadm-upgrade"} {
 		u.run(0, argv("recipe install "+name+" --key "+write("key", key)+login), "actions/"+name+" created")
 	}
+	u.run(0, argv("recipe install os-patch"+login), "actions/os-patch unchanged")
+	// This is how PowerShell saves the output of ssh-keyscan.
+	write("hosts", "\xff\xfe"+strings.Join(strings.Split(hosts, ""), "\x00")+"\x00")
 	u.run(0, argv("recipe install os-patch"+login), "actions/os-patch unchanged")
 
 	changed := u.run(0, argv("recipe show os-patch"), "patiently() {") + "# ours\n"

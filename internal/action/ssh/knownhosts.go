@@ -65,7 +65,7 @@ func checkKnownHosts(text string) error {
 				"for example 10.1.2.3 ssh-ed25519 AAAAC3Nza...", e.line))
 		}
 	}
-	return maintenance.CheckText("ssh.knownHosts", text, longestKnownHosts)
+	return checkFile("ssh.knownHosts", text, longestKnownHosts)
 }
 
 // onlyWildcards leaves * and ? as the only characters that path.Match gives a meaning.

@@ -196,6 +196,8 @@ func TestDefinitionsThatAreRefusedShowNoSecret(t *testing.T) {
 		{"addressType", 9, "not known"},
 		{"script", " \n", "is required"},
 		{"script", "#!\ntrue", "names no program"},
+		{"script", "# Patches.\rtrue\r", "carriage return"},
+		{"knownHosts", "# Ours.\r" + strings.TrimSpace(s.KnownHost("rsa")), "carriage return"},
 		{"privateKey", "", "must be the whole"},
 		{"privateKey", key[:200], "must be the whole"},
 		{"privateKey", s.Read("user.pub"), "must be the whole"},

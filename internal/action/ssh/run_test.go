@@ -75,7 +75,9 @@ func TestHowAScriptEnds(t *testing.T) {
 		trialOn(t, server, script, nil).wantError(want, false)
 	}
 	for script, want := range map[string]string{
-		"\uFEFF#!/bin/sh\r\necho saved\r\necho on Windows\r\n":   "saved\non Windows",
+		"\uFEFF#!/bin/sh\r\necho saved\r\necho on Windows\r\n": "saved\non Windows",
+		// "$(cat FILE)" drops the last line feed, but not the carriage return before it.
+		"true\r\ntest a = a\r":                                   "",
 		"#!/usr/bin/env bash\necho ${BASH_VERSION:+bash}":        "bash",
 		`printf 'drydock-end\ndrydock-report 3\n\377\0'; exit 0`: "drydock-end\ndrydock-report 3\n\uFFFD\uFFFD",
 	} {

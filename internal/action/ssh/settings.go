@@ -99,7 +99,15 @@ func (s *settings) check() error {
 	if program, _ := interpreter(s.script()); program == "" {
 		return maintenance.WrongField("ssh.script", "names no program after #!; for example #!/bin/sh")
 	}
-	return maintenance.CheckText("ssh.script", s.Script, longestScript)
+	return checkFile("ssh.script", s.Script, longestScript)
+}
+
+// checkFile refuses a file that would be read as one line, all of which may be a comment.
+func checkFile(field, text string, limit int) error {
+	if first, _, _ := strings.Cut(text, "\n"); strings.Contains(tidy(first), "\r") {
+		return maintenance.WrongField(field, "ends a line with a carriage return alone; save it with LF or CRLF")
+	}
+	return maintenance.CheckText(field, text, limit)
 }
 
 func (s *settings) addressType() string {
@@ -110,7 +118,7 @@ func (s *settings) addressType() string {
 func (s *settings) script() string {
 	script := strings.TrimPrefix(s.Script, "\uFEFF")
 	if first, _, _ := strings.Cut(script, "\n"); strings.HasSuffix(first, "\r") {
-		return strings.ReplaceAll(script, "\r\n", "\n")
+		return strings.TrimSuffix(strings.ReplaceAll(script, "\r\n", "\n"), "\r")
 	}
 	return script
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -29,6 +30,9 @@ func (all fieldFlags) fill(into proto.Message) (paths []string, err error) {
 		if f.String() == "" && !f.mayBeEmpty {
 			return nil, client.Exit(client.ExitInvalid,
 				"--%s is empty; give it a value, or leave it out for its default", f.name)
+		}
+		if !utf8.ValidString(f.String()) {
+			return nil, client.Exit(client.ExitInvalid, "--%s is not UTF-8; if it is a file's text, save that so", f.name)
 		}
 		zone, err := all.zoneOf(f.path[:len(f.path)-1])
 		if err != nil {

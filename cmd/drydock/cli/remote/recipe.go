@@ -7,8 +7,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
@@ -93,16 +96,30 @@ func newInstallRecipeCommand() *cobra.Command {
 		login.Script = r.Script()
 		for _, file := range files {
 			if flag := cmd.Flag(file.flag); flag.Changed {
-				text, err := os.ReadFile(flag.Value.String())
-				if err != nil {
+				if *file.text, err = readText(flag.Value.String()); err != nil {
 					return client.Exit(client.ExitInvalid, "--%s: %w", file.flag, err)
 				}
-				*file.text = string(text)
 			}
 		}
 		return c.installRecipe(ctx, r, login)
 	})
 	return cmd
+}
+
+// readText refuses an empty file, which would replace what is stored with nothing.
+func readText(file string) (string, error) {
+	raw, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
+	switch {
+	case err != nil || !utf8.ValidString(text):
+		return "", fmt.Errorf("%s is not text; save it as UTF-8", file)
+	case strings.TrimSpace(text) == "":
+		return "", fmt.Errorf("%s is empty", file)
+	}
+	return text, nil
 }
 
 func (c *call) installRecipe(ctx context.Context, r *recipe.Recipe, login *v1.Action_Ssh) error {
