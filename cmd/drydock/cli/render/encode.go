@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
@@ -68,8 +69,14 @@ func YAML(out io.Writer, message proto.Message) error {
 
 func restyle(node *yaml.Node) {
 	if node.Style = 0; node.Kind == yaml.ScalarNode && node.ShortTag() == "!!str" {
+		switch text := node.Value; {
+		// The encoder garbles a block that begins with white space.
+		case escape(text) != text, strings.Contains(text, "\n") && strings.TrimLeftFunc(text, unicode.IsSpace) != text:
+			node.Style = yaml.DoubleQuotedStyle
+		case strings.Contains(text, "\n"):
+			node.Style = yaml.LiteralStyle
 		// Encoding the string anew also quotes what only YAML 1.1 would misread, such as "on".
-		if escape(node.Value) != node.Value || strings.Contains(node.Value, "\n") || node.Encode(node.Value) != nil {
+		case node.Encode(text) != nil:
 			node.Style = yaml.DoubleQuotedStyle
 		}
 	}
