@@ -17,12 +17,14 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/drydock-k8s/drydock/integration/harness"
 	"github.com/drydock-k8s/drydock/internal/sandbox/kubelet"
 	"github.com/drydock-k8s/drydock/internal/sandbox/pgtest"
 	"github.com/drydock-k8s/drydock/internal/sandbox/process"
 	"github.com/drydock-k8s/drydock/internal/sandbox/programs"
+	"github.com/drydock-k8s/drydock/internal/sandbox/sshtest"
 )
 
 // startClusters starts the two clusters that the manual speaks of.
@@ -52,6 +54,10 @@ type reader struct {
 	api     *harness.Client
 	// outside stands in for every other host that an example names.
 	outside *harness.Receiver
+	// sshPort is that of the nodes' sshd, if the page installs a recipe.
+	sshPort int
+	// signIn is the line by which an earlier example has given the reader's terminal a token.
+	signIn string
 }
 
 func newReader(t *testing.T, p page, clusters []*harness.Cluster) *reader {
@@ -60,10 +66,13 @@ func newReader(t *testing.T, p page, clusters []*harness.Cluster) *reader {
 	kubeconfig, err := os.ReadFile(harness.Kubeconfig(t, clusters[0].Admin(), clusters[1].Admin()))
 	harness.Must(t, err)
 	r.write(".kube/config", string(kubeconfig))
-	// No recipe can run with these. Nor is a login tried, since simulated nodes have no IP address.
+	// No recipe can run with these.
 	key, hosts := harness.SSHFiles(t)
 	r.write(".ssh/drydock", key)
 	r.write(".ssh/known_hosts", hosts)
+	if slices.ContainsFunc(p.examples, func(e example) bool { return recipePattern.MatchString(e.text) }) {
+		r.sshPort = startHost(t, clusters)
+	}
 	harness.Must(t, os.Symlink(harness.RepositoryFile(t, "deployments"), filepath.Join(r.home, "deployments")))
 
 	postgres, err := programs.Path(t.Context(), "postgres")
@@ -93,6 +102,26 @@ func newReader(t *testing.T, p page, clusters []*harness.Cluster) *reader {
 	return r
 }
 
+// startHost gives the nodes the address of an sshd until the page ends. It has no account that the manual names.
+func startHost(t *testing.T, clusters []*harness.Cluster) (port int) {
+	t.Helper()
+	setAddress := func(address string) {
+		patch := []byte(`{"status": {"addresses": [{"type": "InternalIP", ` + address + `}]}}`)
+		for _, cluster := range clusters {
+			nodes := cluster.Client.CoreV1().Nodes()
+			all, err := nodes.List(context.Background(), metav1.ListOptions{})
+			harness.Must(t, err)
+			for _, node := range all.Items {
+				_, err := nodes.PatchStatus(context.Background(), node.Name, patch)
+				harness.Must(t, err)
+			}
+		}
+	}
+	t.Cleanup(func() { setAddress(`"$patch": "delete"`) })
+	setAddress(`"address": "127.0.0.1"`)
+	return sshtest.Start(t).Port
+}
+
 // provide creates what pages take for granted, except what this one shows how to create.
 func (r *reader) provide(p page, clusters []*harness.Cluster) {
 	create := func(kind, id string, body harness.Object) {
@@ -120,8 +149,10 @@ func (r *reader) provide(p page, clusters []*harness.Cluster) {
 }
 
 var (
-	hostPattern = regexp.MustCompile(`https?://[\w.:-]+`)
-	yearPattern = regexp.MustCompile(`\b2027-`)
+	hostPattern   = regexp.MustCompile(`https?://[\w.:-]+`)
+	recipePattern = regexp.MustCompile(`drydock recipe install [\w-]+`)
+	signInPattern = regexp.MustCompile(`(?m)^export DRYDOCK_TOKEN=.*\n`)
+	yearPattern   = regexp.MustCompile(`\b2027-`)
 )
 
 // localise makes the only changes to an example: its hosts become the test's own, its dates stay in
@@ -133,6 +164,7 @@ func (r *reader) localise(text string) string {
 		}
 		return r.outside.URL
 	})
+	text = recipePattern.ReplaceAllString(text, "$0 --port "+strconv.Itoa(r.sshPort))
 	text = yearPattern.ReplaceAllString(text, strconv.Itoa(time.Now().Year()+2)+"-")
 	return strings.ReplaceAll(text, " --watch", "")
 }
@@ -153,7 +185,8 @@ func (r *reader) command(ctx context.Context, script string) *exec.Cmd {
 func (r *reader) shell(script string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), harness.Patience)
 	defer cancel()
-	cmd := r.command(ctx, script)
+	cmd := r.command(ctx, r.signIn+script)
+	r.signIn += signInPattern.FindString(script)
 	cmd.Stdin, cmd.WaitDelay = strings.NewReader("y\n"), harness.Patience
 	out, err := cmd.CombinedOutput()
 	if err != nil {
