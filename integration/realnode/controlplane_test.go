@@ -77,7 +77,7 @@ func TestKubeadmUpgradesAControlPlane(t *testing.T) {
 		"sed 's|server: .*|server: https://"+process.Loopback(g.APIPort)+"|' /etc/kubernetes/admin.conf")), 0o600))
 	s.server = harness.StartServer(t, harness.ServerOptions{})
 	s.drydock("cluster", "add", "own", "--kubeconfig", kubeconfig)
-	s.install("kubeadm-upgrade")
+	s.install("kubeadm-upgrade", "own")
 	s.drydock("window", "create", "w", "--cluster", "own", "--all-nodes", "--start", "now",
 		"--recipe", "kubeadm-upgrade", "--param", "version="+guest.Version)
 

@@ -45,7 +45,7 @@ func newKubeadmScene(t *testing.T) *scene {
 			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data}, metav1.CreateOptions{})
 		harness.Must(t, err)
 	}
-	s.install("kubeadm-upgrade")
+	s.install("kubeadm-upgrade", s.Cluster.Name)
 	return s
 }
 
@@ -95,7 +95,7 @@ func TestKubeadmUpgradesAWorkerAsARelease(t *testing.T) {
 	s.drydock("cluster", "update", s.Cluster.Name, "--channel", "stable")
 	s.drydock("channel-release", "create", "stable/next", "--version", guest.Version, "--recipe", "kubeadm-upgrade")
 
-	release := s.server.AwaitFunc("/v1/channels/stable/releases/next", "an end", func(r harness.Response) bool {
+	release := s.await("/v1/channels/stable/releases/next", "an end", func(r harness.Response) bool {
 		return r.Get("state").String() == "COMPLETE" || r.Get("state").String() == "HALTED"
 	})
 	if release.Get("state").String() != "COMPLETE" {

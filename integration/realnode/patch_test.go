@@ -21,35 +21,37 @@ func newPatchScene(t *testing.T) *scene {
 	s.usePackages([]string{"os base main", "os base-security main", "os base-updates main"},
 		strings.ReplaceAll(systemPackages+" ", " ", "=1 "))
 	s.inGuest("apt-mark hold pinned && apt-mark auto library")
-	s.install("os-patch")
+	s.install("os-patch", s.Cluster.Name)
 	return s
 }
 
-func (s *scene) awaitInGuest(command string) {
+// A package's script stops at pause until the test runs resume. Polling would take much of an emulated processor.
+const (
+	pause  = "mkfifo /run/go; echo paused; read -r _ </run/go"
+	resume = "echo >/run/go; rm /run/go"
+)
+
+func (s *scene) awaitPrinted(text string) {
 	s.t.Helper()
-	ctx := s.patience()
-	harness.Eventually(s.t, func() error {
-		_, err := s.guest.Run(ctx, command)
-		return err
+	s.await(s.task()+":logs", "a log with "+text, func(r harness.Response) bool {
+		return strings.Contains(r.Get("runs.#.tail").String(), text)
 	})
 }
 
 func TestSecurityPatchWaitsForALockAndThenFindsTheNodeCurrent(t *testing.T) {
 	s := newPatchScene(t)
 	// An installation by someone else holds dpkg's lock for as long as its package's script runs.
-	s.onConfigure("editor", "touch /run/locked; while [ -e /run/locked ]; do sleep 1; done")
-	s.inGuest("systemd-run dpkg --install /srv/os/editor_1.deb")
-	s.awaitInGuest("test -e /run/locked")
+	s.onConfigure("editor", pause)
+	s.inGuest("systemd-run dpkg --install /srv/os/editor_1.deb && until [ -p /run/go ]; do sleep 1; done")
 
 	s.bookRecipe("os-patch", "--param", "updates=security")
-	s.server.AwaitFunc(s.task(), "output that tells of the lock", func(r harness.Response) bool {
-		return strings.Contains(r.Get("output").String(), "Waiting for the package manager's lock.")
-	})
-	s.inGuest("rm /run/locked")
+	s.awaitPrinted("Waiting for the package manager's lock.")
+	s.inGuest(resume)
 	s.awaitGivenBack().RequireOrder(t, "Cordoned", "Condition Drained=True", "Uncordoned")
 
+	// The other installation ended during the run, so it is among the changes.
 	requireOutputs(t, s.server.Get(s.task()),
-		map[string]string{"changed": "2", "packages": "library=2 shell=3", "reboot_needed": "false"})
+		map[string]string{"changed": "3", "packages": "editor=1 library=2 shell=3", "reboot_needed": "false"})
 	s.requireInGuest(versions, "core=1 editor=1 kubectl=1 library=2 pinned=1 shell=3")
 	s.requireInGuest("apt-mark showhold pinned; apt-mark showauto", "pinned library")
 	s.requireReboots(0)
@@ -67,15 +69,14 @@ func TestSecurityPatchWaitsForALockAndThenFindsTheNodeCurrent(t *testing.T) {
 func TestPatchOutlivesItsConnectionAndDrydockThenFailsHalfwayAndReboots(t *testing.T) {
 	s := newPatchScene(t)
 	s.onConfigure("core", "touch /run/reboot-required")
-	s.onConfigure("editor", `touch /run/waiting; while [ -e /run/waiting ]; do sleep 1; done
-echo "the disk is full"; exit 1`)
+	s.onConfigure("editor", pause+`; echo "the disk is full"; exit 1`)
 	s.bookRecipe("os-patch")
 
-	s.awaitInGuest("test -e /run/waiting")
+	s.awaitPrinted("paused")
 	// This ends every connection but its own, whose sshd is the shell's parent.
 	s.inGuest(`for pid in $(pgrep -x sshd); do [ $pid = $PPID ] || kill -KILL $pid; done; systemctl restart ssh`)
 	s.server.Kill()
-	s.awaitInGuest("rm /run/waiting")
+	s.inGuest(resume)
 	s.server.Start()
 
 	failed := s.awaitTask("FAILED")
@@ -85,7 +86,7 @@ echo "the disk is full"; exit 1`)
 	if !s.Node(s.node).Spec.Unschedulable {
 		t.Error("the node was uncordoned after a failure")
 	}
-	s.requireInGuest("grep editor /var/log/configured", "editor 2")
+	s.requireInGuest("grep editor /var/log/configured; apt-mark showauto", "editor 2 library")
 	s.requireReboots(0)
 
 	s.onConfigure("editor", "true")

@@ -27,15 +27,14 @@ func (s *scene) drydock(args ...string) string {
 	return string(out)
 }
 
-// install gives a recipe a login that only the guest accepts, and a host key that only the guest has.
-func (s *scene) install(recipe string) {
+// install does as the guides say, with a key that only the guest accepts.
+func (s *scene) install(recipe, cluster string) {
 	s.t.Helper()
-	login, dir := s.guest.SSH, s.t.TempDir()
-	key, hosts := filepath.Join(dir, "key"), filepath.Join(dir, "known_hosts")
-	harness.Must(s.t, os.WriteFile(key, login.PrivateKey, 0o600))
-	harness.Must(s.t, os.WriteFile(hosts, fmt.Appendf(nil, "[127.0.0.1]:%d %s", login.Port, login.HostKey), 0o600))
+	key := filepath.Join(s.t.TempDir(), "key")
+	harness.Must(s.t, os.WriteFile(key, s.guest.SSH.PrivateKey, 0o600))
 	s.drydock("recipe", "install", recipe,
-		"--user", "root", "--port", strconv.Itoa(login.Port), "--key", key, "--known-hosts", hosts)
+		"--user", "ops", "--sudo", "--port", strconv.Itoa(s.guest.SSH.Port), "--key", key)
+	s.drydock("host-keys", recipe, "--cluster", cluster, "--yes")
 }
 
 // bookRecipe is [scene.book] by the command line. It may be called again once the window has ended.
@@ -92,7 +91,7 @@ func requireOutputs(t *testing.T, task harness.Response, want map[string]string)
 
 func TestRebootOverSSH(t *testing.T) {
 	s := newScene(t, abrupt)
-	s.install("ssh-reboot")
+	s.install("ssh-reboot", s.Cluster.Name)
 	s.bookRecipe("ssh-reboot")
 	history := s.awaitGivenBack()
 

@@ -101,12 +101,27 @@ func (s *scene) task() string { return s.taskOf(s.node) }
 
 func (s *scene) taskOf(node string) string { return window + "/tasks/" + s.Cluster.Name + "." + node }
 
+// await gives each stage and each run of a task the whole of the harness's patience, since a recipe has several,
+// and on a busy machine an emulated processor takes minutes over one.
+func (s *scene) await(path, what string, holds func(harness.Response) bool) (r harness.Response) {
+	s.t.Helper()
+	progress := func() string { return s.server.Get("/v1/windows/-/tasks").Get("tasks.#.[state,run]").Raw }
+	for done := false; !done; {
+		before := progress()
+		r = s.server.AwaitFunc(path, what, func(r harness.Response) bool {
+			done = holds(r)
+			return done || progress() != before
+		})
+	}
+	return r
+}
+
 // awaitTask waits for a state of the node's task, and gives up as soon as the task has ended in another.
 func (s *scene) awaitTask(state string) harness.Response {
 	s.t.Helper()
-	task := s.server.AwaitFunc(s.task(), "state = "+state, func(r harness.Response) bool {
+	task := s.await(s.task(), "state = "+state, func(r harness.Response) bool {
 		got := r.Get("state").String()
-		return got == state || got == "SUCCEEDED" || got == "FAILED"
+		return got == state || got == "SUCCEEDED" || got == "FAILED" || got == "SKIPPED"
 	})
 	if task.Get("state").String() != state {
 		s.t.Fatalf("want a task that is %s, got %s", state, task)

@@ -15,7 +15,7 @@ import (
 
 // standIn records its call, and then does what the test has written for it.
 const standIn = `#!/bin/sh
-echo "${0##*/} $*" >>/run/calls
+printf '%%s\n' "${0##*/} $*" >>/run/calls
 case "${0##*/} $*" in
 %s
 'dnf --version') echo 4.14.0 ;;

@@ -39,7 +39,7 @@ const firstBootTimeout = 10 * time.Minute
 
 // Guest is one virtual machine. Its disk keeps changes until [Guest.Stop].
 type Guest struct {
-	// SSH is how to sign in as root.
+	// SSH is how to sign in.
 	SSH Login
 	// APIPort is the port of 127.0.0.1 that leads to an API server in the guest, if a test has started one.
 	APIPort int

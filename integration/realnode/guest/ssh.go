@@ -21,7 +21,7 @@ import (
 // attemptTimeout ends a try that QEMU accepted for a guest that was not listening yet.
 const attemptTimeout = 30 * time.Second
 
-// Login is root's access to the guest's sshd.
+// Login is access to the guest's sshd, for root and for the user ops, who may use sudo.
 type Login struct {
 	// Port is on 127.0.0.1.
 	Port int
@@ -97,9 +97,9 @@ func (g *Guest) await(ctx context.Context, command string) error {
 func (g *Guest) Logs() string {
 	ctx, cancel := context.WithTimeout(context.Background(), attemptTimeout)
 	defer cancel()
-	// The kubelet says every ten seconds that it cannot measure the root file system.
-	journal, err := g.Run(ctx,
-		"journalctl --no-pager --unit=kubelet --unit=containerd | grep -v 'filesystem info' | tail -n 80 | cut -c -400")
+	// The kubelet keeps saying that it cannot measure the root file system, and that it is slow.
+	journal, err := g.Run(ctx, "journalctl --no-pager --unit=kubelet --unit=containerd | "+
+		"grep -Ev 'filesystem info|Housekeeping' | tail -n 80 | cut -c -400")
 	if err != nil {
 		journal = err.Error()
 	}

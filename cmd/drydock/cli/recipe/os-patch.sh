@@ -36,6 +36,15 @@ apt_has_fix() {
 	return 1
 }
 
+# apt takes a package that it is given by name for one that somebody wants, and autoremove would then keep it for good.
+# shellcheck disable=SC2046,SC2086 # one word for each package
+apt_upgrade() {
+	automatic=$(apt-mark showauto $(cat "$work/pending"))
+	apt_install --only-upgrade $(cat "$work/pending") && result=0 || result=$?
+	[ -z "$automatic" ] || apt-mark auto $automatic >/dev/null
+	return "$result"
+}
+
 # These exclusions add to those of the host's configuration.
 dnf_run() {
 	[ "$updates" = all ] || set -- "$@" --security
@@ -93,8 +102,7 @@ upgrade() {
 		apt_recover
 		apt_refresh
 		apt_pending >"$work/pending"
-		# shellcheck disable=SC2046 # one word for each package
-		[ ! -s "$work/pending" ] || apt_install --only-upgrade $(cat "$work/pending")
+		[ ! -s "$work/pending" ] || apt_upgrade
 	else
 		dnf_run upgrade --refresh
 	fi

@@ -25,7 +25,7 @@ unpack_packages() {
 	apt_get install --download-only --no-install-recommends \
 		base-files bash dash coreutils util-linux mount grep sed findutils libc-bin procps kmod \
 		systemd systemd-sysv dbus iproute2 iptables containerd runc containernetworking-plugins \
-		apt dpkg diffutils tar gzip mawk etcd-server openssh-server busybox-static linux-image-cloud-amd64
+		apt dpkg diffutils tar gzip mawk etcd-server openssh-server sudo busybox-static linux-image-cloud-amd64
 	for folder in bin sbin lib lib64; do
 		mkdir -p "$root/usr/$folder"
 		ln -s "usr/$folder" "$root/$folder"
@@ -71,7 +71,14 @@ configure() {
 	ssh-keygen -q -t ed25519 -N '' -C '' -f client-key
 	ssh-keygen -q -t ed25519 -N '' -C '' -f host-key
 	install -m 600 host-key "$root/etc/ssh/host-key"
-	install -D -m 600 client-key.pub "$root/root/.ssh/authorized_keys"
+	install -m 644 client-key.pub "$root/etc/ssh/authorized_keys"
+
+	chmod 4755 "$root/usr/bin/sudo"
+	echo 'ops ALL=(root) NOPASSWD: ALL' >"$root/etc/sudoers.d/ops"
+	chmod 440 "$root/etc/sudoers" "$root/etc/sudoers.d/ops"
+	for service in sudo other; do
+		printf '%s required pam_permit.so\n' auth account password session >"$root/etc/pam.d/$service"
+	done
 }
 
 # One image is the pause container, every workload and the built-in reboot's default, so none is pulled.
