@@ -85,7 +85,8 @@ func Complete(p *maintenance.Preflight, f *maintenance.WindowForecast) *maintena
 	if whole.Estimate = 0; f == nil {
 		return &whole
 	}
-	whole.Estimate, whole.Findings = f.Working[p.Cluster].Round(time.Second), slices.Clip(p.Findings)
+	whole.Estimate = (f.Working[p.Cluster] + time.Second - 1).Truncate(time.Second)
+	whole.Findings = slices.Clip(p.Findings)
 	for i := range f.Unfit {
 		if unfit := &f.Unfit[i]; unfit.Cluster == p.Cluster {
 			whole.Findings = append(whole.Findings, maintenance.Finding{
