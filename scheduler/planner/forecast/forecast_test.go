@@ -229,6 +229,56 @@ func TestAWindowsForecast(t *testing.T) {
 			},
 			want: "-10m to 720h30m",
 		},
+		"the end cuts the last soak short": {
+			spec: func(w *spec) {
+				w.EndTime, w.Waves = now.Add(2*time.Hour), []maintenance.Wave{{Scope: east, Soak: 24 * time.Hour}}
+			},
+			want: "0s to 2h",
+		},
+		"one slow node does not make the others unfit": {
+			spec: func(w *spec) { w.EndTime = now.Add(time.Hour) },
+			then: func(_ *scene, w *maintenance.Booked) {
+				for _, task := range w.Tasks[:3] {
+					succeed(task, now.Add(-10*time.Minute))
+				}
+				w.Shares[0].BeginTime = now.Add(-5 * time.Hour)
+				w.Tasks[2].Times.Start = w.Shares[0].BeginTime
+			},
+			want: "-5h to 10m",
+		},
+		"a pool's soak outlasts the hours, and then the window": {
+			spec: func(w *spec) {
+				w.EndTime = now.Add(20 * time.Hour)
+				w.Strategy = maintenance.Strategy{Kind: maintenance.BlueGreen, PoolSoak: 24 * time.Hour}
+			},
+			then: func(s *scene, _ *maintenance.Booked) {
+				s.policy(maintenance.Policy{Scope: east, Hours: nights(time.Hour)})
+			},
+			want: "never, after OutsidePermittedHours policies/rule, without [n1 n2 n3 n4] for OutsidePermittedHours",
+		},
+		"a successor that comes after its node has gone": {
+			spec: func(w *spec) {
+				w.AllNodes, w.Nodes, w.Verify.MinReady = false, []string{"n1"}, time.Hour
+				w.Strategy = maintenance.Strategy{Kind: maintenance.Surge, MaxSurge: "0", Retire: "patch"}
+			},
+			then: func(_ *scene, w *maintenance.Booked) {
+				w.Shares[0].BeginTime = now.Add(-20 * time.Minute)
+				busy := w.Tasks[0]
+				succeed(busy, w.Shares[0].BeginTime)
+				busy.Stage, busy.Successor.OrderTime = maintenance.Joining, now.Add(-10*time.Minute)
+			},
+			want: "-20m to 50m",
+		},
+		"a node that was skipped is no work done": {
+			spec: func(w *spec) { w.EndTime = now.Add(time.Hour) },
+			then: func(s *scene, w *maintenance.Booked) {
+				s.freeze(east, 30*time.Second, 100*time.Hour)
+				skipped := w.Tasks[0]
+				skipped.Stage, skipped.Outcome = maintenance.Done, maintenance.TaskSkipped
+				skipped.Times.End = now.Add(-time.Hour)
+			},
+			want: "never, after Exclusion exclusions/sale, without [n2 n3 n4] for Exclusion",
+		},
 		"a rollback has no soaks": {
 			spec: waves,
 			then: func(_ *scene, w *maintenance.Booked) {
@@ -268,6 +318,36 @@ func TestEachWaveAndTaskHasItsOwnTimes(t *testing.T) {
 	got := []string{brief(&f.Waves[0].Forecast), brief(&f.Waves[1].Forecast), brief(f.Tasks["west.n2"])}
 	if got, want := strings.Join(got, "; "), "0s to 20m; 24h20m to 24h40m; 24h30m to 24h40m"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestAStartCenturiesAwayIsForecast(t *testing.T) {
+	t.Parallel()
+	s, start := newScene(t, 1), now.AddDate(1000, 0, 0)
+	s.freeze(east, 0, time.Hour)
+	s.book("w", func(w *maintenance.WindowSpec) { w.StartTime = start })
+	if got, want := Run(s.Fleet, now)["w"].EndTime, start.Add(10*time.Minute); !got.Equal(want) {
+		t.Errorf("it ends at %v, want %v", got, want)
+	}
+}
+
+func TestAGroupWhoseHoursNeverMeetIsGivenUp(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 2)
+	s.policy(maintenance.Policy{Scope: gpus, Hours: nights(time.Hour)})
+	s.policy(maintenance.Policy{
+		Scope: maintenance.Scope{Clusters: east.Clusters, NodeSelector: "pool=work"},
+		Hours: []maintenance.Hours{{Rule: recurrence.Rule{Cron: "0 6 * * *", TimeZone: "UTC"}, Duration: time.Hour}},
+	})
+	r := newRun(s.Fleet, now)
+	w := r.add(s.book("w", func(w *maintenance.WindowSpec) { w.Together = true }), false)
+	for len(r.agenda) > 0 {
+		if r.step(); r.now.After(now.AddDate(3, 0, 0)) {
+			t.Fatalf("it still looks for a time at %v", r.now)
+		}
+	}
+	if got := w.report().UnfitCount(); got != 2 {
+		t.Errorf("%d nodes are unfit, want 2", got)
 	}
 }
 

@@ -11,25 +11,27 @@ import (
 // Permitted time is worked out a month at a time, as far as it is needed. Work that would find none in two years is
 // taken never to start.
 const (
-	month      = 31 * 24 * time.Hour
-	mostMonths = 24
+	month        = 31 * 24 * time.Hour
+	mostMonths   = 24
+	monthSeconds = int64(month / time.Second)
 )
 
 // hours has the timetable of each month from the origin on.
 type hours struct {
-	origin time.Time
+	// origin is in Unix seconds, since a window can start further off than a Duration reaches.
+	origin int64
 	tables map[int]*maintenance.Timetable
 }
 
 func newHours(origin time.Time) *hours {
-	return &hours{origin: origin, tables: map[int]*maintenance.Timetable{}}
+	return &hours{origin: origin.Unix(), tables: map[int]*maintenance.Timetable{}}
 }
 
-func (h *hours) monthOf(t time.Time) int { return int(t.Sub(h.origin) / month) }
+func (h *hours) monthOf(t time.Time) int { return int((t.Unix() - h.origin) / monthSeconds) }
 
 func (h *hours) table(index int) *maintenance.Timetable {
 	if h.tables[index] == nil {
-		start := h.origin.Add(time.Duration(index) * month)
+		start := time.Unix(h.origin+int64(index)*monthSeconds, 0).UTC()
 		h.tables[index] = maintenance.NewTimetable(recurrence.Interval{Start: start, End: start.Add(month)})
 	}
 	return h.tables[index]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 )
 
 // next returns the jobs that the share can start now, or notes why there are none. reserves means that it needs the
@@ -89,7 +90,7 @@ func (s *share) ownRefusal() cause {
 	switch {
 	case s.busy >= max(s.shape.Width-s.failed, 1) || s.cluster.whole.holder == s:
 		return cause{reason: maintenance.WindowBudgetFull}
-	case !w.spec.EndTime.IsZero() && s.typical > 0 && !now.Before(w.spec.EndTime.Add(-s.typical)):
+	case !w.spec.EndTime.IsZero() && !now.Before(w.spec.EndTime.Add(-s.typical())):
 		return cause{reason: maintenance.WindowBudgetFull}
 	case s.ready.After(now):
 		s.cluster.wake(s.ready)
@@ -111,7 +112,10 @@ func (s *share) closed(q *queue) cause {
 	if open.Equal(now) {
 		return cause{}
 	}
-	s.cluster.wake(open)
+	// A group may have pools whose hours never meet, which would wake it by turns for ever.
+	if now.Sub(recurrence.Later(s.dueTime, s.served)) < mostMonths*month {
+		s.cluster.wake(open)
+	}
 	if end := s.window.spec.EndTime; !end.IsZero() && (open.IsZero() || end.Before(open)) {
 		open = end
 	}

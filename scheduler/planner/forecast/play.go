@@ -58,7 +58,7 @@ func (s *share) gatesOpenFor(j *job) (longest time.Duration) {
 // play works out when a unit ends, and has it hold its nodes until then. With resumed, what its tasks have recorded
 // counts.
 func (s *share) play(unit []*job, resumed bool) {
-	w, now := s.window, s.window.run.now
+	now := s.window.run.now
 	recorded := func(j *job) (times maintenance.TaskTimes) {
 		if resumed {
 			return j.Times
@@ -74,25 +74,44 @@ func (s *share) play(unit []*job, resumed bool) {
 	drained := s.drain(unit, t, recorded)
 	var cut time.Time
 	if !acting {
-		cut = w.cutOff(unit[0].queue.calendar, now, drained)
-	}
-	// Closing hours do not take back a cordoned pool, or a successor.
-	if expires := w.spec.Ended(cut); !expires && (s.shape.Replaces || unit[0].tries >= mostTries) {
-		cut = time.Time{}
+		cut = s.cutOff(unit[0], drained)
 	}
 	for _, j := range unit {
 		times, took := recorded(j), j.pace.of
 		verifying := cmp.Or(times.Verify, recurrence.Later(now, cmp.Or(times.Maintain, drained).Add(took[act])))
-		j.end = cmp.Or(cut, recurrence.Later(now.Add(moment), verifying.Add(took[verify])))
+		end := verifying.Add(took[verify])
+		if !times.Maintain.IsZero() && s.lacksSuccessor(j) {
+			end = cmp.Or(j.Successor.OrderTime, end).Add(took[provision])
+		}
+		j.end = cmp.Or(cut, recurrence.Later(now.Add(moment), end))
 		s.hold(j, cut.IsZero())
 	}
+}
+
+// cutOff is when a job that has not reached its action is given back. It is zero if that is after until.
+func (s *share) cutOff(j *job, until time.Time) (cut time.Time) {
+	w, now := s.window, s.window.run.now
+	// Closing hours do not take back a cordoned pool, or a successor.
+	if !s.shape.Replaces && j.tries < mostTries {
+		if closes := j.queue.calendar.closes(now, until); w.Override(closes) == "" {
+			cut = closes
+		}
+	}
+	if w.spec.Ended(cmp.Or(cut, until)) {
+		return recurrence.Later(w.spec.EndTime, now)
+	}
+	return cut
+}
+
+func (s *share) lacksSuccessor(j *job) bool {
+	return s.shape.Replaces && j.Kind == maintenance.NodeTask && !j.Undoes() && !j.Successor.Verified()
 }
 
 // provision returns when the unit's successors are there, and its drains may start.
 func (s *share) provision(unit []*job, from time.Time) time.Time {
 	ready := from
 	for _, j := range unit {
-		if s.shape.Replaces && j.Kind == maintenance.NodeTask && !j.Undoes() && !j.Successor.Verified() {
+		if s.lacksSuccessor(j) {
 			ready = recurrence.Later(ready, cmp.Or(j.Successor.OrderTime, from).Add(j.pace.of[provision]))
 		}
 	}
@@ -151,7 +170,9 @@ func (s *share) hold(j *job, finishes bool) {
 			j.start, j.end = time.Time{}, time.Time{}
 			j.queue.jobs, s.waiting = slices.Insert(j.queue.jobs, 0, j), s.waiting+1
 		} else if s.end = r.now; j.Kind == maintenance.NodeTask {
-			s.typical = j.end.Sub(j.start)
+			took := j.end.Sub(j.start)
+			at, _ := slices.BinarySearch(s.took, took)
+			s.took = slices.Insert(s.took, at, took)
 			s.noteSuccess(r.now)
 		} else if s.window.spec.ChangeType != maintenance.Rotation {
 			s.succeeded++

@@ -37,7 +37,8 @@ func (w *window) report() *maintenance.WindowForecast {
 // report sums the share up, and adds its tasks' forecasts.
 func (s *share) report(tasks map[string]*maintenance.Forecast) *maintenance.Forecast {
 	f, w := &maintenance.Forecast{}, s.window
-	if !s.end.IsZero() {
+	// A task can end before any work begins, as one that is skipped does.
+	if !s.begin.IsZero() && !s.end.Before(s.begin) {
 		f.StartTime, f.EndTime = s.begin, s.end
 	}
 	placed := make([]maintenance.Forecast, len(s.jobs))

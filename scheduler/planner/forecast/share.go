@@ -26,14 +26,16 @@ type share struct {
 
 	// due means that its turn has come, closing that its jobs have ended, and done that all has.
 	due, closing, done bool
+	dueTime            time.Time
 	// sharing counts the busy jobs that no policy counts, and failed the nodes that failed tasks keep.
 	waiting, busy, sharing, succeeded, failed int
 	// ready is when its gates, its first steps and the workloads let it go on. proved is when the canaries have soaked.
 	ready, proved time.Time
-	// served is when it last started a job, and zone that job's. typical is how long the last to succeed took.
-	served  time.Time
-	zone    string
-	typical time.Duration
+	// served is when it last started a job, and zone that job's.
+	served time.Time
+	zone   string
+	// took is how long each node that succeeded took, shortest first.
+	took []time.Duration
 
 	begin, end, busySince time.Time
 	working               time.Duration
@@ -76,11 +78,12 @@ func newShare(w *window, c *cluster, stored *maintenance.Share, tasks []*mainten
 		case t.Kind == maintenance.ClusterStepsTask:
 			s.stepsTask = t
 		case t.State() == maintenance.TaskSucceeded && t.Kind == maintenance.NodeTask:
-			ends, s.typical = append(ends, t.Times.End), t.Times.End.Sub(t.Times.Start)
+			ends, s.took = append(ends, t.Times.End), append(s.took, t.Times.End.Sub(t.Times.Start))
 		case t.Stage == maintenance.Stuck && !w.undoing():
 			s.failed++
 		}
 	}
+	slices.Sort(s.took)
 	slices.SortFunc(ends, time.Time.Compare)
 	for _, end := range ends {
 		s.noteSuccess(end)
@@ -183,6 +186,14 @@ func (s *share) noteSuccess(end time.Time) {
 	if s.succeeded++; s.succeeded == wave.Canary {
 		s.proved = s.window.soak(end, wave.CanarySoak)
 	}
+}
+
+// typical is the median, by which the planner judges whether another node fits before the window's end.
+func (s *share) typical() time.Duration {
+	if len(s.took) == 0 {
+		return 0
+	}
+	return s.took[(len(s.took)-1)/2]
 }
 
 // settle ends the share once it has nothing left that could start.

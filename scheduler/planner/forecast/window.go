@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner/rollout"
 )
 
@@ -75,7 +74,7 @@ func (w *window) begin() {
 		if at := slices.Index(w.waves, s.stored.Wave); at > 0 {
 			s.waitAll(cause{reason: maintenance.WaitingForWave})
 		} else if !s.due {
-			s.due, s.cluster.active = true, append(s.cluster.active, s)
+			s.due, s.dueTime, s.cluster.active = true, w.run.now, append(s.cluster.active, s)
 			s.cluster.stir()
 			s.settle()
 		}
@@ -111,7 +110,11 @@ func (w *window) soakEnd(index int) time.Time {
 	if status := w.Status.Rollout; status.Wave == index {
 		since = cmp.Or(status.SoakSince, since)
 	}
-	return w.soak(since, w.spec.Wave(index).Soak)
+	end := w.soak(since, w.spec.Wave(index).Soak)
+	if w.spec.Ended(end) {
+		return w.spec.EndTime
+	}
+	return end
 }
 
 // soak is when one ends, which a person may have cut short.
@@ -141,17 +144,4 @@ func (w *window) opens(c *calendar, t time.Time) time.Time {
 		return lift
 	}
 	return open
-}
-
-// cutOff is the first time from t on at which a job that has not reached its action is given back. It is zero if that
-// is after until.
-func (w *window) cutOff(c *calendar, t, until time.Time) time.Time {
-	cut := c.closes(t, until)
-	if !cut.IsZero() && w.Override(cut) != "" {
-		cut = time.Time{}
-	}
-	if end := w.spec.EndTime; !end.IsZero() && !end.After(cmp.Or(cut, until)) {
-		return recurrence.Later(end, t)
-	}
-	return cut
 }

@@ -122,12 +122,17 @@ func (w *world) runTo(end time.Duration) {
 
 func (r *record) unfinished() bool { return r.window.State != maintenance.WindowSucceeded }
 
+// asItIs needs no loop, since the cluster's may have crashed or be blind.
+func (c *cluster) asItIs() *planner.Snapshot {
+	return (&loop{c: c, cache: c.truth, outdated: true}).snapshot()
+}
+
 func (w *world) fleet() *maintenance.Fleet {
 	fleet := &maintenance.Fleet{
 		Rules: w.store.rules, Nodes: map[string][]*maintenance.NodeStatus{}, Disruptions: w.store.disruptions,
 	}
 	for _, c := range w.clusters {
-		for _, status := range planner.NodeStatuses(c.loop.snapshot(), w.now) {
+		for _, status := range planner.NodeStatuses(c.asItIs(), w.now) {
 			fleet.Nodes[c.id] = append(fleet.Nodes[c.id], &status)
 		}
 	}
@@ -138,7 +143,7 @@ func (w *world) fleet() *maintenance.Fleet {
 			continue
 		}
 		for _, share := range r.shares {
-			snapshot := w.cluster(share.Cluster).loop.snapshot()
+			snapshot := w.cluster(share.Cluster).asItIs()
 			booked.Preflights = append(booked.Preflights, planner.Preflight(snapshot, r.window, w.now))
 		}
 		fleet.Open = append(fleet.Open, booked)
