@@ -81,6 +81,8 @@ func (f *Forecast) Summary() string {
 	switch {
 	case len(f.Unfit) > 0:
 		return fmt.Sprintf("Tasks that will not be done before its end: %d.", f.UnfitCount())
+	case f.EndTime.IsZero():
+		return "It is not expected to finish."
 	case len(f.Unknowns) > 0:
 		return "It is expected to end at " + Stamp(f.EndTime) + " or later, since not all of its times are known."
 	default:

@@ -19,7 +19,7 @@ func (r *reading) reaching() (ids []string) {
 // addForecast gives a window's entry its forecast and its waves, as far as they concern the entry's clusters.
 func (r *reading) addForecast(e *maintenance.Entry) {
 	f := r.forecasts[maintenance.IDIn("windows", e.Name)]
-	if f == nil || e.State.Final() {
+	if f == nil || f.Version != e.Version || e.State.Final() {
 		return
 	}
 	hidden := func(cluster string) bool { return cluster != "" && !slices.Contains(e.Clusters, cluster) }

@@ -3,6 +3,7 @@ package calendar
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,7 +43,8 @@ func WriteICal(w io.Writer, title, installation string, c *Calendar) error {
 	return calendar.SerializeTo(w, ics.WithNewLineWindows)
 }
 
-// byWave splits a window into its waves. The first keeps the window's UID.
+// byWave splits a window into its waves. The first keeps the window's UID. Clusters whose work will not fit keep its
+// times.
 func byWave(e *maintenance.Entry) (parts []*maintenance.Entry) {
 	for number, wave := range e.ShownWaves {
 		part := *e
@@ -52,15 +54,22 @@ func byWave(e *maintenance.Entry) (parts []*maintenance.Entry) {
 		}
 		parts = append(parts, &part)
 	}
-	if len(parts) == 0 {
-		return []*maintenance.Entry{e}
+	rest := *e
+	if len(parts) > 0 {
+		rest.UID, rest.Clusters = e.UID+".rest", slices.DeleteFunc(slices.Clone(e.Clusters), func(id string) bool {
+			has := func(part *maintenance.Entry) bool { return slices.Contains(part.Clusters, id) }
+			return slices.ContainsFunc(parts, has)
+		})
+	}
+	if len(parts) == 0 || len(rest.Clusters) > 0 && e.Forecast != nil && len(e.Forecast.Unfit) > 0 {
+		parts = append(parts, &rest)
 	}
 	return parts
 }
 
 // endOf is the forecast's for a window that has no set end, if nothing about it is unknown.
 func endOf(e *maintenance.Entry) time.Time {
-	if f := e.Forecast; e.EndTime.IsZero() && f != nil && len(f.Unknowns)+len(f.Unfit) == 0 {
+	if f := e.Forecast; e.EndTime.IsZero() && f != nil && len(f.Unknowns)+len(f.Unfit) == 0 && !f.EndTime.IsZero() {
 		return f.EndTime
 	}
 	return cmp.Or(e.EndTime, e.StartTime.Add(openEnded))

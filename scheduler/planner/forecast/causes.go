@@ -24,6 +24,12 @@ func (c cause) own() bool {
 		c.reason == maintenance.WaitingForCanary
 }
 
+// budget reports whether the wait is for one that the cluster's windows have in common.
+func (c cause) budget() bool {
+	return c.reason == maintenance.ClusterBudgetFull || c.reason == maintenance.PolicyBudgetFull ||
+		c.reason == maintenance.ZoneBudgetFull || c.reason == maintenance.MinIntervalPending
+}
+
 // waits adds up for how long each cause has kept a queue waiting.
 type waits struct {
 	current cause

@@ -172,39 +172,58 @@ func (c *cluster) wake(t time.Time) {
 
 func (c *cluster) idle() bool { return c.budgets.busy == 0 }
 
+// demand is what the budgets see of a share whose jobs are all alike.
+type demand struct {
+	pool         *pool
+	width, extra int
+	standIns     bool
+}
+
 // admit serves the windows in the planner's turn, until none can start anything.
 func (c *cluster) admit() {
 	c.active = slices.DeleteFunc(c.active, func(s *share) bool { return s.done })
 	c.budgets.findWidest(c.active)
-	var ready []*share
 	for _, s := range c.active {
-		if unit, reserves := s.next(); unit != nil || reserves {
-			ready = append(ready, s)
-		}
+		s.urgency = s.window.urgency()
 	}
-	slices.SortFunc(ready, compareTurns)
-	for len(ready) > 0 {
-		s := ready[0]
-		ready = ready[1:]
-		unit, reserves := s.next()
-		if reserves {
-			for _, behind := range ready {
-				behind.waitAll(cause{maintenance.WaitingForTurn, s.window})
+	slices.SortFunc(c.active, compareTurns)
+	// Budgets only fill up from here on, and thousands of windows may wait for the same one.
+	refused := map[demand]cause{}
+	// again has the shares that have started something, in their turn.
+	for rest, again := c.active, []*share(nil); len(rest)+len(again) > 0; {
+		var s *share
+		if len(again) > 0 && (len(rest) == 0 || compareTurns(again[0], rest[0]) < 0) {
+			s, again = again[0], again[1:]
+		} else {
+			s, rest = rest[0], rest[1:]
+		}
+		var asks demand
+		if len(s.queues) == 1 && !s.shape.Waits() {
+			asks = demand{s.queues[0].pool, s.shape.Width, s.window.spec.ExtraSlots, s.shape.StandIns}
+			if why := refused[asks]; !why.none() && why == s.queues[0].waits.current {
+				continue
+			}
+		}
+		switch unit, reserves := s.next(); {
+		case reserves:
+			for _, behind := range slices.Concat(rest, again) {
+				behind.waitBehind(s)
 			}
 			return
-		}
-		if unit == nil {
-			continue
-		}
-		if s.start(unit); s.waiting > 0 {
-			at, _ := slices.BinarySearchFunc(ready, s, compareTurns)
-			ready = slices.Insert(ready, at, s)
+		case unit != nil:
+			s.start(unit)
+			at, _ := slices.BinarySearchFunc(again, s, compareTurns)
+			again = slices.Insert(again, at, s)
+		case asks.pool != nil && s.queues[0].waits.current.budget():
+			refused[asks] = s.queues[0].waits.current
 		}
 	}
 }
 
 // compareTurns is the planner's order, but that a window which waits for a person takes nothing from the others.
 func compareTurns(a, b *share) int {
-	return cmp.Or(cmp.Compare(b.window.urgency(), a.window.urgency()), cmp.Compare(a.busy, b.busy),
-		a.served.Compare(b.served), strings.Compare(a.window.ID, b.window.ID))
+	if order := cmp.Or(b.urgency-a.urgency, a.busy-b.busy, a.served.Compare(b.served)); order != 0 {
+		return order
+	}
+	return strings.Compare(a.window.ID, b.window.ID)
 }

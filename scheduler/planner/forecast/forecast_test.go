@@ -414,3 +414,19 @@ func BenchmarkForecast(b *testing.B) {
 	}
 	b.ReportMetric(f.EndTime.Sub(now).Hours()/24, "days")
 }
+
+// BenchmarkForecastOfTickets has 2,000 one-node windows that a freeze lets go at once, to end one after another.
+func BenchmarkForecastOfTickets(b *testing.B) {
+	s := newScene(b, 2000)
+	s.policy(maintenance.Policy{Scope: east, MaxUnavailable: "5"})
+	s.freeze(east, 0, time.Hour)
+	for i := range 2000 {
+		s.book(fmt.Sprint("ticket-", i), func(w *maintenance.WindowSpec) {
+			w.AllNodes, w.Nodes = false, []string{fmt.Sprint("n", i+1)}
+			w.Verify.MinReady = time.Duration(i) * time.Second
+		})
+	}
+	for b.Loop() {
+		Run(s.Fleet, now)
+	}
+}

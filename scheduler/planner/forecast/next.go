@@ -80,7 +80,7 @@ func (s *share) nextGroup() (unit []*job, reserves bool) {
 
 func (s *share) reserves(why cause) bool {
 	return !why.none() && !s.cluster.idle() && s.busy == 0 && why.reason != maintenance.MinIntervalPending &&
-		s.window.urgency() >= 0
+		s.urgency >= 0
 }
 
 // ownRefusal is what the window's own settings have against another start.
@@ -132,6 +132,13 @@ func (s *share) taken(unit []*job) cause {
 		}
 	}
 	return cause{}
+}
+
+// waitBehind notes that the share could start something, but for one that is ahead of it.
+func (s *share) waitBehind(ahead *share) {
+	if unit, _ := s.next(); unit != nil {
+		s.waitAll(cause{maintenance.WaitingForTurn, ahead.window})
+	}
 }
 
 func (s *share) waitAll(why cause) {

@@ -24,6 +24,8 @@ type share struct {
 	steps     *pace
 	stepsTask *maintenance.Task
 
+	// urgency is its window's, as of the cluster's latest round.
+	urgency int
 	// due means that its turn has come, closing that its jobs have ended, and done that all has.
 	due, closing, done bool
 	dueTime            time.Time
