@@ -15,17 +15,12 @@ import (
 
 const kubernetesPackages = "kubeadm kubectl kubelet"
 
-func (s *scene) installOldKubernetes() {
-	s.t.Helper()
-	s.usePackages([]string{"core:/stable:/v1.33/deb/ /"},
-		strings.ReplaceAll(kubernetesPackages+" ", " ", "="+guest.OldVersion+"-1.1 "))
-}
-
 // newKubeadmScene makes the guest a worker as kubeadm would have left it a minor version ago.
 func newKubeadmScene(t *testing.T) *scene {
 	t.Helper()
 	s := newScene(t, abrupt)
-	s.installOldKubernetes()
+	s.usePackages([]string{"core:/stable:/v1.33/deb/ /"},
+		strings.ReplaceAll(kubernetesPackages+" ", " ", "="+guest.OldVersion+"-1.1 "))
 	s.inGuest(`apt-mark hold kubeadm kubelet && echo 'KUBELET_KUBEADM_ARGS=` +
 		`"--container-runtime-endpoint=unix:///run/containerd/containerd.sock"' >/var/lib/kubelet/kubeadm-flags.env`)
 	harness.Must(t, s.guest.RestartKubelet(s.patience()))
@@ -45,7 +40,7 @@ func newKubeadmScene(t *testing.T) *scene {
 			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data}, metav1.CreateOptions{})
 		harness.Must(t, err)
 	}
-	s.install("kubeadm-upgrade", s.Cluster.Name)
+	s.install("kubeadm-upgrade")
 	return s
 }
 
@@ -70,7 +65,6 @@ func (s *scene) requireUpgraded() {
 
 func TestKubeadmUpgradesAWorkerAfterFailingHalfway(t *testing.T) {
 	s := newKubeadmScene(t)
-	s.Deploy(s.agent())
 	s.onConfigure("kubelet", `echo "the disk is full"; exit 1`)
 	s.bookRecipe("kubeadm-upgrade", "--param", "version="+guest.Version)
 

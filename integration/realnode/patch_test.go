@@ -21,7 +21,7 @@ func newPatchScene(t *testing.T) *scene {
 	s.usePackages([]string{"os base main", "os base-security main", "os base-updates main"},
 		strings.ReplaceAll(systemPackages+" ", " ", "=1 "))
 	s.inGuest("apt-mark hold pinned && apt-mark auto library")
-	s.install("os-patch", s.Cluster.Name)
+	s.install("os-patch")
 	return s
 }
 

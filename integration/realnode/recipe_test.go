@@ -28,13 +28,13 @@ func (s *scene) drydock(args ...string) string {
 }
 
 // install does as the guides say, with a key that only the guest accepts.
-func (s *scene) install(recipe, cluster string) {
+func (s *scene) install(recipe string) {
 	s.t.Helper()
 	key := filepath.Join(s.t.TempDir(), "key")
 	harness.Must(s.t, os.WriteFile(key, s.guest.SSH.PrivateKey, 0o600))
 	s.drydock("recipe", "install", recipe,
 		"--user", "ops", "--sudo", "--port", strconv.Itoa(s.guest.SSH.Port), "--key", key)
-	s.drydock("host-keys", recipe, "--cluster", cluster, "--yes")
+	s.drydock("host-keys", recipe, "--cluster", s.Cluster.Name, "--node-selector", s.Selector, "--yes")
 }
 
 // bookRecipe is [scene.book] by the command line. It may be called again once the window has ended.
@@ -91,7 +91,7 @@ func requireOutputs(t *testing.T, task harness.Response, want map[string]string)
 
 func TestRebootOverSSH(t *testing.T) {
 	s := newScene(t, abrupt)
-	s.install("ssh-reboot", s.Cluster.Name)
+	s.install("ssh-reboot")
 	s.bookRecipe("ssh-reboot")
 	history := s.awaitGivenBack()
 

@@ -101,16 +101,24 @@ func (s *scene) task() string { return s.taskOf(s.node) }
 
 func (s *scene) taskOf(node string) string { return window + "/tasks/" + s.Cluster.Name + "." + node }
 
-// await gives each stage and each run of a task the whole of the harness's patience, since a recipe has several,
-// and on a busy machine an emulated processor takes minutes over one.
+// progress changes when a task enters a stage, starts a run or prints.
+func (s *scene) progress() (all string) {
+	s.t.Helper()
+	for _, task := range s.server.Get("/v1/windows/-/tasks").Get("tasks").Array() {
+		logs := s.server.Get("/v1/" + task.Get("name").String() + ":logs")
+		all += task.Get("[state,run]").Raw + logs.Get("runs.#.updateTime").Raw
+	}
+	return all
+}
+
+// await is patient for as long as there is progress, since an emulated processor takes minutes over a recipe.
 func (s *scene) await(path, what string, holds func(harness.Response) bool) (r harness.Response) {
 	s.t.Helper()
-	progress := func() string { return s.server.Get("/v1/windows/-/tasks").Get("tasks.#.[state,run]").Raw }
 	for done := false; !done; {
-		before := progress()
+		before := s.progress()
 		r = s.server.AwaitFunc(path, what, func(r harness.Response) bool {
 			done = holds(r)
-			return done || progress() != before
+			return done || s.progress() != before
 		})
 	}
 	return r

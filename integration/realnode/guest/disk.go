@@ -30,14 +30,11 @@ func builtDisk(ctx context.Context) (string, error) {
 	}
 	var args []string
 	for _, version := range []string{OldVersion, Version} {
-		args = append(args, version)
-		for _, program := range []string{"kubelet", "kube-apiserver"} {
-			path, err := programs.ForGuest(ctx, program, version)
-			if err != nil {
-				return "", err
-			}
-			args = append(args, filepath.Dir(path))
+		path, err := programs.ForGuest(ctx, "kubelet", version)
+		if err != nil {
+			return "", err
 		}
+		args = append(args, version, filepath.Dir(path))
 	}
 	version, err := diskVersion(args)
 	if err != nil {

@@ -41,8 +41,6 @@ const firstBootTimeout = 10 * time.Minute
 type Guest struct {
 	// SSH is how to sign in.
 	SSH Login
-	// APIPort is the port of 127.0.0.1 that leads to an API server in the guest, if a test has started one.
-	APIPort int
 
 	plane       *controlplane.ControlPlane
 	tools, disk string
@@ -68,9 +66,6 @@ func Start(ctx context.Context, plane *controlplane.ControlPlane, ports ...int) 
 		return nil, err
 	}
 	if g.kubeletPort, err = process.FreePort(); err != nil {
-		return nil, err
-	}
-	if g.APIPort, err = process.FreePort(); err != nil {
 		return nil, err
 	}
 	if g.dir, err = process.NewTempDir(ctx, "guest"); err != nil {
@@ -131,7 +126,6 @@ func (g *Guest) network() string {
 	options := []string{
 		"user,id=net,restrict=on,ipv6=off",
 		fmt.Sprintf("hostfwd=tcp:%s-:22", process.Loopback(g.SSH.Port)),
-		fmt.Sprintf("hostfwd=tcp:%s-:6443", process.Loopback(g.APIPort)),
 		// The API server dials the port that the kubelet reports, so it is the same on both sides.
 		fmt.Sprintf("hostfwd=tcp:%s-:%d", process.Loopback(g.kubeletPort), g.kubeletPort),
 	}

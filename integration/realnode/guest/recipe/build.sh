@@ -1,13 +1,13 @@
 #!/bin/sh
 # Writes a guest's disk, kernel and SSH keys, and the image that its pods run, into the current folder.
 # It only unpacks files: nothing is mounted, and no package's script or program is run.
-# Usage: build.sh OLD_VERSION NODE SERVER VERSION NODE SERVER
-# NODE is the folder of that version's kubelet and kubeadm, and SERVER that of its control plane and kubectl.
+# Usage: build.sh OLD_VERSION FOLDER VERSION FOLDER
+# Each folder has that version's kubelet and kubeadm.
 set -eu
 umask 022
 PATH=$PATH:/usr/sbin:/sbin
 recipe=$(dirname "$0")
-kubelet=$5/kubelet
+kubelet=$4/kubelet
 work=$PWD/work
 root=$work/root
 
@@ -25,7 +25,7 @@ unpack_packages() {
 	apt_get install --download-only --no-install-recommends \
 		base-files bash dash coreutils util-linux mount grep sed findutils libc-bin procps kmod \
 		systemd systemd-sysv dbus iproute2 iptables containerd runc containernetworking-plugins \
-		apt dpkg diffutils tar gzip mawk etcd-server openssh-server sudo busybox-static linux-image-cloud-amd64
+		apt dpkg diffutils tar gzip mawk openssh-server sudo busybox-static linux-image-cloud-amd64
 	for folder in bin sbin lib lib64; do
 		mkdir -p "$root/usr/$folder"
 		ln -s "usr/$folder" "$root/$folder"
@@ -98,28 +98,10 @@ write_busybox_image() {
 	tar -c -C "$image" -f busybox.tar manifest.json config.json layer.tar
 }
 
-# Importing whole programs would take an emulated processor minutes. So a control plane's images are the busybox
-# image with a PATH that leads to that version's folder, which its pods must mount.
-add_control_plane() {
-	plane=/srv/control-plane/$1
-	mkdir -p "$root$plane"
-	tags='"guest.invalid/pause:3.10", "guest.invalid/pause:3.10.1"'
-	for program in kube-apiserver kube-controller-manager kube-scheduler; do
-		cp "$2/$program" "$root$plane"
-		tags="$tags, \"guest.invalid/$program:v$1\""
-	done
-	cp "$2/kubectl" "$root$plane"
-	sed -i "s|PATH=[^\"]*|PATH=/bin:$plane|" "$image/config.json"
-	echo "[{\"Config\": \"config.json\", \"RepoTags\": [$tags], \"Layers\": [\"layer.tar\"]}]" >"$image/manifest.json"
-	tar -c -C "$image" -f "$root$plane/images.tar" manifest.json config.json layer.tar
-}
-
 unpack_packages
 configure
 write_busybox_image
-add_control_plane "$1" "$3"
-add_control_plane "$4" "$6"
-sh "$recipe/repositories.sh" "$root/srv" "$work/package" "$1" "$2" "$4" "$5"
+sh "$recipe/repositories.sh" "$root/srv" "$work/package" "$@"
 # fakeroot makes the files root's, whoever builds the disk.
 fakeroot mke2fs -q -t ext4 -d "$root" disk 4G
 rm -rf "$work"
