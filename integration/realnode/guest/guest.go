@@ -31,8 +31,10 @@ const (
 	Busybox = "busybox:1.37.0"
 	// Host is the address at which the guest and its pods find the forwarded ports.
 	Host = "10.0.2.100"
-	// Version is that of a new guest's kubelet. The guest's repositories have it and OldVersion.
-	Version, OldVersion = "1.34.3", "1.33.4"
+	// Version is that of a new guest's kubelet.
+	Version = "1.34.3"
+	// OldVersion is the one to upgrade from. The guest's repositories have both.
+	OldVersion = "1.33.4"
 )
 
 const firstBootTimeout = 10 * time.Minute

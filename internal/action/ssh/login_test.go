@@ -114,7 +114,7 @@ func TestObstaclesAreNamed(t *testing.T) {
 		t.Errorf("sudo was given %q", s.Read("sudo"))
 	}
 
-	must(t, os.Chmod(s.Home, 0o777)) //nolint:gosec // That is the case.
+	must(t, os.Chmod(s.Home, 0o777))
 	wantLogin(t, s, nil, maintenance.HostUnsuitable, "other users can change the home folder")
 	s.Restart("ForceCommand true")
 	wantLogin(t, s, nil, maintenance.LoginRefused, "no shell")

@@ -57,7 +57,7 @@ func ScanHostKeys(ctx context.Context, a *maintenance.Action, hosts []maintenanc
 	}
 	through, err := d.route(ctx)
 	if err != nil {
-		return []HostKey{{Address: d.JumpHost, State: KeyFailed, Error: err.Error()}}, nil //nolint:nilerr // Reported.
+		return []HostKey{{Address: d.JumpHost, State: KeyFailed, Error: err.Error()}}, nil
 	}
 	keys, scans := make([]HostKey, len(hosts)), map[endpoint]func() HostKey{}
 	var group errgroup.Group

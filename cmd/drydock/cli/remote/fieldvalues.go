@@ -32,7 +32,7 @@ func (all fieldFlags) fill(into proto.Message) (paths []string, err error) {
 				"--%s is empty; give it a value, or leave it out for its default", f.name)
 		}
 		if !utf8.ValidString(f.String()) {
-			return nil, client.Exit(client.ExitInvalid, "--%s is not UTF-8; if it is a file's text, save that so", f.name)
+			return nil, client.Exit(client.ExitInvalid, "--%s is not UTF-8; convert its text", f.name)
 		}
 		zone, err := all.zoneOf(f.path[:len(f.path)-1])
 		if err != nil {
