@@ -161,8 +161,9 @@ linters:
             - {pkg: syscall, desc: pure packages do no I/O}
             - {pkg: github.com/jackc, desc: pure packages do no I/O}
             - {pkg: k8s.io/client-go, desc: pure packages do no I/O}
+        # The library that parses filters gives its syntax tree as protobuf messages.
         protobuf:
-          files: ["${base-path}/{scheduler,store,internal,server/calendar,server/fleet,server/notify}/**", "!$test"]
+          files: ["${base-path}/{scheduler,store,internal,server/calendar,server/fleet,server/notify}/**", "!$test", "!${base-path}/internal/filter/parse.go"]
           deny:
             - {pkg: github.com/drydock-k8s/drydock/proto, desc: protobuf stops at the server and the clients}
             - {pkg: google.golang.org, desc: protobuf and gRPC stop at the server and the clients}

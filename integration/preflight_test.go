@@ -118,8 +118,9 @@ func (s *trial) preflightOfRoom() {
 func (s *trial) preflightOfTime() {
 	db := s.on(0, "db", 3)
 	s.Deploy(db.StatefulSet(), db.MaxUnavailable("1"))
-	plan := s.requireFindings(object{"startTime": "2099-01-01T02:00:00Z", "endTime": "2099-01-01T02:00:02Z"},
+	s.requireFindings(object{"startTime": "2099-01-01T02:00:00Z", "endTime": "2099-01-01T02:00:02Z"},
 		wantedFinding{"NotEnoughTime", false, []string{"2099-01-01"}})
+	plan := s.server.Post("/v1/windows?validateOnly=true", s.window(object{"action": s.Name}))
 	estimate, err := time.ParseDuration(plan.Get("preflight.0.estimate").String())
 	if err != nil || estimate < 3*time.Second {
 		s.t.Errorf("three pods that go one by one are estimated at %s (%v), want a second or more each", estimate, err)

@@ -77,7 +77,8 @@ func TestHostKeysServeAWholeRecipeAndOutlastItsNextInstall(t *testing.T) {
 	t.Parallel()
 	s := withSSH(newScene(t, 1))
 	u := userShellFor(t, s.server)
-	install := argv("recipe install os-patch --user ops --key", s.host.Path("user"), "--port", strconv.Itoa(s.host.Port))
+	install := argv("recipe install os-patch --user ops --key", s.host.Path("user"),
+		"--port", strconv.Itoa(s.host.Port))
 	requireKnown := func(want string) {
 		t.Helper()
 		for _, id := range []string{"os-patch-check", "os-patch", "os-patch-reboot"} {

@@ -16,7 +16,7 @@ type Kind struct {
 	// Finish clears up after a run whose result is stored. Only a kind that runs OnNode has it.
 	Finish func(context.Context, Call) error
 	// Probe tries the way to a node, and changes nothing there. Only a kind that LogsIn has it. It fails with an
-	// [*Obstacle].
+	// [*ObstacleError].
 	Probe func(context.Context, *maintenance.Action, maintenance.Host) error
 
 	// The rest is for a kind that admins define, and of that only Define is required.

@@ -43,7 +43,7 @@ func leftOver(f *v1.Forecast) string {
 }
 
 func unfitNodes(u *v1.Forecast_Unfit) string {
-	if len(u.GetNodes()) == 0 || u.GetCount() > int32(len(u.GetNodes())) { //nolint:gosec // At most 100 are named.
+	if len(u.GetNodes()) == 0 || int(u.GetCount()) > len(u.GetNodes()) {
 		return counted(u.GetCount(), "task") + " in " + u.GetCluster()
 	}
 	return few(u.GetNodes()) + " in " + u.GetCluster()

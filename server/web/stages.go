@@ -34,9 +34,9 @@ func stagesOf(t *v1.Task, now time.Time) (stages []stage) {
 func (s stage) String() string { return taskLooks[s.state].label + " " + length(s.end.Sub(s.start)) }
 
 func (v *visit) describeStages(t *v1.Task, stages []stage) string {
-	parts := make([]string, len(stages))
-	for i, s := range stages {
-		parts[i] = s.String()
+	var parts []string
+	for _, s := range stages {
+		parts = append(parts, s.String())
 	}
 	if span := v.expectedSpan(t.GetForecast()); span != "" {
 		parts = append(parts, "Expected "+span)

@@ -25,7 +25,7 @@ const (
 
 // fail names an obstacle. Its text holds nothing that differs from one try to the next.
 func fail(reason maintenance.Reason, format string, args ...any) error {
-	return &action.Obstacle{Reason: reason, Err: fmt.Errorf(format, args...)}
+	return &action.ObstacleError{Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
 func unreachable(host endpoint, cause string) error {
@@ -87,7 +87,7 @@ func handshake(ctx context.Context, through dialer, host endpoint, config *ssh.C
 	patience := time.AfterFunc(loginTimeout, hangUp)
 	session, channels, requests, err := ssh.NewClientConn(conn, host.String(), config)
 	inTime := patience.Stop() && ctx.Err() == nil
-	if obstacle, named := errors.AsType[*action.Obstacle](err); named {
+	if obstacle, named := errors.AsType[*action.ObstacleError](err); named {
 		return nil, obstacle
 	}
 	if mismatch, failed := errors.AsType[*ssh.AlgorithmNegotiationError](err); failed {

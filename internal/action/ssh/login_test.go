@@ -163,7 +163,8 @@ func TestOnlyCheckedAddressesReachADialer(t *testing.T) {
 	t.Parallel()
 	var dialled recorder
 	for _, host := range []string{"169.254.7.7", "::ffff:169.254.7.7", "64:ff9b::a9fe:707", "fe80::7"} {
-		if _, err := dial(t.Context(), &dialled, endpoint{host: host, port: 22}); !errors.Is(err, outbound.ErrLinkLocal) {
+		_, err := dial(t.Context(), &dialled, endpoint{host: host, port: 22})
+		if !errors.Is(err, outbound.ErrLinkLocal) {
 			t.Errorf("%s: %v", host, err)
 		}
 	}

@@ -208,7 +208,8 @@ func (s *settings) endpointOf(host maintenance.Host) (endpoint, error) {
 	// A node writes its own addresses, and one that is a pattern would make its key good for others in knownHosts.
 	if !hostName.MatchString(address) {
 		return endpoint{}, fail(maintenance.HostUnreachable,
-			"node %s reports %.80q, which is no address; correct that, or choose another addressType", host.Node, address)
+			"node %s reports %.80q, which is no address; correct that, or choose another addressType",
+			host.Node, address)
 	}
 	return endpoint{user: s.User, host: address, port: cmp.Or(s.Port, defaultPort)}, nil
 }

@@ -40,7 +40,8 @@ func (t *Task) Report(kind maintenance.EventType, reason, message string) {
 
 // ReportOnce is Report for a kind of event that HasReported then knows of.
 func (t *Task) ReportOnce(kind maintenance.EventType, reason, message string) {
-	t.Edit().Reported = append(t.Reported, kind)
+	task := t.Edit()
+	task.Reported = append(task.Reported, kind)
 	t.Report(kind, reason, message)
 }
 

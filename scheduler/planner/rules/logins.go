@@ -78,7 +78,8 @@ func (l *Logins) Obstacle(t *pass.Task) *maintenance.Blocker {
 		return l.Blocker(maintenance.NoControlPlaneNode, l.Cluster.Name(),
 			"The action %s runs on a control-plane node, "+
 				"and cluster %s shows none that is Ready and has the label node-role.kubernetes.io/control-plane. "+
-				"Bring one back, or use a webhook if a provider runs the control plane.", l.actions(t)[0].ID, l.Cluster.ID)
+				"Bring one back, or use a webhook if a provider runs the control plane.",
+			l.actions(t)[0].ID, l.Cluster.ID)
 	}
 	for _, probe := range probes {
 		outcome := l.Outcome(probe)

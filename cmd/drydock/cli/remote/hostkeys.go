@@ -36,9 +36,9 @@ func newHostKeysCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "host-keys ACTION... --cluster CLUSTER",
 		Short: "Gather the host keys of nodes, and store those that you confirm in SSH actions",
-		Long: `Have the service ask each node for its host key, and store those that you confirm in the actions' knownHosts.
-Compare the fingerprints with a source that you trust, such as ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub
-on the node's console. A recipe's name stands for all of its actions.`,
+		Long: `Have the service ask each node for its host key, and store those that you confirm in the actions'
+knownHosts. Compare the fingerprints with a source that you trust, such as
+ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub on the node's console. A recipe's name stands for all of its actions.`,
 		Example: "  drydock host-keys os-patch ssh-reboot --cluster east",
 		Args:    cobra.MinimumNArgs(1),
 	}
