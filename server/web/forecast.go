@@ -27,8 +27,10 @@ func (c clock) finish(w *v1.Window) (heading, value, note string) {
 		return expected, "Will not finish", leftOver(f)
 	case at.IsZero():
 		return expected, "Not known yet", "The forecast is being made"
+	case len(f.GetUnknowns()) > 0 && mainBlocker(w) != "":
+		return expected, c.moment(at), "If the wait ended now"
 	case len(f.GetUnknowns()) > 0:
-		return expected, c.moment(at), "But for what is not known"
+		return expected, c.moment(at), "Some of its times are not known"
 	default:
 		return expected, c.moment(at), capital(c.relative(at))
 	}

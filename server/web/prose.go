@@ -46,7 +46,9 @@ func (v *visit) prose(message string) string {
 		before, word := message[:at[0]], message[at[0]:at[1]]
 		var repeated string
 		reworded := cmp.Or(v.timeIn(word), quoted(buttons[word]))
-		if reworded == "" && at[0] < len(own) {
+		// A PodDisruptionBudget's rule is quoted as its author wrote it.
+		ofKubernetes := strings.HasSuffix(before, "(") && strings.HasPrefix(message[at[1]:], ": ")
+		if reworded == "" && at[0] < len(own) && !ofKubernetes {
 			reworded, repeated = v.mentionByID(word)
 			reworded = cmp.Or(reworded, v.mention(word), plainWord(word))
 		}

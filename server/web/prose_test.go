@@ -25,6 +25,7 @@ func TestProse(t *testing.T) {
 			"The action hook failed: endTime is FAILED. It is held until :retry.",
 			"The action hook failed: endTime is FAILED. It is held until “Retry”.",
 		},
+		{"It waits for PodDisruptionBudget shop/db (maxUnavailable: 1; 2 of 3 pods healthy)."},
 		{`Do "REPAIR :skip" on pod windows/web-0, whose nodeName is set, under a policy for drydock.dev.`},
 	} {
 		if c[1] == "" {

@@ -33,7 +33,7 @@ func Outlook(f *v1.Forecast) string {
 	case left > 0:
 		return Count(left, "task") + " will not be done before the window ends."
 	case len(f.GetUnknowns()) > 0:
-		return "Expected to end at " + stamp(f.GetEndTime(), time.Local) + ", but for what is not known."
+		return "Expected to end at " + stamp(f.GetEndTime(), time.Local) + ", though some of its times are not known."
 	default:
 		return "Expected to end at " + stamp(f.GetEndTime(), time.Local) + "."
 	}
