@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 	"github.com/drydock-k8s/drydock/internal/action/reboot"
 	"github.com/drydock-k8s/drydock/internal/kube"
 )
+
+// gcPercent is below Go's 100, since most of the heap is the clusters' caches, which live long and would be doubled.
+const gcPercent = 65
 
 func newServeCommand() *cobra.Command {
 	var options ServeOptions
@@ -38,6 +42,9 @@ protects stored secrets. Either is generated into the data directory when it is 
 			}
 			slog.SetDefault(options.Log)
 			options.AdminToken, options.EncryptionKey = os.Getenv(adminTokenVariable), os.Getenv(encryptionKeyVariable)
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
+			}
 			return Serve(cmd.Context(), options)
 		},
 	}
