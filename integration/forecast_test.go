@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -140,5 +141,13 @@ func TestASlotIsFreeForTheNodesThatAreAskedFor(t *testing.T) {
 		if got := found.Get("[slots.0.startTime,obstacles.#.subject]").String(); got != want {
 			t.Errorf("node %d: got %s, want %s", i, got, want)
 		}
+	}
+
+	s.server.Post("/v1/exclusions?exclusionId=morning",
+		object{"clusters": []string{"east"}, "startTime": "2097-01-09T00:00:00Z", "endTime": "2097-01-09T12:00:00Z"})
+	refusal := s.server.Expect(http.StatusBadRequest, http.MethodPost, "/v1/windows",
+		s.window(object{"nodes": s.only(2), "startTime": "2097-01-09T08:00:00Z", "endTime": "2097-01-09T10:00:00Z"}))
+	if message := refusal.Get("message").String(); !strings.Contains(message, "fits is from 2097-01-09T13:00:00Z") {
+		t.Errorf("the refusal offers no slot after the occurrence: %s", message)
 	}
 }

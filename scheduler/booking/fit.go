@@ -12,6 +12,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
+	"github.com/drydock-k8s/drydock/scheduler/planner/forecast"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -38,7 +39,7 @@ func (s *survey) checkFit(
 			return nil, err
 		}
 	}
-	warnings, err := s.checkTime(window, rules, clusters, w.Now(), warnOnly || window.Begun())
+	warnings, err := s.checkTime(ctx, w, window, rules, clusters, warnOnly || window.Begun())
 	if err != nil {
 		return nil, err
 	}
@@ -112,9 +113,10 @@ func (s *survey) restrictions(
 
 // checkTime refuses only what it is sure of: that no cluster has any permitted time before the end.
 func (s *survey) checkTime(
-	window *maintenance.Window, rules *maintenance.Rules, clusters []string, now time.Time, warnOnly bool,
+	ctx context.Context, w *store.Writer,
+	window *maintenance.Window, rules *maintenance.Rules, clusters []string, warnOnly bool,
 ) ([]string, error) {
-	spec := &window.Spec
+	spec, now := &window.Spec, w.Now()
 	span := recurrence.Interval{
 		Start: slices.MaxFunc([]time.Time{spec.StartTime, now}, time.Time.Compare), End: spec.EndTime,
 	}
@@ -123,10 +125,9 @@ func (s *survey) checkTime(
 	}
 	table := maintenance.NewTimetable(span)
 	var closed, partlyClosed []string
-	var causes, partial, everything maintenance.Restrictions
+	var causes, partial maintenance.Restrictions
 	for _, id := range clusters {
 		all, some := s.restrictions(window, rules, id)
-		everything.Add(some)
 		if len(table.Permitted(all)) == 0 {
 			closed = append(closed, id)
 			causes.Add(all)
@@ -143,7 +144,13 @@ func (s *survey) checkTime(
 	if len(closed) == 0 || table.Truncated {
 		return warnings, nil
 	}
-	slot, advice := nextSlot(everything, causes, span)
+	fleet := &maintenance.Fleet{Rules: rules, Nodes: map[string][]*maintenance.NodeStatus{}}
+	s.updateNodes(fleet)
+	var err error
+	if fleet.Schedules, err = w.Schedules.All(ctx); err != nil {
+		return nil, err
+	}
+	slot, advice := nextSlot(fleet, spec, causes, span)
 	problem := fmt.Sprintf("no permitted time in %s from %s to %s, because of %s; %s",
 		maintenance.Some(closed), maintenance.Stamp(span.Start), maintenance.Stamp(span.End),
 		nameCauses(table, causes, span), advice)
@@ -176,15 +183,17 @@ func nameCauses(table *maintenance.Timetable, rules maintenance.Restrictions, sp
 	return maintenance.Some(causes)
 }
 
-// nextSlot prefers a stretch that suits all the window's work, and settles for one that lifts the causes.
+// nextSlot prefers a stretch that suits all the window's work and is clear of schedules' occurrences, and settles for
+// one that lifts the causes.
 func nextSlot(
-	everything, causes maintenance.Restrictions, span recurrence.Interval,
+	fleet *maintenance.Fleet, spec *maintenance.WindowSpec, causes maintenance.Restrictions, span recurrence.Interval,
 ) (slot recurrence.Interval, advice string) {
-	table := maintenance.NewTimetable(recurrence.Interval{Start: span.Start, End: span.Start.Add(searchSpan)})
-	if fitting := maintenance.AtLeast(span.Duration(), table.Permitted(everything)); len(fitting) > 0 {
+	ahead := recurrence.Interval{Start: span.Start, End: span.Start.Add(searchSpan)}
+	free, _ := forecast.Free(fleet, *spec, ahead, span.Duration())
+	if fitting := maintenance.AtLeast(span.Duration(), free); len(fitting) > 0 {
 		slot = recurrence.Interval{Start: fitting[0].Start, End: fitting[0].Start.Add(span.Duration())}
 		advice = "the next slot that fits"
-	} else if open := table.Permitted(causes); len(open) > 0 {
+	} else if open := maintenance.NewTimetable(ahead).Permitted(causes); len(open) > 0 {
 		slot, advice = open[0], "no slot is that long, and the next opening"
 	} else {
 		return slot, "there is no slot in the next two years"
