@@ -109,7 +109,7 @@ func TestAnEditNamesTheSettingsThatChanged(t *testing.T) {
 func TestAnActionHasExactlyOneKind(t *testing.T) {
 	const both = `{"webhook": {"url": "https://a.example"}, "job": {"namespace": "ops", "template": ` + pod + `}}`
 	for sent, want := range map[string]string{
-		`{}`: "webhook or job is required; for example",
+		`{}`: "webhook or job or ssh is required; for example",
 		both: "webhook and job exclude",
 	} {
 		_, err := defined(t, sent, &maintenance.Action{})
