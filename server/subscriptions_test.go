@@ -238,6 +238,10 @@ func TestAdvanceNoticeComesOnceForEachStartTime(t *testing.T) {
 	got(f.book("later", allOfEast+", "+at(48)))(f)
 	const filter = `type = "window.upcoming"`
 	f.waitUntil("the notice", func() bool { return f.eventTypes(filter) != "" })
+	notices := got(f.server.store.Events.List(f.ctx, listing.Query{Filter: filter}))(f).Items
+	if e := notices[0]; e.Forecast == nil || !strings.Contains(e.Message, maintenance.Stamp(e.Forecast.EndTime)) {
+		t.Errorf("the notice %q has the forecast %v", e.Message, e.Forecast)
+	}
 	f.must(f.server.store.Windows.AnnounceUpcoming(f.ctx, 24*time.Hour, nil))
 	f.equal(f.eventTypes(filter), "window.upcoming")
 	got(f.windows.UpdateWindow(f.ctx, &v1.UpdateWindowRequest{

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -92,8 +93,8 @@ func (w *Writer) eventRows(ctx context.Context) (rows *db.InsertEventsParams, er
 		rows.Nodes = append(rows.Nodes, e.Node)
 		rows.Messages = append(rows.Messages, e.Message)
 		var details []byte
-		if len(e.Changes)+len(e.Settings) > 0 {
-			details, _ = json.Marshal(e.EventDetails) // Text always encodes.
+		if !reflect.ValueOf(e.EventDetails).IsZero() {
+			details, _ = json.Marshal(e.EventDetails) // Text and the times of windows always encode.
 		}
 		rows.Details = append(rows.Details, string(details))
 	}

@@ -84,7 +84,7 @@ func (f *Forecast) Summary() string {
 	case f.EndTime.IsZero():
 		return "It is not expected to finish."
 	case len(f.Unknowns) > 0:
-		return "It is expected to end at " + Stamp(f.EndTime) + " or later, since not all of its times are known."
+		return "It is expected to end at " + Stamp(f.EndTime) + ", though some of its times are not known."
 	default:
 		return "It is expected to end at " + Stamp(f.EndTime) + "."
 	}
