@@ -32,12 +32,6 @@ func (s Windows) Fleet(ctx context.Context, also *maintenance.WindowSpec) (*main
 		return nil, err
 	}
 	actions, clusters, schedules := map[string]bool{}, map[string]bool{}, []string(nil)
-	note := func(spec *maintenance.WindowSpec) {
-		actions[spec.MainAction()] = true
-		for _, id := range rules.Covered(&spec.Scope) {
-			clusters[id] = true
-		}
-	}
 	for _, schedule := range fleet.Schedules {
 		actions[schedule.Window.MainAction()], schedules = true, append(schedules, schedule.ID)
 	}
@@ -45,7 +39,10 @@ func (s Windows) Fleet(ctx context.Context, also *maintenance.WindowSpec) (*main
 		return nil, err
 	}
 	if also != nil {
-		note(also)
+		actions[also.MainAction()] = true
+		for _, id := range rules.Covered(&also.Scope) {
+			clusters[id] = true
+		}
 	}
 	err = s.store.db.Read(ctx, func(q *db.Queries) error {
 		open, err := q.OpenWindows(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner/forecast"
@@ -30,9 +31,11 @@ func (f *Forecaster) Harm(
 			}
 			return all
 		}
-		was, is := under(before), under(after)
+		// Most changes leave nothing unfit, and then how it was before does not matter.
+		is, was := under(after), sync.OnceValue(func() Forecasts { return under(before) })
 		for _, w := range fleet.Open {
-			if fresh := is[w.ID]; fresh != nil && fresh.UnfitCount() > was[w.ID].UnfitCount() {
+			fresh := is[w.ID]
+			if fresh != nil && len(fresh.Unfit) > 0 && fresh.UnfitCount() > was()[w.ID].UnfitCount() {
 				windows = append(windows, w.Name())
 				warnings = append(warnings, fmt.Sprintf("Window %s can no longer finish. %s",
 					pass.Titled(w.ID, w.Spec.Title), fresh.Left()))
