@@ -28,9 +28,13 @@ func (w ClusterWriter) saveStatus(
 	if err != nil {
 		return status, err
 	}
-	if status.Identity == "" {
-		// A cluster that cannot be reached is still the cluster that it was.
-		status.Identity, status.Version = cluster.Status.Identity, cluster.Status.Version
+	// A cluster is still the one that it was when it cannot be reached, and when it withholds its identity, as an API
+	// server does until it has read its roles.
+	switch known := &cluster.Status; {
+	case status.Identity == "":
+		status.Identity, status.Version = known.Identity, known.Version
+	case known.Identified() && !status.Identified():
+		status.Identity = known.Identity
 	}
 	owners, err := w.q.IdentityOwner(ctx, status.Identity)
 	if err != nil {

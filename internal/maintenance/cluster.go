@@ -2,6 +2,7 @@ package maintenance
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -39,6 +40,11 @@ type ClusterStatus struct {
 	MissingOptional    []Permission `json:"missingOptional,omitempty"`
 	// UnexplainedClaims names nodes that carry our claim although no task holds them.
 	UnexplainedClaims []string `json:"unexplainedClaims,omitempty"`
+}
+
+// Identified reports whether Identity is more than the server's address, which a rotation changes.
+func (s *ClusterStatus) Identified() bool {
+	return s.Identity != "" && !strings.Contains(s.Identity, "://")
 }
 
 // Summary says in a sentence what a person most needs to know about the cluster.

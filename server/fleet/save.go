@@ -4,7 +4,6 @@ package fleet
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/kube"
@@ -78,12 +77,10 @@ func checkNotDuplicate(cluster *maintenance.Cluster) error {
 }
 
 // checkSameCluster keeps held nodes from being stranded in a cluster that no entry leads to any more.
-// An identity that is only an address proves nothing, since a rotation changes that.
 func checkSameCluster(
 	ctx context.Context, w *store.Writer, stored *maintenance.Cluster, probed *maintenance.ClusterStatus,
 ) error {
-	before, after := stored.Status.Identity, probed.Identity
-	if before == "" || after == "" || before == after || strings.Contains(before+after, "://") {
+	if !stored.Status.Identified() || !probed.Identified() || stored.Status.Identity == probed.Identity {
 		return nil
 	}
 	busy, err := w.Clusters.Busy(ctx)
