@@ -44,6 +44,7 @@ type loop struct {
 	workload    store.Workload
 	disruptions map[string]time.Time
 	headcounts  maintenance.Headcounts
+	ownerDelays maintenance.OwnerDelays
 	busy        []string
 	link        *link
 	effects     effects
@@ -53,6 +54,8 @@ type loop struct {
 	silences    silences
 	watermark   watermark
 	shutdowns   map[string]*maintenance.ShutdownReport
+
+	workloadSurveys workloadSurveys
 
 	// wakeAt is the earliest time that this turn has asked to be woken at.
 	wakeAt                         time.Time
@@ -64,6 +67,7 @@ func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 	l := &loop{
 		replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster),
 		inbox: newInbox(), runLogs: newRunLogs(), cancel: cancel, workload: store.Workload{},
+		workloadSurveys: newWorkloadSurveys(),
 	}
 	l.effects = effects{outcomes: map[effect.Key]effect.Outcome{}, running: map[effect.Key]context.CancelFunc{}}
 	l.log.InfoContext(ctx, "this replica now owns the cluster", "epoch", lease.Epoch)
@@ -146,6 +150,7 @@ func (l *loop) turn(ctx context.Context) error {
 		l.inbox.watch(result.Interest)
 		l.startPreflights(ctx, snapshot, result.Change)
 		l.startSurvey(ctx, snapshot)
+		l.startWorkloadSurvey(ctx, snapshot, result)
 		l.syncSilences(ctx, snapshot)
 	})
 	if len(traces) > 0 {
@@ -183,12 +188,14 @@ func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error)
 	defer cancel()
 	began := time.Now()
 	l.advanceWatermark(result.Change)
+	l.workloadSurveys.note(result.Change)
 	if err := l.owner.Commit(query, result.Change, l.workload); err != nil {
 		return false, err
 	}
 	commitSeconds.Observe(time.Since(began).Seconds())
 	l.nextReport = time.Now().Add(reportInterval)
 	l.headcounts = l.headcounts.With(result.Change.Headcounts)
+	l.ownerDelays = l.ownerDelays.With(result.Change.OwnerDelays)
 	if mark := result.Change.Watermark.To; !mark.IsZero() {
 		l.watermark.stored = mark
 	}

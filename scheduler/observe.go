@@ -25,6 +25,9 @@ func (l *loop) observe(ctx context.Context) error {
 		l.nextTick = time.Now().Add(slowTick/2 + rand.N(slowTick/2))
 		l.due(l.nextTick)
 	}
+	if news.everything || news.cluster || news.rules || len(news.windows) > 0 {
+		l.workloadSurveys.outdated = true
+	}
 	query, cancel := l.term.bound(ctx)
 	defer cancel()
 	var err error
@@ -62,6 +65,9 @@ func (l *loop) readAllWork(query context.Context) (err error) {
 	if l.headcounts, err = l.owner.Headcounts(query); err != nil {
 		return err
 	}
+	if l.ownerDelays, err = l.owner.OwnerDelays(query); err != nil {
+		return err
+	}
 	return l.Store.Windows.Refresh(query, l.lease.Cluster, l.workload, nil)
 }
 
@@ -95,7 +101,7 @@ func (l *loop) snapshot(inv *inventory.Inventory, stale error) *planner.Snapshot
 			return strings.Compare(a.Window.ID, b.Window.ID)
 		}),
 		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns,
-		Outcomes: l.effects.outcomes, Sleep: l.sleep,
+		OwnerDelays: l.ownerDelays, Outcomes: l.effects.outcomes, Sleep: l.sleep,
 	}
 	snapshot.Inventory, snapshot.Unseen = l.link.visible(inv, stale)
 	return snapshot

@@ -25,6 +25,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/gate"
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/provider/actions"
+	"github.com/drydock-k8s/drydock/scheduler/forecaster"
 	"github.com/drydock-k8s/drydock/store"
 )
 
@@ -40,6 +41,8 @@ const (
 type Config struct {
 	Store *store.Store
 	Log   *slog.Logger
+	// Forecaster says in the notices to workloads' owners when their pods will move.
+	Forecaster *forecaster.Forecaster
 	// ExternalURL is where hooks can reach the API.
 	ExternalURL string
 	LeaseTTL    time.Duration

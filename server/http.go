@@ -25,7 +25,7 @@ func (s *Server) route(rpc, rest http.Handler, calendar *web.Site) http.Handler 
 		"/readyz":          &s.ready,
 		"/openapi.json":    s.needsToken(constant("application/json", string(v1.OpenAPI)), viewerOnly),
 		"/metrics": s.needsToken(metricsHandler(s.store, s.log), func(p auth.Principal) error {
-			return maintenance.FirstError(viewerOnly(p), p.RequireFleet("/metrics"))
+			return maintenance.FirstError(viewerOnly(p), p.RequireFleet("/metrics"), p.RequireAllNamespaces("/metrics"))
 		}),
 	}
 	var origins http.CrossOriginProtection

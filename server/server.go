@@ -80,6 +80,9 @@ func New(config Config) *Server {
 	}
 }
 
+// Forecaster is the replica's one, which its scheduler shares.
+func (s *Server) Forecaster() *forecaster.Forecaster { return s.forecaster }
+
 // SetReady says that start-up is complete.
 func (s *Server) SetReady() { s.ready.started.Store(true) }
 

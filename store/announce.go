@@ -148,7 +148,7 @@ func (w *Writer) addDeliveries(ctx context.Context, rows *db.InsertEventsParams)
 		// A filter that no longer parses picks everything, which is better than losing events.
 		filter, _ := ParseEventFilter(to.Filter)
 		for i := range w.events {
-			if event := &w.events[i]; to.Takes(event) && filter.Matches(event) {
+			if event := to.Narrow(&w.events[i]); event != nil && to.Takes(event) && filter.Matches(event) {
 				data, err := json.Marshal(event)
 				if err != nil {
 					return err

@@ -59,7 +59,11 @@ func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload 
 				return err
 			}
 		}
-		if err := c.changeHeadcounts(ctx, change.Headcounts); err != nil || change.Disruptions == nil {
+		if err := patch(ctx, c.q.ChangeHeadcounts, c.cluster, change.Headcounts); err != nil {
+			return err
+		}
+		err = patch(ctx, c.q.ChangeOwnerDelays, c.cluster, change.OwnerDelays)
+		if err != nil || change.Disruptions == nil {
 			return err
 		}
 		data, err := json.Marshal(change.Disruptions)
@@ -177,7 +181,10 @@ func (c commit) dropHolds(ctx context.Context, windows []maintenance.WindowChang
 	return nil
 }
 
-func (c commit) changeHeadcounts(ctx context.Context, changed maintenance.Headcounts) error {
+// patch hands a query the entries that change, of something that a cluster's scheduler remembers.
+func patch[M ~map[string]*V, V any](
+	ctx context.Context, query func(context.Context, string, []byte) error, cluster string, changed M,
+) error {
 	if len(changed) == 0 {
 		return nil
 	}
@@ -185,7 +192,7 @@ func (c commit) changeHeadcounts(ctx context.Context, changed maintenance.Headco
 	if err != nil {
 		return err
 	}
-	return c.q.ChangeHeadcounts(ctx, c.cluster, data)
+	return query(ctx, cluster, data)
 }
 
 func (c commit) moveWatermark(ctx context.Context, stored time.Time, move maintenance.Watermark) error {

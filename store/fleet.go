@@ -58,8 +58,9 @@ func (s Windows) Fleet(ctx context.Context, also *maintenance.WindowSpec) (*main
 				clusters[share.Cluster] = true
 			}
 		}
+		ids := slices.Collect(maps.Keys(clusters))
 		return errors.Join(readPast(ctx, q, fleet, slices.Collect(maps.Keys(actions))),
-			readClusters(ctx, q, fleet, slices.Collect(maps.Keys(clusters))))
+			readClusters(ctx, q, fleet, ids), readWishes(ctx, q, fleet, ids))
 	})
 	return fleet, failedTo("read the fleet's work", err)
 }

@@ -13,6 +13,9 @@ import (
 // left out of lists and is not found.
 type Reach struct {
 	Clusters []string
+	// Namespaces, if there are any, limit the workloads. Nothing else in the store heeds them, so a caller who has some
+	// must be kept from all the rest.
+	Namespaces []string
 }
 
 type reachKey struct{}
@@ -51,6 +54,14 @@ func (r *Reach) list() []string {
 		return nil
 	}
 	return append([]string{}, r.Clusters...)
+}
+
+// namespaces is nil only if there is no limit.
+func (r *Reach) namespaces() []string {
+	if r == nil || len(r.Namespaces) == 0 {
+		return nil
+	}
+	return r.Namespaces
 }
 
 // CheckReach refuses a change to the window as a whole, unless all of it is within reach.

@@ -47,6 +47,10 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceslices, resourceclaims]
     verbs: [list, watch]
+  # A namespace's annotations are the default wishes of its pods.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
   # Its UID shows when two entries are one cluster.
   - apiGroups: [""]
     resources: [namespaces]

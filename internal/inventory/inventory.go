@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 // Inventory is one cluster at one moment. It is not safe for concurrent use.
@@ -28,6 +30,8 @@ type Inventory struct {
 	DeviceClaims map[string]DeviceClaim
 	// Replicas has how many pods each workload wants, where that is known, by "{namespace}/{kind}/{name}".
 	Replicas map[string]int
+	// DeploymentUIDs is keyed likewise. A pod names only its ReplicaSet.
+	DeploymentUIDs map[string]string
 	// Deprecations is not watched. It is nil unless whoever has the inventory has read it.
 	Deprecations *Deprecations
 
@@ -37,6 +41,9 @@ type Inventory struct {
 	// under has the pods of each budget and of each workload, by "{namespace}/{name}". Only a workload's name
 	// has a slash.
 	under map[string][]*Pod
+	// defaults has the wishes of namespaces, and combined those of a namespace and a pod together.
+	defaults map[string]*maintenance.Wishes
+	combined map[[2]*maintenance.Wishes]*maintenance.Wishes
 }
 
 // New returns an empty inventory.
@@ -48,6 +55,10 @@ func New() *Inventory {
 		onNode:   map[string][]*Pod{},
 		budgets:  map[string]map[string]*Budget{},
 		under:    map[string][]*Pod{},
+		defaults: map[string]*maintenance.Wishes{},
+		combined: map[[2]*maintenance.Wishes]*maintenance.Wishes{},
+
+		DeploymentUIDs: map[string]string{},
 	}
 }
 
@@ -58,6 +69,7 @@ func (inv *Inventory) Clone() *Inventory {
 	clone.DaemonSets, clone.Volumes = maps.Clone(inv.DaemonSets), maps.Clone(inv.Volumes)
 	clone.Devices, clone.DeviceClaims = maps.Clone(inv.Devices), maps.Clone(inv.DeviceClaims)
 	clone.Jobs, clone.Replicas = maps.Clone(inv.Jobs), maps.Clone(inv.Replicas)
+	clone.DeploymentUIDs, clone.defaults = maps.Clone(inv.DeploymentUIDs), maps.Clone(inv.defaults)
 	for namespace, pods := range inv.pods {
 		clone.pods[namespace] = maps.Clone(pods)
 	}
@@ -106,10 +118,10 @@ func (inv *Inventory) Pods() iter.Seq[*Pod] {
 // PodsUnder returns the pods that a budget selects, sorted. The caller must not change the slice.
 func (inv *Inventory) PodsUnder(budget *Budget) []*Pod { return inv.under[budget.Key()] }
 
-// PutPod adds or replaces a pod, and takes it over: it fills in the pod's budgets and workload.
+// PutPod adds or replaces a pod, and takes it over: it fills in the pod's budgets, workload and wishes.
 func (inv *Inventory) PutPod(pod *Pod) {
 	inv.DeletePod(pod.Namespace, pod.Name)
-	pod.Budgets, pod.Workload = inv.Covering(pod), pod.workload()
+	pod.Budgets, pod.Workload, pod.Wishes = inv.Covering(pod), pod.workload(), inv.combine(pod)
 	if inv.pods[pod.Namespace] == nil {
 		inv.pods[pod.Namespace] = map[string]*Pod{}
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 	"unique"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 // Pod is a trimmed Kubernetes pod. There can be 150,000 of them, so it has no map.
@@ -40,8 +42,10 @@ type Pod struct {
 	Placement, Neighbours Placement
 	// Unschedulable is the Kubernetes scheduler's reason, while that finds no node for the pod.
 	Unschedulable string
-	// LocalData names an emptyDir volume that may contain more than scratch files.
+	// LocalData names the emptyDir volumes that may contain more than scratch files, with spaces between.
 	LocalData string
+	// Asks is what its own annotations say, and Wishes that on top of its namespace's. Both are nil for most pods.
+	Asks, Wishes *maintenance.Wishes
 	// DisruptAfter is when DoNotDisrupt ends, in Unix seconds, or zero if it does not.
 	DisruptAfter int64
 	// IndexFailures is how often the pod's index has failed, in an indexed Job.
@@ -68,7 +72,7 @@ type Pod struct {
 
 // Owner is a pod's controller.
 type Owner struct {
-	Kind, Name, UID string
+	APIVersion, Kind, Name, UID string
 	// Custom marks an operator's own kind, whose objects are not watched.
 	Custom bool
 }
@@ -111,6 +115,26 @@ func (p *Pod) Deployment() string {
 		return name
 	}
 	return ""
+}
+
+// Controller is "{kind}/{name}" of what the pod's owners would look at: its Deployment, its controller, or itself.
+func (p *Pod) Controller() string {
+	switch {
+	case p.Workload != "":
+		return p.Workload
+	case p.Owner.Kind != "":
+		return p.Owner.String()
+	default:
+		return "Pod/" + p.Name
+	}
+}
+
+// ReadyTime is when the pod became ready, to the second. It is zero for one that is not.
+func (p *Pod) ReadyTime() time.Time {
+	if !p.Ready {
+		return time.Time{}
+	}
+	return p.CreateTime.Add(p.StartUp)
 }
 
 func (p *Pod) workload() string {

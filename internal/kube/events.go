@@ -3,8 +3,11 @@ package kube
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -41,5 +44,29 @@ func (c *Client) RecordEvent(ctx context.Context, event inventory.NodeEvent) err
 		Source:         corev1.EventSource{Component: eventSource},
 		FirstTimestamp: when, LastTimestamp: when, Count: 1,
 	}, metav1.CreateOptions{})
+	return err
+}
+
+// TellOwners leaves a Kubernetes Event on a workload. Its name follows from the notice, so a repeat adds nothing.
+func (c *Client) TellOwners(ctx context.Context, installation string, notice *maintenance.OwnerNotice) error {
+	w, kind := notice.Workload, corev1.EventTypeNormal
+	if notice.Warning {
+		kind = corev1.EventTypeWarning
+	}
+	// The limit is in bytes.
+	note := strings.ToValidUTF8(notice.Message[:min(len(notice.Message), maxEventMessage)], "")
+	_, err := c.clientset.EventsV1().Events(w.Namespace).Create(ctx, &eventsv1.Event{
+		ObjectMeta: metav1.ObjectMeta{Name: eventSource + "." + maintenance.Fingerprint(w.Key() + w.UID + notice.ID)[:20]},
+		Regarding: corev1.ObjectReference{
+			APIVersion: w.APIVersion, Kind: w.Kind, Namespace: w.Namespace, Name: w.Workload, UID: types.UID(w.UID),
+		},
+		Type: kind, Reason: string(notice.Reason), Action: "Maintain", Note: note, EventTime: metav1.NowMicro(),
+		ReportingController: eventSource, ReportingInstance: FieldManager(installation),
+	}, metav1.CreateOptions{})
+	// A namespace that is going, or that has used up its quota, would refuse for ever.
+	if apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) ||
+		apierrors.IsInvalid(err) {
+		return nil
+	}
 	return err
 }

@@ -36,6 +36,8 @@ func needs() []need {
 		{permission: "list poddisruptionbudgets.policy"},
 		{permission: "watch poddisruptionbudgets.policy"},
 		{permission: maintenance.MayCreateEvents, namespace: metav1.NamespaceDefault, optional: true},
+		{permission: maintenance.MayTellOwners, optional: true},
+		{permission: "watch namespaces", optional: true},
 		{permission: "watch daemonsets.apps", optional: true},
 		{permission: "watch deployments.apps", optional: true},
 		{permission: "watch statefulsets.apps", optional: true},

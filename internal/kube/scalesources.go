@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"maps"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -25,6 +24,7 @@ func (c *Client) statefulSetSource() source {
 // scale is how many pods one workload wants.
 type scale struct {
 	namespace, key string
+	uid            string
 	replicas       int
 }
 
@@ -32,7 +32,16 @@ func scaleSource[L runtime.Object, O metav1.Object](
 	kind string, client resourceClient[L], replicas func(O) *int32,
 ) source {
 	forget := func(inv *inventory.Inventory) {
-		maps.DeleteFunc(inv.Replicas, func(key string, _ int) bool { return strings.Contains(key, "/"+kind+"/") })
+		for key := range inv.Replicas {
+			if strings.Contains(key, "/"+kind+"/") {
+				dropScale(inv, key)
+			}
+		}
+	}
+	put := func(inv *inventory.Inventory, s scale) {
+		if inv.Replicas[s.key] = s.replicas; kind == "Deployment" {
+			inv.DeploymentUIDs[s.key] = s.uid
+		}
 	}
 	return &feed[L, O, scale]{
 		resource: strings.ToLower(kind) + "s",
@@ -40,24 +49,29 @@ func scaleSource[L runtime.Object, O metav1.Object](
 		trim: func(o O) scale {
 			return scale{
 				namespace: o.GetNamespace(), key: o.GetNamespace() + "/" + kind + "/" + o.GetName(),
-				replicas: int(ptr.Deref(replicas(o), 1)),
+				uid: string(o.GetUID()), replicas: int(ptr.Deref(replicas(o), 1)),
 			}
 		},
 		without: forget,
 		replace: func(inv *inventory.Inventory, scales []scale) {
 			forget(inv)
 			for _, s := range scales {
-				inv.Replicas[s.key] = s.replicas
+				put(inv, s)
 			}
 		},
 		put: func(inv *inventory.Inventory, s scale) Change {
 			old := inv.Replicas[s.key]
-			inv.Replicas[s.key] = s.replicas
+			put(inv, s)
 			return Change{Workloads: old != s.replicas, Namespace: s.namespace}
 		},
 		remove: func(inv *inventory.Inventory, s scale) Change {
-			delete(inv.Replicas, s.key)
+			dropScale(inv, s.key)
 			return Change{Workloads: true, Namespace: s.namespace}
 		},
 	}
+}
+
+func dropScale(inv *inventory.Inventory, key string) {
+	delete(inv.Replicas, key)
+	delete(inv.DeploymentUIDs, key)
 }

@@ -22,8 +22,9 @@ type resourceClient[L runtime.Object] interface {
 
 func (c *Client) sources(installation string) []source {
 	return []source{
-		c.nodeSource(installation), c.budgetSource(), c.podSource(), c.volumeSource(), c.deviceSource(),
-		c.deviceClaimSource(), c.daemonSetSource(), c.deploymentSource(), c.statefulSetSource(), c.jobSource(),
+		c.nodeSource(installation), c.namespaceSource(), c.budgetSource(), c.podSource(), c.volumeSource(),
+		c.deviceSource(), c.deviceClaimSource(), c.daemonSetSource(), c.deploymentSource(), c.statefulSetSource(),
+		c.jobSource(),
 	}
 }
 

@@ -48,7 +48,12 @@ func trimPod(pod *corev1.Pod) *inventory.Pod {
 		p.Labels = append(p.Labels, inventory.Label{Key: intern(key), Value: intern(pod.Labels[key])})
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
-		p.Owner = inventory.Owner{Kind: intern(owner.Kind), Name: intern(owner.Name), UID: intern(string(owner.UID))}
+		// Kubernetes lets a pod say anything of its owner.
+		name := func(text string) string { return intern(maintenance.Shorten(text, 253)) }
+		p.Owner = inventory.Owner{
+			APIVersion: name(owner.APIVersion), Kind: name(owner.Kind), Name: name(owner.Name),
+			UID: name(string(owner.UID)),
+		}
 		p.Owner.Custom = !slices.Contains([]string{"v1", "apps/v1", "batch/v1"}, owner.APIVersion)
 		p.Action = owner.Kind == "Job" && metav1.HasLabel(pod.ObjectMeta, inventory.ActionLabel)
 	}
@@ -85,7 +90,9 @@ func trimPod(pod *corev1.Pod) *inventory.Pod {
 
 // trimWishes keeps what the pod's annotations say about evicting it.
 func trimWishes(p *inventory.Pod, pod *corev1.Pod) {
-	p.NotSafeToEvict = pod.Annotations[safeToEvictAnnotation] == "false"
+	if p.NotSafeToEvict = pod.Annotations[safeToEvictAnnotation] == "false"; !p.Action {
+		p.Asks = wishesIn(pod.Annotations)
+	}
 	if text, counted := pod.Annotations[batchv1.JobIndexFailureCountAnnotation]; counted {
 		failures, _ := strconv.ParseInt(text, 10, 32)
 		p.IndexFailures = int32(failures)
@@ -106,8 +113,8 @@ func trimWishes(p *inventory.Pod, pod *corev1.Pod) {
 func trimNeeds(p *inventory.Pod, pod *corev1.Pod) {
 	for i := range pod.Spec.Volumes {
 		switch volume := &pod.Spec.Volumes[i]; {
-		case volume.EmptyDir != nil && p.LocalData == "" && !isScratch(pod, volume):
-			p.LocalData = intern(volume.Name)
+		case volume.EmptyDir != nil && !isScratch(pod, volume):
+			p.LocalData = intern(strings.TrimSpace(p.LocalData + " " + volume.Name))
 		case volume.PersistentVolumeClaim != nil:
 			p.Claims = append(p.Claims, volume.PersistentVolumeClaim.ClaimName)
 		case volume.Ephemeral != nil:

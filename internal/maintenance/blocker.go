@@ -107,6 +107,8 @@ const (
 	EvictionThrottled    Reason = "EvictionThrottled"
 	ReplacementPending   Reason = "ReplacementPending"
 	ReplacementDeclined  Reason = "ReplacementDeclined"
+	OwnerWish            Reason = "OwnerWish"
+	AwaitingCompletion   Reason = "AwaitingCompletion"
 )
 
 // KeepSince dates fresh blockers: one that was already there keeps its time, and a new one gets now.
@@ -122,6 +124,9 @@ func KeepSince(fresh, old []Blocker, now time.Time) {
 func (b Blocker) sameCause(other Blocker) bool {
 	return b.Reason == other.Reason && b.Subject == other.Subject && b.Cluster == other.Cluster && b.Node == other.Node
 }
+
+// Wished reports whether a workload's owners have asked for the wait.
+func (b Blocker) Wished() bool { return b.Reason == OwnerWish || b.Reason == AwaitingCompletion }
 
 // Equal reports whether two blockers say the same.
 func (b Blocker) Equal(other Blocker) bool {

@@ -37,6 +37,9 @@ type Entry struct {
 	Ticket, TicketURL string
 	Stops             ExclusionScope
 
+	// Workloads are the keys of those that a window moves, in a view of namespaces.
+	Workloads []string
+
 	// Forecast is that of an unfinished window. Waves are by index, as they are expected to run or as they ran.
 	Forecast *Forecast
 	Waves    []WaveForecast
@@ -56,6 +59,8 @@ type View struct {
 	Clusters        []string    `json:"clusters,omitempty"`
 	ClusterSelector string      `json:"clusterSelector,omitzero"`
 	Kinds           []EntryKind `json:"kinds,omitempty"`
+	// Namespaces show the moves of their workloads, in place of all else.
+	Namespaces []string `json:"namespaces,omitempty"`
 	// Within is the cluster selector that the viewer is limited to.
 	Within string `json:"within,omitzero"`
 }

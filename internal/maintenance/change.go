@@ -30,6 +30,8 @@ type Change struct {
 	Watermark Watermark
 	// Headcounts has those that change. A nil one is dropped.
 	Headcounts Headcounts
+	// OwnerDelays likewise.
+	OwnerDelays OwnerDelays
 }
 
 // WindowChange is the part of a Change that concerns one window.

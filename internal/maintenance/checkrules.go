@@ -70,6 +70,8 @@ func (p *Policy) Check() error {
 	case p.MaxUnavailable != "" && !p.MaxUnavailable.Valid():
 		return InvalidField("maxUnavailable", string(p.MaxUnavailable),
 			"is neither a count of at least 1 nor a percentage from 1 to 100", `"5" or "10%"`)
+	case p.MaxOwnerDelay != nil && (*p.MaxOwnerDelay < 0 || *p.MaxOwnerDelay > 366*day):
+		return InvalidField("maxOwnerDelay", timetext.FormatDuration(*p.MaxOwnerDelay), "is not from 0s to 366d", "3d")
 	case p.MaxZones < 0:
 		return InvalidField("maxZones", strconv.Itoa(p.MaxZones), "is negative", "1")
 	case p.MaxClusters < 0:

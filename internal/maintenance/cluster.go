@@ -74,4 +74,5 @@ const (
 	MayGetDeployments Permission = "get deployments.apps"
 	MayWatchVolumes   Permission = "watch persistentvolumes"
 	MayCreateEvents   Permission = "create events"
+	MayTellOwners     Permission = "create events.events.k8s.io"
 )

@@ -21,6 +21,8 @@ type DrainState struct {
 	EmptySince time.Time `json:"emptySince,omitzero"`
 	// ForcedSince is when the timeout passed and deleting began.
 	ForcedSince time.Time `json:"forcedSince,omitzero"`
+	// Overrides are only ever added to.
+	Overrides []WishOverride `json:"overrides,omitempty"`
 }
 
 // MovedPod is a pod that the drain took off the node.
@@ -31,6 +33,10 @@ type MovedPod struct {
 	// Owner is the controller, as "{kind}/{name}".
 	Owner string    `json:"owner,omitzero"`
 	Time  time.Time `json:"time"`
+	// Workload is "{kind}/{name}", as its owners know it.
+	Workload string `json:"workload,omitzero"`
+	// ReadyTime is when a replica became ready. It is zero if its leaving cost the workload nothing.
+	ReadyTime time.Time `json:"readyTime,omitzero"`
 	// Late means that the pod was created after the node was reserved.
 	Late bool `json:"late,omitzero"`
 	// Deleted means that it was deleted, not evicted. That is stored before the deletion is sent.
@@ -49,6 +55,8 @@ type Replacement struct {
 	Detach bool `json:"detach,omitzero"`
 	// Replicas is the count that was found. It is zero until the change has been seen through.
 	Replicas int32 `json:"replicas,omitzero"`
+	// Wished means that only the workload's owners have asked for it.
+	Wished bool `json:"wished,omitzero"`
 	// Undoing is set once the old pod has gone or the drain has ended.
 	Undoing bool `json:"undoing,omitzero"`
 }

@@ -31,6 +31,7 @@ const (
 	TaskTakenOver      EventType = "task.taken_over"
 	TaskOverrun        EventType = "task.overrun"
 	TaskVolumesLeft    EventType = "task.volumes_left"
+	TaskWishOverridden EventType = "task.wish_overridden"
 	PodDeleted         EventType = "pod.deleted"
 	PodReturned        EventType = "pod.returned"
 	PodReplaced        EventType = "pod.replacement_requested"
@@ -67,6 +68,8 @@ type EventDetails struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Forecast has the times of an upcoming window.
 	Forecast *Forecast `json:"forecast,omitempty"`
+	// Workloads are those concerned, as "{namespace}/{kind}/{name}".
+	Workloads []string `json:"workloads,omitempty"`
 }
 
 // Event starts an event about the window.

@@ -143,10 +143,12 @@ type Fleet struct {
 	// of the tasks that succeeded.
 	Open, Past []*Booked
 	Schedules  []*Schedule
-	// Series is by schedule, and the other two are by cluster.
+	// Series is by schedule, and the others are by cluster.
 	Series      map[string]*Series
 	Nodes       map[string][]*NodeStatus
 	Disruptions map[string]map[string]time.Time
+	Wishes      map[string][]PodsWishes
+	OwnerDelays map[string]OwnerDelays
 }
 
 // Booked is a window with its work in all clusters. Of the pods that a task has moved, it needs only the last.

@@ -1,9 +1,6 @@
 package maintenance
 
-import (
-	"maps"
-	"time"
-)
+import "time"
 
 // Headcount is what Drydock remembers of a workload that has no PodDisruptionBudget, from its first
 // eviction until the workload is whole again. It outlasts the window, so that the next one does not take
@@ -24,13 +21,4 @@ type Headcount struct {
 type Headcounts map[string]*Headcount
 
 // With returns the headcounts after a change, and leaves h as it is.
-func (h Headcounts) With(changed Headcounts) Headcounts {
-	if len(changed) == 0 {
-		return h
-	}
-	all := Headcounts{}
-	maps.Copy(all, h)
-	maps.Copy(all, changed)
-	maps.DeleteFunc(all, func(_ string, count *Headcount) bool { return count == nil })
-	return all
-}
+func (h Headcounts) With(changed Headcounts) Headcounts { return patched(h, changed) }

@@ -54,4 +54,5 @@ const (
 	NoNodesMatch  Reason = "NoNodesMatch"
 	MoreFindings  Reason = "MoreFindings"
 	LoginsSampled Reason = "LoginsSampled"
+	NoCommonHour  Reason = "NoCommonHour"
 )

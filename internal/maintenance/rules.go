@@ -28,6 +28,8 @@ type Policy struct {
 	RequireApproval bool          `json:"requireApproval,omitzero"`
 	Gates           []string      `json:"gates,omitempty"`
 	Drain           DrainSpec     `json:"drain,omitzero"`
+	// MaxOwnerDelay bounds how long the wishes of workloads' owners hold a node. Zero grants none.
+	MaxOwnerDelay *time.Duration `json:"maxOwnerDelay,omitzero"`
 }
 
 // Hours is a recurring span of permitted time.

@@ -36,6 +36,8 @@ type Subscription struct {
 	Description string      `json:"description,omitzero"`
 	Filter      string      `json:"filter,omitzero"`
 	Destination Destination `json:"destination"`
+	// Namespaces, if there are any, keep it to the events that name their workloads.
+	Namespaces []string `json:"namespaces,omitempty"`
 	// URL is empty for Slack, whose URL is the secret and is kept as Secrets.Secret.
 	URL      string         `json:"url,omitzero"`
 	Disabled bool           `json:"disabled,omitzero"`
@@ -60,7 +62,23 @@ func (s *Subscription) Takes(e *Event) bool {
 		return false
 	}
 	return s.Filter != "" || s.Destination == ToWebhook || strings.HasPrefix(string(e.Type), "window.") ||
-		slices.Contains(notable, e.Type)
+		slices.Contains(notable, e.Type) || len(s.Namespaces) > 0 && strings.HasPrefix(string(e.Type), "workload.")
+}
+
+// Narrow returns an event without what it says of other namespaces than the subscription's, or nil if nothing is left.
+// The message of an event that names several workloads names none.
+func (s *Subscription) Narrow(e *Event) *Event {
+	if len(s.Namespaces) == 0 {
+		return e
+	}
+	narrowed := *e
+	if narrowed.Workloads = InNamespaces(e.Workloads, s.Namespaces); len(narrowed.Workloads) == 0 {
+		return nil
+	}
+	if !s.Destination.Ticketed() {
+		narrowed.Ticket = ""
+	}
+	return &narrowed
 }
 
 // DeliveryState is where a delivery stands.

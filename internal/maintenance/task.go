@@ -147,7 +147,7 @@ func (t *Task) Clone() *Task {
 	clone := *t
 	clone.Blockers = slices.Clone(t.Blockers)
 	clone.Reported, clone.LeftOut = slices.Clip(t.Reported), slices.Clip(t.LeftOut)
-	clone.Drain.Moved = slices.Clone(t.Drain.Moved)
+	clone.Drain.Moved, clone.Drain.Overrides = slices.Clone(t.Drain.Moved), slices.Clip(t.Drain.Overrides)
 	clone.Drain.Replacements = slices.Clone(t.Drain.Replacements)
 	return &clone
 }

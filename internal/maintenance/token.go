@@ -14,6 +14,7 @@ type Token struct {
 	Description     string    `json:"description,omitzero"`
 	Role            string    `json:"role"`
 	ClusterSelector string    `json:"clusterSelector,omitzero"`
+	Namespaces      []string  `json:"namespaces,omitempty"`
 	ExpireTime      time.Time `json:"expireTime,omitzero"`
 	Creator         string    `json:"creator"`
 	// Hash is the SHA-256 of the secret, which is random and so needs no slow hash.

@@ -20,6 +20,7 @@ const (
 	// Namespace has the sandbox's applications.
 	Namespace = "shop"
 
+	gpu             = "nvidia.com/gpu"
 	gpuNodes        = 3
 	populateTimeout = 5 * time.Minute
 )
@@ -41,7 +42,6 @@ func populate(ctx context.Context, c *Cluster) error {
 		}
 	}
 	for i := range gpuNodes {
-		const gpu = "nvidia.com/gpu"
 		err := c.Kubelets.Register(ctx, kubelet.Node{
 			Name: fmt.Sprintf("gpu-%02d", i+1), Zone: fmt.Sprintf("%s-%c", c.Name, "abc"[i%3]),
 			Labels:   map[string]string{"pool": "gpu"},

@@ -1,5 +1,5 @@
-// Package forecaster reads the fleet's work and has it forecast, for those who ask. It stores nothing, and a cluster's
-// loop has no part in it.
+// Package forecaster reads the fleet's work and has it forecast, for those who ask. It stores nothing, and no
+// decision waits for it.
 package forecaster
 
 import (

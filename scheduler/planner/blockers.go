@@ -67,7 +67,8 @@ var foreseen = []maintenance.Reason{
 	maintenance.OutsideHours, maintenance.Excluded, maintenance.WindowBudgetFull, maintenance.MinIntervalPending,
 	maintenance.ManualAction, maintenance.ActionPending, maintenance.TaskHasFailed, maintenance.WaitingForPod,
 	maintenance.EvictionOrder, maintenance.WaitingForGroup, maintenance.PodTerminating, maintenance.WaitingForWave,
-	maintenance.WaitingForCanary, maintenance.Soaking, maintenance.WaitingForCheck,
+	maintenance.WaitingForCanary, maintenance.Soaking, maintenance.WaitingForCheck, maintenance.OwnerWish,
+	maintenance.AwaitingCompletion,
 }
 
 // reportLongWaits records one event for the blockers that have lasted too long since the last such event.

@@ -37,9 +37,9 @@ func (p *planning) conclude() {
 		}
 	}
 	p.PutToSleep(unchanged)
-	if len(p.Change.Windows)+len(p.Change.Headcounts) > 0 {
+	if remembered := len(p.Change.Headcounts) + len(p.Change.OwnerDelays); len(p.Change.Windows)+remembered > 0 {
 		p.Result.Change = p.Change
-		p.Result.Urgent = p.Result.Urgent || len(p.Change.Events)+len(p.Change.Headcounts) > 0
+		p.Result.Urgent = p.Result.Urgent || len(p.Change.Events)+remembered > 0
 	}
 }
 

@@ -118,7 +118,7 @@ func (f *preflight) walkNodes() {
 		if t.Sight != pass.Seen {
 			continue
 		}
-		blockers := f.judge.NodeBlockers(t)
+		blockers := f.judge.NodeObstacles(t)
 		if f.add(true, t.Node, blockers...); len(blockers) > 0 {
 			blocked = append(blocked, t)
 		} else {
@@ -153,6 +153,7 @@ func (f *preflight) walkNodes() {
 		f.report.Nodes, harms[i] = append(f.report.Nodes, node), harm
 	}
 	f.checkRoom(free, atOnce)
+	f.checkCommonHours(tasks)
 	// These come last, since a cluster can have enough of them to crowd out what would stall the window.
 	for i, t := range tasks {
 		f.add(false, t.Node, harms[i]...)

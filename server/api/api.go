@@ -92,6 +92,10 @@ func Services(c Config) []Service {
 			&v1.WindowService_ServiceDesc, &windowService{store: db, booker: c.Booker, forecaster: c.Forecaster},
 			v1.RegisterWindowServiceHandler,
 		},
+		{
+			&v1.WorkloadService_ServiceDesc, &workloadService{store: db, forecaster: c.Forecaster},
+			v1.RegisterWorkloadServiceHandler,
+		},
 		// The gateway tries the latest route first, and GetWindow's would take ":report" for part of the ID.
 		{&v1.ReportService_ServiceDesc, &reportService{store: db}, v1.RegisterReportServiceHandler},
 	}

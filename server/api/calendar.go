@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -48,7 +49,7 @@ func (s *calendarService) GetCalendar(ctx context.Context, req *v1.GetCalendarRe
 			EndTime: timeToProto(e.EndTime), State: enumToProto[v1.Window_State](e.State),
 			Ticket: e.Ticket, ChangeType: enumToProto[v1.Window_ChangeType](e.ChangeType),
 			Scope:   enumToProto[v1.Exclusion_Scope](e.Stops),
-			Overrun: e.Overrun, Forecast: forecastToProto(e.Forecast),
+			Overrun: e.Overrun, Forecast: forecastToProto(e.Forecast), Workloads: e.Workloads,
 		}
 		for number, wave := range e.ShownWaves {
 			reply.Entries[i].Waves = append(reply.Entries[i].Waves, &v1.CalendarEntry_WaveSpan{
@@ -74,6 +75,9 @@ func readCalendar(
 	if err != nil {
 		return nil, err
 	}
+	if view.Namespaces, err = auth.PrincipalOf(ctx).Among("namespaces", view.Namespaces); err != nil {
+		return nil, err
+	}
 	if err := maintenance.FirstError(calendar.CheckRange(within), limit.Check(), checkView(rules, &view)); err != nil {
 		return nil, err
 	}
@@ -96,6 +100,7 @@ func overlay(within recurrence.Interval, start, end *timestamppb.Timestamp) recu
 func viewFromProto(m proto.Message, viewer auth.Principal) maintenance.View {
 	view := valueOf[maintenance.View](m)
 	view.Clusters, view.Within = maintenance.IDsIn("clusters", view.Clusters), viewer.ClusterSelector
+	view.Namespaces = each(view.Namespaces, strings.TrimSpace)
 	return *view
 }
 
@@ -105,10 +110,15 @@ func checkView(rules *maintenance.Rules, view *maintenance.View) error {
 			return maintenance.InvalidField(maintenance.Item("kinds", i), "KIND_UNSPECIFIED",
 				"is not a kind of entry", "WINDOW")
 		}
+		if kind != maintenance.WindowEntry && len(view.Namespaces) > 0 {
+			return maintenance.InvalidField(maintenance.Item("kinds", i), string(kind),
+				"is not part of a calendar of namespaces", "WINDOW")
+		}
 	}
 	return maintenance.FirstError(
 		maintenance.CheckSelector("clusterSelector", view.ClusterSelector),
 		rules.CheckClusters(&maintenance.Scope{Clusters: view.Clusters}),
+		maintenance.CheckNamespaces("namespaces", view.Namespaces),
 	)
 }
 

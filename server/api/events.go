@@ -127,6 +127,6 @@ func eventToProto(e *maintenance.Event) *v1.Event {
 		Name: "events/" + cursor, Cursor: cursor, Time: timeToProto(e.Time), Type: string(e.Type), Actor: e.Actor,
 		Subject: e.Subject, State: e.State, Window: e.Window, Ticket: e.Ticket, Cluster: e.Cluster,
 		Node: e.Node, Message: e.Message, Changes: each(e.Changes, fieldChangeToProto), Settings: e.Settings,
-		Forecast: forecastToProto(e.Forecast),
+		Forecast: forecastToProto(e.Forecast), Workloads: e.Workloads,
 	}
 }

@@ -9,6 +9,7 @@ import (
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/scheduler/planner/advice"
+	"github.com/drydock-k8s/drydock/server/auth"
 	"github.com/drydock-k8s/drydock/store"
 	"github.com/drydock-k8s/drydock/store/listing"
 )
@@ -56,10 +57,15 @@ func (s *nodeService) ListRecommendations(
 	if err != nil {
 		return nil, err
 	}
+	namespaces, err := auth.PrincipalOf(ctx).Among("namespace", strings.Fields(req.GetNamespace()))
+	if err != nil {
+		return nil, err
+	}
 	all, err := s.booker.Recommend(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
+	all = advice.About(all, namespaces)
 	query := listing.Query{PageSize: int(req.GetPageSize()), PageToken: req.GetPageToken()}
 	page, err := listing.PageOf(s.store.Keys, "recommendations of "+cluster, all, advice.Key, query)
 	return &v1.ListRecommendationsResponse{

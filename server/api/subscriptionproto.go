@@ -30,6 +30,7 @@ func subscriptionToProto(s *maintenance.Subscription) *v1.Subscription {
 func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscription) (*maintenance.Subscription, error) {
 	s := &maintenance.Subscription{
 		Description: sent.GetDescription(), Filter: strings.TrimSpace(sent.GetFilter()), Disabled: sent.GetDisabled(),
+		Namespaces: each(sent.GetNamespaces(), strings.TrimSpace),
 	}
 	var kinds []maintenance.Destination
 	for kind, set := range map[maintenance.Destination]bool{
@@ -66,7 +67,8 @@ func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscripti
 		err = cmp.Or(outbound.CheckPublicURL(field+".url", s.URL), err)
 	}
 	_, filterErr := store.ParseEventFilter(s.Filter)
-	return s, maintenance.FirstError(err, filterErr, maintenance.CheckText("description", s.Description, 2000))
+	return s, maintenance.FirstError(err, filterErr, maintenance.CheckText("description", s.Description, 2000),
+		maintenance.CheckNamespaces("namespaces", s.Namespaces))
 }
 
 func deliveryToProto(d *maintenance.Delivery) *v1.Delivery {

@@ -36,6 +36,9 @@ func (s *tokenService) CreateToken(ctx context.Context, req *v1.CreateTokenReque
 	if token.ClusterSelector != "" {
 		detail += ", for the clusters with " + token.ClusterSelector
 	}
+	if len(token.Namespaces) > 0 {
+		detail += ", for the namespaces " + strings.Join(token.Namespaces, ", ")
+	}
 	return commit(ctx, s.store, func(w *store.Writer) (*v1.Token, error) {
 		if err := maker.CheckUnrevoked(ctx, w); err != nil {
 			return nil, err
@@ -58,7 +61,7 @@ func (s *tokenService) WhoAmI(ctx context.Context, _ *v1.WhoAmIRequest) (*v1.Cal
 	clusters, err := p.Clusters(ctx, s.store)
 	return &v1.Caller{
 		Actor: p.Name, Role: roleToProto(p.Role.String()), ClusterSelector: p.ClusterSelector,
-		Clusters: clusters, ExpireTime: timeToProto(p.Expiry),
+		Clusters: clusters, Namespaces: p.Namespaces, ExpireTime: timeToProto(p.Expiry),
 	}, err
 }
 
@@ -78,12 +81,15 @@ func tokenToProto(t *maintenance.Token) *v1.Token {
 func tokenFromProto(sent *v1.Token) (*maintenance.Token, error) {
 	role, now := auth.RoleNamed(sent.GetRole().String()), store.Now()
 	t := &maintenance.Token{
-		Description: sent.GetDescription(), Role: role.String(),
+		Description: sent.GetDescription(), Role: role.String(), Namespaces: each(sent.GetNamespaces(), strings.TrimSpace),
 		ClusterSelector: strings.TrimSpace(sent.GetClusterSelector()), ExpireTime: timeFromProto(sent.GetExpireTime()),
 	}
 	switch ttl := sent.GetTtl(); {
 	case role == auth.Anyone:
 		return nil, maintenance.WrongField("role", "is required: VIEWER, REQUESTER, OPERATOR, ADMIN or AGENT")
+	case len(t.Namespaces) > 0 && role != auth.Viewer:
+		return nil, maintenance.InvalidField("role", sent.GetRole().String(),
+			"cannot be limited to namespaces, since it acts on nodes", "VIEWER")
 	case t.ClusterSelector == "" && sent.GetClusterSelector() != "":
 		return nil, maintenance.InvalidField("clusterSelector", sent.GetClusterSelector(), "is blank", "env=staging")
 	case ttl != nil && !t.ExpireTime.IsZero():
@@ -99,5 +105,6 @@ func tokenFromProto(sent *v1.Token) (*maintenance.Token, error) {
 	return t, maintenance.FirstError(
 		maintenance.CheckText("description", t.Description, 2000),
 		maintenance.CheckSelector("clusterSelector", t.ClusterSelector),
+		maintenance.CheckNamespaces("namespaces", t.Namespaces),
 	)
 }

@@ -117,7 +117,7 @@ func (a *Authenticator) namedToken(ctx context.Context, secret string) (Principa
 	}
 	return Principal{
 		Name: token.Actor(), Role: RoleNamed(token.Role), ClusterSelector: token.ClusterSelector,
-		Expiry: token.ExpireTime, secret: secret, since: token.CreateTime,
+		Namespaces: token.Namespaces, Expiry: token.ExpireTime, secret: secret, since: token.CreateTime,
 	}, nil
 }
 

@@ -125,6 +125,9 @@ var leastRole = map[string]Role{
 	v1.TokenService_RevokeToken_FullMethodName: Admin,
 	v1.TokenService_DeleteToken_FullMethodName: Admin,
 
+	v1.WorkloadService_ListWorkloads_FullMethodName:  Viewer,
+	v1.WorkloadService_ListNamespaces_FullMethodName: Viewer,
+
 	v1.WindowService_GetWindow_FullMethodName:      Viewer,
 	v1.WindowService_ListWindows_FullMethodName:    Viewer,
 	v1.WindowService_CreateWindow_FullMethodName:   Requester,
@@ -161,6 +164,9 @@ func (p Principal) MayCall(method string) error {
 	least, listed := leastRole[method]
 	if !listed {
 		return maintenance.Refuse(maintenance.Forbidden, "NO_ACCESS_RULE", "%s has no access rule", method)
+	}
+	if len(p.Namespaces) > 0 && !slices.Contains(byNamespace, method) {
+		return p.RequireAllNamespaces(path.Base(method))
 	}
 	if err := p.Require(least, path.Base(method)); err != nil || least < Admin || slices.Contains(scopedAdmin, method) {
 		return err

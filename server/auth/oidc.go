@@ -26,20 +26,28 @@ type Grant struct {
 	Group           string
 	Role            Role
 	ClusterSelector string
+	Namespaces      []string
 }
 
 // A group may contain "=" itself, as an LDAP name does.
-var grantPattern = regexp.MustCompile(`^(.+?)=(?i:(agent|viewer|requester|operator|admin))(?::(.+))?$`)
+var grantPattern = regexp.MustCompile(`^(.+?)=(?i:(agent|viewer|requester|operator|admin))(@[^:]*)?(?::(.+))?$`)
 
-// ParseGrant reads GROUP=ROLE or GROUP=ROLE:SELECTOR.
+// ParseGrant reads GROUP=ROLE, which may go on with @NAMESPACE,NAMESPACE for a viewer, and then with :SELECTOR.
 func ParseGrant(text string) (Grant, error) {
 	parts := grantPattern.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return Grant{}, fmt.Errorf("%q is not GROUP=ROLE with agent, viewer, requester, operator or admin; "+
-			"for example sre=operator or shop=requester:team=shop", text)
+			"for example sre=operator, shop=requester:team=shop or shop=viewer@shop,cart", text)
 	}
-	grant := Grant{Group: parts[1], Role: RoleNamed(parts[2]), ClusterSelector: parts[3]}
-	return grant, maintenance.CheckSelector("selector", parts[3])
+	grant := Grant{Group: parts[1], Role: RoleNamed(parts[2]), ClusterSelector: parts[4]}
+	if names, limited := strings.CutPrefix(parts[3], "@"); limited {
+		if grant.Role != Viewer {
+			return Grant{}, fmt.Errorf("%q limits a role to namespaces, which only viewer can be", text)
+		}
+		grant.Namespaces = strings.Split(strings.ReplaceAll(names, " ", ""), ",")
+	}
+	return grant, maintenance.FirstError(maintenance.CheckSelector("selector", grant.ClusterSelector),
+		maintenance.CheckNamespaces("namespaces", grant.Namespaces))
 }
 
 func (a *Authenticator) oidcUser(ctx context.Context, token string) (Principal, error) {
@@ -56,12 +64,18 @@ func (a *Authenticator) oidcUser(ctx context.Context, token string) (Principal, 
 	return a.grant(user)
 }
 
-// grant picks one grant whole. Mixing two would give the higher role in the other's clusters.
+// grant picks one grant whole. Mixing two would give the higher role in the other's clusters. Only the namespaces of
+// grants for the same clusters add up, and any grant without namespaces goes before them.
 func (a *Authenticator) grant(user identity.User) (Principal, error) {
 	p := Principal{Name: "oidc:" + maintenance.Shorten(user.Name, 300), Expiry: user.Expiry}
 	for _, g := range a.grants {
-		if slices.Contains(user.Groups, g.Group) && (g.Role > p.Role || g.Role == p.Role && g.ClusterSelector == "") {
-			p.Role, p.ClusterSelector = g.Role, g.ClusterSelector
+		limited, was := len(g.Namespaces) > 0, len(p.Namespaces) > 0
+		switch {
+		case !slices.Contains(user.Groups, g.Group) || g.Role < p.Role || g.Role == p.Role && limited && !was:
+		case limited && was && g.ClusterSelector == p.ClusterSelector:
+			p.Namespaces = slices.Concat(p.Namespaces, g.Namespaces)
+		case g.Role > p.Role || g.ClusterSelector == "" || was && !limited:
+			p.Role, p.ClusterSelector, p.Namespaces = g.Role, g.ClusterSelector, g.Namespaces
 		}
 	}
 	if p.Role == Anyone {

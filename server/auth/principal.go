@@ -42,6 +42,8 @@ type Principal struct {
 	Role Role
 	// ClusterSelector, if set, limits the clusters that the principal sees and changes.
 	ClusterSelector string
+	// Namespaces, if there are any, limit a viewer to their workloads.
+	Namespaces []string
 	// Expiry is when the credential stops working, if it does.
 	Expiry time.Time
 	// Callback is set for an action's own token, which may complete that one run and nothing else.

@@ -35,23 +35,30 @@ func (p Principal) Sees(ctx context.Context, rules *maintenance.Rules, scope *ma
 
 // Reach is the limit under which the store shows and changes only what the principal may.
 func (p Principal) Reach(ctx context.Context, db *store.Store) (*store.Reach, error) {
-	if p.ClusterSelector == "" {
+	if !p.limited() {
 		return nil, nil //nolint:nilnil // A nil Reach is no limit.
 	}
 	clusters, err := p.Clusters(ctx, db)
-	return &store.Reach{Clusters: clusters}, err
+	return &store.Reach{Clusters: clusters, Namespaces: p.Namespaces}, err
 }
 
-// Clusters lists the IDs of the principal's clusters.
+func (p Principal) limited() bool { return p.ClusterSelector != "" || len(p.Namespaces) > 0 }
+
+// Clusters lists the IDs of the principal's clusters. With namespaces, those are the ones that have their workloads.
 func (p Principal) Clusters(ctx context.Context, db *store.Store) ([]string, error) {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if p.ClusterSelector == "" {
-		return slices.Sorted(maps.Keys(rules.Clusters)), nil
+	clusters := slices.Sorted(maps.Keys(rules.Clusters))
+	if p.ClusterSelector != "" {
+		clusters = rules.Covered(&maintenance.Scope{ClusterSelector: p.ClusterSelector})
 	}
-	return rules.Covered(&maintenance.Scope{ClusterSelector: p.ClusterSelector}), nil
+	if len(p.Namespaces) == 0 {
+		return clusters, nil
+	}
+	homes, err := db.Workloads.Clusters(ctx, p.Namespaces)
+	return slices.DeleteFunc(homes, func(id string) bool { return !slices.Contains(clusters, id) }), err
 }
 
 // NarrowReply drops, at any depth, the list entries whose cluster field names one out of reach: the
@@ -88,7 +95,7 @@ func narrowMessage(reach *store.Reach, message protoreflect.Message) {
 // Redact keeps the names of clusters out of reach from the suggestions in an error.
 func (p Principal) Redact(err error) error {
 	refusal, ok := errors.AsType[*maintenance.Error](err)
-	if ok && refusal.Reason == "UNKNOWN_CLUSTER" && p.ClusterSelector != "" {
+	if ok && refusal.Reason == "UNKNOWN_CLUSTER" && p.limited() {
 		refusal.Message, _, _ = strings.Cut(refusal.Message, "; for example ")
 	}
 	return err

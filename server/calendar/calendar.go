@@ -70,16 +70,21 @@ func Read(
 			r.visible = append(r.visible, rules.Clusters[id])
 		}
 	}
-	for _, source := range []struct {
+	type source struct {
 		kind maintenance.EntryKind
 		read func() error
-	}{
+	}
+	sources := []source{
 		// Occurrences come after windows, so that one which is booked in between is not shown twice.
 		{maintenance.WindowEntry, func() error { return r.windows(ctx, s, f) }},
 		{maintenance.OccurrenceEntry, func() error { return r.occurrences(ctx, s) }},
 		{maintenance.HoursEntry, func() error { r.hours(rules.Policies); return nil }},
 		{maintenance.ExclusionEntry, func() error { r.exclusions(rules.Exclusions); return nil }},
-	} {
+	}
+	if len(view.Namespaces) > 0 {
+		sources = []source{{maintenance.WindowEntry, func() error { return r.moves(ctx, s, f, view.Namespaces) }}}
+	}
+	for _, source := range sources {
 		if len(view.Kinds) == 0 || slices.Contains(view.Kinds, source.kind) {
 			if err := source.read(); err != nil {
 				return nil, err

@@ -99,6 +99,7 @@ func describe(event *ics.VEvent, e *maintenance.Entry) {
 	for _, detail := range [][2]string{
 		{"Clusters", strings.Join(e.Clusters, ", ")}, {"Nodes", e.NodeSelector}, {"Change", string(e.ChangeType)},
 		{"State", string(e.State)}, {"Stops", string(e.Stops)},
+		{"Workloads", strings.Join(e.Workloads, ", ")},
 		{"Ticket", strings.TrimSpace(e.Ticket + " " + e.TicketURL)},
 	} {
 		if detail[1] != "" {

@@ -28,6 +28,7 @@ type clients struct {
 	tasks      v1.TaskServiceClient
 	tokens     v1.TokenServiceClient
 	windows    v1.WindowServiceClient
+	workloads  v1.WorkloadServiceClient
 }
 
 func newClients(conn grpc.ClientConnInterface) clients {
@@ -38,7 +39,7 @@ func newClients(conn grpc.ClientConnInterface) clients {
 		policies: v1.NewPolicyServiceClient(conn), reports: v1.NewReportServiceClient(conn),
 		schedules: v1.NewScheduleServiceClient(conn), tasks: v1.NewTaskServiceClient(conn),
 		tokens: v1.NewTokenServiceClient(conn), windows: v1.NewWindowServiceClient(conn),
-		gates: v1.NewGateServiceClient(conn),
+		gates: v1.NewGateServiceClient(conn), workloads: v1.NewWorkloadServiceClient(conn),
 	}
 }
 

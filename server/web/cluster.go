@@ -148,7 +148,7 @@ func (v *visit) windowsOn(n *v1.Node) (windows []*v1.Window, err error) {
 // recommendationsPage stands apart because it reads the whole cluster, which is too much for every change.
 func recommendationsPage(v *visit) (page, error) {
 	found, err := v.api.nodes.ListRecommendations(v.ctx, &v1.ListRecommendationsRequest{
-		Parent: v.clusterName(), PageSize: recommendationsOnPage,
+		Parent: v.clusterName(), Namespace: v.value("namespace"), PageSize: recommendationsOnPage,
 	})
 	return page{title: "Recommendations", section: "Clusters", body: recommendationsView(v, found, err)}, nil
 }

@@ -42,30 +42,18 @@ func (v *visit) relayEvents(say func(string)) error {
 	if err := v.identify(); err != nil {
 		return err
 	}
-	stream, err := v.api.events.WatchEvents(v.ctx, &v1.WatchEventsRequest{})
-	if err != nil {
-		return err
-	}
-	// Once the header has come, no event can be missed.
-	if _, err := stream.Header(); err != nil {
-		return err
-	}
 	changed, ended := make(chan struct{}, 1), make(chan error, 1)
-	go func() {
-		for {
-			if _, err := stream.Recv(); err != nil {
-				ended <- err
-				return
-			}
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
+	// The pages of a namespace's own people poll, since they may not hear of all that happens.
+	if !ownsNamespaces(v.caller) {
+		if err := v.watchEvents(changed, ended); err != nil {
+			return err
 		}
-	}()
+	}
 	say("ready")
 	for beat := time.Tick(liveBeat); ; {
 		select {
+		case <-v.ctx.Done():
+			return v.ctx.Err()
 		case err := <-ended:
 			return err
 		case <-changed:
@@ -79,4 +67,28 @@ func (v *visit) relayEvents(say func(string)) error {
 			say("beat")
 		}
 	}
+}
+
+func (v *visit) watchEvents(changed chan<- struct{}, ended chan<- error) error {
+	stream, err := v.api.events.WatchEvents(v.ctx, &v1.WatchEventsRequest{})
+	if err != nil {
+		return err
+	}
+	// Once the header has come, no event can be missed.
+	if _, err := stream.Header(); err != nil {
+		return err
+	}
+	go func() {
+		for {
+			if _, err := stream.Recv(); err != nil {
+				ended <- err
+				return
+			}
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		}
+	}()
+	return nil
 }

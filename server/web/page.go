@@ -45,7 +45,7 @@ func (v *visit) send(p page) {
 	case p.body == nil:
 		_, _ = v.w.Write(p.file)
 	default:
-		if v.caller != nil && v.inbox == nil {
+		if v.caller != nil && v.inbox == nil && !ownsNamespaces(v.caller) {
 			// The page is worth showing without the count in its navigation.
 			v.inbox, _ = v.readInbox()
 		}

@@ -8,7 +8,9 @@ package web
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,7 +87,7 @@ func (s *Site) routes() map[string]http.HandlerFunc {
 		"GET " + callbackPath: s.public(returnFromProvider),
 		"POST /signout":       s.private(signOut),
 
-		"GET /{$}":   s.private(calendarPage),
+		"GET /{$}":   s.private(homePage),
 		"GET /inbox": s.private(inboxPage),
 		"GET /book":  s.private(bookingPage),
 		"POST /book": s.private(submitBooking),
@@ -105,12 +107,18 @@ func (s *Site) routes() map[string]http.HandlerFunc {
 		"GET /schedules/{schedule}":  s.private(occurrencePage),
 		"POST /schedules/{schedule}": s.private(occurrencePage),
 
+		"GET /namespaces":             s.private(namespacesPage),
+		"GET /namespaces/{namespace}": s.private(namespacePage),
+
 		"GET /clusters":                           s.private(clustersPage),
 		"GET /clusters/{cluster}":                 s.private(clusterPage),
 		"GET /clusters/{cluster}/nodes/{node}":    s.private(nodePage),
 		"GET /clusters/{cluster}/recommendations": s.private(recommendationsPage),
 	}
 }
+
+// Patterns lists the routes of the pages.
+func Patterns() []string { return slices.Sorted(maps.Keys((&Site{}).routes())) }
 
 // Serves reports whether a request is for a page, or is a browser's for one that does not exist.
 func (s *Site) Serves(r *http.Request) bool {

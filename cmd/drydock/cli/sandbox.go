@@ -135,6 +135,9 @@ func (d *demo) show(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
+	if err := d.box.Clusters[1].AddTeam(ctx); err != nil {
+		return fmt.Errorf("add a team to the sandbox: %w", err)
+	}
 	if err := seed(ctx, conn, d.serving.URL, hook.url, d.pace); err != nil {
 		return fmt.Errorf("seed the sandbox: %w", err)
 	}
@@ -174,13 +177,14 @@ In another terminal:
   export DRYDOCK_SERVER=%[1]s DRYDOCK_TOKEN=%[2]s
   %[4]s window show %[5]s
   %[4]s drain east node-03
+  %[4]s workloads -n %[9]s
 
 To see the conditions on the nodes change:
 
   %[6]s --kubeconfig %[7]s --context east get nodes --watch -o 'custom-columns=%[8]s'
 
 `, d.serving.URL, d.serving.AdminToken, d.logPath, shellWord(os.Args[0]), demoWindow,
-		shellWord(d.box.Kubectl), shellWord(d.box.Kubeconfig), conditionColumns)
+		shellWord(d.box.Kubectl), shellWord(d.box.Kubeconfig), conditionColumns, sandbox.TeamNamespace)
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -97,7 +97,7 @@ func (o *ServeOptions) serve(ctx context.Context) (err error) {
 		}
 		return schedule(ctx, scheduler.Config{
 			Store: db, Log: o.Log, ExternalURL: strings.TrimRight(cmp.Or(o.ExternalURL, serving.URL), "/"),
-			LeaseTTL: o.LeaseDuration, Limits: o.Limits, Reboot: o.Reboot,
+			LeaseTTL: o.LeaseDuration, Limits: o.Limits, Reboot: o.Reboot, Forecaster: api.Forecaster(),
 		})
 	})
 	return group.Wait()

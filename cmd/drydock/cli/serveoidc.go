@@ -20,7 +20,8 @@ func (o *ServeOptions) addOIDCFlags(flags *pflag.FlagSet) {
 		"the `claim` that names the user, such as email (default sub)")
 	flags.StringVar(&o.OIDC.GroupsClaim, "oidc-groups-claim", "",
 		"the `claim` that lists the user's groups (default groups)")
-	flags.Func("oidc-role", "give a group a role, as `GROUP=ROLE[:SELECTOR]`; may be repeated, or joined with ;",
+	flags.Func("oidc-role",
+		"give a group a role, as `GROUP=ROLE[@NAMESPACES][:SELECTOR]`; may be repeated, or joined with ;",
 		func(text string) error {
 			for part := range strings.SplitSeq(text, ";") {
 				grant, err := auth.ParseGrant(part)

@@ -117,7 +117,9 @@ type CalendarEntry struct {
 	// Those of a window's waves that have had work, or are expected to.
 	Waves []*CalendarEntry_WaveSpan `protobuf:"bytes,21,rep,name=waves,proto3" json:"waves,omitempty"`
 	// Whether a window is still at work, or holds a node, after endTime. It is then listed up to now.
-	Overrun       bool `protobuf:"varint,20,opt,name=overrun,proto3" json:"overrun,omitempty"`
+	Overrun bool `protobuf:"varint,20,opt,name=overrun,proto3" json:"overrun,omitempty"`
+	// The workloads that the window moves, as "{namespace}/{kind}/{name}", in a calendar of namespaces.
+	Workloads     []string `protobuf:"bytes,50,rep,name=workloads,proto3" json:"workloads,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -257,6 +259,13 @@ func (x *CalendarEntry) GetOverrun() bool {
 	return false
 }
 
+func (x *CalendarEntry) GetWorkloads() []string {
+	if x != nil {
+		return x.Workloads
+	}
+	return nil
+}
+
 // The entries of a range of time.
 type Calendar struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -330,7 +339,10 @@ type GetCalendarRequest struct {
 	Kinds []CalendarEntry_Kind `protobuf:"varint,6,rep,packed,name=kinds,proto3,enum=drydock.v1.CalendarEntry_Kind" json:"kinds,omitempty"`
 	// The most entries of each kind, from 100 to 20,000, which is the default. One schedule, or one
 	// rule of permitted hours, gets at most a twentieth of that.
-	Limit         int32 `protobuf:"varint,7,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,7,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Shows only when windows move the workloads of these namespaces. The default is those that the
+	// caller is limited to.
+	Namespaces    []string `protobuf:"bytes,20,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -412,6 +424,13 @@ func (x *GetCalendarRequest) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *GetCalendarRequest) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
 }
 
 // The request of FindSlots.
@@ -749,7 +768,7 @@ var File_drydock_v1_calendar_proto protoreflect.FileDescriptor
 const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\n" +
 	"\x19drydock/v1/calendar.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x1adrydock/v1/exclusion.proto\x1a\x19drydock/v1/forecast.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\x06\n" +
+	"drydock.v1\x1a\x18drydock/v1/blocker.proto\x1a\x1adrydock/v1/exclusion.proto\x1a\x19drydock/v1/forecast.proto\x1a\x17drydock/v1/window.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x94\a\n" +
 	"\rCalendarEntry\x122\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x04kind\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -768,7 +787,8 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\x03uid\x18\f \x01(\tR\x03uid\x120\n" +
 	"\bforecast\x18\x16 \x01(\v2\x14.drydock.v1.ForecastR\bforecast\x128\n" +
 	"\x05waves\x18\x15 \x03(\v2\".drydock.v1.CalendarEntry.WaveSpanR\x05waves\x12\x18\n" +
-	"\aoverrun\x18\x14 \x01(\bR\aoverrun\x1a\xac\x01\n" +
+	"\aoverrun\x18\x14 \x01(\bR\aoverrun\x12\x1c\n" +
+	"\tworkloads\x182 \x03(\tR\tworkloads\x1a\xac\x01\n" +
 	"\bWaveSpan\x12\x12\n" +
 	"\x04wave\x18\x01 \x01(\x05R\x04wave\x12\x1a\n" +
 	"\bclusters\x18\x02 \x03(\tR\bclusters\x129\n" +
@@ -785,7 +805,7 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\tEXCLUSION\x10\x04\"[\n" +
 	"\bCalendar\x123\n" +
 	"\aentries\x18\x01 \x03(\v2\x19.drydock.v1.CalendarEntryR\aentries\x12\x1a\n" +
-	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"\xb6\x02\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"\xd6\x02\n" +
 	"\x12GetCalendarRequest\x129\n" +
 	"\n" +
 	"start_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
@@ -794,7 +814,10 @@ const file_drydock_v1_calendar_proto_rawDesc = "" +
 	"\bclusters\x18\x04 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x05 \x01(\tR\x0fclusterSelector\x124\n" +
 	"\x05kinds\x18\x06 \x03(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x05kinds\x12\x14\n" +
-	"\x05limit\x18\a \x01(\x05R\x05limit\"\xdb\x03\n" +
+	"\x05limit\x18\a \x01(\x05R\x05limit\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x14 \x03(\tR\n" +
+	"namespaces\"\xdb\x03\n" +
 	"\x10FindSlotsRequest\x12\x1a\n" +
 	"\bclusters\x18\x01 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x02 \x01(\tR\x0fclusterSelector\x12#\n" +

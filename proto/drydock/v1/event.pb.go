@@ -56,7 +56,9 @@ type Event struct {
 	// For an approval, all the settings that it covers, by path.
 	Settings map[string]string `protobuf:"bytes,14,rep,name=settings,proto3" json:"settings,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// When the work of an upcoming window is expected to start and to end.
-	Forecast      *Forecast `protobuf:"bytes,15,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	Forecast *Forecast `protobuf:"bytes,15,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	// The workloads concerned, as "{namespace}/{kind}/{name}". The events of a drain have them.
+	Workloads     []string `protobuf:"bytes,16,rep,name=workloads,proto3" json:"workloads,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -192,6 +194,13 @@ func (x *Event) GetSettings() map[string]string {
 func (x *Event) GetForecast() *Forecast {
 	if x != nil {
 		return x.Forecast
+	}
+	return nil
+}
+
+func (x *Event) GetWorkloads() []string {
+	if x != nil {
+		return x.Workloads
 	}
 	return nil
 }
@@ -430,7 +439,7 @@ var File_drydock_v1_event_proto protoreflect.FileDescriptor
 const file_drydock_v1_event_proto_rawDesc = "" +
 	"\n" +
 	"\x16drydock/v1/event.proto\x12\n" +
-	"drydock.v1\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x19drydock/v1/forecast.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x05\n" +
+	"drydock.v1\x1a\x1cdrydock/v1/fieldchange.proto\x1a\x19drydock/v1/forecast.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc9\x05\n" +
 	"\x05Event\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x1c\n" +
 	"\x06cursor\x18\x02 \x01(\tB\x04\xe2A\x01\x03R\x06cursor\x124\n" +
@@ -447,7 +456,8 @@ const file_drydock_v1_event_proto_rawDesc = "" +
 	"\amessage\x18\f \x01(\tB\x04\xe2A\x01\x03R\amessage\x127\n" +
 	"\achanges\x18\r \x03(\v2\x17.drydock.v1.FieldChangeB\x04\xe2A\x01\x03R\achanges\x12A\n" +
 	"\bsettings\x18\x0e \x03(\v2\x1f.drydock.v1.Event.SettingsEntryB\x04\xe2A\x01\x03R\bsettings\x126\n" +
-	"\bforecast\x18\x0f \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x1a;\n" +
+	"\bforecast\x18\x0f \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\x12\"\n" +
+	"\tworkloads\x18\x10 \x03(\tB\x04\xe2A\x01\x03R\tworkloads\x1a;\n" +
 	"\rSettingsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:5\xeaA2\n" +

@@ -38,6 +38,8 @@ type Feed struct {
 	ClusterSelector string `protobuf:"bytes,4,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
 	// Keeps these kinds. The default is all.
 	Kinds []CalendarEntry_Kind `protobuf:"varint,5,rep,packed,name=kinds,proto3,enum=drydock.v1.CalendarEntry_Kind" json:"kinds,omitempty"`
+	// Shows only when windows move the workloads of these namespaces.
+	Namespaces []string `protobuf:"bytes,11,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
 	// The secret address. Only its hash is stored, so it is shown once.
 	Url string `protobuf:"bytes,6,opt,name=url,proto3" json:"url,omitempty"`
 	// Who made the feed.
@@ -113,6 +115,13 @@ func (x *Feed) GetClusterSelector() string {
 func (x *Feed) GetKinds() []CalendarEntry_Kind {
 	if x != nil {
 		return x.Kinds
+	}
+	return nil
+}
+
+func (x *Feed) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
 	}
 	return nil
 }
@@ -468,13 +477,16 @@ var File_drydock_v1_feed_proto protoreflect.FileDescriptor
 const file_drydock_v1_feed_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/feed.proto\x12\n" +
-	"drydock.v1\x1a\x19drydock/v1/calendar.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb7\x03\n" +
+	"drydock.v1\x1a\x19drydock/v1/calendar.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x03\n" +
 	"\x04Feed\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1a\n" +
 	"\bclusters\x18\x03 \x03(\tR\bclusters\x12)\n" +
 	"\x10cluster_selector\x18\x04 \x01(\tR\x0fclusterSelector\x124\n" +
-	"\x05kinds\x18\x05 \x03(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x05kinds\x12\x16\n" +
+	"\x05kinds\x18\x05 \x03(\x0e2\x1e.drydock.v1.CalendarEntry.KindR\x05kinds\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\v \x03(\tR\n" +
+	"namespaces\x12\x16\n" +
 	"\x03url\x18\x06 \x01(\tB\x04\xe2A\x01\x03R\x03url\x12\x1e\n" +
 	"\acreator\x18\a \x01(\tB\x04\xe2A\x01\x03R\acreator\x12A\n" +
 	"\vcreate_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +

@@ -58,6 +58,9 @@ type Policy struct {
 	Gates []string `protobuf:"bytes,13,rep,name=gates,proto3" json:"gates,omitempty"`
 	// Drain criteria that are added to those of every window. skip is not allowed.
 	Drain *Drain `protobuf:"bytes,14,opt,name=drain,proto3" json:"drain,omitempty"`
+	// How long the annotations of workloads' owners can hold one node, all together. The shortest among
+	// a node's policies counts. The default is 7 days, and 0s grants no wish.
+	MaxOwnerDelay *durationpb.Duration `protobuf:"bytes,19,opt,name=max_owner_delay,json=maxOwnerDelay,proto3" json:"max_owner_delay,omitempty"`
 	// What may not be as its author meant. Only the answer to a create or an update has them.
 	Warnings []string `protobuf:"bytes,15,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// The names of the first 20 windows that the change leaves unable to finish. Each has a warning.
@@ -196,6 +199,13 @@ func (x *Policy) GetGates() []string {
 func (x *Policy) GetDrain() *Drain {
 	if x != nil {
 		return x.Drain
+	}
+	return nil
+}
+
+func (x *Policy) GetMaxOwnerDelay() *durationpb.Duration {
+	if x != nil {
+		return x.MaxOwnerDelay
 	}
 	return nil
 }
@@ -707,7 +717,7 @@ var File_drydock_v1_policy_proto protoreflect.FileDescriptor
 const file_drydock_v1_policy_proto_rawDesc = "" +
 	"\n" +
 	"\x17drydock/v1/policy.proto\x12\n" +
-	"drydock.v1\x1a\x16drydock/v1/drain.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf6\a\n" +
+	"drydock.v1\x1a\x16drydock/v1/drain.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb9\b\n" +
 	"\x06Policy\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1a\n" +
@@ -723,7 +733,8 @@ const file_drydock_v1_policy_proto_rawDesc = "" +
 	"\fmin_interval\x18\v \x01(\v2\x19.google.protobuf.DurationR\vminInterval\x12)\n" +
 	"\x10require_approval\x18\f \x01(\bR\x0frequireApproval\x12\x14\n" +
 	"\x05gates\x18\r \x03(\tR\x05gates\x12'\n" +
-	"\x05drain\x18\x0e \x01(\v2\x11.drydock.v1.DrainR\x05drain\x12 \n" +
+	"\x05drain\x18\x0e \x01(\v2\x11.drydock.v1.DrainR\x05drain\x12A\n" +
+	"\x0fmax_owner_delay\x18\x13 \x01(\v2\x19.google.protobuf.DurationR\rmaxOwnerDelay\x12 \n" +
 	"\bwarnings\x18\x0f \x03(\tB\x04\xe2A\x01\x03R\bwarnings\x12)\n" +
 	"\runfit_windows\x18( \x03(\tB\x04\xe2A\x01\x03R\funfitWindows\x12A\n" +
 	"\vcreate_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\n" +
@@ -807,29 +818,30 @@ var file_drydock_v1_policy_proto_depIdxs = []int32{
 	7,  // 0: drydock.v1.Policy.hours:type_name -> drydock.v1.Policy.Hours
 	8,  // 1: drydock.v1.Policy.min_interval:type_name -> google.protobuf.Duration
 	9,  // 2: drydock.v1.Policy.drain:type_name -> drydock.v1.Drain
-	10, // 3: drydock.v1.Policy.create_time:type_name -> google.protobuf.Timestamp
-	10, // 4: drydock.v1.Policy.update_time:type_name -> google.protobuf.Timestamp
-	0,  // 5: drydock.v1.CreatePolicyRequest.policy:type_name -> drydock.v1.Policy
-	0,  // 6: drydock.v1.ListPoliciesResponse.policies:type_name -> drydock.v1.Policy
-	0,  // 7: drydock.v1.UpdatePolicyRequest.policy:type_name -> drydock.v1.Policy
-	11, // 8: drydock.v1.UpdatePolicyRequest.update_mask:type_name -> google.protobuf.FieldMask
-	8,  // 9: drydock.v1.Policy.Hours.duration:type_name -> google.protobuf.Duration
-	10, // 10: drydock.v1.Policy.Hours.start_time:type_name -> google.protobuf.Timestamp
-	1,  // 11: drydock.v1.PolicyService.CreatePolicy:input_type -> drydock.v1.CreatePolicyRequest
-	2,  // 12: drydock.v1.PolicyService.GetPolicy:input_type -> drydock.v1.GetPolicyRequest
-	3,  // 13: drydock.v1.PolicyService.ListPolicies:input_type -> drydock.v1.ListPoliciesRequest
-	5,  // 14: drydock.v1.PolicyService.UpdatePolicy:input_type -> drydock.v1.UpdatePolicyRequest
-	6,  // 15: drydock.v1.PolicyService.DeletePolicy:input_type -> drydock.v1.DeletePolicyRequest
-	0,  // 16: drydock.v1.PolicyService.CreatePolicy:output_type -> drydock.v1.Policy
-	0,  // 17: drydock.v1.PolicyService.GetPolicy:output_type -> drydock.v1.Policy
-	4,  // 18: drydock.v1.PolicyService.ListPolicies:output_type -> drydock.v1.ListPoliciesResponse
-	0,  // 19: drydock.v1.PolicyService.UpdatePolicy:output_type -> drydock.v1.Policy
-	12, // 20: drydock.v1.PolicyService.DeletePolicy:output_type -> google.protobuf.Empty
-	16, // [16:21] is the sub-list for method output_type
-	11, // [11:16] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	8,  // 3: drydock.v1.Policy.max_owner_delay:type_name -> google.protobuf.Duration
+	10, // 4: drydock.v1.Policy.create_time:type_name -> google.protobuf.Timestamp
+	10, // 5: drydock.v1.Policy.update_time:type_name -> google.protobuf.Timestamp
+	0,  // 6: drydock.v1.CreatePolicyRequest.policy:type_name -> drydock.v1.Policy
+	0,  // 7: drydock.v1.ListPoliciesResponse.policies:type_name -> drydock.v1.Policy
+	0,  // 8: drydock.v1.UpdatePolicyRequest.policy:type_name -> drydock.v1.Policy
+	11, // 9: drydock.v1.UpdatePolicyRequest.update_mask:type_name -> google.protobuf.FieldMask
+	8,  // 10: drydock.v1.Policy.Hours.duration:type_name -> google.protobuf.Duration
+	10, // 11: drydock.v1.Policy.Hours.start_time:type_name -> google.protobuf.Timestamp
+	1,  // 12: drydock.v1.PolicyService.CreatePolicy:input_type -> drydock.v1.CreatePolicyRequest
+	2,  // 13: drydock.v1.PolicyService.GetPolicy:input_type -> drydock.v1.GetPolicyRequest
+	3,  // 14: drydock.v1.PolicyService.ListPolicies:input_type -> drydock.v1.ListPoliciesRequest
+	5,  // 15: drydock.v1.PolicyService.UpdatePolicy:input_type -> drydock.v1.UpdatePolicyRequest
+	6,  // 16: drydock.v1.PolicyService.DeletePolicy:input_type -> drydock.v1.DeletePolicyRequest
+	0,  // 17: drydock.v1.PolicyService.CreatePolicy:output_type -> drydock.v1.Policy
+	0,  // 18: drydock.v1.PolicyService.GetPolicy:output_type -> drydock.v1.Policy
+	4,  // 19: drydock.v1.PolicyService.ListPolicies:output_type -> drydock.v1.ListPoliciesResponse
+	0,  // 20: drydock.v1.PolicyService.UpdatePolicy:output_type -> drydock.v1.Policy
+	12, // 21: drydock.v1.PolicyService.DeletePolicy:output_type -> google.protobuf.Empty
+	17, // [17:22] is the sub-list for method output_type
+	12, // [12:17] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_policy_proto_init() }

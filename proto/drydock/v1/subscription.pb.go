@@ -92,6 +92,8 @@ type Subscription struct {
 	// A filter as for ListEvents. Without one, a webhook gets every event, and the other destinations
 	// get those of windows and the outcomes of tasks.
 	Filter string `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
+	// If set, it gets only what concerns the workloads of these namespaces, and nothing about others.
+	Namespaces []string `protobuf:"bytes,20,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
 	// Gets each event as a CloudEvent.
 	Webhook *Webhook `protobuf:"bytes,4,opt,name=webhook,proto3" json:"webhook,omitempty"`
 	// Gets a message a second at most, with bursts summarised.
@@ -161,6 +163,13 @@ func (x *Subscription) GetFilter() string {
 		return x.Filter
 	}
 	return ""
+}
+
+func (x *Subscription) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
 }
 
 func (x *Subscription) GetWebhook() *Webhook {
@@ -1121,11 +1130,14 @@ var File_drydock_v1_subscription_proto protoreflect.FileDescriptor
 const file_drydock_v1_subscription_proto_rawDesc = "" +
 	"\n" +
 	"\x1ddrydock/v1/subscription.proto\x12\n" +
-	"drydock.v1\x1a\x16drydock/v1/event.proto\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x06\n" +
+	"drydock.v1\x1a\x16drydock/v1/event.proto\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc8\x06\n" +
 	"\fSubscription\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
-	"\x06filter\x18\x03 \x01(\tR\x06filter\x12-\n" +
+	"\x06filter\x18\x03 \x01(\tR\x06filter\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x14 \x03(\tR\n" +
+	"namespaces\x12-\n" +
 	"\awebhook\x18\x04 \x01(\v2\x13.drydock.v1.WebhookR\awebhook\x124\n" +
 	"\x05slack\x18\x05 \x01(\v2\x1e.drydock.v1.Subscription.SlackR\x05slack\x12F\n" +
 	"\vservice_now\x18\x06 \x01(\v2%.drydock.v1.Subscription.TicketSystemR\n" +

@@ -101,6 +101,8 @@ type Token struct {
 	Role Token_Role `protobuf:"varint,3,opt,name=role,proto3,enum=drydock.v1.Token_Role" json:"role,omitempty"`
 	// A label selector. If set, the holder sees and changes only the clusters that match it.
 	ClusterSelector string `protobuf:"bytes,4,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
+	// If set, the holder sees the workloads of these namespaces and nothing else. The role has to be VIEWER.
+	Namespaces []string `protobuf:"bytes,11,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
 	// When it stops working. Without this and ttl, it works until it is revoked.
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// Sets expireTime to so long from now.
@@ -175,6 +177,13 @@ func (x *Token) GetClusterSelector() string {
 	return ""
 }
 
+func (x *Token) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
 func (x *Token) GetExpireTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.ExpireTime
@@ -228,6 +237,8 @@ type Caller struct {
 	ClusterSelector string `protobuf:"bytes,3,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
 	// The IDs of the clusters that they can see.
 	Clusters []string `protobuf:"bytes,4,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	// The namespaces that they are limited to, if any.
+	Namespaces []string `protobuf:"bytes,6,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
 	// When their credential stops working, if it does.
 	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -288,6 +299,13 @@ func (x *Caller) GetClusterSelector() string {
 func (x *Caller) GetClusters() []string {
 	if x != nil {
 		return x.Clusters
+	}
+	return nil
+}
+
+func (x *Caller) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
 	}
 	return nil
 }
@@ -789,12 +807,15 @@ var File_drydock_v1_token_proto protoreflect.FileDescriptor
 const file_drydock_v1_token_proto_rawDesc = "" +
 	"\n" +
 	"\x16drydock/v1/token.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb9\x04\n" +
+	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd9\x04\n" +
 	"\x05Token\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x120\n" +
 	"\x04role\x18\x03 \x01(\x0e2\x16.drydock.v1.Token.RoleB\x04\xe2A\x01\x02R\x04role\x12)\n" +
-	"\x10cluster_selector\x18\x04 \x01(\tR\x0fclusterSelector\x12;\n" +
+	"\x10cluster_selector\x18\x04 \x01(\tR\x0fclusterSelector\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\v \x03(\tR\n" +
+	"namespaces\x12;\n" +
 	"\vexpire_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x121\n" +
 	"\x03ttl\x18\x06 \x01(\v2\x19.google.protobuf.DurationB\x04\xe2A\x01\x04R\x03ttl\x12\x1c\n" +
@@ -812,12 +833,15 @@ const file_drydock_v1_token_proto_rawDesc = "" +
 	"\bOPERATOR\x10\x03\x12\t\n" +
 	"\x05ADMIN\x10\x04\x12\t\n" +
 	"\x05AGENT\x10\x05:5\xeaA2\n" +
-	"\x11drydock.dev/Token\x12\x0etokens/{token}*\x06tokens2\x05token\"\xce\x01\n" +
+	"\x11drydock.dev/Token\x12\x0etokens/{token}*\x06tokens2\x05token\"\xee\x01\n" +
 	"\x06Caller\x12\x14\n" +
 	"\x05actor\x18\x01 \x01(\tR\x05actor\x12*\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x16.drydock.v1.Token.RoleR\x04role\x12)\n" +
 	"\x10cluster_selector\x18\x03 \x01(\tR\x0fclusterSelector\x12\x1a\n" +
-	"\bclusters\x18\x04 \x03(\tR\bclusters\x12;\n" +
+	"\bclusters\x18\x04 \x03(\tR\bclusters\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x06 \x03(\tR\n" +
+	"namespaces\x12;\n" +
 	"\vexpire_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\"\xa8\x01\n" +
 	"\x12CreateTokenRequest\x12\x1f\n" +

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -63,5 +64,23 @@ func (r *review) add(
 func (r *review) policies() []*maintenance.Policy {
 	return slices.DeleteFunc(slices.Clone(r.Rules.Policies), func(p *maintenance.Policy) bool {
 		return !p.Covers(r.Cluster)
+	})
+}
+
+// ofWorkloads are the reasons whose subject is "{kind}/{namespace}/{name}", and which name no other namespace.
+var ofWorkloads = []maintenance.Reason{
+	maintenance.UnsatisfiableBudget, maintenance.DisruptionBudget, maintenance.UnhealthyPod,
+	maintenance.WaitingForOperator, maintenance.OverlappingBudgets, maintenance.SingleReplica, maintenance.LocalData,
+	maintenance.NoReadinessProbe, maintenance.LongGracePeriod,
+}
+
+// About keeps the recommendations for the workloads of some namespaces, or all if none is named.
+func About(all []maintenance.Recommendation, namespaces []string) []maintenance.Recommendation {
+	if len(namespaces) == 0 {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(r maintenance.Recommendation) bool {
+		_, key, _ := strings.Cut(r.Subject, "/")
+		return !slices.Contains(ofWorkloads, r.Reason) || len(maintenance.InNamespaces([]string{key}, namespaces)) == 0
 	})
 }

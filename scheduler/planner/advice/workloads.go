@@ -51,7 +51,7 @@ func workloadsOf(inv *inventory.Inventory) []*workload {
 
 func singleReplicas(r *review) {
 	for _, w := range r.workloads {
-		if !w.serves() || len(w.pods) > 1 {
+		if !w.serves() || len(w.pods) > 1 || w.pods[0].WishesReplacement() {
 			continue
 		}
 		fix := "Run two or more replicas."
@@ -66,13 +66,13 @@ func singleReplicas(r *review) {
 func localData(r *review) {
 	for _, w := range r.workloads {
 		at := slices.IndexFunc(w.pods, func(pod *inventory.Pod) bool {
-			return pod.LocalData != "" && !r.criteria(pod).DeleteEmptyDirData
+			return pod.DataAtRisk() != "" && !r.criteria(pod).DeleteEmptyDirData
 		})
 		if at >= 0 {
 			r.add(maintenance.LocalData, maintenance.SeverityBlocking, w.subject(),
-				"If the volume is scratch, name it in the pods' annotation "+
-					"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes. Or set drain.deleteEmptyDirData.",
-				"%s has the emptyDir volume %s, which keeps its nodes from being drained.", w, w.pods[at].LocalData)
+				"If the volume is scratch, name it in the pods' annotation "+maintenance.ScratchVolumes+
+					". Or set drain.deleteEmptyDirData.",
+				"%s has the emptyDir volume %s, which keeps its nodes from being drained.", w, w.pods[at].DataAtRisk())
 		}
 	}
 }

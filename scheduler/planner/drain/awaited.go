@@ -15,8 +15,7 @@ func (p *Pods) whyAwaited(pod *inventory.Pod, spec *maintenance.Criteria) string
 	switch until := time.Unix(pod.DisruptAfter, 0); {
 	case p.selected(pod, spec.WaitFor):
 		return "drain.waitFor selects it"
-	case pod.CannotStart && p.Reached(pod.CreateTime.Add(MaxStartUp)):
-		// It has no work to lose, and would never finish.
+	case p.neverStarts(pod):
 		return ""
 	case spec.IgnoreDoNotDisrupt:
 	case pod.DoNotDisrupt && pod.DisruptAfter == 0:
@@ -40,6 +39,11 @@ func (p *Pods) whyAwaited(pod *inventory.Pod, spec *maintenance.Criteria) string
 	default:
 		return ""
 	}
+}
+
+// neverStarts reports whether the pod has no work to lose, and would never finish.
+func (p *Pods) neverStarts(pod *inventory.Pod) bool {
+	return pod.CannotStart && p.Reached(pod.CreateTime.Add(MaxStartUp))
 }
 
 func ofJob(pod *inventory.Pod) bool { return pod.Owner.Kind == "Job" && !pod.Owner.Custom }

@@ -46,6 +46,7 @@ func (r *Drainer) Step(t *pass.Task) (empty bool) {
 		}
 	}
 	r.NoteReturned(t)
+	d.noteOverrides()
 	d.tendReplacements()
 	for _, pod := range t.Pods() {
 		fate := r.fate(t, pod, &d.spec)

@@ -72,13 +72,14 @@ func (r *Drainer) spent() map[*inventory.Budget]int {
 func (d *drain) remove(pod *inventory.Pod, spent map[*inventory.Budget]int) {
 	e := effect.RemovePod{Pod: pod}
 	outcome := d.pods.Outcome(e)
-	if outcome.Eviction.Verdict == inventory.EvictionAccepted {
+	if outcome.Eviction.Verdict == inventory.EvictionAccepted || !d.mayLeave(pod) {
 		return
 	}
 	if limit := d.spec.MaxGracePeriod; limit > 0 && limit < pod.Grace {
 		e.Grace = limit
 	}
-	blocker, returns := d.pods.unevictable(pod, &d.spec, d.replacementOf(pod) != nil), d.keepsReturning(pod)
+	detached := replacementOf(d.Task.Task, pod) != nil
+	blocker, returns := d.pods.unevictable(pod, &d.spec, detached), d.keepsReturning(pod)
 	if !d.Drain.ForcedSince.IsZero() && !returns &&
 		(blocker == nil || blocker.Reason == maintenance.OverlappingBudgets) {
 		d.force(e, &outcome)
@@ -141,7 +142,7 @@ func (d *drain) force(e effect.RemovePod, outcome *effect.Outcome) {
 	if !hasMoved(d.Stored, e.Pod) {
 		noteMoved(d.Task, e.Pod, d.pods.Now, true)
 		d.Report(maintenance.PodDeleted, "PodDeleted", "Pod "+e.Pod.Key()+" is deleted whatever its budget allows, "+
-			"since the drain timed out and drain.deleteAfterTimeout is set.")
+			"since the drain timed out and drain.deleteAfterTimeout is set.", WorkloadOf(d.Task.Task, e.Pod))
 		return
 	}
 	e.Force = true

@@ -59,13 +59,32 @@ func (p *Pods) EvictionTimes() map[string][]time.Time {
 }
 
 func noteMoved(t *pass.Task, pod *inventory.Pod, when time.Time, deleted bool) {
-	if !hasMoved(t.Task, pod) {
-		task := t.Edit()
-		task.Drain.Moved = append(task.Drain.Moved, maintenance.MovedPod{
-			Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Owner: pod.Owner.String(),
-			Time: when, Late: pod.CreateTime.After(t.Times.Start), Deleted: deleted,
-		})
+	if hasMoved(t.Task, pod) {
+		return
 	}
+	moved := maintenance.MovedPod{
+		Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Owner: pod.Owner.String(),
+		Workload: controllerOf(t.Task, pod), Time: when, Late: pod.CreateTime.After(t.Times.Start), Deleted: deleted,
+	}
+	if pod.Workload != "" && replacementOf(t.Task, pod) == nil {
+		moved.ReadyTime = pod.ReadyTime()
+	}
+	task := t.Edit()
+	task.Drain.Moved = append(task.Drain.Moved, moved)
+}
+
+// Workloads names those that the task's drain is about to move, or has moved.
+func (p *Pods) Workloads(t *pass.Task) (workloads []string) {
+	for _, pod := range p.Leavers(t) {
+		workloads = append(workloads, WorkloadOf(t.Task, pod))
+	}
+	for _, moved := range t.Drain.Moved {
+		if moved.Workload != "" && !moved.Time.Before(t.Times.Start) {
+			workloads = append(workloads, moved.Namespace+"/"+moved.Workload)
+		}
+	}
+	slices.Sort(workloads)
+	return slices.Compact(workloads)
 }
 
 func hasMoved(task *maintenance.Task, pod *inventory.Pod) bool {

@@ -22,10 +22,14 @@ type Pods struct {
 	jobPods map[string]map[string]int
 	removed map[string][]removal
 	room    *room.Room
+	// timed has the annotations by which each set of wishes rules out the present.
+	timed map[*maintenance.Wishes][]string
 }
 
 // NewPods returns the pass's judge of pods.
-func NewPods(p *pass.Pass) *Pods { return &Pods{Pass: p, implied: map[string]*impliedBudget{}} }
+func NewPods(p *pass.Pass) *Pods {
+	return &Pods{Pass: p, implied: map[string]*impliedBudget{}, timed: map[*maintenance.Wishes][]string{}}
+}
 
 // fate is what the drain criteria say of one pod.
 type fate int
@@ -124,11 +128,10 @@ func (p *Pods) unevictable(pod *inventory.Pod, spec *maintenance.Criteria, detac
 		return p.Blocker(maintenance.UnmanagedPod, pod.Subject(),
 			"The DaemonSet %s of pod %s is gone, so nothing would recreate it. "+
 				"Remove the pod, or set drain.evictUnmanaged.", pod.Owner.Name, pod.Key())
-	case pod.LocalData != "" && !spec.DeleteEmptyDirData:
+	case pod.DataAtRisk() != "" && !spec.DeleteEmptyDirData:
 		return p.Blocker(maintenance.LocalData, pod.Subject(),
 			"Pod %s has the emptyDir volume %s, whose data would be lost. Set drain.deleteEmptyDirData to accept "+
-				"that, or name the volume in the pod's annotation "+
-				"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes.", pod.Key(), pod.LocalData)
+				"that, or name the volume in the annotation %s.", pod.Key(), pod.DataAtRisk(), maintenance.ScratchVolumes)
 	case len(pod.Budgets) > 1 && !pod.Pending:
 		return p.Blocker(maintenance.OverlappingBudgets, pod.Subject(),
 			"Pod %s is under more than one PodDisruptionBudget (%s), and Kubernetes evicts no such pod. "+

@@ -31,6 +31,7 @@ func (v *Preview) Node(t *pass.Task) (movers []*inventory.Pod, stalls, harms []*
 		}
 		harms = append(harms, v.harms(pod, &spec)...)
 	}
+	harms = append(harms, v.wishes(t)...)
 	for _, pod := range p.having(t, &spec, awaited) {
 		stalls = append(stalls, p.Blocker(maintenance.WaitingForPod, pod.Subject(),
 			"Pod %s would be left to finish by itself, for up to %s, since %s.",
@@ -39,9 +40,34 @@ func (v *Preview) Node(t *pass.Task) (movers []*inventory.Pod, stalls, harms []*
 	return movers, stalls, harms
 }
 
+// wishes lists what the owners of the node's pods ask of the window's timing.
+func (v *Preview) wishes(t *pass.Task) (found []*maintenance.Blocker) {
+	p := v.pods
+	for _, pod := range p.Leavers(t) {
+		key, annotation := "wishes of "+WorkloadOf(t.Task, pod), maintenance.AvoidHours
+		switch {
+		case pod.Wishes == nil || v.seen[key]:
+			continue
+		case pod.Wishes.Until.After(p.Now) && pod.Wishes.Until.After(t.Window.Spec.StartTime):
+			annotation = maintenance.PostponeUntil
+		case pod.AwaitsCompletion():
+			annotation = maintenance.WaitForCompletion
+		case len(pod.Wishes.Avoid) == 0:
+			continue
+		}
+		blocker := p.wishBlocker(t, pod, annotation)
+		if why := p.lifted(t, p.Now); why != "" {
+			blocker.Reason = maintenance.OwnerWish
+			blocker.Message += " That would be overridden, because " + why + "."
+		}
+		found, v.seen[key] = append(found, blocker), true
+	}
+	return found
+}
+
 // ReplacesFirst reports whether the pod would get its replacement before it is evicted.
 func (v *Preview) ReplacesFirst(spec *maintenance.Criteria, pod *inventory.Pod) bool {
-	return spec.ReplaceFirst && v.pods.indispensable(pod)
+	return pod.WishesReplacement() || spec.ReplaceFirst && v.pods.indispensable(pod)
 }
 
 // closedBudget warns of a budget that allows nothing. A dry-run eviction could not tell, since it spends nothing.
@@ -51,7 +77,7 @@ func (v *Preview) closedBudget(pod *inventory.Pod, spec *maintenance.Criteria) *
 		return nil
 	}
 	blocker := v.pods.overBudget(pod, budget)
-	if spec.ReplaceFirst && budget.Unsatisfiable() && pod.Deployment() != "" {
+	if budget.Unsatisfiable() && v.ReplacesFirst(spec, pod) {
 		blocker = v.pods.Blocker(maintenance.ReplacementPending, "",
 			"PodDisruptionBudget %s allows no disruption, so pod %s would be replaced first. That is declined, and "+
 				"the drain times out, if its Deployment has the strategy Recreate.", budget.Key(), pod.Key())

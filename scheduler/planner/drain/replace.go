@@ -14,10 +14,10 @@ import (
 // surplusWait bounds the wait for an extra pod to go, since someone may have raised the count meanwhile.
 const surplusWait = 45 * time.Second
 
-func (d *drain) replacementOf(pod *inventory.Pod) *maintenance.Replacement {
-	for i := range d.Drain.Replacements {
-		if d.Drain.Replacements[i].PodUID == pod.UID {
-			return &d.Drain.Replacements[i]
+func replacementOf(t *maintenance.Task, pod *inventory.Pod) *maintenance.Replacement {
+	for i := range t.Drain.Replacements {
+		if t.Drain.Replacements[i].PodUID == pod.UID {
+			return &t.Drain.Replacements[i]
 		}
 	}
 	return nil
@@ -25,7 +25,7 @@ func (d *drain) replacementOf(pod *inventory.Pod) *maintenance.Replacement {
 
 // replaced reports whether the pod may go: it needs no replacement, or has a ready one.
 func (d *drain) replaced(pod *inventory.Pod) bool {
-	if r := d.replacementOf(pod); r != nil {
+	if r := replacementOf(d.Task.Task, pod); r != nil {
 		return !r.Undoing && d.replacementReady(pod, r)
 	}
 	deployment := pod.Deployment()
@@ -41,12 +41,13 @@ func (d *drain) replaced(pod *inventory.Pod) bool {
 			}
 		}
 	}
-	if !d.spec.ReplaceFirst || !d.pods.indispensable(pod) {
+	needed := d.spec.ReplaceFirst && d.pods.indispensable(pod)
+	if !needed && (!d.wishesReplacement(pod) || overridden(d.Task.Task, pod, maintenance.ReplaceFirst)) {
 		return true
 	}
 	task := d.Edit()
 	task.Drain.Replacements = append(task.Drain.Replacements, maintenance.Replacement{
-		Namespace: pod.Namespace, Deployment: deployment, Pod: pod.Name, PodUID: pod.UID, Detach: true,
+		Namespace: pod.Namespace, Deployment: deployment, Pod: pod.Name, PodUID: pod.UID, Detach: true, Wished: !needed,
 	})
 	return false
 }
@@ -66,19 +67,25 @@ func (p *Pods) siblings(pod *inventory.Pod, deployment string, counts func(*inve
 	})
 }
 
+// wanted is how many other pods a Deployment must have ready. An autoscaler may have lowered the count since.
+func (d *drain) wanted(r *maintenance.Replacement) int {
+	if now, known := d.pods.Inventory.Replicas[r.Namespace+"/Deployment/"+r.Deployment]; known {
+		return min(int(r.Replicas), now)
+	}
+	return int(r.Replicas)
+}
+
+func (d *drain) standsReplaced(pod *inventory.Pod, r *maintenance.Replacement) bool {
+	return r.Replicas > 0 && d.pods.siblings(pod, r.Deployment, serving) >= d.wanted(r)
+}
+
 func (d *drain) replacementReady(pod *inventory.Pod, r *maintenance.Replacement) bool {
 	switch outcome := d.pods.Outcome(effect.Replace{Replacement: *r}); {
+	case d.standsReplaced(pod, r):
+		return true
 	case r.Replicas > 0:
-		// An autoscaler may have lowered the count since.
-		wanted := int(r.Replicas)
-		if now, known := d.pods.Inventory.Replicas[r.Namespace+"/Deployment/"+r.Deployment]; known {
-			wanted = min(wanted, now)
-		}
-		if d.pods.siblings(pod, r.Deployment, serving) >= wanted {
-			return true
-		}
 		d.blockOn(pod, maintenance.ReplacementPending,
-			"stays until Deployment %s has %d other ready pods.", r.Deployment, wanted)
+			"stays until Deployment %s has %d other ready pods.", r.Deployment, d.wanted(r))
 		if homeless := d.unplacedReplacement(r); homeless != nil {
 			d.Blockf(maintenance.NoRoom, pod.Subject(), "No node has room for %s, the replacement of pod %s. %s",
 				homeless.Name, pod.Key(), unschedulable(homeless))
@@ -112,6 +119,7 @@ func (d *drain) tendReplacements() {
 		case r.Undoing:
 		case pod == nil || pod.UID != r.PodUID || !pod.Live() || !d.Drain.ForcedSince.IsZero(),
 			!r.Detach && r.Replicas == 0,
+			r.Wished && overridden(d.Task.Task, pod, maintenance.ReplaceFirst),
 			// Only a refusal shows that no pod has been added, so only then can the need have gone by itself.
 			outcome.Declined && outcome.Pending == nil && (!d.pods.indispensable(pod) || !d.spec.ReplaceFirst):
 			d.Edit().Drain.Replacements[i].Undoing = true

@@ -117,7 +117,7 @@ func (d *drain) relievedBy(node *inventory.Node) bool {
 	})
 	return slices.ContainsFunc(d.due, func(pod *inventory.Pod) bool {
 		var homeless *inventory.Pod
-		if r := d.replacementOf(pod); r != nil {
+		if r := replacementOf(d.Task.Task, pod); r != nil {
 			homeless = d.unplacedReplacement(r)
 		} else if budget := d.pods.Budget(pod, &d.spec); budget != nil {
 			homeless = d.pods.unplaced(budget)

@@ -100,6 +100,7 @@ var ownMessages = map[maintenance.Reason]string{
 	maintenance.WaitingForWave:    "The earlier waves and their soaks take up the window's time.",
 	maintenance.WaitingForCanary:  "The canary and its soak take up the window's time.",
 	maintenance.ClusterBudgetFull: "Other windows hold as many of the cluster's nodes as may be out at once.",
+	maintenance.OwnerWish:         "The owners of some workloads have asked for other times.",
 	maintenance.ControlPlaneBusy:  "Work on a control plane goes one task at a time.",
 }
 

@@ -43,6 +43,9 @@ type node struct {
 	failed *maintenance.Task
 	holder *share
 	pool   *pool
+
+	wishes  []*wishes
+	wishKey string
 }
 
 // pool is the nodes of a cluster that all rules treat alike.
@@ -72,6 +75,7 @@ func (r *run) cluster(id string) *cluster {
 			name: status.Node, labels: status.Labels, down: status.Unschedulable || !status.Ready,
 		}
 	}
+	c.addWishes(r.fleet.Wishes[id])
 	note := func(scope *maintenance.Scope) {
 		known := slices.ContainsFunc(c.selectors, func(s selector) bool { return s.text == scope.NodeSelector })
 		if scope.NodeSelector != "" && !known && scope.Covers(c.Cluster) {

@@ -91,6 +91,11 @@ func (s *scene) schedule(cron string, nodes ...string) {
 	s.Schedules = append(s.Schedules, schedule)
 }
 
+func (s *scene) wish(annotation, text string, nodes ...string) {
+	wishes := maintenance.PodsWishes{Annotations: map[string]string{annotation: text}, Nodes: nodes, Timed: true}
+	s.Wishes = map[string][]maintenance.PodsWishes{"east": append(s.Wishes["east"], wishes)}
+}
+
 func nights(length time.Duration) []maintenance.Hours {
 	return []maintenance.Hours{{Rule: recurrence.Rule{Cron: "0 22 * * *", TimeZone: "UTC"}, Duration: length}}
 }
@@ -132,6 +137,21 @@ func TestAWindowsForecast(t *testing.T) {
 		"an action never run":  {spec: func(w *spec) { w.Action = "new" }, want: "0s to 4m, unless NotTimed"},
 		"a person's work":      {spec: func(w *spec) { w.Action = "manual" }, want: "0s to 4m, unless ManualAction"},
 		"waves and their soak": {spec: waves, want: "0s to 25h20m"},
+		"a postponed node goes last": {then: func(s *scene, _ *maintenance.Booked) {
+			s.wish(maintenance.PostponeUntil, "2030-01-07T15:00:00Z", "n1")
+		}, want: "0s to 3h10m, after OwnerWish windows/w"},
+		"two workloads' hours add up": {then: func(s *scene, _ *maintenance.Booked) {
+			s.wish(maintenance.AvoidHours, "0 9 * * * 4h", "n1", "n2", "n3", "n4")
+			s.wish(maintenance.AvoidHours, "0 13 * * * 1h", "n1", "n2", "n3", "n4")
+		}, want: "2h to 2h40m, after OwnerWish windows/w"},
+		"wishes run out on a clock that has started": {then: func(s *scene, _ *maintenance.Booked) {
+			s.wish(maintenance.AvoidHours, "* * * * * 1m", "n1")
+			s.OwnerDelays = map[string]maintenance.OwnerDelays{"east": {"n1": {Since: now.Add(-166 * time.Hour)}}}
+		}, want: "0s to 2h10m, after OwnerWish windows/w"},
+		"a repair waits for no wish": {
+			spec: func(w *spec) { w.ChangeType = maintenance.Repair }, want: "0s to 40m",
+			then: func(s *scene, _ *maintenance.Booked) { s.wish(maintenance.AvoidHours, "* * * * * 1m", "n1") },
+		},
 		"a canary": {
 			spec: func(w *spec) {
 				w.MaxUnavailable, w.Waves = "3", []maintenance.Wave{{Scope: east, Canary: 1, CanarySoak: time.Hour}}

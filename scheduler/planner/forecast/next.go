@@ -32,6 +32,9 @@ func (s *share) next() (unit []*job, reserves bool) {
 		if why.none() && (q.turn > turn || s.busy > 0 && (q.turn > 0 || s.shape.OneZone && q.zone() != s.zone)) {
 			why = cause{reason: maintenance.WindowBudgetFull}
 		}
+		if why.none() {
+			why = s.wished(q)
+		}
 		at := 0
 		if why.none() {
 			// The first whose node is free, or else the first.
@@ -65,6 +68,11 @@ func (s *share) nextGroup() (unit []*job, reserves bool) {
 	for _, q := range s.queues {
 		if q.turn == 0 && len(q.jobs) > 0 {
 			unit, why = append(unit, q.jobs...), cmp.Or(why, s.closed(q))
+		}
+	}
+	for _, q := range s.queues {
+		if why.none() && len(q.jobs) > 0 {
+			why = s.wished(q)
 		}
 	}
 	if why = cmp.Or(why, s.taken(unit)); why.none() {

@@ -63,6 +63,7 @@ type queue struct {
 	turn     int
 	jobs     []*job
 	waits    waits
+	hold     hold
 }
 
 // turns are the parts of a rotation, which follow each other.
@@ -141,13 +142,15 @@ func (s *share) addJobs(tasks []*maintenance.Task, preflight *maintenance.Prefli
 	type kind struct {
 		pool *pool
 		turn int
+		hold string
 	}
 	queues := map[kind]*queue{}
 	for i, j := range s.jobs {
-		key := kind{s.cluster.poolOf(j.node), turns[j.Kind]}
+		held, heldAs := s.holdOf(j)
+		key := kind{s.cluster.poolOf(j.node), turns[j.Kind], heldAs}
 		if queues[key] == nil {
 			permitted := s.cluster.calendar(key.pool, w.spec.ChangeType)
-			queues[key] = &queue{calendar: permitted, pool: key.pool, turn: key.turn}
+			queues[key] = &queue{calendar: permitted, pool: key.pool, turn: key.turn, hold: held}
 			s.queues = append(s.queues, queues[key])
 		}
 		j.rank, j.queue = i, queues[key]

@@ -18,7 +18,7 @@ var routine = []maintenance.Reason{
 	maintenance.NodeNotReady, maintenance.AwaitingHeartbeat, maintenance.CheckNotMet, maintenance.WaitingForGroup,
 	maintenance.ManualAction, maintenance.ActionPending, maintenance.SuccessorNotReady, maintenance.VolumeAttached,
 	maintenance.DisruptionBudget, maintenance.EvictionOrder, maintenance.PodTerminating,
-	maintenance.EvictionThrottled, maintenance.ReplacementPending,
+	maintenance.EvictionThrottled, maintenance.ReplacementPending, maintenance.OwnerWish,
 }
 
 // unknowns lists what may take time that the forecast has not counted.
@@ -56,7 +56,7 @@ func (w *window) unknowns() []maintenance.Blocker {
 		if s.stored.BeginTime.IsZero() {
 			for _, f := range w.preflight(s.cluster.ID).Findings {
 				stalls := f.Blocking || f.Reason == maintenance.UnsatisfiableBudget ||
-					f.Reason == maintenance.WaitingForPod
+					f.Reason == maintenance.WaitingForPod || f.Reason == maintenance.AwaitingCompletion
 				if stalls && !slices.Contains(routine, f.Reason) && lacks(f.Reason) {
 					add(f.Reason, f.Subject, s.cluster.ID, "%s", f.Message)
 				}

@@ -133,9 +133,13 @@ func (d *Driver) setAside(t *pass.Task) *pass.Ending {
 		return pass.Postponed(d.marks.Contested(t.Observed))
 	case t.Resting():
 		return nil
-	default:
-		return d.drainer.TimedOut(t)
 	}
+	if wished := d.drainer.Wished(t); len(wished) > 0 {
+		e := pass.Postponed(wished[0])
+		e.Keep = t.Parks()
+		return e
+	}
+	return d.drainer.TimedOut(t)
 }
 
 // EndWaiting ends the window's waiting tasks that will never start.

@@ -37,11 +37,15 @@ func (d *Driver) move(to maintenance.Stage, tasks ...*pass.Task) {
 			}
 		case to == maintenance.Emptied && from == maintenance.Evicting:
 			t.Times.Drained = d.Now
-			t.Report(maintenance.TaskDrained, "Drained", "The node is drained.")
+			t.Report(maintenance.TaskDrained, "Drained", "The node is drained.", d.drainer.Workloads(t)...)
 		}
-		if t.State() != was {
+		if d.drainer.EndDelay(t); t.State() != was {
+			var workloads []string
+			if t.State() == maintenance.TaskDraining {
+				workloads = d.drainer.Workloads(t)
+			}
 			reason, message := describeState(t)
-			t.Report(t.State().EventType(), reason, message)
+			t.Report(t.State().EventType(), reason, message, workloads...)
 		}
 	}
 }

@@ -32,9 +32,11 @@ func (t *Task) Blockf(reason maintenance.Reason, subject, format string, args ..
 	t.Block(t.Window.pass.Blocker(reason, subject, format, args...))
 }
 
-// Report records an event about the task, and leaves it on the task's node as well.
-func (t *Task) Report(kind maintenance.EventType, reason, message string) {
-	t.Window.pass.Record(t.Window.TaskEvent(t.Task, kind, message))
+// Report records an event about the task and perhaps some workloads, and leaves it on the task's node as well.
+func (t *Task) Report(kind maintenance.EventType, reason, message string, workloads ...string) {
+	event := t.Window.TaskEvent(t.Task, kind, message)
+	event.Workloads = workloads
+	t.Window.pass.Record(event)
 	t.NoteOnNode(reason, message, t.State() == maintenance.TaskFailed || kind == maintenance.PodDeleted)
 }
 

@@ -23,6 +23,8 @@ type Snapshot struct {
 	Disruptions map[string]time.Time
 	// Headcounts has the workloads without a budget that drains have lately taken pods from.
 	Headcounts maintenance.Headcounts
+	// OwnerDelays has the nodes that owners' wishes have held.
+	OwnerDelays maintenance.OwnerDelays
 	// Busy lists the clusters in which tasks hold anything. It matters only under a policy with maxClusters.
 	Busy []string
 	// Shutdowns has the recent reports of shutdowns, by node.

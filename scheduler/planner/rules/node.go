@@ -30,6 +30,25 @@ func (j *Judge) Promised(t *pass.Task) bool {
 
 // NodeBlockers lists what keeps this one task's node from being cordoned.
 func (j *Judge) NodeBlockers(t *pass.Task) []*maintenance.Blocker {
+	if obstacles := j.NodeObstacles(t); len(obstacles) > 0 {
+		return obstacles
+	}
+	return j.pods.Wished(t)
+}
+
+// ownersAgree is for nodes that were taken before their turn to be drained.
+func ownersAgree(j *Judge, r *Request) *Refusal {
+	var blockers []*maintenance.Blocker
+	for _, t := range r.Unit {
+		for _, blocker := range j.pods.Wished(t) {
+			blocker.Node, blockers = t.Node, append(blockers, blocker)
+		}
+	}
+	return refuse(false, blockers...)
+}
+
+// NodeObstacles are the NodeBlockers that do not pass with time alone.
+func (j *Judge) NodeObstacles(t *pass.Task) []*maintenance.Blocker {
 	var blocker *maintenance.Blocker
 	switch t.Sight {
 	case pass.NoNode:

@@ -94,7 +94,7 @@ type Refusal struct {
 var checks = map[Start][]func(*Judge, *Request) *Refusal{
 	Take:  {isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, gatesAreOpen, loginsWork},
 	Order: {isDue, gatesAreOpen},
-	Drain: {workloadsRecovered, mayGoOn, intervalsHavePassed, gatesAreOpen},
+	Drain: {workloadsRecovered, mayGoOn, intervalsHavePassed, ownersAgree, gatesAreOpen},
 	Check: {isDue, withinBudgets, nodeIsIdle, checksHaveRoom, gatesAreOpen, loginsWork},
 	Recheck: {
 		isDue, withinBudgets, podsHaveRoom, nodesAreFree, workloadsRecovered, checksHaveRoom, gatesAreOpen, loginsWork,

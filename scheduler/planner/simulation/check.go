@@ -37,6 +37,8 @@ var checks = []check{
 	{"conditionsAreTrue", conditionsAreTrue},
 	{"waitsAreExplained", waitsAreExplained},
 	{"workloadsKeepServing", workloadsKeepServing},
+	{"wishesAreKept", wishesAreKept},
+	{"wishesRunOut", wishesRunOut},
 	{"rolloutsKeepOrder", rolloutsKeepOrder},
 	{"stepsSurroundNodes", stepsSurroundNodes},
 	{"currentNodesStay", currentNodesStay},
@@ -107,6 +109,8 @@ type checker struct {
 	cordons map[string]bool
 	// lastStart is when a node last started under each policy. The policy's ID stands as the node.
 	lastStart map[place]time.Time
+	// heldSince is when wishes first ever held each node, and waitingSince when they began to hold its present work.
+	heldSince, waitingSince map[place]time.Time
 	// retried has the clusters in which a person has retried a task of a release that was over.
 	retried map[string]bool
 	// lastChecks has each task's latest check, and owedBoots the boot that it has failed to end, by its name.
@@ -123,6 +127,7 @@ func newChecker(w *world) checker {
 		w: w, checks: checks, unverified: map[place]bool{}, cordons: map[string]bool{},
 		lastStart: map[place]time.Time{}, retried: map[string]bool{}, scrutiny: 61,
 		lastChecks: map[string]examination{}, owedBoots: map[string]string{},
+		heldSince: map[place]time.Time{}, waitingSince: map[place]time.Time{},
 	}
 }
 

@@ -90,7 +90,7 @@ func podsLeaveByEviction(k *checker, m moment) error {
 		if removal.Force && (!criteria.DeleteAfterTimeout || !recorded) {
 			return fmt.Errorf("pod %s is deleted without an opt-in, or without a record", pod.Name)
 		}
-		if pod.LocalData != "" && !criteria.DeleteEmptyDirData {
+		if pod.DataAtRisk() != "" && !criteria.DeleteEmptyDirData {
 			return fmt.Errorf("pod %s loses its local data without an opt-in", pod.Name)
 		}
 	}

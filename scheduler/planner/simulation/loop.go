@@ -132,7 +132,7 @@ func (l *loop) snapshot() *planner.Snapshot {
 	snapshot := &planner.Snapshot{
 		Installation: installation, Cluster: l.rules.Clusters[c.id], Rules: l.rules, Inventory: l.cache, Work: l.work,
 		Disruptions: c.store.disruptions[c.id], Headcounts: c.store.headcounts[c.id], Busy: c.store.busy(),
-		Outcomes: l.outcomes, Sleep: l.sleep,
+		OwnerDelays: c.store.ownerDelays[c.id], Outcomes: l.outcomes, Sleep: l.sleep,
 	}
 	if l.cache == nil {
 		snapshot.Unseen = "connection refused"

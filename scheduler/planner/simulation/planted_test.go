@@ -196,6 +196,35 @@ var plantedBugs = []struct {
 			return planner.Plan(&forgetful, now)
 		}
 	}},
+	{"overrides are not stored", "wishesAreKept", func(w *world) {
+		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
+			if s.Inventory == nil {
+				return planner.Plan(s, now)
+			}
+			deaf := *s
+			deaf.Inventory = s.Inventory.Clone()
+			for pod := range deaf.Inventory.Pods() {
+				wishes := pod.Wishes
+				pod.Wishes = nil
+				defer func() { pod.Wishes = wishes }()
+			}
+			return planner.Plan(&deaf, now)
+		}
+	}},
+	{"wishes run out at once", "wishesAreKept", withPolicies(func(p *maintenance.Policy) {
+		p.MaxOwnerDelay = new(time.Duration(0))
+	})},
+	{"a renewed wish starts the clock again", "wishesRunOut", func(w *world) {
+		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
+			renewed := *s
+			renewed.OwnerDelays = maintenance.OwnerDelays{}
+			for node, delay := range s.OwnerDelays {
+				renewed.OwnerDelays[node] = new(*delay)
+				renewed.OwnerDelays[node].Since = delay.Since.Add(time.Minute)
+			}
+			return planner.Plan(&renewed, now)
+		}
+	}},
 	{"the steps before the nodes are left out", "stepsSurroundNodes", func(w *world) {
 		w.plan = func(s *planner.Snapshot, now time.Time) *planner.Result {
 			for _, work := range s.Work {

@@ -20,6 +20,7 @@ type store struct {
 	events      []maintenance.Event
 	disruptions map[string]map[string]time.Time
 	headcounts  map[string]maintenance.Headcounts
+	ownerDelays map[string]maintenance.OwnerDelays
 	// unguarded plants a bug: commits are not checked for being out of date.
 	unguarded bool
 }
@@ -52,7 +53,7 @@ func newStore(w *world) *store {
 	}
 	return &store{
 		world: w, rules: rules, disruptions: map[string]map[string]time.Time{},
-		headcounts: map[string]maintenance.Headcounts{},
+		headcounts: map[string]maintenance.Headcounts{}, ownerDelays: map[string]maintenance.OwnerDelays{},
 	}
 }
 
@@ -263,6 +264,7 @@ func (s *store) commit(cluster string, change *maintenance.Change) {
 		s.save(e, cluster)
 	}
 	s.headcounts[cluster] = s.headcounts[cluster].With(change.Headcounts)
+	s.ownerDelays[cluster] = s.ownerDelays[cluster].With(change.OwnerDelays)
 	if change.Disruptions != nil {
 		s.disruptions[cluster] = change.Disruptions
 	}

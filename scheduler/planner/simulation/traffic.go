@@ -41,7 +41,7 @@ type feature struct {
 func features() []*feature {
 	return []*feature{
 		&actions, &drains, &changeTypes, &verification, &heartbeats, &policies, &exclusions, &gates, &replacements,
-		&rollouts, &conditions, &clusterSteps, &channels, &verbs, &meddling, &outages,
+		&rollouts, &conditions, &clusterSteps, &channels, &verbs, &meddling, &outages, &wishes,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 const (
@@ -37,6 +38,8 @@ type workload struct {
 	version uint64
 	// whole is when all its pods were first ready since anything but a guarded eviction took one, or zero.
 	whole time.Time
+	// asks is what its owners have annotated its pods with.
+	asks *maintenance.Wishes
 }
 
 func (c *cluster) addWorkload(app *workload) {
@@ -130,7 +133,7 @@ func (c *cluster) createPod(app *workload, name string) *inventory.Pod {
 	pod := &inventory.Pod{
 		Namespace: namespace, Name: name, UID: "pod-" + strconv.FormatUint(c.next(), 10),
 		CreateTime: c.now.Truncate(time.Second),
-		Grace:      podGrace, LocalData: app.localData, Pending: true,
+		Grace:      podGrace, LocalData: app.localData, Pending: true, Asks: app.asks,
 	}
 	app.adopt(pod)
 	app.pods = append(app.pods, name)

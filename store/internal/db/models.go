@@ -66,6 +66,12 @@ type Node struct {
 	Data      []byte
 }
 
+type OwnerDelay struct {
+	ClusterID string
+	Node      string
+	Data      []byte
+}
+
 type Release struct {
 	ID         string
 	Collection string
@@ -115,4 +121,11 @@ type Window struct {
 	Spec       []byte
 	Control    []byte
 	Status     []byte
+}
+
+type Workload struct {
+	ClusterID string
+	ID        string
+	Namespace string
+	Data      []byte
 }

@@ -176,7 +176,9 @@ func (c *call) list(ctx context.Context, kind *resource.Kind, query listing) ([]
 // shortcuts are the lists that people ask for by their noun alone.
 func shortcuts() (commands []*cobra.Command) {
 	for _, kind := range resource.Kinds() {
-		if hasShortcut(kind) {
+		if own := ownShortcuts[kind.Plural]; own != nil {
+			commands = append(commands, own())
+		} else if hasShortcut(kind) {
 			cmd := newGetCommand(kind)
 			cmd.Use, cmd.Aliases = strings.Replace(cmd.Use, "list", kind.Plural, 1), nil
 			commands = append(commands, cmd)

@@ -34,7 +34,9 @@ var layouts = map[protoreflect.Name]string{
 	"Recommendation": "severity subject message fix + reason",
 	"Schedule": "name RULE=cron|rrule ZONE=timeZone duration paused NEXT=nextTimes TITLE=title|window.title" +
 		" + CLUSTERS=window.clusters|window.clusterSelector ACTION=window.action STATUS=statusMessage",
-	"Slot": "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
+	"Namespace": "namespace delay blocking toMove workloads clusters",
+	"Workload":  "name pods WINDOWS=moves.window STATES=moves.state + mistakes",
+	"Slot":      "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
 	"Delivery": "name state EVENT=event.type attempts " +
 		"LAST=attemptTime result + SUBJECT=event.subject NEXT=retryTime",
 	"Subscription": "name TO=webhook.url|serviceNow.url|jira.url filter disabled description",

@@ -1,0 +1,168 @@
+package owners
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
+)
+
+const (
+	// near is how long before its first node a move is imminent.
+	near = time.Hour
+	// staleNews is when it is too late to say that a move is over.
+	staleNews = time.Hour
+)
+
+// Notice is one thing that a workload's owners have yet to be told.
+type Notice struct {
+	maintenance.OwnerNotice
+	move *maintenance.Move
+	key  string
+}
+
+// NoteTold changes the workload, so that the notice does not come up again.
+func (n *Notice) NoteTold() {
+	if n.move == nil {
+		n.Workload.MistakesTold = n.key
+	} else {
+		n.move.Told = appendNew(n.move.Told, n.key)
+	}
+}
+
+// MayHaveNews reports whether Notices could find any.
+func (all Workloads) MayHaveNews(now time.Time) bool {
+	for _, w := range all {
+		if len(w.Mistakes) > 0 || slices.ContainsFunc(w.Moves, func(m maintenance.Move) bool { return fresh(&m, now) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func fresh(m *maintenance.Move, now time.Time) bool {
+	return !m.Over() || now.Sub(m.EndTime) <= staleNews
+}
+
+// Notices lists those that are due, with the warnings first. forecasts is called only if one needs them.
+func (all Workloads) Notices(forecasts func() map[string]*maintenance.WindowForecast, now time.Time) (due []Notice) {
+	for _, w := range all {
+		text := strings.Join(w.Mistakes, " ")
+		if key := maintenance.Fingerprint(text); text != "" && key != w.MistakesTold {
+			due = append(due, Notice{key: key, OwnerNotice: maintenance.OwnerNotice{
+				Workload: w, Reason: maintenance.InvalidAnnotation, Warning: true, ID: key,
+				Message: "An annotation is ignored. " + text,
+			}})
+		}
+		for i := range w.Moves {
+			t := teller{w: w, m: &w.Moves[i], now: now}
+			t.tell(forecasts)
+			due = append(due, t.due...)
+		}
+	}
+	rank := map[bool]int{true: 0, false: 1}
+	slices.SortStableFunc(due, func(a, b Notice) int {
+		return cmp.Or(rank[a.Warning]-rank[b.Warning], a.windowStart().Compare(b.windowStart()),
+			strings.Compare(a.Workload.Key(), b.Workload.Key()))
+	})
+	return due
+}
+
+func (n *Notice) windowStart() time.Time {
+	if n.move == nil {
+		return never
+	}
+	return n.move.WindowStartTime
+}
+
+// teller finds the notices of one move.
+type teller struct {
+	w   *maintenance.Workload
+	m   *maintenance.Move
+	now time.Time
+	due []Notice
+}
+
+func (t *teller) untold(reason maintenance.NoticeReason, detail string) bool {
+	return !slices.Contains(t.m.Told, string(reason)+detail)
+}
+
+// add tells something once for each reason and detail.
+func (t *teller) add(reason maintenance.NoticeReason, detail string, warning bool, format string, args ...any) {
+	if key := string(reason) + detail; t.untold(reason, detail) {
+		t.due = append(t.due, Notice{move: t.m, key: key, OwnerNotice: maintenance.OwnerNotice{
+			Workload: t.w, Window: t.m.Window, Reason: reason, Warning: warning, ID: t.m.WindowUID + key,
+			Message: fmt.Sprintf(format, args...),
+		}})
+	}
+}
+
+func (t *teller) tell(forecasts func() map[string]*maintenance.WindowForecast) {
+	m := t.m
+	if !fresh(m, t.now) {
+		return
+	}
+	for i, override := range m.Overrides {
+		t.add(maintenance.MaintenanceImminent, fmt.Sprint("/override-", i), true, "%s", override)
+	}
+	for _, b := range m.Blockers {
+		if blocks(b, t.now) {
+			t.add(maintenance.BlockingMaintenance, "/"+string(b.Reason), true,
+				"It holds up window %s on node %s. %s", m.Window, b.Node, b.Message)
+		}
+	}
+	switch {
+	case m.State == maintenance.MoveDone:
+		t.add(maintenance.MaintenanceDone, "", false, "Window %s has moved %s. %s", m.Window, pods(m.PodsMoved), t.cost())
+	case m.State == maintenance.MoveCancelled && m.PodsMoved > 0:
+		t.add(maintenance.MaintenanceCancelled, "", false, "Window %s has moved %s, and will move no more. %s %s",
+			m.Window, pods(m.PodsMoved), m.Message, t.cost())
+	case m.State == maintenance.MoveCancelled && len(m.Told) > 0:
+		t.add(maintenance.MaintenanceCancelled, "", false, "Window %s will not move it. %s", m.Window, m.Message)
+	case !m.Over() && m.PodsToMove > 0:
+		t.tellAhead(forecasts)
+	}
+}
+
+// tellAhead speaks again for a window that gets another start.
+func (t *teller) tellAhead(forecasts func() map[string]*maintenance.WindowForecast) {
+	m, start := t.m, "/"+maintenance.Stamp(t.m.WindowStartTime)
+	soon := func(at time.Time) bool { return at.Sub(t.now) <= near }
+	if !t.untold(maintenance.MaintenancePlanned, start) &&
+		(!soon(m.WindowStartTime) || !t.untold(maintenance.MaintenanceImminent, start)) {
+		return
+	}
+	expected, unfit := m.Expected(t.w.Cluster, forecasts())
+	when := "The window starts at " + maintenance.Stamp(m.WindowStartTime) + "."
+	if expected != nil {
+		when = fmt.Sprintf("That is expected between %s and %s.",
+			maintenance.Stamp(expected.StartTime), maintenance.Stamp(expected.EndTime))
+	}
+	if unfit > 0 {
+		when += " The window may end before it gets to them all."
+	}
+	t.add(maintenance.MaintenancePlanned, start, false,
+		"Window %s will move %s for node maintenance. %s To ask for another time, use the annotation %s or %s.",
+		m.Window, pods(m.PodsToMove), when, maintenance.PostponeUntil, maintenance.AvoidHours)
+	stopped := slices.ContainsFunc(m.Blockers, func(b maintenance.Blocker) bool {
+		return b.Reason == maintenance.ApprovalRequired || b.Reason == maintenance.WindowIsPaused ||
+			b.Reason == maintenance.AwaitingCompletion
+	})
+	if m.State == maintenance.MoveUnderWay || expected != nil && soon(expected.StartTime) && !stopped {
+		t.add(maintenance.MaintenanceImminent, start, false, "Window %s is about to move %s. %s",
+			m.Window, pods(m.PodsToMove), when)
+	}
+}
+
+func (t *teller) cost() string {
+	if t.m.ShortDuration == 0 {
+		return "It was not short of replicas for as much as a second."
+	}
+	return "It was short of replicas for " + timetext.FormatDuration(t.m.ShortDuration) + "."
+}
+
+func pods(n int) string { return fmt.Sprintf("%d of its pods", n) }
