@@ -133,7 +133,8 @@ func (s *trial) ownersSeeAMove() {
 	var kinds []string
 	for _, call := range subscriber.Calls() {
 		kinds = append(kinds, call.Get("data.type").String())
-		if call.Get("data.workloads").Raw != `["`+s.Name+`/Deployment/web"]` || strings.Contains(string(call.Body), "Secret") {
+		if call.Get("data.workloads").Raw != `["`+s.Name+`/Deployment/web"]` ||
+			strings.Contains(string(call.Body), "Secret") {
 			s.t.Errorf("the namespace's subscriber got %s", call.Body)
 		}
 	}
@@ -220,7 +221,8 @@ func (s *trial) wishesRunOut() {
 	s.Deploy(s.wishing(0, "web", 1, postponeUntil, s.after(24*time.Hour)).Deployment())
 	granted := func(window string) string {
 		s.awaitBlocker(window, "OwnerWish")
-		_, until, _ := strings.Cut(s.server.Get(s.task(window, s.Nodes[0])).Get("blockers.0.message").String(), "granted")
+		message := s.server.Get(s.task(window, s.Nodes[0])).Get("blockers.0.message").String()
+		_, until, _ := strings.Cut(message, "granted")
 		return until
 	}
 	s.startAs(s.Name+"-first", object{"nodes": s.only(0)})

@@ -29,8 +29,8 @@ const (
 	noticeBurst = 100
 )
 
-// workloadSurveys keep the owners' view of a cluster up to date, and tell them the news. Like preflights, they work on a
-// copy and off the loop's goroutine.
+// workloadSurveys keep the owners' view of a cluster up to date, and tell them the news. Like preflights, they work on
+// a copy and off the loop's goroutine.
 type workloadSurveys struct {
 	outdated, running bool
 	next              time.Time

@@ -59,7 +59,8 @@ func (f *fixture) tenants() {
 	f.must(err)
 	for _, lease := range leases {
 		var workloads []*maintenance.Workload
-		for _, namespace := range map[string][]string{"east": {"shop", "rival"}, "rival-cluster": {"rival"}}[lease.Cluster] {
+		homes := map[string][]string{"east": {"shop", "rival"}, "rival-cluster": {"rival"}}
+		for _, namespace := range homes[lease.Cluster] {
 			workloads = append(workloads, &maintenance.Workload{
 				Namespace: namespace, Kind: "Deployment", Workload: namespace + "-web", Pods: 1,
 				Moves: []maintenance.Move{{
@@ -108,7 +109,8 @@ func TestATenantSeesOnlyItsOwnWorkloads(t *testing.T) {
 		case among(methodsForTenants, name):
 			// The fixture's clusters do not answer, which a recommendation needs.
 			answer := m.answer(ctx, f)
-			if f.requireDiscreet(name, answer); !strings.Contains(answer, "shop") && !strings.Contains(answer, "UNREACHABLE") {
+			f.requireDiscreet(name, answer)
+			if !strings.Contains(answer, "shop") && !strings.Contains(answer, "UNREACHABLE") {
 				t.Errorf("%s says nothing of shop: %s", name, answer)
 			}
 		case among(methodsNotForThem, name):

@@ -53,10 +53,11 @@ func (c *Client) TellOwners(ctx context.Context, installation string, notice *ma
 	if notice.Warning {
 		kind = corev1.EventTypeWarning
 	}
+	name := eventSource + "." + maintenance.Fingerprint(w.Key() + w.UID + notice.ID)[:20]
 	// The limit is in bytes.
 	note := strings.ToValidUTF8(notice.Message[:min(len(notice.Message), maxEventMessage)], "")
 	_, err := c.clientset.EventsV1().Events(w.Namespace).Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: eventSource + "." + maintenance.Fingerprint(w.Key() + w.UID + notice.ID)[:20]},
+		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Regarding: corev1.ObjectReference{
 			APIVersion: w.APIVersion, Kind: w.Kind, Namespace: w.Namespace, Name: w.Workload, UID: types.UID(w.UID),
 		},

@@ -59,7 +59,8 @@ func TestAClockCountsForItsScheduleHoweverLate(t *testing.T) {
 	delay := &OwnerDelay{Since: time.Unix(0, 0), Window: "first", Schedule: "quarterly"}
 	occurrence := &Window{UID: "second", Control: Control{Origin: Origin{Schedule: "quarterly"}}}
 	soon, late, other := delay.Since.Add(10*day), delay.Since.Add(90*day), &Window{UID: "other"}
-	if !delay.CountsFor(occurrence, day, late) || !delay.CountsFor(other, day, soon) || delay.CountsFor(other, day, late) {
+	if !delay.CountsFor(occurrence, day, late) || !delay.CountsFor(other, day, soon) ||
+		delay.CountsFor(other, day, late) {
 		t.Error("want it to count for the schedule after 90 days, and for other work after 10 but not after 90")
 	}
 }
@@ -68,7 +69,8 @@ func TestAClockCountsForItsScheduleHoweverLate(t *testing.T) {
 func BenchmarkWorstWishes(b *testing.B) {
 	now := time.Now()
 	for name, span := range map[string]string{
-		"endless": "* * * * * 1m America/Santiago;", "dense": "* * * * * 1s America/Santiago;", "rare": "0 0 29 2 * 1s;",
+		"endless": "* * * * * 1m America/Santiago;", "dense": "* * * * * 1s America/Santiago;",
+		"rare": "0 0 29 2 * 1s;",
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

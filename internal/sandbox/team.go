@@ -6,7 +6,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/sandbox/workload"
 )
 
@@ -19,7 +18,7 @@ func (c *Cluster) AddTeam(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, populateTimeout)
 	defer cancel()
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name: TeamNamespace, Annotations: map[string]string{maintenance.AvoidHours: "0 22 * * * 4h UTC"},
+		Name: TeamNamespace, Annotations: map[string]string{"drydock.dev/avoid-hours": "0 22 * * * 4h UTC"},
 	}}
 	if _, err := c.Client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
 		return err
@@ -35,7 +34,7 @@ func (c *Cluster) AddTeam(ctx context.Context) error {
 	}
 	return workload.Deploy(ctx, c.Client,
 		onGPUs("trainer", 2, nil).StatefulSet(),
-		onGPUs("inference", 1, map[string]string{maintenance.ReplaceFirst: "true"}).Deployment(),
-		onGPUs("notebook", 1, map[string]string{maintenance.PostponeUntil: "next week"}).Deployment(),
+		onGPUs("inference", 1, map[string]string{"drydock.dev/replace-first": "true"}).Deployment(),
+		onGPUs("notebook", 1, map[string]string{"drydock.dev/postpone-until": "next week"}).Deployment(),
 	)
 }

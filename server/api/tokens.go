@@ -81,7 +81,8 @@ func tokenToProto(t *maintenance.Token) *v1.Token {
 func tokenFromProto(sent *v1.Token) (*maintenance.Token, error) {
 	role, now := auth.RoleNamed(sent.GetRole().String()), store.Now()
 	t := &maintenance.Token{
-		Description: sent.GetDescription(), Role: role.String(), Namespaces: each(sent.GetNamespaces(), strings.TrimSpace),
+		Description: sent.GetDescription(), Role: role.String(),
+		Namespaces:      each(sent.GetNamespaces(), strings.TrimSpace),
 		ClusterSelector: strings.TrimSpace(sent.GetClusterSelector()), ExpireTime: timeFromProto(sent.GetExpireTime()),
 	}
 	switch ttl := sent.GetTtl(); {

@@ -131,7 +131,8 @@ func (p *Pods) unevictable(pod *inventory.Pod, spec *maintenance.Criteria, detac
 	case pod.DataAtRisk() != "" && !spec.DeleteEmptyDirData:
 		return p.Blocker(maintenance.LocalData, pod.Subject(),
 			"Pod %s has the emptyDir volume %s, whose data would be lost. Set drain.deleteEmptyDirData to accept "+
-				"that, or name the volume in the annotation %s.", pod.Key(), pod.DataAtRisk(), maintenance.ScratchVolumes)
+				"that, or name the volume in the annotation %s.",
+			pod.Key(), pod.DataAtRisk(), maintenance.ScratchVolumes)
 	case len(pod.Budgets) > 1 && !pod.Pending:
 		return p.Blocker(maintenance.OverlappingBudgets, pod.Subject(),
 			"Pod %s is under more than one PodDisruptionBudget (%s), and Kubernetes evicts no such pod. "+

@@ -109,7 +109,7 @@ func (d *drain) noteOverrides() {
 		for _, annotation := range d.pods.holding(pod) {
 			d.override(pod, annotation, d.pods.lifted(d.Task, d.pods.Now))
 		}
-		if d.wishesReplacement(pod) && !(d.spec.ReplaceFirst && d.needsReplacement(pod)) {
+		if d.wishesReplacement(pod) && (!d.spec.ReplaceFirst || !d.needsReplacement(pod)) {
 			d.override(pod, maintenance.ReplaceFirst, d.whyUnreplaced(pod))
 		}
 	}

@@ -37,7 +37,8 @@ func (n *Notice) NoteTold() {
 // MayHaveNews reports whether Notices could find any.
 func (all Workloads) MayHaveNews(now time.Time) bool {
 	for _, w := range all {
-		if len(w.Mistakes) > 0 || slices.ContainsFunc(w.Moves, func(m maintenance.Move) bool { return fresh(&m, now) }) {
+		// The latest comes first.
+		if len(w.Mistakes) > 0 || len(w.Moves) > 0 && fresh(&w.Moves[0], now) {
 			return true
 		}
 	}
@@ -117,7 +118,8 @@ func (t *teller) tell(forecasts func() map[string]*maintenance.WindowForecast) {
 	}
 	switch {
 	case m.State == maintenance.MoveDone:
-		t.add(maintenance.MaintenanceDone, "", false, "Window %s has moved %s. %s", m.Window, pods(m.PodsMoved), t.cost())
+		t.add(maintenance.MaintenanceDone, "", false, "Window %s has moved %s. %s",
+			m.Window, pods(m.PodsMoved), t.cost())
 	case m.State == maintenance.MoveCancelled && m.PodsMoved > 0:
 		t.add(maintenance.MaintenanceCancelled, "", false, "Window %s has moved %s, and will move no more. %s %s",
 			m.Window, pods(m.PodsMoved), m.Message, t.cost())

@@ -145,7 +145,8 @@ func (v *survey) addPod(key string, pod *inventory.Pod) {
 			w.addMistake(mistake)
 		}
 		if pod.Asks.ReplaceFirst && w.Kind != "Deployment" && pod.Owner.Kind != "ReplicaSet" {
-			w.addMistake(maintenance.ReplaceFirst + ` works only for the pods of a Deployment, as "true" in its template.`)
+			w.addMistake(maintenance.ReplaceFirst +
+				` works only for the pods of a Deployment, as "true" in its template.`)
 		}
 	}
 	if pod.Wishes != nil && len(pod.Wishes.Written) > 0 {
@@ -202,7 +203,8 @@ func (v *survey) findLeavers() {
 
 // pending reports whether the task has its drain ahead of it, or is at it.
 func pending(t *maintenance.Task) bool {
-	return !t.Stage.Settled() && t.Times.Maintain.IsZero() && cmp.Or(t.Outcome, maintenance.TaskPlanned) == maintenance.TaskPlanned
+	return !t.Stage.Settled() && t.Times.Maintain.IsZero() &&
+		cmp.Or(t.Outcome, maintenance.TaskPlanned) == maintenance.TaskPlanned
 }
 
 func (v *survey) findMoved(work *maintenance.Work) {

@@ -90,9 +90,10 @@ func wishesRunOut(k *checker, m moment) error {
 		return k.eachChange(m, func(_ *maintenance.Window, before, after *maintenance.Task) error {
 			at := place{after.Cluster, after.Node}
 			calledOff := after.Stage == maintenance.Done && before.Stage != maintenance.Done && !after.Expired
+			_, waits := k.waitingSince[at]
 			if startsAction(before, after) || calledOff || after.NodeUID != before.NodeUID {
 				delete(k.waitingSince, at)
-			} else if _, waits := k.waitingSince[at]; !waits && slices.ContainsFunc(after.Blockers, maintenance.Blocker.Wished) {
+			} else if !waits && slices.ContainsFunc(after.Blockers, maintenance.Blocker.Wished) {
 				k.waitingSince[at] = m.at
 			}
 			return nil
@@ -109,7 +110,8 @@ func wishesRunOut(k *checker, m moment) error {
 					continue
 				}
 				// A sleeping window is looked at within a second.
-				if end := since.Add(limit + time.Second); m.at.After(end) || m.result.Wake.IsZero() || m.result.Wake.After(end) {
+				end := since.Add(limit + time.Second)
+				if m.at.After(end) || m.result.Wake.IsZero() || m.result.Wake.After(end) {
 					return fmt.Errorf("wishes have held %s since %s, and go on past %s", task.Name(),
 						since.Format(time.TimeOnly), limit)
 				}

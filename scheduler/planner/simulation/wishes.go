@@ -16,7 +16,8 @@ var wishes = feature{
 	setUp: func(w *world) {
 		// The default is longer than a history.
 		policy := &maintenance.Policy{
-			Meta: maintenance.Meta{ID: "owners"}, MaxOwnerDelay: new(pick(w, 0, 45*time.Second, 3*time.Minute, 10*time.Minute)),
+			Meta:          maintenance.Meta{ID: "owners"},
+			MaxOwnerDelay: new(pick(w, 0, 45*time.Second, 3*time.Minute, 10*time.Minute)),
 		}
 		for _, c := range w.clusters {
 			policy.Clusters = append(policy.Clusters, c.id)
@@ -40,7 +41,8 @@ func (c *cluster) wish() {
 	for _, wish := range [][2]string{
 		{maintenance.PostponeUntil, maintenance.Stamp(c.now.Add(pick(c.world, time.Minute, 24*time.Hour)))},
 		{maintenance.AvoidHours, pick(c.world, avoidEvenMinutes, avoidEvenMinutes, avoidAlways)},
-		{maintenance.WaitForCompletion, "true"}, {maintenance.ReplaceFirst, "true"}, {maintenance.ScratchVolumes, "data"},
+		{maintenance.WaitForCompletion, "true"}, {maintenance.ReplaceFirst, "true"},
+		{maintenance.ScratchVolumes, "data"},
 	} {
 		if c.chance(0.25) {
 			annotations[wish[0]] = wish[1]

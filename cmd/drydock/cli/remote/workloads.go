@@ -21,7 +21,9 @@ import (
 )
 
 // ownShortcuts are written by hand, and take the place of a kind's plain list.
-var ownShortcuts = map[string]func() *cobra.Command{"workloads": newWorkloadsCommand, "namespaces": newNamespacesCommand}
+var ownShortcuts = map[string]func() *cobra.Command{
+	"workloads": newWorkloadsCommand, "namespaces": newNamespacesCommand,
+}
 
 func newWorkloadsCommand() *cobra.Command {
 	var namespaces []string
@@ -91,7 +93,7 @@ func (c *call) listAcross(ctx context.Context, plural, cluster, filter string) (
 // showWorkloads has a row for each move that is to come, or else for the latest. -o wide has them all. What needs a
 // sentence follows the table.
 func (c *call) showWorkloads(items []proto.Message) error {
-	rows := [][]string{{"CLUSTER", "NAMESPACE", "WORKLOAD", "WINDOW", "STATE", "PODS", "FROM", "UNTIL", "SHORT", "WAITING"}}
+	rows := [][]string{strings.Fields("CLUSTER NAMESPACE WORKLOAD WINDOW STATE PODS FROM UNTIL SHORT WAITING")}
 	var notes []string
 	for _, item := range items {
 		w, _ := item.(*v1.Workload)
@@ -146,7 +148,8 @@ func moveCells(m *v1.Workload_Move) []string {
 		waiting = blockers[0].GetReason()
 	}
 	return []string{
-		m.GetWindow(), m.GetState().String(), fmt.Sprintf("%d/%d", m.GetPodsMoved(), m.GetPodsMoved()+m.GetPodsToMove()),
+		m.GetWindow(), m.GetState().String(),
+		fmt.Sprintf("%d/%d", m.GetPodsMoved(), m.GetPodsMoved()+m.GetPodsToMove()),
 		local(cmp.Or(m.GetStartTime(), m.GetForecast().GetStartTime())),
 		local(cmp.Or(m.GetEndTime(), m.GetForecast().GetEndTime())), short, waiting,
 	}
