@@ -15,6 +15,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -77,7 +78,8 @@ func simulatedAPI(clusterOf func(*http.Request) *simulated) http.Handler {
 		"GET /api/v1/persistentvolumes": &corev1.PersistentVolumeList{
 			ListMeta: metav1.ListMeta{ResourceVersion: "1"},
 		},
-		"POST /api/v1/namespaces/{namespace}/events": &corev1.Event{},
+		"POST /api/v1/namespaces/{namespace}/events":                &corev1.Event{},
+		"POST /apis/events.k8s.io/v1/namespaces/{namespace}/events": &eventsv1.Event{},
 		"POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews": &authorizationv1.SelfSubjectAccessReview{
 			Status: authorizationv1.SubjectAccessReviewStatus{Allowed: true},
 		},

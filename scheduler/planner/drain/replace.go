@@ -166,7 +166,7 @@ func (d *drain) undone(r maintenance.Replacement) bool {
 				"Restoring Deployment %s failed, and is being retried: %s.", name, outcome.Error)
 		}
 		d.pods.AskAgain(e)
-	case !d.surplus(&r) || d.pods.Reached(outcome.End.Add(surplusWait)):
+	case !d.stillDetached(&r) && !d.surplus(&r) || d.pods.Reached(outcome.End.Add(surplusWait)):
 		return true
 	default:
 		d.pods.Result.Interest.Namespaces[r.Namespace] = true
@@ -174,6 +174,13 @@ func (d *drain) undone(r maintenance.Replacement) bool {
 			"Deployment %s is restored, and is shedding its extra pod.", name)
 	}
 	return false
+}
+
+// stillDetached reports whether the cache has yet to show the pod back in its Deployment. Until then its siblings seem
+// to be fewer, and the last of them seems free to go.
+func (d *drain) stillDetached(r *maintenance.Replacement) bool {
+	pod := d.pods.Inventory.Pod(r.Namespace, r.Pod)
+	return pod != nil && pod.UID == r.PodUID && pod.Live() && pod.Deployment() != r.Deployment
 }
 
 // surplus reports whether a restored Deployment still has its extra pod, or a budget still counts it. That pod is
