@@ -61,6 +61,9 @@ func (l *loop) startWorkloadSurvey(ctx context.Context, snapshot *planner.Snapsh
 	case !s.outdated:
 		l.inbox.wakeOnAnyChange()
 		return
+	case l.preflights.running:
+		// Each has a copy of the inventory, and a preflight's end brings another turn.
+		return
 	case !l.due(s.next) || result.Urgent && time.Since(s.next) < workloadInterval:
 		// Copying a large inventory would delay the commit, which brings another turn.
 		return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
 const (
@@ -52,7 +53,7 @@ func (p *Pods) impliedFor(key string) *impliedBudget {
 			}
 			if slices.Contains(stored.Leaving, pod.UID) && !p.Reached(stored.Time.Add(2*intentLife)) {
 				b.count.Leaving = append(b.count.Leaving, pod.UID)
-			} else if p.doomed(pod) {
+			} else if p.doomed(pod) || p.onItsWay(pod) {
 				doomed++
 			}
 		case excused && pod.Live():
@@ -72,6 +73,15 @@ func (p *Pods) impliedFor(key string) *impliedBudget {
 	b.Desired = min(b.Expected/2+1, b.Expected-1)
 	b.Allowed = max(b.Healthy-b.Desired, 0)
 	return b
+}
+
+// onItsWay reports whether an eviction of the pod may yet take effect. One that was sent while the pod was not ready
+// has no stored intent, and the pod can become ready before it arrives.
+func (p *Pods) onItsWay(pod *inventory.Pod) bool {
+	outcome := p.Outcome(effect.RemovePod{Pod: pod})
+	verdict := outcome.Eviction.Verdict
+	return outcome.Pending != nil || outcome.Effect != nil && (verdict == inventory.EvictionAccepted ||
+		verdict == inventory.EvictionFailed && !p.Reached(outcome.End.Add(intentLife)))
 }
 
 // spare reports whether a pod may be evicted under its implied budget, which takes a stored intent.

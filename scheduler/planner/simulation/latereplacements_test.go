@@ -8,7 +8,7 @@ import (
 )
 
 // lateReplacements makes common what takes thousands of histories to happen by chance: a wish for a replacement is
-// given up on two nodes at once, and the watch is slow to show the detached pod back in its Deployment.
+// given up on two nodes at once while the watch is slow, or a replacement becomes ready while it is being evicted.
 var lateReplacements = feature{
 	setUp: func(w *world) {
 		w.trouble = 0.15
@@ -21,11 +21,13 @@ var lateReplacements = feature{
 		}
 	},
 	shape: func(_ *world, spec *maintenance.WindowSpec) {
-		spec.MaxUnavailable, spec.Drain.ReplaceFirst, spec.Drain.IgnoreUnbudgeted = "2", false, false
+		if spec.Drain.ReplaceFirst, spec.Drain.IgnoreUnbudgeted = false, false; !spec.Together {
+			spec.MaxUnavailable = "2"
+		}
 	},
 }
 
-func TestAPodThatIsPutBackStillCountsForItsWorkload(t *testing.T) {
+func TestAWorkloadKeepsServingThroughLateReplacements(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(100) {
 		w := newWorld(seed)
