@@ -248,7 +248,7 @@ func (s *trial) startNowOverridesWishes() {
 	s.succeeds()
 	record := s.server.Get("/v1/events?filter=" + url.QueryEscape(`type="task.wish_overridden" AND window=`+s.Name))
 	s.requireField(record, "events.0.workloads.0", s.Name+"/Deployment/web")
-	s.requireField(record, "events.0.message", "admin asked to start it now")
+	s.requireField(record, "events.0.message", "an operator has started window")
 	if e := s.told("web", "MaintenanceImminent", avoidHours, "overridden"); e.Type != corev1.EventTypeWarning {
 		s.t.Errorf("the override is told as %s", e.Type)
 	}

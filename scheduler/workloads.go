@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -24,9 +23,11 @@ const (
 	workloadRest     = 20
 	// workloadBatch is how many are stored in one transaction.
 	workloadBatch = 500
-	// Owners get noticeRate notices a second in each cluster, after a burst. The rest wait for a later survey.
-	noticeRate  = 5
-	noticeBurst = 100
+	// Owners get tellingRate notices a second in each cluster, after a burst. The rest wait for a later survey.
+	tellingRate  = 5
+	tellingBurst = 100
+	// failingRest is how long a namespace in which an Event has failed is left alone, so that it holds up no other.
+	failingRest = 30 * time.Second
 )
 
 // workloadSurveys keep the owners' view of a cluster up to date, and tell them the news. Like preflights, they work on
@@ -39,10 +40,13 @@ type workloadSurveys struct {
 	// The rest belongs to the survey that is running.
 	stored  owners.Workloads
 	notices *rate.Limiter
+	failing map[string]time.Time
 }
 
 func newWorkloadSurveys() workloadSurveys {
-	return workloadSurveys{changed: map[string]bool{}, notices: rate.NewLimiter(noticeRate, noticeBurst)}
+	return workloadSurveys{
+		changed: map[string]bool{}, notices: rate.NewLimiter(tellingRate, tellingBurst), failing: map[string]time.Time{},
+	}
 }
 
 // note keeps a window that closes between two surveys from being missed.
@@ -119,7 +123,7 @@ func (l *loop) surveyWorkloads(
 	return owners.Survey(snapshot, closed, s.stored, store.Now()), nil
 }
 
-// publishWorkloads tells the owners what it can, and then stores what has changed. It reports whether notices are left.
+// publishWorkloads tells the owners what it can, and then stores what has changed. It reports whether to come back.
 func (l *loop) publishWorkloads(
 	ctx context.Context, k *link, cluster *maintenance.Cluster, after owners.Workloads,
 ) (untold bool, err error) {
@@ -130,9 +134,7 @@ func (l *loop) publishWorkloads(
 	}
 	var changed []*maintenance.Workload
 	for key, w := range after {
-		if reflect.DeepEqual(w, s.stored[key]) {
-			after[key] = s.stored[key]
-		} else {
+		if w != s.stored[key] {
 			changed = append(changed, w)
 		}
 	}
@@ -142,7 +144,7 @@ func (l *loop) publishWorkloads(
 		batch := changed[:min(len(changed), workloadBatch)]
 		var events []maintenance.Event
 		for _, w := range batch {
-			events = append(events, told[w]...)
+			events = append(events, told[w.Key()]...)
 		}
 		err := l.inTerm(ctx, func(ctx context.Context) error { return l.owner.SaveWorkloads(ctx, batch, gone, events) })
 		if changed = changed[len(batch):]; err != nil {
@@ -157,7 +159,7 @@ func (l *loop) publishWorkloads(
 // hear it, nothing is said.
 func (l *loop) tellOwners(
 	ctx context.Context, k *link, cluster *maintenance.Cluster, all owners.Workloads,
-) (told map[*maintenance.Workload][]maintenance.Event, untold bool, err error) {
+) (told map[string][]maintenance.Event, untold bool, err error) {
 	if !all.MayHaveNews(store.Now()) {
 		return nil, false, nil
 	}
@@ -171,20 +173,28 @@ func (l *loop) tellOwners(
 		return nil, false, err
 	}
 	forecasts := sync.OnceValue(func() map[string]*maintenance.WindowForecast { return l.Forecaster.Latest(ctx) })
-	told = map[*maintenance.Workload][]maintenance.Event{}
-	for _, notice := range all.Notices(forecasts, store.Now()) {
-		listens := slices.Contains(subscribed, notice.Workload.Namespace)
-		if !mayWrite && !listens {
-			continue
-		}
-		if !l.workloadSurveys.notices.Allow() || mayWrite && !l.writeNotice(ctx, k, &notice.OwnerNotice) {
+	failing := l.workloadSurveys.failing
+	maps.DeleteFunc(failing, func(_ string, until time.Time) bool { return time.Now().After(until) })
+	listens := func(namespace string) bool {
+		return failing[namespace].IsZero() && (mayWrite || slices.Contains(subscribed, namespace))
+	}
+	told = map[string][]maintenance.Event{}
+	for _, notice := range all.Notices(listens, tellingBurst, forecasts, store.Now()) {
+		switch w := notice.Workload; {
+		case !listens(w.Namespace):
+		case !l.workloadSurveys.notices.Allow():
 			return told, true, nil
-		}
-		if notice.NoteTold(); listens {
-			told[notice.Workload] = append(told[notice.Workload], notice.Event())
+		case mayWrite && !l.writeNotice(ctx, k, &notice.OwnerNotice):
+			failing[w.Namespace] = time.Now().Add(failingRest)
+			return told, true, nil
+		default:
+			if all.NoteTold(&notice); slices.Contains(subscribed, w.Namespace) {
+				told[w.Key()] = append(told[w.Key()], notice.Event())
+			}
+			untold = true
 		}
 	}
-	return told, false, nil
+	return told, untold || len(failing) > 0, nil
 }
 
 func (l *loop) writeNotice(ctx context.Context, k *link, notice *maintenance.OwnerNotice) (written bool) {

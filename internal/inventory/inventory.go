@@ -44,6 +44,8 @@ type Inventory struct {
 	// defaults has the wishes of namespaces, and combined those of a namespace and a pod together.
 	defaults map[string]*maintenance.Wishes
 	combined map[[2]*maintenance.Wishes]*maintenance.Wishes
+	// hours counts the pods that avoid the same hours, by namespace and by the annotation's text.
+	hours map[string]map[string]int
 }
 
 // New returns an empty inventory.
@@ -57,6 +59,7 @@ func New() *Inventory {
 		under:    map[string][]*Pod{},
 		defaults: map[string]*maintenance.Wishes{},
 		combined: map[[2]*maintenance.Wishes]*maintenance.Wishes{},
+		hours:    map[string]map[string]int{},
 
 		DeploymentUIDs: map[string]string{},
 	}
@@ -72,6 +75,9 @@ func (inv *Inventory) Clone() *Inventory {
 	clone.DeploymentUIDs, clone.defaults = maps.Clone(inv.DeploymentUIDs), maps.Clone(inv.defaults)
 	for namespace, pods := range inv.pods {
 		clone.pods[namespace] = maps.Clone(pods)
+	}
+	for namespace, hours := range inv.hours {
+		clone.hours[namespace] = maps.Clone(hours)
 	}
 	for node, pods := range inv.onNode {
 		clone.onNode[node] = slices.Clone(pods)
@@ -121,7 +127,7 @@ func (inv *Inventory) PodsUnder(budget *Budget) []*Pod { return inv.under[budget
 // PutPod adds or replaces a pod, and takes it over: it fills in the pod's budgets, workload and wishes.
 func (inv *Inventory) PutPod(pod *Pod) {
 	inv.DeletePod(pod.Namespace, pod.Name)
-	pod.Budgets, pod.Workload, pod.Wishes = inv.Covering(pod), pod.workload(), inv.combine(pod)
+	pod.Budgets, pod.Workload, pod.Wishes = inv.Covering(pod), pod.workload(), inv.wishesOf(pod)
 	if inv.pods[pod.Namespace] == nil {
 		inv.pods[pod.Namespace] = map[string]*Pod{}
 	}
@@ -145,6 +151,7 @@ func (inv *Inventory) DeletePod(namespace, name string) {
 		delete(inv.pods, namespace)
 	}
 	removePod(inv.onNode, pod.Node, pod)
+	inv.forgetWishes(pod)
 	if pod.Workload != "" {
 		removePod(inv.under, pod.Namespace+"/"+pod.Workload, pod)
 	}
@@ -168,6 +175,7 @@ func removePod(index map[string][]*Pod, key string, pod *Pod) {
 // ReplacePods makes the given pods the only ones.
 func (inv *Inventory) ReplacePods(pods []*Pod) {
 	inv.pods, inv.onNode, inv.under = map[string]map[string]*Pod{}, map[string][]*Pod{}, map[string][]*Pod{}
+	clear(inv.hours)
 	for _, pod := range pods {
 		inv.PutPod(pod)
 	}

@@ -2,14 +2,19 @@ package inventory
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
-// mostCombined bounds the memory of combined wishes, which is only there so that a workload's pods share them.
-const mostCombined = 4096
+const (
+	// mostCombined bounds the memory of combined wishes, which is only there so that a workload's pods share them.
+	mostCombined = 4096
+	// mostHours bounds the different hours that one namespace's pods can avoid, since each costs every pass some time.
+	mostHours = 50
+)
 
 // WishesIn returns what a namespace's annotations ask for all its pods, or nil.
 func (inv *Inventory) WishesIn(namespace string) *maintenance.Wishes { return inv.defaults[namespace] }
@@ -42,19 +47,58 @@ func (inv *Inventory) ReplaceWishes(all map[string]*maintenance.Wishes) {
 	}
 }
 
-// combine lets each of the pod's own annotations take the place of its namespace's.
-func (inv *Inventory) combine(pod *Pod) *maintenance.Wishes {
-	pair := [2]*maintenance.Wishes{inv.defaults[pod.Namespace], pod.Asks}
-	if pair[0] == nil || pair[1] == nil {
-		return cmp.Or(pair[0], pair[1])
+// wishesOf lets each of the pod's own annotations take the place of its namespace's. It counts the hours that the pod
+// avoids, until forgetWishes.
+func (inv *Inventory) wishesOf(pod *Pod) *maintenance.Wishes {
+	wishes := inv.combine(inv.defaults[pod.Namespace], pod.Asks)
+	if wishes == nil || len(wishes.Avoid) == 0 {
+		return wishes
 	}
+	if inv.hours[pod.Namespace] == nil {
+		inv.hours[pod.Namespace] = map[string]int{}
+	}
+	inUse, text := inv.hours[pod.Namespace], wishes.Written[maintenance.AvoidHours]
+	if inUse[text] > 0 || len(inUse) < mostHours {
+		inUse[text]++
+		return wishes
+	}
+	written := maps.Clone(wishes.Written)
+	delete(written, maintenance.AvoidHours)
+	wishes = maintenance.ReadWishes(written)
+	wishes.Mistakes = []string{fmt.Sprintf("%s has more than %d different values in the namespace. Use one of those.",
+		maintenance.AvoidHours, mostHours)}
+	return wishes
+}
+
+func (inv *Inventory) forgetWishes(pod *Pod) {
+	if pod.Wishes == nil || len(pod.Wishes.Avoid) == 0 {
+		return
+	}
+	inUse, text := inv.hours[pod.Namespace], pod.Wishes.Written[maintenance.AvoidHours]
+	if inUse[text]--; inUse[text] == 0 {
+		delete(inUse, text)
+	}
+	if len(inUse) == 0 {
+		delete(inv.hours, pod.Namespace)
+	}
+}
+
+func (inv *Inventory) combine(defaults, own *maintenance.Wishes) *maintenance.Wishes {
+	if defaults == nil || own == nil {
+		return cmp.Or(defaults, own)
+	}
+	pair := [2]*maintenance.Wishes{defaults, own}
 	if inv.combined[pair] == nil {
 		if len(inv.combined) == mostCombined {
 			clear(inv.combined)
 		}
-		written := maps.Clone(pair[0].Written)
-		maps.Copy(written, pair[1].Written)
-		inv.combined[pair] = maintenance.ReadWishes(written)
+		written := maps.Clone(defaults.Written)
+		maps.Copy(written, own.Written)
+		both := maintenance.ReadWishes(written)
+		if _, replaced := own.Written[maintenance.AvoidHours]; !replaced {
+			both.Avoid = defaults.Avoid
+		}
+		inv.combined[pair] = both
 	}
 	return inv.combined[pair]
 }

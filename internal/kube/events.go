@@ -64,9 +64,9 @@ func (c *Client) TellOwners(ctx context.Context, installation string, notice *ma
 		Type: kind, Reason: string(notice.Reason), Action: "Maintain", Note: note, EventTime: metav1.NowMicro(),
 		ReportingController: eventSource, ReportingInstance: FieldManager(installation),
 	}, metav1.CreateOptions{})
-	// A namespace that is going, or that has used up its quota, would refuse for ever.
+	// A namespace that is going, that has used up its quota, or whose webhook denies it, would refuse for ever.
 	if apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) ||
-		apierrors.IsInvalid(err) {
+		apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
 		return nil
 	}
 	return err

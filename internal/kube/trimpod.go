@@ -51,8 +51,8 @@ func trimPod(pod *corev1.Pod) *inventory.Pod {
 		// Kubernetes lets a pod say anything of its owner.
 		name := func(text string) string { return intern(maintenance.Shorten(text, 253)) }
 		p.Owner = inventory.Owner{
-			APIVersion: name(owner.APIVersion), Kind: name(owner.Kind), Name: name(owner.Name),
-			UID: name(string(owner.UID)),
+			APIVersion: name(owner.APIVersion), Kind: name(strings.ReplaceAll(owner.Kind, "/", "")),
+			Name: name(owner.Name), UID: name(string(owner.UID)),
 		}
 		p.Owner.Custom = !slices.Contains([]string{"v1", "apps/v1", "batch/v1"}, owner.APIVersion)
 		p.Action = owner.Kind == "Job" && metav1.HasLabel(pod.ObjectMeta, inventory.ActionLabel)
@@ -111,16 +111,18 @@ func trimWishes(p *inventory.Pod, pod *corev1.Pod) {
 
 // trimNeeds keeps what the pod asks of a node.
 func trimNeeds(p *inventory.Pod, pod *corev1.Pod) {
+	var local []string
 	for i := range pod.Spec.Volumes {
 		switch volume := &pod.Spec.Volumes[i]; {
 		case volume.EmptyDir != nil && !isScratch(pod, volume):
-			p.LocalData = intern(strings.TrimSpace(p.LocalData + " " + volume.Name))
+			local = append(local, volume.Name)
 		case volume.PersistentVolumeClaim != nil:
 			p.Claims = append(p.Claims, volume.PersistentVolumeClaim.ClaimName)
 		case volume.Ephemeral != nil:
 			p.Claims = append(p.Claims, pod.Name+"-"+volume.Name)
 		}
 	}
+	p.LocalData = intern(strings.Join(local, " "))
 	for name, quantity := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
 		p.Requests = append(p.Requests, inventory.Request{
 			Resource: intern(string(name)), Amount: amount(name, quantity),

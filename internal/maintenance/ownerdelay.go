@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"maps"
 	"time"
 )
@@ -8,25 +9,35 @@ import (
 const (
 	// DefaultMaxOwnerDelay applies to a node for which no policy sets one.
 	DefaultMaxOwnerDelay = 7 * day
-	// delayMemory is how long a delay that has run out still counts for work that it never held.
+	// delayMemory is how long a clock that has run out, or stands still,
+	// counts for work that it never held.
 	delayMemory = 31 * day
 )
 
 // OwnerDelay is the clock on which the wishes that hold one node run out. It starts when they first hold work that is
-// due, and only the node's maintenance, or calling that work off, stops it.
+// due, and stands still while that work waits for something else. Only the node's maintenance, or calling the work off,
+// sets it back.
 type OwnerDelay struct {
+	// Since is when it started, put off by the time for which it has stood still. Paused is set while it does.
 	Since   time.Time `json:"since"`
+	Paused  time.Time `json:"paused,omitzero"`
 	NodeUID string    `json:"nodeUid"`
 	// Window is the UID of the window that was held first, and Schedule the one that booked it.
 	Window   string `json:"window"`
 	Schedule string `json:"schedule,omitzero"`
 }
 
+// Running returns the clock as it is once it runs again. One that is zero starts.
+func (d OwnerDelay) Running(now time.Time) OwnerDelay {
+	d.Since, d.Paused = cmp.Or(d.Since, now).Add(now.Sub(cmp.Or(d.Paused, now))), time.Time{}
+	return d
+}
+
 // CountsFor reports whether the clock, which may be nil, applies to a window. Unrelated work that comes long afterwards
 // starts a new one.
 func (d *OwnerDelay) CountsFor(w *Window, limit time.Duration, now time.Time) bool {
 	return d != nil && (d.Window == w.UID || d.Schedule != "" && d.Schedule == w.Control.Origin.Schedule ||
-		now.Before(d.Since.Add(limit).Add(delayMemory)))
+		now.Before(cmp.Or(d.Paused, d.Since.Add(limit)).Add(delayMemory)))
 }
 
 // OwnerDelays are those of one cluster, by node.

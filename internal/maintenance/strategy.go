@@ -114,7 +114,7 @@ func (t *Task) Spare() bool {
 // NewUndoTask plans the rollback of a task, on the given node.
 func NewUndoTask(of *Task, node, nodeUID string, undo Undo) *Task {
 	task := NewNodeTask(of.Window, of.Cluster, node, nodeUID)
-	task.ID, task.Kind, task.Undo = "rollback_"+of.ID, of.Kind, undo
+	task.ID, task.Kind, task.Undo = UndoTaskID(of.ID), of.Kind, undo
 	task.Outputs, task.Given = of.Outputs, of.Outputs
 	return task
 }

@@ -104,6 +104,9 @@ type TaskTimes struct {
 // NodeTaskID is that of the task for a node, in any window.
 func NodeTaskID(cluster, node string) string { return cluster + "." + node }
 
+// UndoTaskID is that of the task which rolls another back.
+func UndoTaskID(of string) string { return "rollback_" + of }
+
 // NewNodeTask plans the work on one node.
 func NewNodeTask(window, cluster, node, nodeUID string) *Task {
 	return &Task{

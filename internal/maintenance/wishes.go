@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/lru"
 
 	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/internal/timetext"
@@ -49,8 +49,24 @@ type Wishes struct {
 
 // AvoidedSpan is one rule of the hours to avoid.
 type AvoidedSpan struct {
-	Starts *recurrence.Recurrence
-	Length time.Duration
+	Cron, Zone string
+	Length     time.Duration
+}
+
+// recentCrons keeps parsed rules, which can take 12 KB each, out of the pods.
+var recentCrons = lru.New(512)
+
+func (s AvoidedSpan) starts() (*recurrence.Recurrence, error) {
+	rule := recurrence.Rule{Cron: s.Cron, TimeZone: s.Zone}
+	known, _ := recentCrons.Get(rule)
+	if starts, found := known.(*recurrence.Recurrence); found {
+		return starts, nil
+	}
+	starts, err := recurrence.Parse(rule)
+	if err == nil {
+		recentCrons.Add(rule, starts)
+	}
+	return starts, err
 }
 
 // wishKinds say how each annotation is read. An error is worded to follow the value.
@@ -106,11 +122,10 @@ func ReadWishes(annotations map[string]string) *Wishes {
 }
 
 func readYes(text string) (bool, error) {
-	yes, err := strconv.ParseBool(text)
-	if err != nil {
+	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
 		return false, errors.New("is neither true nor false")
 	}
-	return yes, nil
+	return strings.EqualFold(text, "true"), nil
 }
 
 func (w *Wishes) readScratch(text string) (err error) {
@@ -140,11 +155,12 @@ func (w *Wishes) readAvoid(text string) error {
 		if err != nil || length < time.Second || length > maxAvoidLength {
 			return fmt.Errorf("has %q where a length of up to 31d belongs", Shorten(fields[5], 30))
 		}
-		starts, err := recurrence.Parse(recurrence.Rule{Cron: strings.Join(fields[:5], " "), TimeZone: fields[6]})
+		avoided := AvoidedSpan{Cron: strings.Join(fields[:5], " "), Zone: fields[6], Length: length}
+		_, err = avoided.starts()
 		if bad, ok := errors.AsType[*recurrence.RuleError](err); ok {
 			return fmt.Errorf("has %q, which %s", Shorten(bad.Value, 60), bad.Problem)
 		}
-		w.Avoid = append(w.Avoid, AvoidedSpan{starts, length})
+		w.Avoid = append(w.Avoid, avoided)
 	}
 	return nil
 }
@@ -156,7 +172,8 @@ func (w *Wishes) Timed() bool { return !w.Until.IsZero() || len(w.Avoid) > 0 }
 // cannot.
 func (w *Wishes) Avoids(t time.Time) (avoided bool, edge time.Time) {
 	for _, span := range w.Avoid {
-		switch start, found := span.Starts.Next(t.Add(-span.Length)); {
+		starts, _ := span.starts() // It has been parsed before.
+		switch start, found := starts.Next(t.Add(-span.Length)); {
 		case !found:
 		case !start.After(t):
 			return true, start.Add(span.Length)
@@ -172,11 +189,16 @@ func (w *Wishes) Avoids(t time.Time) (avoided bool, edge time.Time) {
 func (w *Wishes) Avoided(within recurrence.Interval) (avoided recurrence.Set) {
 	const mostSpans = 1000
 	for _, span := range w.Avoid {
-		spans, complete := span.Starts.SpansUpTo(span.Length, within, mostSpans)
+		starts, _ := span.starts()
+		spans, complete := starts.SpansUpTo(span.Length, within, mostSpans)
 		if !complete {
 			spans[len(spans)-1].End = within.End
 		}
 		avoided = avoided.Union(spans)
+	}
+	if len(avoided) > mostSpans {
+		avoided = slices.Clone(avoided[:mostSpans])
+		avoided[mostSpans-1].End = within.End
 	}
 	return avoided
 }

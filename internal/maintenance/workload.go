@@ -90,12 +90,16 @@ type Move struct {
 	ShortDuration time.Duration `json:"shortDuration,omitzero"`
 	ShortSince    time.Time     `json:"shortSince,omitzero"`
 	Counted       time.Time     `json:"counted,omitzero"`
+	// Arrived is when the last of the replicas that made up for those became ready.
+	Arrived time.Time `json:"arrived,omitzero"`
 	// Delay is how long the workload has held the window up, apart from a wait that has gone on from DelaySince.
 	Delay      time.Duration `json:"delay,omitzero"`
 	DelaySince time.Time     `json:"delaySince,omitzero"`
 
-	// Told has the keys of the notices that its owners have had.
-	Told []string `json:"told,omitempty"`
+	// Told has the keys of the notices that its owners have had in this Round. A move that was over and is on again
+	// begins another.
+	Told  []string `json:"told,omitempty"`
+	Round int      `json:"round,omitzero"`
 	// Final means that the window has no more work in the cluster, and nothing is left to measure.
 	Final bool `json:"final,omitzero"`
 }
@@ -111,7 +115,8 @@ func (m *Move) Expected(cluster string, forecasts map[string]*WindowForecast) (s
 		return nil, 0
 	}
 	for _, node := range m.Nodes {
-		switch task := f.Tasks[NodeTaskID(cluster, node)]; {
+		id := NodeTaskID(cluster, node)
+		switch task := cmp.Or(f.Tasks[UndoTaskID(id)], f.Tasks[id]); {
 		case task == nil:
 		case len(task.Unfit) > 0:
 			unfit++

@@ -32,19 +32,20 @@ func (f *preflight) checkCommonHours(tasks pass.Unit) {
 	if f.window.Override(within.Start) != "" {
 		return
 	}
-	if f.window.Course.Grouped {
+	if f.window.Course.Grouped || f.window.Course.Parks {
 		size = len(tasks)
 	}
-	timetable, avoided := maintenance.NewTimetable(within), map[*maintenance.Wishes]recurrence.Set{}
+	timetable, avoided := maintenance.NewTimetable(within), map[string]recurrence.Set{}
 	for u := range slices.Chunk(tasks, size) {
 		var all []avoidance
 		for _, t := range u {
 			for _, pod := range f.drainer.Leavers(t) {
 				if w := pod.Wishes; w != nil && len(w.Avoid) > 0 {
-					if _, known := avoided[w]; !known {
-						avoided[w] = w.Avoided(within)
+					text := w.Written[maintenance.AvoidHours]
+					if _, known := avoided[text]; !known {
+						avoided[text] = w.Avoided(within)
 					}
-					all = append(all, avoidance{drain.WorkloadOf(t.Task, pod), avoided[w]})
+					all = append(all, avoidance{drain.WorkloadOf(t.Task, pod), avoided[text]})
 				}
 			}
 		}

@@ -76,7 +76,7 @@ func Plan(s *Snapshot, now time.Time) *Result {
 	}
 	p.marks.Write()
 	p.drainer.DropHeadcounts()
-	p.drainer.DropDelays()
+	p.drainer.SettleDelays()
 	p.conclude()
 	return p.Result
 }

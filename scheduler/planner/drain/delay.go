@@ -1,6 +1,7 @@
 package drain
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,14 +32,28 @@ func (p *Pods) delayOf(t *pass.Task) *maintenance.OwnerDelay {
 	return delay
 }
 
-// startDelay returns when the wishes on the task's node run out.
-func (p *Pods) startDelay(t *pass.Task) time.Time {
-	if p.delayOf(t) == nil {
-		p.setDelay(t.Node, &maintenance.OwnerDelay{
-			Since: p.Now, NodeUID: t.NodeUID, Window: t.Window.UID, Schedule: t.Window.Control.Origin.Schedule,
-		})
+// runDelay keeps the clock of the task's node running, and returns when it runs out. Nodes that go as one are held as
+// one, or their wishes could take turns.
+func (p *Pods) runDelay(t *pass.Task) time.Time {
+	if w := t.Window; (w.Course.Grouped || w.Course.Parks) && !p.heldWhole[w] {
+		p.heldWhole[w] = true
+		for _, other := range w.Tasks {
+			if other.Sight == pass.Seen && (other.Waiting() || other.Stage == maintenance.Parked) {
+				p.runDelay(other)
+			}
+		}
 	}
-	return p.delayOf(t).Since.Add(p.maxDelay(t))
+	delay := p.delayOf(t)
+	if p.held[t.Node] = true; delay == nil {
+		delay = &maintenance.OwnerDelay{
+			NodeUID: t.NodeUID, Window: t.Window.UID, Schedule: t.Window.Control.Origin.Schedule,
+		}
+	}
+	if delay.Since.IsZero() || !delay.Paused.IsZero() {
+		delay = new(delay.Running(p.Now))
+		p.setDelay(t.Node, delay)
+	}
+	return delay.Since.Add(p.maxDelay(t))
 }
 
 func (p *Pods) setDelay(node string, delay *maintenance.OwnerDelay) {
@@ -48,22 +63,27 @@ func (p *Pods) setDelay(node string, delay *maintenance.OwnerDelay) {
 	p.Change.OwnerDelays[node] = delay
 }
 
-// lifted says why no wish counts on the task's node any more, or is "". since stands in for a clock that has not
-// started.
-func (p *Pods) lifted(t *pass.Task, since time.Time) string {
-	if why := t.Window.Override(p.Now); why != "" {
-		return "window " + t.Window.ID + " cannot wait: " + why
+// urgent says why the window grants no wish, or is "". It is told to people who may know nothing else of the window.
+func (p *Pods) urgent(t *pass.Task) string {
+	switch w, lift := t.Window, t.Window.Spec.OverrideTime(); {
+	case w.Control.StartNow.Made():
+		return "an operator has started window " + w.ID + " at once"
+	case w.Override(p.Now) != "" || !lift.IsZero() && p.Reached(lift):
+		return "window " + w.ID + " cannot wait: " + w.Override(p.Now)
+	case p.maxDelay(t) == 0:
+		return "the node's maxOwnerDelay is 0s"
+	default:
+		return ""
 	}
-	if lift := t.Window.Spec.OverrideTime(); !lift.IsZero() {
-		p.Reached(lift)
+}
+
+// lifted says why no wish holds the task's node any more, or is "".
+func (p *Pods) lifted(t *pass.Task) string {
+	clock, limit := cmp.Or(p.delayOf(t), &maintenance.OwnerDelay{}).Running(p.Now), p.maxDelay(t)
+	if why := p.urgent(t); why != "" || !p.Reached(clock.Since.Add(limit)) {
+		return why
 	}
-	if delay := p.delayOf(t); delay != nil {
-		since = delay.Since
-	}
-	if limit := p.maxDelay(t); p.Reached(since.Add(limit)) {
-		return "wishes may hold a node for " + timetext.FormatDuration(limit) + " at most (maxOwnerDelay)"
-	}
-	return ""
+	return "wishes may hold a node for " + timetext.FormatDuration(limit) + " at most (maxOwnerDelay)"
 }
 
 // EndDelay stops the clock of a node that a task has just emptied for its action, or whose work a person has called
@@ -83,11 +103,18 @@ func (p *Pods) EndDelay(t *pass.Task) {
 	}
 }
 
-// DropDelays forgets those of nodes that are gone.
-func (p *Pods) DropDelays() {
-	for name := range p.OwnerDelays {
-		if !p.Blind && p.Inventory.Nodes[name] == nil {
+// SettleDelays stops the clocks of the nodes whose work no wish holds at present, and forgets those of nodes that are
+// gone.
+func (p *Pods) SettleDelays() {
+	for name, delay := range p.OwnerDelays {
+		_, changed := p.Change.OwnerDelays[name]
+		switch held, weighed := p.held[name]; {
+		case !p.Blind && p.Inventory.Nodes[name] == nil:
 			p.setDelay(name, nil)
+		case weighed && !held && !changed && delay.Paused.IsZero():
+			paused := *delay
+			paused.Paused = p.Now
+			p.setDelay(name, &paused)
 		}
 	}
 }

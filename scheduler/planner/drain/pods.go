@@ -24,11 +24,18 @@ type Pods struct {
 	room    *room.Room
 	// timed has the annotations by which each set of wishes rules out the present.
 	timed map[*maintenance.Wishes][]string
+	// held says whether wishes hold each node that has a clock and work that is due. heldWhole has the windows whose
+	// nodes they hold as one.
+	held      map[string]bool
+	heldWhole map[*pass.Window]bool
 }
 
 // NewPods returns the pass's judge of pods.
 func NewPods(p *pass.Pass) *Pods {
-	return &Pods{Pass: p, implied: map[string]*impliedBudget{}, timed: map[*maintenance.Wishes][]string{}}
+	return &Pods{
+		Pass: p, implied: map[string]*impliedBudget{}, timed: map[*maintenance.Wishes][]string{},
+		held: map[string]bool{}, heldWhole: map[*pass.Window]bool{},
+	}
 }
 
 // fate is what the drain criteria say of one pod.

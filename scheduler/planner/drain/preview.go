@@ -56,7 +56,7 @@ func (v *Preview) wishes(t *pass.Task) (found []*maintenance.Blocker) {
 			continue
 		}
 		blocker := p.wishBlocker(t, pod, annotation)
-		if why := p.lifted(t, p.Now); why != "" {
+		if why := p.lifted(t); why != "" {
 			blocker.Reason = maintenance.OwnerWish
 			blocker.Message += " That would be overridden, because " + why + "."
 		}

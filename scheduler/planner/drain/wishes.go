@@ -6,6 +6,8 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
@@ -51,10 +53,13 @@ func (p *Pods) holding(pod *inventory.Pod) []string {
 }
 
 // Wished has a blocker for each workload whose owners ask that the task's node stay as it is, unless their wishes are
-// overridden. It starts the clock on which they run out.
+// overridden. It runs the clock on which they run out.
 func (p *Pods) Wished(t *pass.Task) (blockers []*maintenance.Blocker) {
 	holds := func(pod *inventory.Pod) bool { return len(p.holding(pod)) > 0 }
-	if !slices.ContainsFunc(t.Pods(), holds) || p.lifted(t, p.Now) != "" {
+	if _, weighed := p.held[t.Node]; !weighed && t.Drains() && p.OwnerDelays[t.Node] != nil {
+		p.held[t.Node] = false
+	}
+	if !slices.ContainsFunc(t.Pods(), holds) || p.lifted(t) != "" {
 		return nil
 	}
 	var named []string
@@ -64,7 +69,7 @@ func (p *Pods) Wished(t *pass.Task) (blockers []*maintenance.Blocker) {
 		}
 		named, p.Result.Interest.Namespaces[pod.Namespace] = append(named, WorkloadOf(t.Task, pod)), true
 		blocker := p.wishBlocker(t, pod, p.holding(pod)[0])
-		blocker.Message += " That is granted until " + maintenance.Stamp(p.startDelay(t)) +
+		blocker.Message += " That is granted until " + maintenance.Stamp(p.runDelay(t)) +
 			" at most. An operator can override it with :startNow."
 		blockers = append(blockers, blocker)
 	}
@@ -107,7 +112,7 @@ func (d *drain) noteOverrides() {
 			continue
 		}
 		for _, annotation := range d.pods.holding(pod) {
-			d.override(pod, annotation, d.pods.lifted(d.Task, d.pods.Now))
+			d.override(pod, annotation, d.pods.lifted(d.Task))
 		}
 		if d.wishesReplacement(pod) && (!d.spec.ReplaceFirst || !d.needsReplacement(pod)) {
 			d.override(pod, maintenance.ReplaceFirst, d.whyUnreplaced(pod))
@@ -124,11 +129,12 @@ func (d *drain) needsReplacement(pod *inventory.Pod) bool {
 }
 
 // whyUnreplaced says why a wish for a replacement is given up, or is "". It has half of the drain's time, which leaves
-// the other half for going on without.
+// the other half for going on without. The node's clock does not count, or one team's wish could cost another its pod.
 func (d *drain) whyUnreplaced(pod *inventory.Pod) string {
 	p, r := d.pods, replacementOf(d.Task.Task, pod)
 	missing := p.Cluster.Status.MissingOptional
-	switch why := p.lifted(d.Task, d.Times.Start); {
+	patience := min(d.spec.Timeout/2, p.maxDelay(d.Task))
+	switch why := p.urgent(d.Task); {
 	case r != nil && d.standsReplaced(pod, r):
 		return ""
 	case why != "":
@@ -137,8 +143,8 @@ func (d *drain) whyUnreplaced(pod *inventory.Pod) string {
 		return "Drydock has not been given the right to add a pod in this cluster"
 	case r != nil && p.Outcome(effect.Replace{Replacement: *r}).Declined:
 		return p.Outcome(effect.Replace{Replacement: *r}).Error
-	case p.Reached(d.Times.Start.Add(d.spec.Timeout / 2)):
-		return "no replacement was ready within " + (d.spec.Timeout / 2).Round(time.Second).String()
+	case !d.Drain.Awaiting && p.Reached(recurrence.Later(d.Times.Start, d.Drain.Clock).Add(patience)):
+		return "no replacement was ready within " + timetext.FormatDuration(patience.Round(time.Second))
 	default:
 		return ""
 	}

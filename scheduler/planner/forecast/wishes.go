@@ -22,17 +22,19 @@ type wishes struct {
 func (c *cluster) addWishes(all []maintenance.PodsWishes) {
 	numbers, read := map[[2]string]int{}, []*wishes(nil)
 	for _, of := range all {
-		text := [2]string{of.Annotations[maintenance.PostponeUntil], of.Annotations[maintenance.AvoidHours]}
-		number, known := numbers[text]
-		if !known {
-			number, numbers[text] = len(read), len(read)
-			read = append(read, &wishes{Wishes: maintenance.ReadWishes(of.Annotations)})
-		}
-		w := read[number]
-		for _, name := range of.Nodes {
-			n := c.nodes[name]
-			if n != nil && (len(w.Avoid) > 0 || w.Until.After(c.run.origin)) && !slices.Contains(n.wishes, w) {
-				n.wishes, n.wishKey = append(n.wishes, w), n.wishKey+" "+strconv.Itoa(number)
+		for _, annotation := range []string{maintenance.PostponeUntil, maintenance.AvoidHours} {
+			wish := [2]string{annotation, of.Annotations[annotation]}
+			number, known := numbers[wish]
+			if !known {
+				number, numbers[wish] = len(read), len(read)
+				read = append(read, &wishes{Wishes: maintenance.ReadWishes(map[string]string{wish[0]: wish[1]})})
+			}
+			w := read[number]
+			for _, name := range of.Nodes {
+				n := c.nodes[name]
+				if n != nil && (len(w.Avoid) > 0 || w.Until.After(c.run.origin)) && !slices.Contains(n.wishes, w) {
+					n.wishes, n.wishKey = append(n.wishes, w), n.wishKey+" "+strconv.Itoa(number)
+				}
 			}
 		}
 	}
@@ -54,7 +56,7 @@ func (w *wishes) ends(t time.Time) time.Time {
 // hold is the wishes that a queue's nodes have in common, and the clock on which they run out.
 type hold struct {
 	wishes []*wishes
-	since  time.Time
+	clock  maintenance.OwnerDelay
 	limit  time.Duration
 }
 
@@ -70,9 +72,9 @@ func (s *share) holdOf(j *job) (h hold, key string) {
 	h = hold{wishes: j.node.wishes, limit: maintenance.MaxOwnerDelay(policies)}
 	r := s.window.run
 	if delay := r.fleet.OwnerDelays[s.cluster.ID][j.Node]; delay.CountsFor(s.window.Window, h.limit, r.now) {
-		h.since = delay.Since
+		h.clock = *delay
 	}
-	return h, j.node.wishKey + " " + strconv.FormatInt(h.since.Unix()/60, 10)
+	return h, j.node.wishKey + " " + strconv.FormatInt(h.clock.Running(r.now).Since.Unix()/60, 10)
 }
 
 // wished says that owners keep a queue waiting whose turn has come, and wakes the cluster when that may end.
@@ -82,11 +84,14 @@ func (s *share) wished(q *queue) cause {
 	for _, wish := range q.hold.wishes {
 		until = recurrence.Later(until, wish.ends(now))
 	}
-	if until.Equal(now) || w.Override(now) != "" {
+	if len(q.hold.wishes) == 0 || w.Override(now) != "" {
 		return cause{}
 	}
-	q.hold.since = cmp.Or(q.hold.since, now)
-	for _, lift := range []time.Time{q.hold.since.Add(q.hold.limit), w.spec.OverrideTime()} {
+	if q.hold.clock = q.hold.clock.Running(now); until.Equal(now) {
+		q.hold.clock.Paused = now
+		return cause{}
+	}
+	for _, lift := range []time.Time{q.hold.clock.Since.Add(q.hold.limit), w.spec.OverrideTime()} {
 		if !lift.IsZero() && lift.Before(until) {
 			until = lift
 		}

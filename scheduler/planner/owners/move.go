@@ -49,13 +49,14 @@ func (v *survey) addMoves(w *workload) {
 		}
 	}
 	slices.SortFunc(w.Moves, compareMoves)
-	past := 0
+	open, past := 0, 0
 	w.Moves = slices.DeleteFunc(w.Moves, func(m maintenance.Move) bool {
 		if !m.Final {
-			return false
+			open++
+			return open > maxMoves && m.State == maintenance.MovePlanned
 		}
 		past++
-		return past > maxPast || v.Now.Sub(m.EndTime) > MoveLife
+		return past > maxMoves || v.Now.Sub(m.EndTime) > MoveLife
 	})
 	if len(w.Moves) == 0 {
 		w.Moves = nil
@@ -86,27 +87,16 @@ func (v *survey) advance(w *workload, m *maintenance.Move, work *maintenance.Wor
 	}
 	v.countShortage(w, m, p.moved)
 
-	// A task stores the pods that it has evicted a moment later, and before it leaves that stage.
-	var nodes []string
-	left, started := false, false
-	for _, node := range m.Nodes {
-		t := taskOn(work, node)
-		if t != nil && t.Stage == maintenance.Evicting {
-			nodes, started = append(nodes, node), true
-		}
-		left = left || (t == nil || t.Times.Drained.IsZero()) &&
-			slices.ContainsFunc(w.pods, func(pod *inventory.Pod) bool { return pod.Node == node })
-	}
-	for _, t := range p.tasks {
-		nodes, started = append(nodes, t.Node), started || t.Stage.BeforeAction() && t.Stage != maintenance.Parked
-	}
-	slices.Sort(nodes)
-	switch {
-	case len(nodes) > 0 || !left && !m.ShortSince.IsZero():
+	nodes, toMove, started := v.remaining(w, m, work)
+	switch left := len(nodes) == 0 && v.leftBehind(w, m, work); {
+	case len(nodes) > 0 || !left && !m.ShortSince.IsZero() && !m.Over():
 		if m.Over() {
-			m.Told = nil
+			m.Told, m.Round = nil, m.Round+1
 		}
-		m.Nodes, m.PodsToMove, m.EndTime, m.Message = slices.Compact(nodes), p.toMove, never, ""
+		if !slices.Equal(nodes, m.Nodes) {
+			m.Nodes = w.shared(nodes)
+		}
+		m.PodsToMove, m.EndTime, m.Message = toMove, never, ""
 		if m.State = maintenance.MovePlanned; started || m.PodsMoved > 0 {
 			m.State = maintenance.MoveUnderWay
 		}
@@ -120,6 +110,58 @@ func (v *survey) advance(w *workload, m *maintenance.Move, work *maintenance.Wor
 		v.end(m, maintenance.MoveCancelled, "It has no pod on the window's nodes any more.")
 	}
 	m.Final = m.Over() && m.ShortSince.IsZero() && work.Share.Finished
+}
+
+// remaining lists the nodes from which the window has yet to move the workload.
+func (v *survey) remaining(
+	w *workload, m *maintenance.Move, work *maintenance.Work,
+) (nodes []string, pods int, started bool) {
+	p := w.part(m.WindowUID)
+	for _, t := range p.tasks {
+		nodes, started = append(nodes, t.Node), started || t.Stage.BeforeAction() && t.Stage != maintenance.Parked
+	}
+	for _, node := range m.Nodes {
+		switch t := taskOn(work, node); {
+		case t == nil:
+		case t.Stage == maintenance.Evicting:
+			// A task stores the pods that it has evicted a moment later, and before it leaves that stage.
+			nodes, started = append(nodes, node), true
+		case v.farOff[t] && w.podsOn(node) > 0:
+			nodes, pods = append(nodes, node), pods+w.podsOn(node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes), pods + p.toMove, started
+}
+
+func (w *workload) podsOn(node string) (n int) {
+	for _, pod := range w.pods {
+		if pod.Node == node {
+			n++
+		}
+	}
+	return n
+}
+
+// shared spares the memory of a list that another of the workload's moves has too.
+func (w *workload) shared(nodes []string) []string {
+	for i := range w.Moves {
+		if slices.Equal(w.Moves[i].Nodes, nodes) {
+			return w.Moves[i].Nodes
+		}
+	}
+	return slices.Clone(nodes)
+}
+
+// leftBehind reports whether a pod is still on a node that the window was to drain, and has not.
+func (v *survey) leftBehind(w *workload, m *maintenance.Move, work *maintenance.Work) bool {
+	return slices.ContainsFunc(w.pods, func(pod *inventory.Pod) bool {
+		t, expected := taskOn(work, pod.Node), slices.Contains(m.Nodes, pod.Node)
+		if t == nil {
+			return expected
+		}
+		return t.Times.Drained.IsZero() && (expected || !t.Current && pod.CreateTime.Before(m.StartTime))
+	})
 }
 
 func (v *survey) end(m *maintenance.Move, state maintenance.MoveState, why string) {
@@ -138,11 +180,16 @@ func whyLeft(work *maintenance.Work) string {
 	return "The window no longer gets to all of its nodes."
 }
 
+// taskOn is the window's latest task on a node, or nil.
 func taskOn(work *maintenance.Work, node string) *maintenance.Task {
-	at, found := slices.BinarySearchFunc(work.Tasks, maintenance.NodeTaskID(work.Share.Cluster, node),
-		func(t *maintenance.Task, id string) int { return strings.Compare(t.ID, id) })
-	if !found {
-		return nil
+	id := maintenance.NodeTaskID(work.Share.Cluster, node)
+	for _, id := range []string{maintenance.UndoTaskID(id), id} {
+		at, found := slices.BinarySearchFunc(work.Tasks, id, func(t *maintenance.Task, id string) int {
+			return strings.Compare(t.ID, id)
+		})
+		if found {
+			return work.Tasks[at]
+		}
 	}
-	return work.Tasks[at]
+	return nil
 }

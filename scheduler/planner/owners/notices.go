@@ -21,17 +21,23 @@ const (
 // Notice is one thing that a workload's owners have yet to be told.
 type Notice struct {
 	maintenance.OwnerNotice
-	move *maintenance.Move
+	// move is the index of the one that it is about, or -1.
+	move int
 	key  string
+	// pressing means that the move is imminent, or over.
+	pressing bool
 }
 
-// NoteTold changes the workload, so that the notice does not come up again.
-func (n *Notice) NoteTold() {
-	if n.move == nil {
-		n.Workload.MistakesTold = n.key
+// NoteTold replaces the notice's workload by one for which it does not come up again.
+func (all Workloads) NoteTold(n *Notice) {
+	w := *all[n.Workload.Key()]
+	if n.move < 0 {
+		w.MistakesTold = n.key
 	} else {
-		n.move.Told = appendNew(n.move.Told, n.key)
+		w.Moves = slices.Clone(w.Moves)
+		w.Moves[n.move].Told = appendNew(w.Moves[n.move].Told, n.key)
 	}
+	all[w.Key()] = &w
 }
 
 // MayHaveNews reports whether Notices could find any.
@@ -49,43 +55,64 @@ func fresh(m *maintenance.Move, now time.Time) bool {
 	return !m.Over() || now.Sub(m.EndTime) <= staleNews
 }
 
-// Notices lists those that are due, with the warnings first. forecasts is called only if one needs them.
-func (all Workloads) Notices(forecasts func() map[string]*maintenance.WindowForecast, now time.Time) (due []Notice) {
+// Notices lists the most pressing of those that are due in the namespaces that listen. forecasts is called only if one
+// needs them.
+func (all Workloads) Notices(
+	listens func(namespace string) bool, most int, forecasts func() map[string]*maintenance.WindowForecast,
+	now time.Time,
+) (due []Notice) {
+	trim := func() {
+		slices.SortStableFunc(due, compareNotices)
+		due = due[:min(len(due), most)]
+	}
 	for _, w := range all {
+		if !listens(w.Namespace) {
+			continue
+		}
 		text := strings.Join(w.Mistakes, " ")
 		if key := maintenance.Fingerprint(text); text != "" && key != w.MistakesTold {
-			due = append(due, Notice{key: key, OwnerNotice: maintenance.OwnerNotice{
+			due = append(due, Notice{move: -1, key: key, OwnerNotice: maintenance.OwnerNotice{
 				Workload: w, Reason: maintenance.InvalidAnnotation, Warning: true, ID: key,
 				Message: "An annotation is ignored. " + text,
 			}})
 		}
 		for i := range w.Moves {
-			t := teller{w: w, m: &w.Moves[i], now: now}
+			t := teller{w: w, m: &w.Moves[i], index: i, now: now}
 			t.tell(forecasts)
 			due = append(due, t.due...)
 		}
+		if len(due) > 10*most {
+			trim()
+		}
 	}
-	rank := map[bool]int{true: 0, false: 1}
-	slices.SortStableFunc(due, func(a, b Notice) int {
-		return cmp.Or(rank[a.Warning]-rank[b.Warning], a.windowStart().Compare(b.windowStart()),
-			strings.Compare(a.Workload.Key(), b.Workload.Key()))
-	})
+	trim()
 	return due
 }
 
-func (n *Notice) windowStart() time.Time {
-	if n.move == nil {
-		return never
+// compareNotices puts the warnings first, and last what is only planned. The notices of one move keep their order.
+func compareNotices(a, b Notice) int {
+	rank := func(n *Notice) (rank int, start time.Time) {
+		if n.move < 0 || n.Warning {
+			return 0, never
+		}
+		if m := &n.Workload.Moves[n.move]; !n.pressing {
+			return 2, m.WindowStartTime
+		}
+		return 1, never
 	}
-	return n.move.WindowStartTime
+	rankA, startA := rank(&a)
+	rankB, startB := rank(&b)
+	return cmp.Or(rankA-rankB, startA.Compare(startB), strings.Compare(a.Workload.Namespace, b.Workload.Namespace),
+		strings.Compare(a.Workload.Workload, b.Workload.Workload))
 }
 
 // teller finds the notices of one move.
 type teller struct {
-	w   *maintenance.Workload
-	m   *maintenance.Move
-	now time.Time
-	due []Notice
+	w     *maintenance.Workload
+	m     *maintenance.Move
+	index int
+	now   time.Time
+	due   []Notice
 }
 
 func (t *teller) untold(reason maintenance.NoticeReason, detail string) bool {
@@ -95,9 +122,9 @@ func (t *teller) untold(reason maintenance.NoticeReason, detail string) bool {
 // add tells something once for each reason and detail.
 func (t *teller) add(reason maintenance.NoticeReason, detail string, warning bool, format string, args ...any) {
 	if key := string(reason) + detail; t.untold(reason, detail) {
-		t.due = append(t.due, Notice{move: t.m, key: key, OwnerNotice: maintenance.OwnerNotice{
-			Workload: t.w, Window: t.m.Window, Reason: reason, Warning: warning, ID: t.m.WindowUID + key,
-			Message: fmt.Sprintf(format, args...),
+		t.due = append(t.due, Notice{move: t.index, key: key, pressing: t.m.Over(), OwnerNotice: maintenance.OwnerNotice{
+			Workload: t.w, Window: t.m.Window, Reason: reason, Warning: warning,
+			ID: fmt.Sprint(t.m.WindowUID, "/", t.m.Round, key), Message: fmt.Sprintf(format, args...),
 		}})
 	}
 }
@@ -157,10 +184,16 @@ func (t *teller) tellAhead(forecasts func() map[string]*maintenance.WindowForeca
 	if m.State == maintenance.MoveUnderWay || expected != nil && soon(expected.StartTime) && !stopped {
 		t.add(maintenance.MaintenanceImminent, start, false, "Window %s is about to move %s. %s",
 			m.Window, pods(m.PodsToMove), when)
+		for i := range t.due {
+			t.due[i].pressing = true
+		}
 	}
 }
 
 func (t *teller) cost() string {
+	if !t.m.ShortSince.IsZero() {
+		return "It is still short of replicas."
+	}
 	if t.m.ShortDuration == 0 {
 		return "It was not short of replicas for as much as a second."
 	}

@@ -93,8 +93,9 @@ func (s *site) survey(second float64) (move m.Move, reasons string) {
 	s.Helper()
 	s.now = at(second)
 	s.all = owners.Survey(&s.Snapshot, nil, s.all, s.now)
-	for _, n := range s.all.Notices(func() map[string]*m.WindowForecast { return nil }, s.now) {
-		if n.NoteTold(); n.Workload.Key() == web && (n.Window == "w" || n.Window == "") {
+	everyone, unforecast := func(string) bool { return true }, func() map[string]*m.WindowForecast { return nil }
+	for _, n := range s.all.Notices(everyone, 100, unforecast, s.now) {
+		if s.all.NoteTold(&n); n.Workload.Key() == web && (n.Window == "w" || n.Window == "") {
 			reasons += " " + strings.TrimPrefix(string(n.Reason), "Maintenance")
 			s.told = append(s.told, n.OwnerNotice)
 		}

@@ -36,11 +36,15 @@ func (v *survey) countShortage(w *workload, m *maintenance.Move, moved []*mainte
 	slices.SortFunc(arrivals, time.Time.Compare)
 	wanted, known := v.Inventory.Replicas[w.Key()]
 	var short []recurrence.Interval
+	arrived := m.Arrived
 	for _, loss := range losses {
-		at := slices.IndexFunc(arrivals, func(t time.Time) bool { return !t.Before(loss.Truncate(pass.Grain)) })
+		at := slices.IndexFunc(arrivals, func(t time.Time) bool {
+			return !t.Before(loss.Truncate(pass.Grain)) && t.After(m.Arrived)
+		})
 		switch {
 		case at >= 0:
-			short, arrivals = append(short, recurrence.Interval{Start: loss, End: arrivals[at]}), arrivals[at+1:]
+			arrived, arrivals = arrivals[at], arrivals[at+1:]
+			short = append(short, recurrence.Interval{Start: loss, End: arrived})
 		case known && ready >= wanted:
 			// It has been scaled down, and misses nothing.
 		case v.Now.Sub(loss) < longestShortage && (known || w.Pods > 0 || v.Now.Sub(loss) < time.Minute):
@@ -51,5 +55,5 @@ func (v *survey) countShortage(w *workload, m *maintenance.Move, moved []*mainte
 		}
 	}
 	m.ShortDuration += recurrence.NewSet(short...).Total().Round(pass.Grain)
-	m.Counted = losses[len(losses)-1]
+	m.Counted, m.Arrived = losses[len(losses)-1], arrived
 }

@@ -5,6 +5,7 @@ package owners
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -17,16 +18,16 @@ import (
 
 // A workload is stored and sent whole, so its lists are bounded.
 const (
-	// maxAhead is how many windows are followed on one node.
-	maxAhead    = 5
-	maxPast     = 10
+	// maxAhead is how many windows are taken up on one node. maxMoves bounds those to come, and those that are past.
+	maxAhead    = 3
+	maxMoves    = 10
 	maxWishes   = 20
 	maxMistakes = 5
 	// MoveLife is how long a move is remembered.
 	MoveLife = 30 * 24 * time.Hour
 )
 
-// Workloads are those of one cluster, by key.
+// Workloads are those of one cluster, by key. One that changes is replaced, so two surveys share the others.
 type Workloads map[string]*maintenance.Workload
 
 // survey is one look at a cluster's workloads.
@@ -36,6 +37,8 @@ type survey struct {
 	found  map[string]*workload
 	// windows has the open ones and the closed, by UID.
 	windows map[string]*maintenance.Work
+	// farOff has the tasks whose pods were not looked at, since they are behind too many others.
+	farOff map[*maintenance.Task]bool
 }
 
 // workload is one in the making.
@@ -53,7 +56,7 @@ func Survey(s *pass.Snapshot, closed []*maintenance.Work, before Workloads, now 
 	awake.Sleep = pass.Sleep{}
 	v := &survey{
 		Pods: drain.NewPods(pass.New(&awake, now)), before: before, found: make(map[string]*workload, len(before)),
-		windows: map[string]*maintenance.Work{},
+		windows: map[string]*maintenance.Work{}, farOff: map[*maintenance.Task]bool{},
 	}
 	v.findPods()
 	v.findLeavers()
@@ -70,7 +73,11 @@ func Survey(s *pass.Snapshot, closed []*maintenance.Work, before Workloads, now 
 			w.MistakesTold = ""
 		}
 		remarkable := func(m maintenance.Move) bool { return m.PodsMoved > 0 || m.Delay > 0 || !m.Over() }
-		if w.Pods > 0 || slices.ContainsFunc(w.Moves, remarkable) {
+		switch delete(v.found, key); {
+		case w.Pods == 0 && !slices.ContainsFunc(w.Moves, remarkable):
+		case reflect.DeepEqual(&w.Workload, before[key]):
+			after[key] = before[key]
+		default:
 			after[key] = new(w.Workload)
 		}
 	}
@@ -149,7 +156,15 @@ func (v *survey) addPod(key string, pod *inventory.Pod) {
 				` works only for the pods of a Deployment, as "true" in its template.`)
 		}
 	}
-	if pod.Wishes != nil && len(pod.Wishes.Written) > 0 {
+	if pod.Wishes == nil {
+		return
+	}
+	if pod.Wishes != v.Inventory.WishesIn(pod.Namespace) {
+		for _, mistake := range pod.Wishes.Mistakes {
+			w.addMistake(mistake)
+		}
+	}
+	if len(pod.Wishes.Written) > 0 {
 		w.addWishes(pod)
 	}
 }
@@ -189,10 +204,13 @@ func (v *survey) findLeavers() {
 	ahead := map[string]int{}
 	for _, window := range windows {
 		for _, t := range window.Tasks {
-			if !pending(t.Task) || window.Share.Finished || t.Sight != pass.Seen || ahead[t.Node] == maxAhead {
+			if !pending(t.Task) || window.Share.Finished || t.Sight != pass.Seen {
 				continue
 			}
-			ahead[t.Node]++
+			if ahead[t.Node]++; ahead[t.Node] > maxAhead {
+				v.farOff[t.Task] = true
+				continue
+			}
 			for _, pod := range v.Leavers(t) {
 				p := v.workload(v.keyOf(pod)).part(window.UID)
 				p.tasks, p.toMove = appendOnce(p.tasks, t.Task), p.toMove+1

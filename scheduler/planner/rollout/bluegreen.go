@@ -141,7 +141,9 @@ func (s *blueGreen) tend(w *pass.Window) {
 	case pool.parked.Any(func(t *pass.Task) bool { return t.Moved || !s.marks.Shows(t) }):
 		// No pod is evicted until the whole pool is cordoned, or it could land on another blue node.
 	default:
-		batch := pool.parked[:min(len(pool.parked), w.Spec.MaxUnavailable.Of(len(w.Tasks)))]
-		s.request(rules.Request{Start: rules.Drain, Unit: batch, Since: pool.lastDrained})
+		free := slices.DeleteFunc(pool.parked, func(t *pass.Task) bool { return t.Block(s.pods.Wished(t)...) })
+		if batch := free[:min(len(free), w.Spec.MaxUnavailable.Of(len(w.Tasks)))]; len(batch) > 0 {
+			s.request(rules.Request{Start: rules.Drain, Unit: batch, Since: pool.lastDrained})
+		}
 	}
 }

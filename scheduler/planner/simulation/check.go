@@ -109,8 +109,9 @@ type checker struct {
 	cordons map[string]bool
 	// lastStart is when a node last started under each policy. The policy's ID stands as the node.
 	lastStart map[place]time.Time
-	// heldSince is when wishes first ever held each node, and waitingSince when they began to hold its present work.
-	heldSince, waitingSince map[place]time.Time
+	// heldSince is when wishes first ever held each node. heldTasks is by name.
+	heldSince map[place]time.Time
+	heldTasks map[string]heldTask
 	// retried has the clusters in which a person has retried a task of a release that was over.
 	retried map[string]bool
 	// lastChecks has each task's latest check, and owedBoots the boot that it has failed to end, by its name.
@@ -127,7 +128,7 @@ func newChecker(w *world) checker {
 		w: w, checks: checks, unverified: map[place]bool{}, cordons: map[string]bool{},
 		lastStart: map[place]time.Time{}, retried: map[string]bool{}, scrutiny: 61,
 		lastChecks: map[string]examination{}, owedBoots: map[string]string{},
-		heldSince: map[place]time.Time{}, waitingSince: map[place]time.Time{},
+		heldSince: map[place]time.Time{}, heldTasks: map[string]heldTask{},
 	}
 }
 

@@ -2,7 +2,9 @@ package simulation
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
@@ -78,6 +80,12 @@ func checkRemoval(m *planned, pod *inventory.Pod) error {
 	return nil
 }
 
+// heldTask is for how long wishes have blocked a task: before, and again from since if that is set.
+type heldTask struct {
+	before time.Duration
+	since  time.Time
+}
+
 // wishesRunOut lets them hold no node for longer than maxOwnerDelay, by a clock of the checker's own.
 func wishesRunOut(k *checker, m moment) error {
 	switch m := m.(type) {
@@ -88,14 +96,20 @@ func wishesRunOut(k *checker, m moment) error {
 			}
 		}
 		return k.eachChange(m, func(_ *maintenance.Window, before, after *maintenance.Task) error {
-			at := place{after.Cluster, after.Node}
-			calledOff := after.Stage == maintenance.Done && before.Stage != maintenance.Done && !after.Expired
-			_, waits := k.waitingSince[at]
-			if startsAction(before, after) || calledOff || after.NodeUID != before.NodeUID {
-				delete(k.waitingSince, at)
-			} else if !waits && slices.ContainsFunc(after.Blockers, maintenance.Blocker.Wished) {
-				k.waitingSince[at] = m.at
+			held := k.heldTasks[after.Name()]
+			switch wished := slices.ContainsFunc(after.Blockers, maintenance.Blocker.Wished); {
+			case startsAction(before, after) || after.Stage == maintenance.Done:
+				// The node's clock may have been set back, also for the tasks of other windows.
+				maps.DeleteFunc(k.heldTasks, func(name string, _ heldTask) bool {
+					return strings.HasSuffix(name, maintenance.NodeTaskID(after.Cluster, after.Node))
+				})
+				return nil
+			case wished && held.since.IsZero():
+				held.since = m.at
+			case !wished && !held.since.IsZero():
+				held = heldTask{before: held.before + m.at.Sub(held.since)}
 			}
+			k.heldTasks[after.Name()] = held
 			return nil
 		})
 	case *planned:
@@ -105,8 +119,9 @@ func wishesRunOut(k *checker, m moment) error {
 		limit := maintenance.MaxOwnerDelay(m.snapshot.Rules.Policies)
 		for _, work := range m.snapshot.Work {
 			for _, task := range work.Tasks {
-				since, waits := k.waitingSince[place{task.Cluster, task.Node}]
-				if !waits || !slices.ContainsFunc(task.Blockers, maintenance.Blocker.Wished) {
+				held := k.heldTasks[task.Name()]
+				since := held.since.Add(-held.before)
+				if held.since.IsZero() || !slices.ContainsFunc(task.Blockers, maintenance.Blocker.Wished) {
 					continue
 				}
 				// A sleeping window is looked at within a second.

@@ -147,14 +147,3 @@ func TestANeighboursWishCostsNoWorkloadItsReplacement(t *testing.T) {
 		t.Errorf("the Deployment went down, with the overrides %v", s.on("n1").Drain.Overrides)
 	}
 }
-
-func TestAWishTakesNoPlaceInASurge(t *testing.T) {
-	s := newWishing(t, "nodes 9 n1 n2", "deploy shop 2 0", "skip 5s", tenMinutes, `surge w {"allNodes": true}`)
-	for s.on("n1").Stage != maintenance.Provisioning {
-		s.do("skip 5ms")
-	}
-	s.ask("shop", "n1", maintenance.PostponeUntil, farOff)
-	if s.do("skip 8m", "blockers"); s.on("n2").Times.Drained.IsZero() {
-		t.Errorf("n2 has no wish, and has not gone first:\n%s", &s.out)
-	}
-}
