@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,11 +20,17 @@ var alertmanagerGate = kind{
 	field:   "alertmanager",
 	handles: func(g *maintenance.Gate) bool { return g.Alertmanager != nil },
 	check: func(g *maintenance.Gate) error {
+		if warmUp := warmUpOf(g.Alertmanager); warmUp < 0 {
+			return maintenance.InvalidField("alertmanager.warmUp", warmUp.String(), "is negative", "150s")
+		}
 		_, err := alertFilters(g.Alertmanager.Matchers)
 		return cmp.Or(maintenance.BadField("alertmanager.url", outbound.CheckURL(g.Alertmanager.URL)), err)
 	},
 	read: readAlertmanager,
 }
+
+// signals are the alerts that monitoring stacks fire for their own workings, while all is well.
+var signals = []string{"Watchdog", "DeadMansSwitch", "InfoInhibitor"}
 
 func readAlertmanager(ctx context.Context, client *outbound.Client, call Call) (string, error) {
 	gate := call.Gate.Alertmanager
@@ -45,8 +52,16 @@ func readAlertmanager(ctx context.Context, client *outbound.Client, call Call) (
 	if json.Unmarshal(answer.Body, &alerts) != nil || alerts == nil {
 		return "", fmt.Errorf("%s does not answer as Alertmanager does", answer.Host)
 	}
-	if alerts, err = unsilenced(ctx, client, call.Gate, alerts); err != nil || len(alerts) == 0 {
+	alerts = slices.DeleteFunc(alerts, func(a alert) bool {
+		name := a.Labels["alertname"]
+		return slices.Contains(signals, name) && !slices.Contains(filters, "alertname="+strconv.Quote(name))
+	})
+	if alerts, err = unsilenced(ctx, client, call.Gate, alerts); err != nil {
 		return "", err
+	}
+	if len(alerts) == 0 {
+		// This comes second, so that a restart between the two requests closes the gate.
+		return warmingUp(ctx, client, call.Gate)
 	}
 	var names []string
 	for _, alert := range alerts {

@@ -129,7 +129,9 @@ receivers: [{name: nobody}]
 inhibit_rules: [{source_matchers: [alertname=DiskFull], target_matchers: [alertname=SlowWrites]}]
 `}, "--storage.path=data", "--cluster.listen-address=")
 	matching := func(matchers ...string) *maintenance.Gate {
-		return &maintenance.Gate{Alertmanager: &maintenance.AlertmanagerGate{URL: url, Matchers: matchers}}
+		return &maintenance.Gate{Alertmanager: &maintenance.AlertmanagerGate{
+			URL: url, Matchers: matchers, WarmUp: new(time.Duration),
+		}}
 	}
 	post := func(path, format string, args ...any) {
 		t.Helper()
@@ -275,6 +277,10 @@ func TestCheck(t *testing.T) {
 		{
 			&maintenance.Gate{Prometheus: &maintenance.PrometheusGate{URL: "prometheus:9090", Query: "up"}},
 			"prometheus.url", "http://",
+		},
+		{
+			&maintenance.Gate{Alertmanager: &maintenance.AlertmanagerGate{URL: url, WarmUp: new(-time.Second)}},
+			"alertmanager.warmUp", "negative",
 		},
 		{matching("a=b", "critical"), "alertmanager.matchers[1]", `"critical"`},
 		{matching("a=b,c=d"), "alertmanager.matchers[0]", "one label"},

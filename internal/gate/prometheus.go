@@ -42,6 +42,8 @@ type queryAnswer struct {
 	Error    string    `json:"error"`
 	Warnings []string  `json:"warnings"`
 	Data     queryData `json:"data"`
+	// IsPartial is how VictoriaMetrics says that a storage node did not answer.
+	IsPartial bool `json:"isPartial"`
 }
 
 type queryData struct {
@@ -75,6 +77,8 @@ func readPrometheus(ctx context.Context, client *outbound.Client, call Call) (st
 		return "", errors.New(answer.Summary())
 	case err != nil || body.Status != "success":
 		return "", fmt.Errorf("%s does not answer as Prometheus does", answer.Host)
+	case body.IsPartial:
+		return "", fmt.Errorf("the result is partial, since %s cannot reach all of its storage", answer.Host)
 	case len(body.Warnings) > 0:
 		// A warning is how Prometheus and Thanos say that a store was missing from the result.
 		warning := answer.Quote(slices.Min(body.Warnings), maintenance.MessageLimit)

@@ -31,6 +31,8 @@ type PrometheusGate struct {
 type AlertmanagerGate struct {
 	URL      string   `json:"url"`
 	Matchers []string `json:"matchers,omitempty"`
+	// WarmUp is how long the server must have run before its lack of alerts counts. Nil is the default.
+	WarmUp *time.Duration `json:"warmUp,omitempty"`
 }
 
 // ServiceNowGate is open while the window's change request is in the state Implement.

@@ -88,6 +88,7 @@ func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
 	return &Response{
 		Host:       req.URL.Host,
 		Status:     resp.StatusCode,
+		Header:     resp.Header,
 		Body:       body[:min(len(body), limit)],
 		Partial:    err != nil || len(body) > limit,
 		RetryAfter: retryAfter(resp.Header.Get("Retry-After"), time.Now()),

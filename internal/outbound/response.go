@@ -17,6 +17,7 @@ import (
 type Response struct {
 	Host   string
 	Status int
+	Header http.Header
 	Body   []byte
 	// Partial means that Body is only the beginning: the rest was over the limit, or never came.
 	Partial bool

@@ -626,10 +626,13 @@ type Gate_Alertmanager struct {
 	// The server's base URL, such as "http://alertmanager:9093".
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// Matchers such as severity="critical", all of which an alert must meet. Empty matches every
-	// alert.
+	// alert. Watchdog, DeadMansSwitch and InfoInhibitor count only if alertname= names them.
 	Matchers []string `protobuf:"bytes,2,rep,name=matchers,proto3" json:"matchers,omitempty"`
 	// Headers to send, kept secret like those of a webhook.
-	Headers       map[string]string `protobuf:"bytes,3,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Headers map[string]string `protobuf:"bytes,3,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// How long the gate stays closed after Alertmanager has started, until the alerts that it forgot
+	// have been sent again. The default is 150 seconds, and 0 skips the check.
+	WarmUp        *durationpb.Duration `protobuf:"bytes,4,opt,name=warm_up,json=warmUp,proto3" json:"warm_up,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -681,6 +684,13 @@ func (x *Gate_Alertmanager) GetMatchers() []string {
 func (x *Gate_Alertmanager) GetHeaders() map[string]string {
 	if x != nil {
 		return x.Headers
+	}
+	return nil
+}
+
+func (x *Gate_Alertmanager) GetWarmUp() *durationpb.Duration {
+	if x != nil {
+		return x.WarmUp
 	}
 	return nil
 }
@@ -745,7 +755,7 @@ var File_drydock_v1_gate_proto protoreflect.FileDescriptor
 const file_drydock_v1_gate_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/gate.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\t\n" +
+	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\t\n" +
 	"\x04Gate\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12;\n" +
@@ -772,11 +782,12 @@ const file_drydock_v1_gate_proto_rawDesc = "" +
 	"\aheaders\x18\x04 \x03(\v2(.drydock.v1.Gate.Prometheus.HeadersEntryR\aheaders\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xc4\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xf8\x01\n" +
 	"\fAlertmanager\x12\x16\n" +
 	"\x03url\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x03url\x12\x1a\n" +
 	"\bmatchers\x18\x02 \x03(\tR\bmatchers\x12D\n" +
-	"\aheaders\x18\x03 \x03(\v2*.drydock.v1.Gate.Alertmanager.HeadersEntryR\aheaders\x1a:\n" +
+	"\aheaders\x18\x03 \x03(\v2*.drydock.v1.Gate.Alertmanager.HeadersEntryR\aheaders\x122\n" +
+	"\awarm_up\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06warmUp\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xa4\x01\n" +
@@ -875,22 +886,23 @@ var file_drydock_v1_gate_proto_depIdxs = []int32{
 	16, // 11: drydock.v1.UpdateGateRequest.update_mask:type_name -> google.protobuf.FieldMask
 	10, // 12: drydock.v1.Gate.Prometheus.headers:type_name -> drydock.v1.Gate.Prometheus.HeadersEntry
 	11, // 13: drydock.v1.Gate.Alertmanager.headers:type_name -> drydock.v1.Gate.Alertmanager.HeadersEntry
-	12, // 14: drydock.v1.Gate.ServiceNow.headers:type_name -> drydock.v1.Gate.ServiceNow.HeadersEntry
-	1,  // 15: drydock.v1.GateService.CreateGate:input_type -> drydock.v1.CreateGateRequest
-	2,  // 16: drydock.v1.GateService.GetGate:input_type -> drydock.v1.GetGateRequest
-	3,  // 17: drydock.v1.GateService.ListGates:input_type -> drydock.v1.ListGatesRequest
-	5,  // 18: drydock.v1.GateService.UpdateGate:input_type -> drydock.v1.UpdateGateRequest
-	6,  // 19: drydock.v1.GateService.DeleteGate:input_type -> drydock.v1.DeleteGateRequest
-	0,  // 20: drydock.v1.GateService.CreateGate:output_type -> drydock.v1.Gate
-	0,  // 21: drydock.v1.GateService.GetGate:output_type -> drydock.v1.Gate
-	4,  // 22: drydock.v1.GateService.ListGates:output_type -> drydock.v1.ListGatesResponse
-	0,  // 23: drydock.v1.GateService.UpdateGate:output_type -> drydock.v1.Gate
-	17, // 24: drydock.v1.GateService.DeleteGate:output_type -> google.protobuf.Empty
-	20, // [20:25] is the sub-list for method output_type
-	15, // [15:20] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	14, // 14: drydock.v1.Gate.Alertmanager.warm_up:type_name -> google.protobuf.Duration
+	12, // 15: drydock.v1.Gate.ServiceNow.headers:type_name -> drydock.v1.Gate.ServiceNow.HeadersEntry
+	1,  // 16: drydock.v1.GateService.CreateGate:input_type -> drydock.v1.CreateGateRequest
+	2,  // 17: drydock.v1.GateService.GetGate:input_type -> drydock.v1.GetGateRequest
+	3,  // 18: drydock.v1.GateService.ListGates:input_type -> drydock.v1.ListGatesRequest
+	5,  // 19: drydock.v1.GateService.UpdateGate:input_type -> drydock.v1.UpdateGateRequest
+	6,  // 20: drydock.v1.GateService.DeleteGate:input_type -> drydock.v1.DeleteGateRequest
+	0,  // 21: drydock.v1.GateService.CreateGate:output_type -> drydock.v1.Gate
+	0,  // 22: drydock.v1.GateService.GetGate:output_type -> drydock.v1.Gate
+	4,  // 23: drydock.v1.GateService.ListGates:output_type -> drydock.v1.ListGatesResponse
+	0,  // 24: drydock.v1.GateService.UpdateGate:output_type -> drydock.v1.Gate
+	17, // 25: drydock.v1.GateService.DeleteGate:output_type -> google.protobuf.Empty
+	21, // [21:26] is the sub-list for method output_type
+	16, // [16:21] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_gate_proto_init() }
