@@ -82,8 +82,9 @@ func (m monitor) awaitSilenced(nodes ...string) harness.Response {
 func TestFiringAlertHoldsTheRollThoughItsNodeIsSilenced(t *testing.T) {
 	t.Parallel()
 	s, am := newScene(t, 2), startAlertmanager(t)
-	s.server.Post("/v1/gates?gateId=alerts",
-		object{"alertmanager": object{"url": am.URL, "matchers": []string{"severity=critical"}}, "interval": "0.2s"})
+	s.server.Post("/v1/gates?gateId=alerts", object{"interval": "0.2s", "alertmanager": object{
+		"url": am.URL, "matchers": []string{"severity=critical"}, "warmUp": "1s",
+	}})
 	s.server.Patch("/v1/clusters/east", object{"nodeSettings": object{"silence": object{"gate": "alerts"}}})
 	s.server.Expect(http.StatusBadRequest, http.MethodDelete, "/v1/gates/alerts", nil)
 	early := object{"alertname": "SiteDown", "severity": "critical"}
