@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
+	"github.com/drydock-k8s/drydock/server/apierror"
 )
 
 const (
@@ -41,7 +43,12 @@ func (v *visit) identify() (err error) {
 	if authorization == "" {
 		return errSignedOut
 	}
-	return v.present(authorization)
+	err = v.present(authorization)
+	// Someone who has left their last group needs the sign-in page, like someone whose token has expired.
+	if v.session && apierror.InfoOf(err).GetReason() == "NO_ROLE" {
+		return status.Error(codes.Unauthenticated, messageOf(err))
+	}
+	return err
 }
 
 func (v *visit) present(authorization string) (err error) {
@@ -60,7 +67,7 @@ func (v *visit) openSession(token string) error {
 	if err := v.present("Bearer " + token); err != nil {
 		return err
 	}
-	if err := v.closeSession(); err != nil {
+	if err := v.closeSession(token); err != nil {
 		return err
 	}
 	// The session outlasts a token that expires, so that the sign-in page can say what happened.
@@ -73,11 +80,17 @@ func (v *visit) openSession(token string) error {
 	return nil
 }
 
-func (v *visit) closeSession() error {
-	if secret := v.cookie(v.cookieName(sessionCookie)); secret != "" {
-		return v.config.Sessions.Close(v.ctx, secret)
+// closeSession also ends the session's login, unless that is the one to go on with.
+func (v *visit) closeSession(nextToken string) error {
+	secret := v.cookie(v.cookieName(sessionCookie))
+	if secret == "" {
+		return nil
 	}
-	return nil
+	token, err := v.config.Sessions.Credential(v.ctx, secret)
+	if err == nil && v.config.Logins != nil && token != nextToken {
+		err = v.config.Logins.Close(v.ctx, token)
+	}
+	return cmp.Or(err, v.config.Sessions.Close(v.ctx, secret))
 }
 
 // SessionSecret returns the value of a request's session cookie, if it has one.

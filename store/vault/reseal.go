@@ -53,6 +53,17 @@ func (r resealer) sessions(ctx context.Context) error {
 	return err
 }
 
+func (r resealer) logins(ctx context.Context) error {
+	rows, err := r.q.SealedLogins(ctx)
+	for i := 0; err == nil && i < len(rows); i++ {
+		row := rows[i]
+		err = r.reseal(LoginName(row.ID), row.Sealed, func(sealed []byte) error {
+			return r.q.ResealLogin(ctx, row.ID, sealed)
+		})
+	}
+	return err
+}
+
 // replies goes page by page, since a busy day leaves many.
 func (r resealer) replies(ctx context.Context) error {
 	for actor, id := "", ""; ; {

@@ -60,7 +60,7 @@ func rotate(ctx context.Context, q *db.Queries, before, after *cipherKey) (chang
 		return false, err
 	}
 	r := resealer{q, ring}
-	steps := []func(context.Context) error{r.replies, r.sessions, r.definitions, r.kubeconfigs, r.handOver}
+	steps := []func(context.Context) error{r.replies, r.sessions, r.logins, r.definitions, r.kubeconfigs, r.handOver}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return false, fmt.Errorf("encrypt with the new key: %w", err)

@@ -152,5 +152,8 @@ func ClusterName(id string) string { return "clusters/" + id }
 // SessionName is what a session's credential is sealed under.
 func SessionName(id []byte) string { return fmt.Sprintf("sessions/%x", id) }
 
+// LoginName is what a login's data is sealed under.
+func LoginName(id []byte) string { return fmt.Sprintf("logins/%x", id) }
+
 // RequestName is what the first reply to a request is sealed under.
 func RequestName(actor, id string) string { return "requests/" + actor + "/" + id }
