@@ -96,8 +96,21 @@ func (c Context) Check() error {
 	return err
 }
 
-// transport takes an address without a scheme to mean TLS, unless it is on this machine.
 func (c Context) transport() (string, credentials.TransportCredentials, error) {
+	base, config, err := c.endpoint()
+	switch {
+	case err != nil:
+		return "", nil, err
+	case config == nil:
+		return net.JoinHostPort(base.Hostname(), cmp.Or(base.Port(), "80")), insecure.NewCredentials(), nil
+	default:
+		return net.JoinHostPort(base.Hostname(), cmp.Or(base.Port(), "443")), credentials.NewTLS(config), nil
+	}
+}
+
+// endpoint takes an address without a scheme to mean TLS, unless it is on this machine. It writes the
+// URL as a browser would, and returns no configuration for plain HTTP.
+func (c Context) endpoint() (*url.URL, *tls.Config, error) {
 	text := c.Server
 	if !strings.Contains(text, "://") {
 		text = "//" + text
@@ -105,16 +118,16 @@ func (c Context) transport() (string, credentials.TransportCredentials, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Hostname() == "" || strings.Trim(u.Path, "/") != "" || u.User != nil || u.RawQuery != "" ||
 		u.Scheme != "" && u.Scheme != "http" && u.Scheme != "https" {
-		return "", nil, errors.New(
+		return nil, nil, errors.New(
 			"the server must be a host and port with no path or credentials; for example https://drydock.example:8080")
 	}
 	wantsTLS := c.CAFile != "" || c.TLSServerName != "" || c.SkipTLSVerify
 	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 	switch {
 	case u.Scheme == "http" && wantsTLS:
-		return "", nil, fmt.Errorf("%s does not use TLS, but TLS options are set; use https://", c.Server)
+		return nil, nil, fmt.Errorf("%s does not use TLS, but TLS options are set; use https://", c.Server)
 	case u.Scheme == "http", u.Scheme == "" && local && !wantsTLS:
-		return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")), insecure.NewCredentials(), nil
+		return &url.URL{Scheme: "http", Host: strings.TrimSuffix(strings.ToLower(u.Host), ":80")}, nil, nil
 	}
 	config := &tls.Config{
 		MinVersion: tls.VersionTLS12, ServerName: c.TLSServerName,
@@ -123,13 +136,13 @@ func (c Context) transport() (string, credentials.TransportCredentials, error) {
 	if c.CAFile != "" {
 		data, err := os.ReadFile(c.CAFile)
 		if err != nil {
-			return "", nil, fmt.Errorf("--ca-file: %w", err)
+			return nil, nil, fmt.Errorf("--ca-file: %w", err)
 		}
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(data) {
-			return "", nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", c.CAFile)
+			return nil, nil, fmt.Errorf("--ca-file: %s holds no PEM certificate", c.CAFile)
 		}
 	}
-	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "443")), credentials.NewTLS(config), nil
+	return &url.URL{Scheme: "https", Host: strings.TrimSuffix(strings.ToLower(u.Host), ":443")}, config, nil
 }
 
 type bearer string

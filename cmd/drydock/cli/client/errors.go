@@ -68,7 +68,8 @@ func explain(err error, to Context) error {
 	case codes.Unauthenticated:
 		refusal.code = ExitDenied
 		if refusal.text = to.Server + " refused the token: " + st.Message(); to.Token == "" {
-			refusal.text = to.Server + " needs a token; set DRYDOCK_TOKEN, or save one with drydock context set"
+			refusal.text = to.Server +
+				" needs a token; set DRYDOCK_TOKEN, save one with drydock context set, or run drydock login"
 		}
 	case codes.PermissionDenied:
 		refusal.code = ExitDenied
