@@ -171,7 +171,7 @@ func (s *Server) newHTTPServer(handler http.Handler) *http.Server {
 // newSite gives the pages the gateway's way in, so that they pass the same interceptors.
 func (s *Server) newSite(conn grpc.ClientConnInterface) *web.Site {
 	return web.New(web.Config{
-		API: conn, Sessions: s.store.Sessions, Provider: s.auth.Provider(),
+		API: conn, Sessions: s.store.Sessions, Provider: s.auth.Provider(), Logins: s.auth.Logins(),
 		ExternalURL: s.config.ExternalURL, Log: s.log, Permissions: api.Permissions(s.store, s.auth),
 	})
 }

@@ -48,6 +48,7 @@ type Store struct {
 	Clusters   Clusters
 	Deliveries Deliveries
 	Events     Events
+	Logins     Logins
 	Nodes      Nodes
 	Releases   Releases
 	Replicas   Replicas
@@ -86,6 +87,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s.Clusters, s.Deliveries, s.Events, s.Nodes = Clusters{pool}, Deliveries{pool}, Events{pool}, Nodes{pool}
 	s.Releases, s.Replicas, s.Requests, s.Schedules = Releases{pool}, Replicas{pool}, Requests{pool}, Schedules{pool}
 	s.Sessions, s.Tasks, s.Tickets, s.Windows = Sessions{pool}, Tasks{pool}, Tickets{pool}, Windows{pool}
+	s.Logins = Logins{pool}
 	if err := s.prepare(ctx, options.Key); err != nil {
 		s.Close()
 		return nil, err

@@ -39,8 +39,9 @@ type Authenticator struct {
 	log       *slog.Logger
 	adminHash [sha256.Size]byte
 	watch     *tokenWatch
-	// provider is nil without OIDC.
+	// provider and logins are nil without OIDC.
 	provider *identity.Provider
+	logins   *identity.Logins
 	grants   []Grant
 }
 
@@ -53,6 +54,7 @@ func New(db *store.Store, log *slog.Logger, adminToken string, oidc OIDC) *Authe
 	}
 	if oidc.Issuer != "" {
 		a.provider = &identity.Provider{Config: oidc.Config}
+		a.logins = identity.NewLogins(a.provider, db.Logins)
 	}
 	return a
 }
@@ -89,6 +91,9 @@ func (a *Authenticator) Identify(ctx context.Context, token string) (Principal, 
 	}
 	if strings.HasPrefix(token, tokenPrefix) {
 		return a.namedToken(ctx, token)
+	}
+	if a.logins != nil && identity.IsLogin(token) {
+		return a.loginUser(ctx, token)
 	}
 	if a.provider != nil && strings.Count(token, ".") == 2 {
 		return a.oidcUser(ctx, token)

@@ -53,7 +53,7 @@ func (a *Authenticator) oidcUser(ctx context.Context, token string) (Principal, 
 		return Principal{}, unauthenticated("TOKEN_INVALID",
 			"the OIDC token is not valid: "+maintenance.Shorten(err.Error(), 300))
 	}
-	return a.grant(user)
+	return a.admit(user)
 }
 
 // grant picks one grant whole. Mixing two would give the higher role in the other's clusters.

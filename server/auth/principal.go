@@ -51,6 +51,8 @@ type Principal struct {
 	secret string
 	// since is when a named token was made.
 	since time.Time
+	// login is the token of someone who has signed in through the issuer, which a stream must check again.
+	login string
 }
 
 // Made reports whether the principal created something. What is older than a token is the work of

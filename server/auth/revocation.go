@@ -36,6 +36,9 @@ func (a *Authenticator) WhileValid(ctx context.Context, p Principal) (context.Co
 	if !p.Expiry.IsZero() {
 		stops = append(stops, time.AfterFunc(time.Until(p.Expiry), func() { end(errExpired) }).Stop)
 	}
+	if p.login != "" {
+		go a.followLogin(ctx, p, end)
+	}
 	if p.secret != "" {
 		valid, leave := a.watchToken(ctx, p.secret)
 		stops = append(stops, leave, context.AfterFunc(valid, func() { end(context.Cause(valid)) }))

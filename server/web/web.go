@@ -50,8 +50,9 @@ type Config struct {
 	Sessions Sessions
 	// Permissions takes an Authorization header. With it, a page offers only what the API would allow.
 	Permissions func(ctx context.Context, authorization string) (Permissions, error)
-	// Provider is nil without OIDC.
+	// Provider and Logins are nil without OIDC.
 	Provider *identity.Provider
+	Logins   *identity.Logins
 	// ExternalURL says whether a proxy in front speaks https.
 	ExternalURL string
 	Log         *slog.Logger
@@ -84,6 +85,10 @@ func (s *Site) routes() map[string]http.HandlerFunc {
 		"GET /signin/oidc":    s.public(leaveForProvider),
 		"GET " + callbackPath: s.public(returnFromProvider),
 		"POST /signout":       s.private(signOut),
+
+		"GET " + AuthorizePath: s.public(authorizeCommand),
+		"POST " + TokenPath:    s.forCommand(issueToken),
+		"POST " + RevokePath:   s.forCommand(revokeToken),
 
 		"GET /{$}":   s.private(calendarPage),
 		"GET /inbox": s.private(inboxPage),

@@ -15,11 +15,16 @@ func (o *ServeOptions) addOIDCFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.OIDC.Issuer, "oidc-issuer", "", "accept the tokens of the OpenID Connect issuer at this `URL`")
 	flags.StringVar(&o.OIDC.ClientID, "oidc-client-id", "", "the `audience` that those tokens must have")
 	flags.StringVar(&o.OIDC.ClientSecret, "oidc-client-secret", "",
-		"the client's `secret`, for signing in to the calendar; a public client has none")
+		"the client's `secret`, for signing people in; a public client has none")
 	flags.StringVar(&o.OIDC.UsernameClaim, "oidc-username-claim", "",
 		"the `claim` that names the user, such as email (default sub)")
 	flags.StringVar(&o.OIDC.GroupsClaim, "oidc-groups-claim", "",
 		"the `claim` that lists the user's groups (default groups)")
+	flags.Func("oidc-scopes", "the `scopes` to sign in with, joined with commas (default: what the issuer offers)",
+		func(text string) error {
+			o.OIDC.Scopes = append(o.OIDC.Scopes, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
+			return nil
+		})
 	flags.Func("oidc-role", "give a group a role, as `GROUP=ROLE[:SELECTOR]`; may be repeated, or joined with ;",
 		func(text string) error {
 			for part := range strings.SplitSeq(text, ";") {
@@ -35,7 +40,7 @@ func (o *ServeOptions) addOIDCFlags(flags *pflag.FlagSet) {
 
 func (o *ServeOptions) checkOIDC() error {
 	c := o.OIDC
-	if c.Issuer+c.ClientID+c.ClientSecret+c.UsernameClaim+c.GroupsClaim == "" && len(c.Grants) == 0 {
+	if c.Issuer+c.ClientID+c.ClientSecret+c.UsernameClaim+c.GroupsClaim == "" && len(c.Grants)+len(c.Scopes) == 0 {
 		return nil
 	}
 	if c.Issuer == "" || c.ClientID == "" || len(c.Grants) == 0 {

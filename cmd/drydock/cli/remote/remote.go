@@ -35,7 +35,7 @@ func AddTo(root *cobra.Command) {
 	add("everyday", newRecipeCommand(), newHostKeysCommand(), newWhoAmICommand())
 	add("kinds", kindCommands()...)
 	add("kinds", newRestoreCommand())
-	root.AddCommand(newContextCommand())
+	root.AddCommand(newContextCommand(), newLoginCommand(), newLogoutCommand())
 }
 
 func addContextFlags(flags *pflag.FlagSet) {
