@@ -34,7 +34,8 @@ func readServiceNow(ctx context.Context, client *outbound.Client, call Call) (st
 		return "the window has no ticket; set it to the number of a change request", nil
 	}
 	number := call.Window.Spec.Ticket
-	change, answer, err := FindChange(ctx, client, call.Gate.ServiceNow.URL, call.Gate.Secrets.Headers, number)
+	instance := ServiceNow{Client: client, URL: call.Gate.ServiceNow.URL, Secrets: call.Gate.Secrets}
+	change, answer, err := instance.FindChange(ctx, number)
 	switch {
 	case err != nil:
 		return "", err
@@ -51,6 +52,27 @@ func readServiceNow(ctx context.Context, client *outbound.Client, call Call) (st
 // ErrNoSuchTicket means that a ticketing system does not have the ticket.
 var ErrNoSuchTicket = errors.New("no such ticket")
 
+// ServiceNow is one instance, and the way to log in to it.
+type ServiceNow struct {
+	Client  *outbound.Client
+	URL     string
+	Secrets maintenance.WebhookSecrets
+}
+
+// Do sends a request with the instance's credentials.
+func (s ServiceNow) Do(ctx context.Context, request outbound.Request) (*outbound.Response, error) {
+	request.Headers = s.Secrets.Headers
+	if s.Secrets.OAuth != nil {
+		own, err := url.JoinPath(s.URL, "oauth_token.do")
+		if err != nil {
+			return nil, errors.New("the URL is malformed")
+		}
+		request.OAuth = new(*s.Secrets.OAuth)
+		request.OAuth.TokenURL = cmp.Or(request.OAuth.TokenURL, own)
+	}
+	return s.Client.Do(ctx, request)
+}
+
 // Change is a ServiceNow change request.
 type Change struct {
 	// URL is the record's in the Table API.
@@ -63,13 +85,11 @@ var recordName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 // FindChange looks a change request up by its number. It has found it if there is no error and the
 // answer is OK.
-func FindChange(
-	ctx context.Context, client *outbound.Client, base string, headers map[string]string, number string,
-) (Change, *outbound.Response, error) {
+func (s ServiceNow) FindChange(ctx context.Context, number string) (Change, *outbound.Response, error) {
 	if !recordName.MatchString(number) {
 		return Change{}, nil, fmt.Errorf("%w: %q is not the number of a change request", ErrNoSuchTicket, number)
 	}
-	table, err := url.Parse(base)
+	table, err := url.Parse(s.URL)
 	if err != nil {
 		return Change{}, nil, errors.New("the URL is malformed")
 	}
@@ -77,7 +97,7 @@ func FindChange(
 	table.RawQuery = url.Values{
 		"sysparm_query": {"number=" + number}, "sysparm_fields": {"sys_id,number,state"}, "sysparm_limit": {"2"},
 	}.Encode()
-	answer, err := client.Do(ctx, outbound.Request{URL: table.String(), Headers: headers})
+	answer, err := s.Do(ctx, outbound.Request{URL: table.String()})
 	if err != nil || !answer.OK() {
 		return Change{}, answer, err
 	}

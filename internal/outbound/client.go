@@ -17,6 +17,9 @@ import (
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"golang.org/x/oauth2"
+
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 const (
@@ -32,6 +35,8 @@ type Request struct {
 	// Method, if set, replaces the one that Body implies.
 	Method  string
 	Headers map[string]string
+	// OAuth, if set, gets the token for the Authorization header.
+	OAuth *maintenance.OAuthClient
 	// Body is JSON, and makes the request a POST. Without one it is a GET.
 	Body []byte
 	// ContentType, if set, replaces application/json.
@@ -44,7 +49,8 @@ type Request struct {
 
 // Client is safe for concurrent use.
 type Client struct {
-	http *http.Client
+	http   *http.Client
+	tokens *accessTokens
 }
 
 // NewClient returns a client that honours HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
@@ -53,7 +59,8 @@ func NewClient() *Client { return newClient(CheckAddress) }
 func newClient(check func(netip.Addr) error) *Client {
 	guard := guard{check: check, findProxy: http.ProxyFromEnvironment}
 	dialer := &net.Dialer{Timeout: connectTimeout, Control: guard.control}
-	return &Client{http: &http.Client{
+	tokens := &accessTokens{byClient: map[maintenance.OAuthClient]*oauth2.Token{}}
+	return &Client{tokens: tokens, http: &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
 			Proxy:                  guard.proxy,
@@ -68,8 +75,16 @@ func newClient(check func(netip.Addr) error) *Client {
 	}}
 }
 
-// Do sends the request once. Any status is a Response; an error is always an [*Error].
+// Do sends the request once, or twice if its OAuth token is refused. Any status is a Response; an
+// error is always an [*Error].
 func (c *Client) Do(ctx context.Context, request Request) (*Response, error) {
+	if request.OAuth != nil {
+		return c.doWithToken(ctx, request)
+	}
+	return c.do(ctx, request)
+}
+
+func (c *Client) do(ctx context.Context, request Request) (*Response, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	req, err := build(ctx, request)

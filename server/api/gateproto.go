@@ -19,7 +19,7 @@ func gateToProto(g *maintenance.Gate) *v1.Gate {
 		m.Alertmanager.Headers = headers
 	}
 	if g.ServiceNow != nil {
-		m.ServiceNow.Headers = headers
+		m.ServiceNow.Headers, m.ServiceNow.Oauth = headers, oauthToProto(g.Secrets.OAuth)
 	}
 	return m
 }
@@ -45,6 +45,8 @@ func gateFromProto(sent *v1.Gate, stored *maintenance.Gate) (*maintenance.Gate, 
 	}
 	if g.ServiceNow != nil {
 		endpoint("serviceNow", &g.ServiceNow.URL, sent.GetServiceNow().GetHeaders())
+		problems = append(problems,
+			addOAuth(&g.Secrets, maintenance.ToServiceNow, sent.GetServiceNow().GetOauth(), stored.Secrets.OAuth))
 	}
 	return g, maintenance.FirstError(append(problems, gate.Check(g))...)
 }

@@ -3,9 +3,7 @@ package notify
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -31,7 +29,8 @@ func (n *Notifier) sendSlack(ctx context.Context, m message) (*outbound.Response
 var serviceNowMarkup = regexp.MustCompile(`(?i)\[(/?code)\]`)
 
 func (n *Notifier) sendServiceNow(ctx context.Context, m message) (*outbound.Response, error) {
-	change, answer, err := gate.FindChange(ctx, n.client, m.to.URL, m.to.Secrets.Headers, m.events[0].Ticket)
+	instance := gate.ServiceNow{Client: n.client, URL: m.to.URL, Secrets: m.to.Secrets}
+	change, answer, err := instance.FindChange(ctx, m.events[0].Ticket)
 	if err != nil || !answer.OK() {
 		return answer, err
 	}
@@ -41,32 +40,5 @@ func (n *Notifier) sendServiceNow(ctx context.Context, m message) (*outbound.Res
 	if err != nil {
 		return nil, err
 	}
-	return n.client.Do(ctx, outbound.Request{
-		Method: http.MethodPatch, URL: change.URL, Body: body, Headers: m.to.Secrets.Headers,
-	})
-}
-
-var (
-	jiraKey = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*-[0-9]+$`)
-	// Version 2 of the API is the one that Cloud and Data Center share. Its comments are wiki markup,
-	// which only this tag can switch back on.
-	jiraMarkup = regexp.MustCompile(`(?i)\{(noformat)`)
-)
-
-func (n *Notifier) sendJira(ctx context.Context, m message) (*outbound.Response, error) {
-	key := m.events[0].Ticket
-	if !jiraKey.MatchString(key) {
-		return nil, fmt.Errorf("%w: %q is not an issue key", gate.ErrNoSuchTicket, key)
-	}
-	target, err := url.JoinPath(m.to.URL, "rest/api/2/issue", key, "comment")
-	if err != nil {
-		return nil, err
-	}
-	body, err := json.Marshal(map[string]string{
-		"body": "{noformat}\n" + jiraMarkup.ReplaceAllString(n.digest(ctx, m.events), "($1") + "\n{noformat}",
-	})
-	if err != nil {
-		return nil, err
-	}
-	return n.client.Do(ctx, outbound.Request{URL: target, Body: body, Headers: m.to.Secrets.Headers})
+	return instance.Do(ctx, outbound.Request{Method: http.MethodPatch, URL: change.URL, Body: body})
 }

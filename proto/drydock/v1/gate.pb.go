@@ -701,7 +701,9 @@ type Gate_ServiceNow struct {
 	// The instance's URL, such as "https://example.service-now.com".
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// Headers to send, such as Authorization, kept secret like those of a webhook.
-	Headers       map[string]string `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Headers map[string]string `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Logs in with OAuth, in place of an Authorization header.
+	Oauth         *OAuthClient `protobuf:"bytes,3,opt,name=oauth,proto3" json:"oauth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -750,12 +752,20 @@ func (x *Gate_ServiceNow) GetHeaders() map[string]string {
 	return nil
 }
 
+func (x *Gate_ServiceNow) GetOauth() *OAuthClient {
+	if x != nil {
+		return x.Oauth
+	}
+	return nil
+}
+
 var File_drydock_v1_gate_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_gate_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/gate.proto\x12\n" +
-	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\t\n" +
+	"drydock.v1\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\n" +
+	"\n" +
 	"\x04Gate\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12;\n" +
@@ -790,11 +800,12 @@ const file_drydock_v1_gate_proto_rawDesc = "" +
 	"\awarm_up\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x06warmUp\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xa4\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a\xd3\x01\n" +
 	"\n" +
 	"ServiceNow\x12\x16\n" +
 	"\x03url\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x03url\x12B\n" +
-	"\aheaders\x18\x02 \x03(\v2(.drydock.v1.Gate.ServiceNow.HeadersEntryR\aheaders\x1a:\n" +
+	"\aheaders\x18\x02 \x03(\v2(.drydock.v1.Gate.ServiceNow.HeadersEntryR\aheaders\x12-\n" +
+	"\x05oauth\x18\x03 \x01(\v2\x17.drydock.v1.OAuthClientR\x05oauth\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:0\xeaA-\n" +
@@ -869,7 +880,8 @@ var file_drydock_v1_gate_proto_goTypes = []any{
 	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
 	(*fieldmaskpb.FieldMask)(nil), // 16: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),         // 17: google.protobuf.Empty
+	(*OAuthClient)(nil),           // 17: drydock.v1.OAuthClient
+	(*emptypb.Empty)(nil),         // 18: google.protobuf.Empty
 }
 var file_drydock_v1_gate_proto_depIdxs = []int32{
 	7,  // 0: drydock.v1.Gate.prometheus:type_name -> drydock.v1.Gate.Prometheus
@@ -888,21 +900,22 @@ var file_drydock_v1_gate_proto_depIdxs = []int32{
 	11, // 13: drydock.v1.Gate.Alertmanager.headers:type_name -> drydock.v1.Gate.Alertmanager.HeadersEntry
 	14, // 14: drydock.v1.Gate.Alertmanager.warm_up:type_name -> google.protobuf.Duration
 	12, // 15: drydock.v1.Gate.ServiceNow.headers:type_name -> drydock.v1.Gate.ServiceNow.HeadersEntry
-	1,  // 16: drydock.v1.GateService.CreateGate:input_type -> drydock.v1.CreateGateRequest
-	2,  // 17: drydock.v1.GateService.GetGate:input_type -> drydock.v1.GetGateRequest
-	3,  // 18: drydock.v1.GateService.ListGates:input_type -> drydock.v1.ListGatesRequest
-	5,  // 19: drydock.v1.GateService.UpdateGate:input_type -> drydock.v1.UpdateGateRequest
-	6,  // 20: drydock.v1.GateService.DeleteGate:input_type -> drydock.v1.DeleteGateRequest
-	0,  // 21: drydock.v1.GateService.CreateGate:output_type -> drydock.v1.Gate
-	0,  // 22: drydock.v1.GateService.GetGate:output_type -> drydock.v1.Gate
-	4,  // 23: drydock.v1.GateService.ListGates:output_type -> drydock.v1.ListGatesResponse
-	0,  // 24: drydock.v1.GateService.UpdateGate:output_type -> drydock.v1.Gate
-	17, // 25: drydock.v1.GateService.DeleteGate:output_type -> google.protobuf.Empty
-	21, // [21:26] is the sub-list for method output_type
-	16, // [16:21] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	17, // 16: drydock.v1.Gate.ServiceNow.oauth:type_name -> drydock.v1.OAuthClient
+	1,  // 17: drydock.v1.GateService.CreateGate:input_type -> drydock.v1.CreateGateRequest
+	2,  // 18: drydock.v1.GateService.GetGate:input_type -> drydock.v1.GetGateRequest
+	3,  // 19: drydock.v1.GateService.ListGates:input_type -> drydock.v1.ListGatesRequest
+	5,  // 20: drydock.v1.GateService.UpdateGate:input_type -> drydock.v1.UpdateGateRequest
+	6,  // 21: drydock.v1.GateService.DeleteGate:input_type -> drydock.v1.DeleteGateRequest
+	0,  // 22: drydock.v1.GateService.CreateGate:output_type -> drydock.v1.Gate
+	0,  // 23: drydock.v1.GateService.GetGate:output_type -> drydock.v1.Gate
+	4,  // 24: drydock.v1.GateService.ListGates:output_type -> drydock.v1.ListGatesResponse
+	0,  // 25: drydock.v1.GateService.UpdateGate:output_type -> drydock.v1.Gate
+	18, // 26: drydock.v1.GateService.DeleteGate:output_type -> google.protobuf.Empty
+	22, // [22:27] is the sub-list for method output_type
+	17, // [17:22] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_gate_proto_init() }

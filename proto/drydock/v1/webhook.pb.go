@@ -88,6 +88,81 @@ func (x *Webhook) GetHeaders() map[string]string {
 	return nil
 }
 
+// A client that gets access tokens with OAuth's client credentials grant, and gets another when one
+// has expired or is refused.
+type OAuthClient struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The client's ID.
+	ClientId string `protobuf:"bytes,1,opt,name=client_id,json=clientId,proto3" json:"client_id,omitempty"`
+	// The client's secret. Answers leave it empty, and an update that leaves it empty keeps it, unless
+	// the ID changes.
+	ClientSecret string `protobuf:"bytes,2,opt,name=client_secret,json=clientSecret,proto3" json:"client_secret,omitempty"`
+	// Where to get tokens. For ServiceNow the default is the instance's /oauth_token.do.
+	TokenUrl string `protobuf:"bytes,3,opt,name=token_url,json=tokenUrl,proto3" json:"token_url,omitempty"`
+	// The scopes to ask for, separated by spaces.
+	Scope         string `protobuf:"bytes,4,opt,name=scope,proto3" json:"scope,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OAuthClient) Reset() {
+	*x = OAuthClient{}
+	mi := &file_drydock_v1_webhook_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OAuthClient) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OAuthClient) ProtoMessage() {}
+
+func (x *OAuthClient) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_webhook_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OAuthClient.ProtoReflect.Descriptor instead.
+func (*OAuthClient) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_webhook_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *OAuthClient) GetClientId() string {
+	if x != nil {
+		return x.ClientId
+	}
+	return ""
+}
+
+func (x *OAuthClient) GetClientSecret() string {
+	if x != nil {
+		return x.ClientSecret
+	}
+	return ""
+}
+
+func (x *OAuthClient) GetTokenUrl() string {
+	if x != nil {
+		return x.TokenUrl
+	}
+	return ""
+}
+
+func (x *OAuthClient) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
 var File_drydock_v1_webhook_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_webhook_proto_rawDesc = "" +
@@ -100,7 +175,12 @@ const file_drydock_v1_webhook_proto_rawDesc = "" +
 	"\aheaders\x18\x03 \x03(\v2 .drydock.v1.Webhook.HeadersEntryR\aheaders\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x88\x01\n" +
+	"\vOAuthClient\x12!\n" +
+	"\tclient_id\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\bclientId\x12#\n" +
+	"\rclient_secret\x18\x02 \x01(\tR\fclientSecret\x12\x1b\n" +
+	"\ttoken_url\x18\x03 \x01(\tR\btokenUrl\x12\x14\n" +
+	"\x05scope\x18\x04 \x01(\tR\x05scopeB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
 
 var (
 	file_drydock_v1_webhook_proto_rawDescOnce sync.Once
@@ -114,13 +194,14 @@ func file_drydock_v1_webhook_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_webhook_proto_rawDescData
 }
 
-var file_drydock_v1_webhook_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_drydock_v1_webhook_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_drydock_v1_webhook_proto_goTypes = []any{
-	(*Webhook)(nil), // 0: drydock.v1.Webhook
-	nil,             // 1: drydock.v1.Webhook.HeadersEntry
+	(*Webhook)(nil),     // 0: drydock.v1.Webhook
+	(*OAuthClient)(nil), // 1: drydock.v1.OAuthClient
+	nil,                 // 2: drydock.v1.Webhook.HeadersEntry
 }
 var file_drydock_v1_webhook_proto_depIdxs = []int32{
-	1, // 0: drydock.v1.Webhook.headers:type_name -> drydock.v1.Webhook.HeadersEntry
+	2, // 0: drydock.v1.Webhook.headers:type_name -> drydock.v1.Webhook.HeadersEntry
 	1, // [1:1] is the sub-list for method output_type
 	1, // [1:1] is the sub-list for method input_type
 	1, // [1:1] is the sub-list for extension type_name
@@ -139,7 +220,7 @@ func file_drydock_v1_webhook_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_webhook_proto_rawDesc), len(file_drydock_v1_webhook_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
