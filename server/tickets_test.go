@@ -90,7 +90,7 @@ func TestRecipesInTheDocsWork(t *testing.T) {
 				"{{issue.key}}", "OPS-7", "{{issue.url}}", "https://jira.example/browse/OPS-7",
 				"{{issue.summary.asJsonString}}", quoted, "{{issue.Planned start}}",
 				"2100-01-09T02:00:00.0+0000", "{{issue.Planned end}}", "2100-01-09T06:00:00.0+0000",
-				`{{#if(equals(issue.status.name, "Canceled"))}}true{{else}}false{{/}}`, cancel,
+				`{{equals(issue.status.name, "Canceled")}}`, cancel,
 				"{{issue.updated}}", "2026-01-05T14:30:00.0+0000",
 			}
 		},

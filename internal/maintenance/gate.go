@@ -56,4 +56,13 @@ type WebhookSecrets struct {
 	// Secret signs requests as Standard Webhooks does.
 	Secret  string            `json:"secret,omitzero"`
 	Headers map[string]string `json:"headers,omitempty"`
+	OAuth   *OAuthClient      `json:"oauth,omitempty"`
+}
+
+// OAuthClient gets access tokens with the client credentials grant. Only its secret is never shown.
+type OAuthClient struct {
+	ID       string `json:"id"`
+	Secret   string `json:"secret"`
+	TokenURL string `json:"tokenUrl,omitzero"`
+	Scope    string `json:"scope,omitzero"`
 }

@@ -64,7 +64,7 @@ func fill(v reflect.Value, n *int) {
 // A field whose stored name differs from the API's would be accepted and ignored.
 func TestEveryWritableFieldIsStored(t *testing.T) {
 	byHand := regexp.MustCompile(
-		`^(Action\.(job|webhook|ssh)|Cluster\.kubeconfig|Webhook\.secret|Strategy\.\w+|.*\.headers)$`)
+		`^(Action\.(job|webhook|ssh)|Cluster\.kubeconfig|Webhook\.secret|Strategy\.\w+|.*\.(headers|oauth))$`)
 	var check func(reflect.Type, protoreflect.MessageDescriptor)
 	check = func(stored reflect.Type, message protoreflect.MessageDescriptor) {
 		for stored.Kind() != reflect.Struct {

@@ -14,6 +14,7 @@ import (
 func subscriptionToProto(s *maintenance.Subscription) *v1.Subscription {
 	m := definitionToProto[*v1.Subscription](s)
 	system := &v1.Subscription_TicketSystem{Url: s.URL, Headers: outbound.HeaderNames(s.Secrets.Headers)}
+	system.Oauth = oauthToProto(s.Secrets.OAuth)
 	switch s.Destination {
 	case maintenance.ToWebhook:
 		m.Webhook = webhookToProto(&maintenance.Webhook{URL: s.URL}, s.Secrets)
@@ -64,6 +65,7 @@ func subscriptionFromProto(sent *v1.Subscription, stored *maintenance.Subscripti
 		s.URL = strings.TrimSpace(system.GetUrl())
 		s.Secrets.Headers, err = outbound.MergeHeaders(field+".headers", system.GetHeaders(), kept.Headers)
 		err = cmp.Or(outbound.CheckPublicURL(field+".url", s.URL), err)
+		err = cmp.Or(err, addOAuth(&s.Secrets, s.Destination, system.GetOauth(), kept.OAuth))
 	}
 	_, filterErr := store.ParseEventFilter(s.Filter)
 	return s, maintenance.FirstError(err, filterErr, maintenance.CheckText("description", s.Description, 2000))

@@ -1067,7 +1067,9 @@ type Subscription_TicketSystem struct {
 	// The base URL, such as "https://example.service-now.com".
 	Url string `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
 	// Headers to send, such as Authorization, kept secret like those of a webhook.
-	Headers       map[string]string `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Headers map[string]string `protobuf:"bytes,2,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Logs in with OAuth, in place of an Authorization header.
+	Oauth         *OAuthClient `protobuf:"bytes,3,opt,name=oauth,proto3" json:"oauth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1116,12 +1118,19 @@ func (x *Subscription_TicketSystem) GetHeaders() map[string]string {
 	return nil
 }
 
+func (x *Subscription_TicketSystem) GetOauth() *OAuthClient {
+	if x != nil {
+		return x.Oauth
+	}
+	return nil
+}
+
 var File_drydock_v1_subscription_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_subscription_proto_rawDesc = "" +
 	"\n" +
 	"\x1ddrydock/v1/subscription.proto\x12\n" +
-	"drydock.v1\x1a\x16drydock/v1/event.proto\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa8\x06\n" +
+	"drydock.v1\x1a\x16drydock/v1/event.proto\x1a\x18drydock/v1/webhook.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd7\x06\n" +
 	"\fSubscription\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x16\n" +
@@ -1139,10 +1148,11 @@ const file_drydock_v1_subscription_proto_rawDesc = "" +
 	"updateTime\x12\x12\n" +
 	"\x04etag\x18\v \x01(\tR\x04etag\x1a\x19\n" +
 	"\x05Slack\x12\x10\n" +
-	"\x03url\x18\x01 \x01(\tR\x03url\x1a\xb0\x01\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x1a\xdf\x01\n" +
 	"\fTicketSystem\x12\x16\n" +
 	"\x03url\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x03url\x12L\n" +
-	"\aheaders\x18\x02 \x03(\v22.drydock.v1.Subscription.TicketSystem.HeadersEntryR\aheaders\x1a:\n" +
+	"\aheaders\x18\x02 \x03(\v22.drydock.v1.Subscription.TicketSystem.HeadersEntryR\aheaders\x12-\n" +
+	"\x05oauth\x18\x03 \x01(\v2\x17.drydock.v1.OAuthClientR\x05oauth\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:X\xeaAU\n" +
@@ -1262,7 +1272,8 @@ var file_drydock_v1_subscription_proto_goTypes = []any{
 	(*timestamppb.Timestamp)(nil),     // 18: google.protobuf.Timestamp
 	(*Event)(nil),                     // 19: drydock.v1.Event
 	(*fieldmaskpb.FieldMask)(nil),     // 20: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),             // 21: google.protobuf.Empty
+	(*OAuthClient)(nil),               // 21: drydock.v1.OAuthClient
+	(*emptypb.Empty)(nil),             // 22: google.protobuf.Empty
 }
 var file_drydock_v1_subscription_proto_depIdxs = []int32{
 	17, // 0: drydock.v1.Subscription.webhook:type_name -> drydock.v1.Webhook
@@ -1281,27 +1292,28 @@ var file_drydock_v1_subscription_proto_depIdxs = []int32{
 	20, // 13: drydock.v1.UpdateSubscriptionRequest.update_mask:type_name -> google.protobuf.FieldMask
 	2,  // 14: drydock.v1.ListDeliveriesResponse.deliveries:type_name -> drydock.v1.Delivery
 	16, // 15: drydock.v1.Subscription.TicketSystem.headers:type_name -> drydock.v1.Subscription.TicketSystem.HeadersEntry
-	3,  // 16: drydock.v1.SubscriptionService.CreateSubscription:input_type -> drydock.v1.CreateSubscriptionRequest
-	4,  // 17: drydock.v1.SubscriptionService.GetSubscription:input_type -> drydock.v1.GetSubscriptionRequest
-	5,  // 18: drydock.v1.SubscriptionService.ListSubscriptions:input_type -> drydock.v1.ListSubscriptionsRequest
-	7,  // 19: drydock.v1.SubscriptionService.UpdateSubscription:input_type -> drydock.v1.UpdateSubscriptionRequest
-	8,  // 20: drydock.v1.SubscriptionService.DeleteSubscription:input_type -> drydock.v1.DeleteSubscriptionRequest
-	9,  // 21: drydock.v1.SubscriptionService.TestSubscription:input_type -> drydock.v1.TestSubscriptionRequest
-	11, // 22: drydock.v1.SubscriptionService.ListDeliveries:input_type -> drydock.v1.ListDeliveriesRequest
-	13, // 23: drydock.v1.SubscriptionService.ResendDelivery:input_type -> drydock.v1.ResendDeliveryRequest
-	1,  // 24: drydock.v1.SubscriptionService.CreateSubscription:output_type -> drydock.v1.Subscription
-	1,  // 25: drydock.v1.SubscriptionService.GetSubscription:output_type -> drydock.v1.Subscription
-	6,  // 26: drydock.v1.SubscriptionService.ListSubscriptions:output_type -> drydock.v1.ListSubscriptionsResponse
-	1,  // 27: drydock.v1.SubscriptionService.UpdateSubscription:output_type -> drydock.v1.Subscription
-	21, // 28: drydock.v1.SubscriptionService.DeleteSubscription:output_type -> google.protobuf.Empty
-	10, // 29: drydock.v1.SubscriptionService.TestSubscription:output_type -> drydock.v1.TestSubscriptionResponse
-	12, // 30: drydock.v1.SubscriptionService.ListDeliveries:output_type -> drydock.v1.ListDeliveriesResponse
-	2,  // 31: drydock.v1.SubscriptionService.ResendDelivery:output_type -> drydock.v1.Delivery
-	24, // [24:32] is the sub-list for method output_type
-	16, // [16:24] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	21, // 16: drydock.v1.Subscription.TicketSystem.oauth:type_name -> drydock.v1.OAuthClient
+	3,  // 17: drydock.v1.SubscriptionService.CreateSubscription:input_type -> drydock.v1.CreateSubscriptionRequest
+	4,  // 18: drydock.v1.SubscriptionService.GetSubscription:input_type -> drydock.v1.GetSubscriptionRequest
+	5,  // 19: drydock.v1.SubscriptionService.ListSubscriptions:input_type -> drydock.v1.ListSubscriptionsRequest
+	7,  // 20: drydock.v1.SubscriptionService.UpdateSubscription:input_type -> drydock.v1.UpdateSubscriptionRequest
+	8,  // 21: drydock.v1.SubscriptionService.DeleteSubscription:input_type -> drydock.v1.DeleteSubscriptionRequest
+	9,  // 22: drydock.v1.SubscriptionService.TestSubscription:input_type -> drydock.v1.TestSubscriptionRequest
+	11, // 23: drydock.v1.SubscriptionService.ListDeliveries:input_type -> drydock.v1.ListDeliveriesRequest
+	13, // 24: drydock.v1.SubscriptionService.ResendDelivery:input_type -> drydock.v1.ResendDeliveryRequest
+	1,  // 25: drydock.v1.SubscriptionService.CreateSubscription:output_type -> drydock.v1.Subscription
+	1,  // 26: drydock.v1.SubscriptionService.GetSubscription:output_type -> drydock.v1.Subscription
+	6,  // 27: drydock.v1.SubscriptionService.ListSubscriptions:output_type -> drydock.v1.ListSubscriptionsResponse
+	1,  // 28: drydock.v1.SubscriptionService.UpdateSubscription:output_type -> drydock.v1.Subscription
+	22, // 29: drydock.v1.SubscriptionService.DeleteSubscription:output_type -> google.protobuf.Empty
+	10, // 30: drydock.v1.SubscriptionService.TestSubscription:output_type -> drydock.v1.TestSubscriptionResponse
+	12, // 31: drydock.v1.SubscriptionService.ListDeliveries:output_type -> drydock.v1.ListDeliveriesResponse
+	2,  // 32: drydock.v1.SubscriptionService.ResendDelivery:output_type -> drydock.v1.Delivery
+	25, // [25:33] is the sub-list for method output_type
+	17, // [17:25] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_subscription_proto_init() }
