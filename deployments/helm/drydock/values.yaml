@@ -14,12 +14,23 @@ secretName: drydock
 kubeconfigSecretName: ""
 # An existing Secret of type kubernetes.io/tls. Optional.
 tlsSecretName: ""
+# An existing ConfigMap or Secret of PEM certificates to trust beside the public ones. Optional.
+caBundle:
+  configMapName: ""
+  secretName: ""
+# If set, /var/run/drydock/token is a token of the ServiceAccount for this audience, which a kubeconfig
+# or its login program can use.
+tokenAudience: ""
 
 # Where webhooks reach Drydock. The default is the Service's name inside the cluster.
 externalURL: ""
 # More flags of drydock serve, such as --window-retention=90d.
 extraArgs: []
 extraEnv: []
+# For anything else, such as a login program, its credentials and a directory for its cache.
+extraVolumes: []
+extraVolumeMounts: []
+initContainers: []
 
 service:
   type: ClusterIP
@@ -33,6 +44,7 @@ resources:
   requests: {cpu: 100m, memory: 256Mi}
   limits: {memory: 1Gi}
 
+podLabels: {}
 podAnnotations: {}
 priorityClassName: ""
 nodeSelector: {}

@@ -1,5 +1,6 @@
 {{- $scheme := ternary "https" "http" (not (empty .Values.tlsSecretName)) -}}
 {{- $ownURL := printf "%s://%s.%s.svc:%v" $scheme (include "drydock.name" .) .Release.Namespace .Values.service.port -}}
+{{- $caBundle := or (.Values.caBundle).configMapName (.Values.caBundle).secretName -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -15,6 +16,9 @@ spec:
     metadata:
       labels:
         {{- include "drydock.selector" . | nindent 8 }}
+        {{- range $name, $value := .Values.podLabels }}
+        {{ quote $name }}: {{ quote $value }}
+        {{- end }}
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
       serviceAccountName: {{ include "drydock.name" . }}
@@ -39,6 +43,7 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "drydock.selector" . | nindent 14 }}
+      initContainers: {{ toJson .Values.initContainers }}
       containers:
         - name: drydock
           image: {{ printf "%s:%s" .Values.image.repository (toString (default .Chart.AppVersion .Values.image.tag)) | quote }}
@@ -63,6 +68,10 @@ spec:
             - name: DRYDOCK_{{ . | upper | replace "-" "_" }}
               valueFrom:
                 secretKeyRef: {name: {{ required "secretName must name a Secret" $.Values.secretName | quote }}, key: {{ . }}}
+            {{- end }}
+            {{- if $caBundle }}
+            # The public roots are a file, which is still read.
+            - {name: SSL_CERT_DIR, value: /etc/drydock/ca}
             {{- end }}
             {{- range .Values.extraEnv }}
             - {{ toJson . }}
@@ -97,6 +106,15 @@ spec:
             {{- if .Values.tlsSecretName }}
             - {name: tls, mountPath: /etc/drydock/tls, readOnly: true}
             {{- end }}
+            {{- if $caBundle }}
+            - {name: ca-bundle, mountPath: /etc/drydock/ca, readOnly: true}
+            {{- end }}
+            {{- if .Values.tokenAudience }}
+            - {name: token, mountPath: /var/run/drydock, readOnly: true}
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
         {{- with .Values.kubeconfigSecretName }}
         - name: clusters
@@ -105,4 +123,24 @@ spec:
         {{- with .Values.tlsSecretName }}
         - name: tls
           secret: {secretName: {{ quote . }}, defaultMode: 288}
+        {{- end }}
+        {{- if $caBundle }}
+        - name: ca-bundle
+          projected:
+            sources:
+              {{- with .Values.caBundle.configMapName }}
+              - configMap: {name: {{ quote . }}}
+              {{- end }}
+              {{- with .Values.caBundle.secretName }}
+              - secret: {name: {{ quote . }}}
+              {{- end }}
+        {{- end }}
+        {{- with .Values.tokenAudience }}
+        - name: token
+          projected:
+            sources:
+              - serviceAccountToken: {path: token, audience: {{ quote . }}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}
