@@ -16,6 +16,8 @@ type Package struct {
 	System map[string][]string
 	// Unpacked lists Debian's packages that are unpacked into the cache, and not installed.
 	Unpacked []string
+	// GoModule is the directory of this repository whose go.mod pins the programs as its tools.
+	GoModule string
 	// KubernetesRelease says that the Kubernetes project publishes each program as a binary.
 	KubernetesRelease bool
 	// RefusesRoot says that root runs the programs as another user, who must be able to reach them.

@@ -90,6 +90,9 @@ func versionOf(ctx context.Context, path string) string {
 	if err != nil && filepath.Base(path) == "helm" {
 		out, err = exec.CommandContext(ctx, path, "version", "--short").Output()
 	}
+	if err != nil && filepath.Base(path) == "nginx" {
+		out, err = exec.CommandContext(ctx, path, "-v").CombinedOutput()
+	}
 	if err != nil {
 		return ""
 	}

@@ -3,7 +3,8 @@
 //
 // It tries, in order: what is installed; conda-forge, through micromamba, mamba or conda; the
 // system's packages; and the Kubernetes project's release binaries, checked against their
-// checksums. Downloads go to the user's cache directory, or to DRYDOCK_CACHE_DIR.
+// checksums. What none of those has is built from its makers' Go module.
+// Downloads go to the user's cache directory, or to DRYDOCK_CACHE_DIR.
 // DRYDOCK_NO_INSTALL=1 forbids installing anything.
 package programs
 
@@ -94,6 +95,7 @@ func (f Finder) install(ctx context.Context, pkg Package, prefix string) (string
 		{"system packages", f.fromSystem},
 		{"unpacked packages", f.fromArchives},
 		{"release binaries", f.fromRelease},
+		{"Go module", f.fromGoModule},
 	}
 	var failures []string
 	for _, route := range routes {
