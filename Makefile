@@ -75,7 +75,7 @@ bench: programs ## Run the benchmarks, on a machine that does nothing else
 
 # Tests would install these themselves, but go test hides the progress.
 programs: ## Find or install the programs that tests run
-	@go run ./scripts/findprogram postgres pgbouncer etcd kube-apiserver chromium sshd >/dev/null
+	@go run ./scripts/findprogram postgres pgbouncer etcd kube-apiserver chromium sshd nginx dex >/dev/null
 
 generate: bin/tools/buf bin/tools/protoc-gen-go bin/tools/sqlc bin/tools/templ ## Regenerate code from the protos, the SQL and the templates
 	scripts/generate-proto.sh

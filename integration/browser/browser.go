@@ -32,7 +32,7 @@ func Start(ctx context.Context) (browser context.Context, stop func(), err error
 		"disable-background-networking", "disable-component-update", "disable-sync",
 		"disable-dev-shm-usage", "disable-extensions", "disable-breakpad",
 		"disable-background-timer-throttling", "disable-renderer-backgrounding",
-		"no-proxy-server", "hide-scrollbars", "enable-automation",
+		"no-proxy-server", "hide-scrollbars", "enable-automation", "ignore-certificate-errors",
 	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
