@@ -31,6 +31,8 @@ type PrometheusGate struct {
 type AlertmanagerGate struct {
 	URL      string   `json:"url"`
 	Matchers []string `json:"matchers,omitempty"`
+	// WarmUp is how long the server must have run before its lack of alerts counts. Nil is the default.
+	WarmUp *time.Duration `json:"warmUp,omitempty"`
 }
 
 // ServiceNowGate is open while the window's change request is in the state Implement.
@@ -54,4 +56,13 @@ type WebhookSecrets struct {
 	// Secret signs requests as Standard Webhooks does.
 	Secret  string            `json:"secret,omitzero"`
 	Headers map[string]string `json:"headers,omitempty"`
+	OAuth   *OAuthClient      `json:"oauth,omitempty"`
+}
+
+// OAuthClient gets access tokens with the client credentials grant. Only its secret is never shown.
+type OAuthClient struct {
+	ID       string `json:"id"`
+	Secret   string `json:"secret"`
+	TokenURL string `json:"tokenUrl,omitzero"`
+	Scope    string `json:"scope,omitzero"`
 }
