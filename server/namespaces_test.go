@@ -45,7 +45,7 @@ var (
 		/windows/{window}/tasks/{task}/logs /windows/{window}/tasks/{task}/{verb}`)
 	// These read nothing of the fleet.
 	pagesWithoutData = strings.Fields(`/static/{version}/{file} /live /signin /signin/oidc /signin/callback /signout
-		/freeze`)
+		/freeze /signin/authorize /signin/token /signin/revoke`)
 )
 
 // tenants stores the workloads of shop and of its rival, which one window moves. All that is not shop's says "rival".
