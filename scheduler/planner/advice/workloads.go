@@ -56,7 +56,7 @@ func singleReplicas(r *review) {
 		}
 		fix := "Run two or more replicas."
 		if w.kind == "Deployment" {
-			fix = "Run two or more replicas, or set drain.replaceFirst."
+			fix = "Run two or more replicas, or annotate its pods " + maintenance.ReplaceFirst + `: "true".`
 		}
 		r.add(maintenance.SingleReplica, maintenance.SeverityWarning, w.subject(), fix,
 			"%s has one pod, so it is down while that moves.", w)

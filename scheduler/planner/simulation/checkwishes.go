@@ -98,7 +98,7 @@ func wishesRunOut(k *checker, m moment) error {
 		return k.eachChange(m, func(_ *maintenance.Window, before, after *maintenance.Task) error {
 			held := k.heldTasks[after.Name()]
 			switch wished := slices.ContainsFunc(after.Blockers, maintenance.Blocker.Wished); {
-			case startsAction(before, after) || after.Stage == maintenance.Done:
+			case startsAction(before, after) || after.Stage == maintenance.Done || after.NodeUID != before.NodeUID:
 				// The node's clock may have been set back, also for the tasks of other windows.
 				maps.DeleteFunc(k.heldTasks, func(name string, _ heldTask) bool {
 					return strings.HasSuffix(name, maintenance.NodeTaskID(after.Cluster, after.Node))

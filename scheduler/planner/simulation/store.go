@@ -264,6 +264,9 @@ func (s *store) commit(cluster string, change *maintenance.Change) {
 		s.save(e, cluster)
 	}
 	s.headcounts[cluster] = s.headcounts[cluster].With(change.Headcounts)
+	if len(change.OwnerDelays) > 0 {
+		s.detail("%s: the owners' clocks become %s", cluster, asJSON{change.OwnerDelays})
+	}
 	s.ownerDelays[cluster] = s.ownerDelays[cluster].With(change.OwnerDelays)
 	if change.Disruptions != nil {
 		s.disruptions[cluster] = change.Disruptions
