@@ -22,7 +22,7 @@ const (
 )
 
 var errNotComparison = errors.New(
-	"has a term that does not compare a field with a value (put numbers in double quotes)")
+	"has a term that does not compare a field with a value (put text with spaces in double quotes)")
 
 // Parse reads a filter over the given fields. The empty filter gives nil. An error is worded to
 // follow the filter's text.
@@ -34,10 +34,10 @@ func Parse(text string, fields map[string]Field) (*Expr, error) {
 		return nil, fmt.Errorf("is over the limit of %d bytes and %d parentheses", maxLength, maxGroups)
 	}
 	var parser filtering.Parser
-	parser.Init(text)
+	parser.Init(quoteBareWords(text))
 	parsed, err := parser.Parse()
 	if err != nil {
-		return nil, errors.New("is not a valid filter (put text and times in double quotes)")
+		return nil, errors.New("is not a valid filter (put text with spaces or commas in double quotes)")
 	}
 	return convert(parsed.GetExpr(), fields)
 }
@@ -135,14 +135,16 @@ func (e *Expr) setValue(field Field, value string) error {
 		if strings.Contains(value, "*") {
 			e.Op = Glob
 		}
+		if field.Kind == ID {
+			value = strings.ToLower(value)
+		}
 		e.Value = strings.TrimPrefix(value, field.Prefix)
 		return nil
 	}
 	return fmt.Errorf("compares %s with %q, which is not %s", e.Field, timetext.Shorten(value), want)
 }
 
-// literal returns a name or a value as text, quoted or not. Numbers need quotes, since the parser
-// does not keep the text of 1.10 or 007.
+// literal returns a name or a value as text, quoted or not.
 func literal(node *syntax.Expr) (string, bool) {
 	switch kind := node.GetExprKind().(type) {
 	case *syntax.Expr_IdentExpr:

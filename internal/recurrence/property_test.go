@@ -130,6 +130,11 @@ func TestRRuleAgreesWithTheReference(t *testing.T) {
 			t.Fatal(err)
 		}
 		option.Dtstart = dayAt(anchor.Date()).time()
+		// The reference takes all seven days of a numbered week.
+		if len(option.Byweekno) > 0 {
+			week := []rrule.Weekday{rrule.SU, rrule.MO, rrule.TU, rrule.WE, rrule.TH, rrule.FR, rrule.SA}
+			option.Byweekday = []rrule.Weekday{week[anchor.Weekday()]}
+		}
 		reference, err := rrule.NewRRule(*option)
 		if err != nil {
 			t.Fatal(err)

@@ -35,9 +35,9 @@ func newRRuleDays(o *rrule.ROption, anchor day) *rruleDays {
 	if len(o.Byweekday) > 0 {
 		return r
 	}
-	if len(r.dates)+len(r.yearDays)+len(r.weeks) == 0 {
+	if len(r.dates)+len(r.yearDays) == 0 {
 		_, month, date := anchor.time().Date()
-		if r.freq == rrule.WEEKLY {
+		if r.freq == rrule.WEEKLY || len(r.weeks) > 0 {
 			r.weekdays[anchor.weekday()] = []int{0}
 			return r
 		}

@@ -24,7 +24,7 @@ var (
 // zone serves text that has no offset; with a nil zone such text is refused.
 func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
-	parts := timePattern.FindStringSubmatch(text)
+	parts := timePattern.FindStringSubmatch(isoDate(text))
 	if parts == nil {
 		return time.Time{}, unreadable(text)
 	}
@@ -53,8 +53,8 @@ func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	return inRange(text, Place(wall, zone))
 }
 
-// IsDate reports whether text has the form of a bare date, such as 2027-01-09.
-func IsDate(text string) bool { return datePattern.MatchString(strings.TrimSpace(text)) }
+// IsDate reports whether text has the form of a bare date, such as 2027-01-09 or 9 Jan 2027.
+func IsDate(text string) bool { return datePattern.MatchString(isoDate(strings.TrimSpace(text))) }
 
 // ParseDayStart reads a bare date as the first instant of that day in the zone.
 func ParseDayStart(text string, zone *time.Location) (time.Time, error) {
@@ -69,7 +69,7 @@ func ParseDayEnd(text string, zone *time.Location) (time.Time, error) {
 
 func midnight(text string, daysLater int, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
-	wall, err := time.Parse(time.DateOnly, text)
+	wall, err := time.Parse(time.DateOnly, isoDate(text))
 	if err != nil {
 		return time.Time{}, &Error{text, "is not an existing date written as year-month-day", dateExample}
 	}

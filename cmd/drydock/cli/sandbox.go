@@ -99,6 +99,7 @@ func (d *demo) serve(ctx context.Context) error {
 		return Serve(ctx, ServeOptions{
 			Listen: d.address(ctx), DatabaseURL: d.box.DatabaseURL, DataDir: filepath.Join(d.box.Dir, "data"),
 			Kubeconfig: d.box.Kubeconfig, Log: log, Ready: func(serving Serving) { ready <- serving },
+			AdvanceNotice: 24 * time.Hour,
 		})
 	})
 	group.Go(func() error {
