@@ -142,6 +142,10 @@ func OfName(name string) (*Kind, error) {
 
 // Name completes "ID", "PARENT/ID" or a whole name, in which collections may be singular.
 func (k *Kind) Name(text string) (string, error) {
+	// A kubeconfig context such as an ARN has slashes of its own, and the service knows a cluster by that name too.
+	if k.Plural == "clusters" && strings.Contains(text, ":") {
+		text = strings.ReplaceAll(strings.TrimPrefix(text, "clusters/"), "/", "%2F")
+	}
 	parts := strings.Split(text, "/")
 	whole, name := len(parts) == len(k.pattern), slices.Clone(k.pattern)
 	valid := whole || 2*len(parts) == len(k.pattern)
