@@ -51,6 +51,8 @@ func TestSandboxShowsAWindowAndLeavesNothingBehind(t *testing.T) {
 	}
 
 	tourSandbox(t, shown)
+	user.run(0, argv("window create soon --cluster east --node node-01 --start", "in 2h"))
+	user.start(argv("events --watch --filter", "window = soon")).await("window.upcoming")
 
 	family := []int{demo.cmd.Process.Pid}
 	parents := processParents(t)

@@ -70,6 +70,9 @@ func (i interceptor) unary(
 		if err := api.CheckRequest(message); err != nil {
 			return nil, err
 		}
+		if err := api.NameClusters(ctx, i.store, message); err != nil {
+			return nil, err
+		}
 	}
 	change, ok := req.(api.ChangeRequest)
 	if !ok {

@@ -37,7 +37,7 @@ func (h ICal) ServeCalendar(w http.ResponseWriter, r *http.Request) {
 	if err = cmp.Or(err, restinput.Query(query, req, nil)); err != nil {
 		err = maintenance.Refuse(maintenance.Invalid, "INVALID_ARGUMENT", "%v", err)
 	} else {
-		err = CheckRequest(req)
+		err = cmp.Or(CheckRequest(req), NameClusters(ctx, h.Store, req))
 	}
 	var entries *calendar.Calendar
 	if err == nil {
