@@ -13,13 +13,13 @@ import (
 )
 
 func newDeleteCommand(kind *resource.Kind) *cobra.Command {
-	var files []string
+	var files fileFlags
 	var ignoreNotFound bool
 	cmd := &cobra.Command{
 		Use: usage("delete", kind), Short: "Delete resources by name, or those in files",
 		ValidArgsFunction: completeTarget(kind),
 		RunE: connected(func(ctx context.Context, c *call, args []string) error {
-			targets, err := c.deletionTargets(kind, args, files)
+			targets, err := c.deletionTargets(kind, args, &files)
 			if err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func newDeleteCommand(kind *resource.Kind) *cobra.Command {
 		}),
 	}
 	if kind == nil {
-		addFileFlag(cmd, &files)
+		files.addTo(cmd)
 	} else {
 		cmd.Short = resource.MethodHelp(kind.Deleter)
 	}
@@ -46,15 +46,15 @@ func newDeleteCommand(kind *resource.Kind) *cobra.Command {
 	return cmd
 }
 
-func (c *call) deletionTargets(kind *resource.Kind, args, files []string) (targets []target, err error) {
-	if len(files) == 0 {
+func (c *call) deletionTargets(kind *resource.Kind, args []string, files *fileFlags) (targets []target, err error) {
+	if len(files.paths) == 0 {
 		t, err := parseNames(kind, args)
 		return []target{t}, err
 	}
 	if len(args) > 0 {
 		return nil, client.Exit(client.ExitInvalid, "give either names or -f")
 	}
-	documents, err := readFiles(files, c.cmd.InOrStdin())
+	documents, err := files.read(c, nil)
 	for _, document := range slices.Backward(documents) {
 		if document.Kind.Deleter == nil {
 			fmt.Fprintf(c.err, "%s is passed over, since %s are not deleted one by one\n",

@@ -29,7 +29,7 @@ func AddTo(root *cobra.Command) {
 		}
 	}
 	add("everyday", newDrainCommand(), newGetCommand(nil),
-		newDescribeCommand(nil), newApplyCommand(), newDeleteCommand(nil))
+		newDescribeCommand(nil), newApplyCommand(), newDiffCommand(), newExportCommand(), newDeleteCommand(nil))
 	add("everyday", shortcuts()...)
 	add("everyday", calendarCommands()...)
 	add("everyday", newRecipeCommand(), newHostKeysCommand(), newWhoAmICommand())

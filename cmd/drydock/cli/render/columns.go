@@ -34,6 +34,7 @@ var layouts = map[protoreflect.Name]string{
 	"Recommendation": "severity subject message fix + reason",
 	"Schedule": "name RULE=cron|rrule ZONE=timeZone duration paused NEXT=nextTimes TITLE=title|window.title" +
 		" + CLUSTERS=window.clusters|window.clusterSelector ACTION=window.action STATUS=statusMessage",
+	"Set": "name UPDATED=updateTime MEMBERS=members.name",
 	"Slot": "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
 	"Delivery": "name state EVENT=event.type attempts " +
 		"LAST=attemptTime result + SUBJECT=event.subject NEXT=retryTime",

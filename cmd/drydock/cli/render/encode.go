@@ -47,23 +47,32 @@ func indent(out io.Writer, data []byte) error {
 
 // YAML writes the fields that are set, in the order of their declaration.
 func YAML(out io.Writer, message proto.Message) error {
-	data, err := protojson.Marshal(message)
+	tree, err := yamlTree(message)
 	if err != nil {
 		return err
 	}
+	return writeYAML(out, tree)
+}
+
+func yamlTree(message proto.Message) (*yaml.Node, error) {
+	data, err := protojson.Marshal(message)
+	if err != nil {
+		return nil, err
+	}
 	var tree yaml.Node
 	// JSON allows control characters unescaped that YAML does not.
-	if err := yaml.Unmarshal([]byte(escape(string(data))), &tree); err != nil {
-		return err
-	}
-	restyle(&tree)
+	return &tree, yaml.Unmarshal([]byte(escape(string(data))), &tree)
+}
+
+func writeYAML(out io.Writer, tree *yaml.Node) error {
+	restyle(tree)
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(&tree); err != nil {
+	if err := encoder.Encode(tree); err != nil {
 		return err
 	}
-	_, err = io.WriteString(out, text.String())
+	_, err := io.WriteString(out, text.String())
 	return err
 }
 
