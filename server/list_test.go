@@ -70,7 +70,7 @@ func TestListsFilterOrderAndPage(t *testing.T) {
 		}
 		for _, filter := range []string{
 			`tikcet = "a"`, `state = DONE`, `kernel`, `ticket = `, `title < "a"`,
-			`startTime > "soon"`, `labels = a`, `ticket = 007`, `title = "\u0000"`,
+			`startTime > "soon"`, `labels = a`, `ticket = a,b`, `title = "\u0000"`,
 		} {
 			f.refused(errOf(f.windows.ListWindows(f.ctx, &v1.ListWindowsRequest{Filter: filter})),
 				"INVALID_FIELD", "filter")

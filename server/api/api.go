@@ -77,6 +77,7 @@ func Services(c Config) []Service {
 			&v1.ScheduleService_ServiceDesc, &scheduleService{store: db, booker: c.Booker},
 			v1.RegisterScheduleServiceHandler,
 		},
+		{&v1.SetService_ServiceDesc, &setService{store: db}, v1.RegisterSetServiceHandler},
 		{&v1.RestoreService_ServiceDesc, &restoreService{store: db}, v1.RegisterRestoreServiceHandler},
 		{
 			&v1.TaskService_ServiceDesc, &taskService{store: db, forecaster: c.Forecaster},

@@ -86,6 +86,12 @@ var leastRole = map[string]Role{
 	v1.ScheduleService_SkipSchedule_FullMethodName:   Requester,
 	v1.ScheduleService_DeleteSchedule_FullMethodName: Requester,
 
+	v1.SetService_GetSet_FullMethodName:    Viewer,
+	v1.SetService_ListSets_FullMethodName:  Viewer,
+	v1.SetService_CreateSet_FullMethodName: Operator,
+	v1.SetService_UpdateSet_FullMethodName: Operator,
+	v1.SetService_DeleteSet_FullMethodName: Operator,
+
 	v1.FeedService_GetFeed_FullMethodName:    Viewer,
 	v1.FeedService_ListFeeds_FullMethodName:  Viewer,
 	v1.FeedService_CreateFeed_FullMethodName: Requester,
