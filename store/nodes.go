@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -14,20 +16,47 @@ import (
 // Nodes reads what each cluster's owner has stored of its nodes.
 type Nodes struct{ source }
 
-var nodeListing = listing.Table[db.Node]{
-	Name: "nodes",
+// listedNode is a node with what its tasks say of it.
+type listedNode struct {
+	db.Node
+	MaintainTime *time.Time
+}
+
+// lastSuccess must have the very expression of the index tasks_by_success.
+const lastSuccess = `(SELECT (t.data #>> '{times,end}')::timestamptz FROM tasks t
+	WHERE t.cluster_id = nodes.cluster_id AND t.node = nodes.id AND t.state = 'SUCCEEDED'
+	ORDER BY (t.data #>> '{times,end}') COLLATE "C" DESC LIMIT 1)`
+
+var nodeListing = listing.Table[listedNode]{
+	Name: "nodes", Selects: "cluster_id, id, since, data, " + lastSuccess + " AS maintain_time",
 	Columns: listing.Columns{
+		"cluster":       listing.IDColumn("cluster_id", "clusters"),
 		"node":          {SQL: "id"},
 		"state":         listing.EnumColumn("data ->> 'state'", maintenance.NodeStates),
 		"owner":         {SQL: "coalesce(data ->> 'owner', '')"},
 		"zone":          {SQL: "coalesce(data ->> 'zone', '')"},
 		"ready":         {Kind: filter.Bool, SQL: "data ? 'ready'"},
 		"unschedulable": {Kind: filter.Bool, SQL: "data ? 'unschedulable'"},
+
+		"kernelVersion":  {Kind: filter.Version, SQL: "coalesce(data ->> 'kernelVersion', '')"},
+		"kubeletVersion": {Kind: filter.Version, SQL: "coalesce(data ->> 'kubeletVersion', '')"},
+		"osImage":        {SQL: "coalesce(data ->> 'osImage', '')"},
+		"labels":         listing.MapColumn("SELECT 1 FROM jsonb_each_text(data -> 'labels') l WHERE true"),
+
+		"lastMaintenanceTime": {Kind: filter.Time, SQL: lastSuccess},
 	},
-	Example: `state != HEALTHY AND zone = "eu-west-1a"`,
-	Orders:  map[string]listing.Order[db.Node]{"name": {}},
-	ID:      func(row *db.Node) any { return row.ID },
-	Size:    func(row *db.Node) int { return len(row.Data) },
+	Example: `state != HEALTHY AND kernelVersion < 6.12.9`,
+	Orders:  map[string]listing.Order[listedNode]{"name": {}},
+	ID:      func(row *listedNode) any { return row.ID },
+	Size:    func(row *listedNode) int { return len(row.Data) },
+}
+
+func nodeFromListed(row *listedNode) (*maintenance.NodeStatus, error) {
+	node, err := nodeFromRow(&row.Node)
+	if row.MaintainTime != nil {
+		node.MaintainTime = row.MaintainTime.UTC()
+	}
+	return node, err
 }
 
 func nodeFromRow(row *db.Node) (*maintenance.NodeStatus, error) {
@@ -39,15 +68,15 @@ func nodeFromRow(row *db.Node) (*maintenance.NodeStatus, error) {
 func (s Nodes) List(
 	ctx context.Context, cluster string, query listing.Query,
 ) (listing.Page[*maintenance.NodeStatus], error) {
-	return list(ctx, s.source, &nodeListing, query, listing.Equals("cluster_id", cluster), nodeFromRow)
+	return list(ctx, s.source, &nodeListing, query, listing.Equals("cluster_id", cluster), nodeFromListed)
 }
 
 // ListAll returns one page of the nodes of all clusters.
 func (s Nodes) ListAll(ctx context.Context, query listing.Query) (listing.Page[*maintenance.NodeStatus], error) {
 	across := nodeListing
 	across.Key, across.InClusters = "(cluster_id || '/' || id)", "cluster_id = ANY(%s)"
-	across.ID = func(row *db.Node) any { return row.ClusterID + "/" + row.ID }
-	return list(ctx, s.source, &across, query, nil, nodeFromRow)
+	across.ID = func(row *listedNode) any { return row.ClusterID + "/" + row.ID }
+	return list(ctx, s.source, &across, query, nil, nodeFromListed)
 }
 
 // All returns all of a cluster's nodes, in no fixed order.
@@ -61,11 +90,36 @@ func (s Nodes) All(ctx context.Context, cluster string) ([]*maintenance.NodeStat
 
 // Get returns one node.
 func (s Nodes) Get(ctx context.Context, cluster, name string) (*maintenance.NodeStatus, error) {
-	row, err := s.q.GetNode(ctx, cluster, name)
+	one := listing.Equals("cluster_id", cluster)
+	one.Add("id = " + one.Bind(name))
+	page, err := list(ctx, s.source, &nodeListing, listing.Query{}, one, nodeFromListed)
 	if err != nil {
-		return nil, unread(maintenance.NodeName(cluster, name), err)
+		return nil, err
 	}
-	return nodeFromRow(&row)
+	if len(page.Items) == 0 {
+		return nil, maintenance.Missing(maintenance.NodeName(cluster, name))
+	}
+	return page.Items[0], nil
+}
+
+// Addresses returns the nodes of some clusters, with nothing but their names and addresses.
+func (s Nodes) Addresses(ctx context.Context, clusters []string) ([]*maintenance.NodeStatus, error) {
+	rows, err := s.q.NodeAddresses(ctx, clusters)
+	if err != nil {
+		return nil, fmt.Errorf("read the addresses of nodes: %w", err)
+	}
+	return fromRows(rows, func(row *db.NodeAddressesRow) (*maintenance.NodeStatus, error) {
+		return &maintenance.NodeStatus{
+			Cluster: row.ClusterID, Node: row.ID, Addresses: maintenance.Addresses(row.Addresses),
+		}, nil
+	})
+}
+
+// Unwatched lists the clusters within reach whose stored nodes may be out of date.
+func (s Nodes) Unwatched(ctx context.Context) ([]string, error) {
+	ids, err := s.q.UnwatchedClusters(ctx)
+	return slices.DeleteFunc(ids, func(id string) bool { return !ReachOf(ctx).Has(id) }),
+		failedTo("list the clusters that are not watched", err)
 }
 
 // Survey says whether an owner has yet tried to read the cluster, and whether the stored nodes

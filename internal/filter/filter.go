@@ -21,6 +21,8 @@ const (
 	Time
 	// Map is Text under a key, as in labels.env.
 	Map
+	// Version is like Text, and is also ordered by its numbers. It is compared only as far as the value goes.
+	Version
 )
 
 // Field is something that a filter may name.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ const (
 
 var errNotComparison = errors.New(
 	"has a term that does not compare a field with a value (put text with spaces in double quotes)")
+
+var versionStart = regexp.MustCompile(`^v?\d[^\s<>=]*$`)
 
 // Parse reads a filter over the given fields. The empty filter gives nil. An error is worded to
 // follow the filter's text.
@@ -99,12 +102,12 @@ func comparison(operator string, args []*syntax.Expr, fields map[string]Field) (
 	case has && value == "*" && field.Kind != Bool:
 		e.Op = Present
 		return e, nil
-	case has && (field.Kind == Text || field.Kind == Map):
+	case has && (field.Kind == Text || field.Kind == Map || field.Kind == Version):
 		e.Op, e.Value = Contains, value
 		return e, nil
 	case has:
 		e.Op = Equal
-	case e.Op != Equal && (!ordered || field.Kind != Time):
+	case e.Op != Equal && (!ordered || field.Kind != Time && field.Kind != Version):
 		return nil, fmt.Errorf("uses %s, which %s does not take", timetext.Shorten(operator), e.Field)
 	}
 	return e, e.setValue(field, value)
@@ -131,6 +134,14 @@ func (e *Expr) setValue(field Field, value string) error {
 			return nil
 		}
 		want = "one of " + strings.Join(field.Values, ", ")
+	case Version:
+		if e.Value = value; e.Op == Equal && strings.Contains(value, "*") {
+			e.Op = Glob
+			return nil
+		} else if versionStart.MatchString(value) && !strings.Contains(value, "*") {
+			return nil
+		}
+		want = "a version, such as 6.12.9"
 	default:
 		if strings.Contains(value, "*") {
 			e.Op = Glob

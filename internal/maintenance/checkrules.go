@@ -1,9 +1,7 @@
 package maintenance
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,35 +116,4 @@ func (p *Policy) Warnings(now time.Time) []string {
 		}
 	}
 	return warnings
-}
-
-// Normalize fills in the defaults, and turns references into plain IDs.
-func (e *Exclusion) Normalize(now time.Time) {
-	e.Clusters, e.TimeZone = IDsIn("clusters", e.Clusters), strings.TrimSpace(e.TimeZone)
-	e.Stops = cmp.Or(e.Stops, ExcludeAll)
-	if e.StartTime.IsZero() {
-		e.StartTime = now
-	}
-}
-
-// Check refuses a normalized exclusion that is wrong whatever else exists.
-func (e *Exclusion) Check() error {
-	if _, err := timetext.LoadZone(e.TimeZone); err != nil {
-		return InvalidField("timeZone", e.TimeZone, "is not an IANA time zone", "Europe/Berlin")
-	}
-	switch example := Stamp(e.StartTime.Add(7 * day)); {
-	case e.EndTime.IsZero():
-		return WrongField("endTime", "is required; for example "+example)
-	case !e.EndTime.After(e.StartTime):
-		return InvalidField("endTime", Stamp(e.EndTime), "is not after startTime, "+Stamp(e.StartTime), example)
-	}
-	return FirstError(e.Scope.Check(), CheckText("title", e.Title, 1000))
-}
-
-// Warnings says if the exclusion can have no effect.
-func (e *Exclusion) Warnings(now time.Time) []string {
-	if e.EndTime.After(now) {
-		return nil
-	}
-	return []string{fmt.Sprintf("The exclusion ended at %s, so it stops nothing.", Stamp(e.EndTime))}
 }

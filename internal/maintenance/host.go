@@ -22,6 +22,15 @@ func (a Addresses) With(kind, address string) Addresses {
 	return Addresses(strings.TrimPrefix(string(a)+" "+pair, " "))
 }
 
+// All returns the addresses without their types.
+func (a Addresses) All() (all []string) {
+	for pair := range strings.FieldsSeq(string(a)) {
+		_, address, _ := strings.Cut(pair, "=")
+		all = append(all, address)
+	}
+	return all
+}
+
 // Of returns the address of a type such as "InternalIP", or "".
 func (a Addresses) Of(kind string) string {
 	for pair := range strings.FieldsSeq(string(a)) {

@@ -29,6 +29,8 @@ type NodeStatus struct {
 	Node    string `json:"-"`
 	// Since is kept by the store.
 	Since time.Time `json:"-"`
+	// MaintainTime is when a task last succeeded on it. Only lists and single reads have it.
+	MaintainTime time.Time `json:"-"`
 
 	State NodeState `json:"state"`
 	// Owner is a window's resource name, or another tool's field manager.
@@ -45,6 +47,8 @@ type NodeStatus struct {
 	Conditions     []NodeCondition `json:"conditions,omitempty"`
 	KubeletVersion string          `json:"kubeletVersion,omitzero"`
 	KernelVersion  string          `json:"kernelVersion,omitzero"`
+	OSImage        string          `json:"osImage,omitzero"`
+	Addresses      Addresses       `json:"addresses,omitzero"`
 	BootID         string          `json:"bootId,omitzero"`
 	// OtherConditions are True, and neither Ready nor of the lifecycle.
 	OtherConditions []NodeCondition `json:"otherConditions,omitempty"`

@@ -49,20 +49,6 @@ const (
 	ExcludeMinor       ExclusionScope = "MINOR"
 )
 
-// Exclusion is a freeze.
-type Exclusion struct {
-	Meta  `json:"-"`
-	Title string `json:"title,omitzero"`
-	Scope
-	StartTime time.Time      `json:"startTime"`
-	EndTime   time.Time      `json:"endTime"`
-	TimeZone  string         `json:"timeZone,omitzero"`
-	Stops     ExclusionScope `json:"scope"`
-}
-
-// Collection implements Definition.
-func (*Exclusion) Collection() string { return "exclusions" }
-
 // Rules is everything that binds all windows, as it stood at one revision. It is shared between
 // goroutines and never changed.
 type Rules struct {

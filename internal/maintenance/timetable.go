@@ -57,7 +57,7 @@ func (r *Rules) Permitted(cluster *Cluster, change ChangeType, within recurrence
 	return NewTimetable(within).Permitted(r.Restrictions(cluster, change, nil))
 }
 
-// Timetable works out permitted time in one interval, expanding each policy once.
+// Timetable works out permitted time in one interval, expanding each rule once.
 type Timetable struct {
 	// Truncated means that some hours opened too often to follow to the end. They count as closed
 	// from there on.
@@ -65,11 +65,14 @@ type Timetable struct {
 
 	within recurrence.Interval
 	open   map[*Policy]recurrence.Set
+	frozen map[*Exclusion][]recurrence.Interval
 }
 
 // NewTimetable returns a Timetable for the interval.
 func NewTimetable(within recurrence.Interval) *Timetable {
-	return &Timetable{within: within, open: map[*Policy]recurrence.Set{}}
+	return &Timetable{
+		within: within, open: map[*Policy]recurrence.Set{}, frozen: map[*Exclusion][]recurrence.Interval{},
+	}
 }
 
 // Permitted is the time that all the policies leave open and no exclusion covers.
@@ -78,9 +81,9 @@ func (t *Timetable) Permitted(r Restrictions) recurrence.Set {
 	for _, policy := range r.Policies {
 		permitted = permitted.Intersect(t.Open(policy))
 	}
-	frozen := make([]recurrence.Interval, len(r.Exclusions))
-	for i, exclusion := range r.Exclusions {
-		frozen[i] = exclusion.Interval()
+	var frozen []recurrence.Interval
+	for _, exclusion := range r.Exclusions {
+		frozen = append(frozen, t.Frozen(exclusion)...)
 	}
 	return permitted.Subtract(recurrence.NewSet(frozen...))
 }
@@ -101,9 +104,14 @@ func (t *Timetable) Open(policy *Policy) recurrence.Set {
 	return open
 }
 
-// Interval is the time that the exclusion covers.
-func (e *Exclusion) Interval() recurrence.Interval {
-	return recurrence.Interval{Start: e.StartTime, End: e.EndTime}
+// Frozen is the exclusion's periods that share time with the interval.
+func (t *Timetable) Frozen(e *Exclusion) []recurrence.Interval {
+	periods, known := t.frozen[e]
+	if !known {
+		periods = slices.Collect(e.Periods(t.within))
+		t.frozen[e] = periods
+	}
+	return periods
 }
 
 // AtLeast keeps the stretches that last at least so long.

@@ -1,6 +1,7 @@
 package recurrence
 
 import (
+	"iter"
 	"time"
 )
 
@@ -30,6 +31,17 @@ func (r *Recurrence) Between(within Interval, limit int) (starts []time.Time, co
 		starts = append(starts, instant(start))
 	}
 	return starts, true
+}
+
+// In yields, in order and in UTC, the occurrences that lie within the interval.
+func (r *Recurrence) In(within Interval) iter.Seq[time.Time] {
+	return func(yield func(time.Time) bool) {
+		for start := range r.runs(ceilSecond(within.Start), ceilSecond(within.End), 0) {
+			if !yield(instant(start)) {
+				return
+			}
+		}
+	}
 }
 
 // SpansUpTo returns the part of within that is covered by a span of the given elapsed length from each

@@ -98,6 +98,18 @@ func ParseLocal(text string, now time.Time, zone *time.Location) (time.Time, err
 	return ParseTime(text, zone)
 }
 
+// ParsePast is ParseLocal for a time that has been: it also takes a bare date for the start of that day, and a duration
+// such as "90d" or "2h ago".
+func ParsePast(text string, now time.Time, zone *time.Location) (time.Time, error) {
+	if ago, err := ParseDuration(strings.TrimSuffix(strings.TrimSpace(text), " ago")); err == nil {
+		return now.Add(-ago).UTC(), nil
+	}
+	if IsDate(text) {
+		return ParseDayStart(text, zone)
+	}
+	return ParseLocal(text, now, zone)
+}
+
 func fixedZone(offset string) *time.Location {
 	switch strings.ToUpper(offset) {
 	case "Z", "UTC", "GMT":

@@ -171,8 +171,8 @@ func (s *survey) checkTime(
 func nameCauses(table *maintenance.Timetable, rules maintenance.Restrictions, span recurrence.Interval) string {
 	var causes []string
 	for _, exclusion := range rules.Exclusions {
-		if exclusion.StartTime.Before(span.End) && exclusion.EndTime.After(span.Start) {
-			causes = append(causes, maintenance.NameOf(exclusion)+" (until "+maintenance.Stamp(exclusion.EndTime)+")")
+		if period, found := exclusion.PeriodIn(span); found {
+			causes = append(causes, maintenance.NameOf(exclusion)+" (until "+maintenance.Stamp(period.End)+")")
 		}
 	}
 	for _, policy := range rules.Policies {

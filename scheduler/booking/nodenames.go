@@ -1,6 +1,7 @@
 package booking
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,27 +12,36 @@ import (
 // findHomes ties each bare name among the window's nodes to its cluster. One that is tied already stays so.
 func (s *survey) findHomes(w *maintenance.Window, targets []string) error {
 	homes := map[string]string{}
+	var first *maintenance.Error
+	var others []string
 	for i, entry := range w.Spec.Nodes {
 		among := targets
 		if known := w.Control.Homes[entry]; slices.Contains(targets, known) {
 			among = []string{known}
 		}
-		home, err := s.homeOf(maintenance.Item("nodes", i), entry, among)
-		if err != nil {
-			return err
+		home, err := s.homeOf(maintenance.Item("nodes", i), entry, among, first == nil)
+		if err != nil && first != nil {
+			others = append(others, entry)
 		}
+		first = cmp.Or(first, err)
 		// Only a window that can come to cover another cluster needs to know.
 		if cluster, _ := maintenance.SplitNode(entry); cluster == "" &&
 			(len(targets) > 1 || w.Spec.ClusterSelector != "") {
 			homes[entry] = home
 		}
 	}
+	if first != nil {
+		if len(others) > 0 {
+			first.Message += ". Also unknown or ambiguous: " + maintenance.Shorten(strings.Join(others, ", "), 4000)
+		}
+		return first
+	}
 	w.Control.Homes = homes
 	return nil
 }
 
 // homeOf refuses an entry of a window's nodes that means no node, or could mean more than one.
-func (s *survey) homeOf(field, entry string, targets []string) (string, error) {
+func (s *survey) homeOf(field, entry string, targets []string, suggest bool) (string, *maintenance.Error) {
 	cluster, name := maintenance.SplitNode(entry)
 	if cluster != "" {
 		if !slices.Contains(targets, cluster) {
@@ -59,7 +69,9 @@ func (s *survey) homeOf(field, entry string, targets []string) (string, error) {
 	}
 	var known []string
 	for _, id := range targets {
-		known = slices.AppendSeq(known, maps.Keys(s.of(id).inventory.Nodes))
+		if suggest {
+			known = slices.AppendSeq(known, maps.Keys(s.of(id).inventory.Nodes))
+		}
 	}
 	slices.Sort(known)
 	err := maintenance.Unknown(field, "node", name, slices.Compact(known))
@@ -67,7 +79,7 @@ func (s *survey) homeOf(field, entry string, targets []string) (string, error) {
 	return "", err
 }
 
-func ambiguous(field, name, problem, cluster string) error {
+func ambiguous(field, name, problem, cluster string) *maintenance.Error {
 	err := maintenance.InvalidField(field, name, problem, cluster+"/"+name)
 	err.Reason = "AMBIGUOUS_NODE"
 	return err

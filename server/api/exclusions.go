@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 	"github.com/drydock-k8s/drydock/scheduler/booking"
 	"github.com/drydock-k8s/drydock/scheduler/forecaster"
@@ -35,7 +37,7 @@ func (s *exclusionService) methods(
 		},
 		toProto: func(e *maintenance.Exclusion) *v1.Exclusion {
 			m := definitionToProto[*v1.Exclusion](e)
-			m.Warnings = warnings
+			m.Warnings, m.NextTimes = warnings, nextPeriods(e)
 			return m
 		},
 		fromProto: func(sent *v1.Exclusion, stored *maintenance.Exclusion) (*maintenance.Exclusion, error) {
@@ -52,6 +54,19 @@ func (s *exclusionService) methods(
 			return nil, guard.checkDeletion(ctx, w, &e.Scope)
 		},
 	}
+}
+
+func nextPeriods(e *maintenance.Exclusion) (starts []*timestamppb.Timestamp) {
+	if e.RRule == "" {
+		return nil
+	}
+	now := store.Now()
+	for period := range e.Periods(recurrence.Interval{Start: now, End: now.AddDate(100, 0, 0)}) {
+		if starts = append(starts, timeToProto(period.Start)); len(starts) == shownOccurrences {
+			break
+		}
+	}
+	return starts
 }
 
 func (s *exclusionService) CreateExclusion(ctx context.Context, req *v1.CreateExclusionRequest) (*v1.Exclusion, error) {

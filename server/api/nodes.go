@@ -35,7 +35,13 @@ func (s *nodeService) GetNode(ctx context.Context, req *v1.GetNodeRequest) (*v1.
 func (s *nodeService) ListNodes(ctx context.Context, req *v1.ListNodesRequest) (*v1.ListNodesResponse, error) {
 	if maintenance.IDIn("clusters", req.GetParent()) == "-" {
 		page, err := s.store.Nodes.ListAll(ctx, queryOf(req))
-		return &v1.ListNodesResponse{Nodes: each(page.Items, nodeToProto), NextPageToken: page.Next}, err
+		if err != nil {
+			return nil, err
+		}
+		stale, err := s.store.Nodes.Unwatched(ctx)
+		return &v1.ListNodesResponse{
+			Nodes: each(page.Items, nodeToProto), NextPageToken: page.Next, StaleClusters: stale,
+		}, err
 	}
 	cluster, err := parentCluster(ctx, req.GetParent())
 	if err != nil {
@@ -106,6 +112,7 @@ func parentCluster(ctx context.Context, parent string) (string, error) {
 func nodeToProto(n *maintenance.NodeStatus) *v1.Node {
 	m := messageOf[*v1.Node](n)
 	m.Name, m.Cluster, m.Node, m.Since = n.Name(), n.Cluster, n.Node, timeToProto(n.Since)
+	m.LastMaintenanceTime = timeToProto(n.MaintainTime)
 	return m
 }
 

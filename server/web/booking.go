@@ -30,6 +30,8 @@ type review struct {
 	*v1.Window
 	// schedule is set for recurring work, and the window is then its first.
 	schedule *v1.Schedule
+	// listWarnings are about the list of hosts.
+	listWarnings []string
 	// digest stands for the form as it was reviewed.
 	digest string
 	// slot is the next free time of that length, if there is one, and free says that it is the one asked for.
@@ -45,6 +47,9 @@ func (v *visit) mayBook() bool { return v.may(v1.WindowService_CreateWindow_Full
 
 // bookingPage starts from a slot's instant, or else from the evening of a date.
 func bookingPage(v *visit) (page, error) {
+	if err := v.suggestFleet(); err != nil {
+		return page{}, err
+	}
 	start := v.instant("at")
 	if date, err := time.Parse(time.DateOnly, v.value("date")); err == nil && start.IsZero() {
 		start = timetext.Place(date.Add(suggestedHour), v.zone)
@@ -85,8 +90,9 @@ func submitBooking(v *visit) (page, error) {
 	if v.editRows() {
 		return bookingForm(v, nil, nil)
 	}
-	window, schedule, err := v.booking()
-	r := &review{digest: digestOf(window, schedule)}
+	reader := &bookingReader{visit: v}
+	window, schedule, err := reader.booking()
+	r := &review{digest: digestOf(window, schedule), listWarnings: reader.warnings}
 	if err == nil && v.value("confirm") == r.digest {
 		address, err := v.book(window, schedule)
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
@@ -29,12 +28,15 @@ func phaseOptions() (options []option) {
 type bookingReader struct {
 	*visit
 	mistake error
+	// warnings are about the list of hosts.
+	warnings []string
 }
 
 // booking reads the form. The schedule is nil unless the work repeats.
-func (v *visit) booking() (*v1.Window, *v1.Schedule, error) {
+func (r *bookingReader) booking() (*v1.Window, *v1.Schedule, error) {
+	v := r.visit
 	start, end, err := v.times()
-	r := &bookingReader{v, err}
+	r.mistake = err
 	w := &v1.Window{
 		Title: v.value("title"), Ticket: v.value("ticket"), TicketUrl: v.value("ticketUrl"),
 		Message: v.value("message"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
@@ -56,9 +58,12 @@ func (v *visit) booking() (*v1.Window, *v1.Schedule, error) {
 
 func (r *bookingReader) nodes(w *v1.Window) {
 	w.MaxUnavailable, w.AllNodes = r.value("maxUnavailable"), r.value("pick") == "allNodes"
+	if w.Together = r.chose("together", "yes") && r.value("strategy") != "surge"; w.GetTogether() {
+		w.MaxUnavailable = ""
+	}
 	switch r.value("pick") {
 	case "nodes":
-		w.Nodes = strings.FieldsFunc(r.value("nodes"), func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
+		r.hostList(w)
 	case "nodeSelector":
 		w.NodeSelector = r.value("nodeSelector")
 	}

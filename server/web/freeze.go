@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
@@ -51,6 +52,7 @@ func submitFreeze(v *visit) (page, error) {
 		Exclusion: &v1.Exclusion{
 			Title: v.value("title"), Clusters: v.values("clusters"), ClusterSelector: v.value("clusterSelector"),
 			NodeSelector: v.value("nodeSelector"), StartTime: stampOf(start), EndTime: stampOf(end),
+			Rrule:    v.freezeRule(start),
 			TimeZone: v.zone.String(), Scope: v1.Exclusion_Scope(v1.Exclusion_Scope_value[v.value("scope")]),
 		},
 	}
@@ -72,6 +74,29 @@ func submitFreeze(v *visit) (page, error) {
 		return page{title: "The freeze was added", section: "Calendar", body: freezeAddedView(v, freeze, calendar)}, nil
 	}
 	return page{redirect: calendar}, nil
+}
+
+// freezeRepeats take their day and their time of day from the form's start.
+var freezeRepeats = []option{
+	{"", "Never"}, {"FREQ=DAILY", "Every day"}, {"FREQ=WEEKLY", "Every week"},
+	{sameWeekday, "Every month, on that weekday"}, {"FREQ=YEARLY", "Every year"},
+}
+
+func (v *visit) freezeRule(start time.Time) string {
+	if v.value("repeat") == sameWeekday {
+		return monthlyOn(cmp.Or(start, v.now).In(v.zone))
+	}
+	return v.value("repeat")
+}
+
+// repeatOf puts a freeze's rule into words, if it is one that the form offers.
+func repeatOf(freeze *v1.Exclusion) string {
+	for _, o := range freezeRepeats[1:] {
+		if o.value == freeze.GetRrule() {
+			return o.label
+		}
+	}
+	return freeze.GetRrule()
 }
 
 var notInID = regexp.MustCompile(`[^a-z0-9]+`)

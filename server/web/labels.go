@@ -24,6 +24,7 @@ var fieldLabels = map[string]string{
 	"blueGreen": "Blue-green", "provision": "Adds a node", "retire": "Removes a node", "maxSurge": "Extra nodes",
 	"cron": "Rule", "rrule": "Rule", "error": "What went wrong", "node": "Name of the new node",
 	"unapprovedChanges": "Changed since the last approval", "tz": "Time zone",
+	"hosts": "Node names", "exceptDates": "Except on",
 }
 
 // labelOf puts a path such as "waves[0].canarySoak" into words.

@@ -111,6 +111,8 @@ func (c *Where) translate(e *filter.Expr, columns Columns) string {
 		sql += " ILIKE " + c.Bind("%"+likeEscaper.Replace(text)+"%")
 	case e.Op == filter.Glob:
 		sql += " LIKE " + c.Bind(strings.ReplaceAll(likeEscaper.Replace(text), "*", "%"))
+	case column.Kind == filter.Version:
+		sql = c.compareVersions(sql, e.Op, text)
 	default:
 		value := c.Bind(e.Value)
 		if sql += " " + string(e.Op) + " " + value; column.Bound != nil {

@@ -1,9 +1,6 @@
 -- name: NodesOf :many
 SELECT * FROM nodes WHERE cluster_id = $1;
 
--- name: GetNode :one
-SELECT * FROM nodes WHERE cluster_id = $1 AND id = $2;
-
 -- name: PutNodes :exec
 INSERT INTO nodes (cluster_id, id, since, data)
 SELECT @cluster_id::text, unnest(@ids::text[]), @now::timestamptz, unnest(@data::jsonb[])
@@ -58,3 +55,13 @@ DELETE FROM notices WHERE cluster_id = $1 AND node = $2 AND mark = $3;
 -- name: TasksRunning :many
 SELECT ('windows/' || window_id || '/tasks/' || id)::text AS name FROM tasks
 WHERE holds_node AND data -> 'run' ->> 'action' = @action::text AND data -> 'run' ->> 'state' IS DISTINCT FROM 'Closed' ORDER BY 1;
+
+-- name: NodeAddresses :many
+SELECT cluster_id, id, coalesce(data ->> 'addresses', '')::text AS addresses FROM nodes
+WHERE cluster_id = ANY (@clusters::text[]);
+
+-- name: UnwatchedClusters :many
+SELECT l.cluster_id FROM leases l
+LEFT JOIN node_surveys s ON s.cluster_id = l.cluster_id
+LEFT JOIN replicas r ON r.id = l.owner AND r.expires_at > now()
+WHERE s.stale IS NOT FALSE OR r.id IS NULL ORDER BY 1;

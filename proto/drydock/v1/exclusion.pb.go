@@ -103,6 +103,13 @@ type Exclusion struct {
 	TimeZone string `protobuf:"bytes,8,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	// What it stops. The default is ALL.
 	Scope Exclusion_Scope `protobuf:"varint,9,opt,name=scope,proto3,enum=drydock.v1.Exclusion_Scope" json:"scope,omitempty"`
+	// An RFC 5545 rule by which it repeats, such as "FREQ=YEARLY". startTime and endTime are then those of the
+	// first period, and each other lasts as long on the clocks of timeZone.
+	Rrule string `protobuf:"bytes,14,opt,name=rrule,proto3" json:"rrule,omitempty"`
+	// Dates in timeZone, such as "2027-12-24", on which no period begins.
+	ExceptDates []string `protobuf:"bytes,15,rep,name=except_dates,json=exceptDates,proto3" json:"except_dates,omitempty"`
+	// With rrule, the starts of the next five periods that have not ended.
+	NextTimes []*timestamppb.Timestamp `protobuf:"bytes,16,rep,name=next_times,json=nextTimes,proto3" json:"next_times,omitempty"`
 	// What may not be as its author meant. Only the answer to a create or an update has them.
 	Warnings []string `protobuf:"bytes,10,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	// The names of the first 20 windows that the change leaves unable to finish. Each has a warning.
@@ -208,6 +215,27 @@ func (x *Exclusion) GetScope() Exclusion_Scope {
 		return x.Scope
 	}
 	return Exclusion_SCOPE_UNSPECIFIED
+}
+
+func (x *Exclusion) GetRrule() string {
+	if x != nil {
+		return x.Rrule
+	}
+	return ""
+}
+
+func (x *Exclusion) GetExceptDates() []string {
+	if x != nil {
+		return x.ExceptDates
+	}
+	return nil
+}
+
+func (x *Exclusion) GetNextTimes() []*timestamppb.Timestamp {
+	if x != nil {
+		return x.NextTimes
+	}
+	return nil
 }
 
 func (x *Exclusion) GetWarnings() []string {
@@ -634,7 +662,7 @@ var File_drydock_v1_exclusion_proto protoreflect.FileDescriptor
 const file_drydock_v1_exclusion_proto_rawDesc = "" +
 	"\n" +
 	"\x1adrydock/v1/exclusion.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe8\x05\n" +
+	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x06\n" +
 	"\tExclusion\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x1a\n" +
@@ -645,7 +673,11 @@ const file_drydock_v1_exclusion_proto_rawDesc = "" +
 	"start_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12;\n" +
 	"\bend_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x02R\aendTime\x12\x1b\n" +
 	"\ttime_zone\x18\b \x01(\tR\btimeZone\x121\n" +
-	"\x05scope\x18\t \x01(\x0e2\x1b.drydock.v1.Exclusion.ScopeR\x05scope\x12 \n" +
+	"\x05scope\x18\t \x01(\x0e2\x1b.drydock.v1.Exclusion.ScopeR\x05scope\x12\x14\n" +
+	"\x05rrule\x18\x0e \x01(\tR\x05rrule\x12!\n" +
+	"\fexcept_dates\x18\x0f \x03(\tR\vexceptDates\x12?\n" +
+	"\n" +
+	"next_times\x18\x10 \x03(\v2\x1a.google.protobuf.TimestampB\x04\xe2A\x01\x03R\tnextTimes\x12 \n" +
 	"\bwarnings\x18\n" +
 	" \x03(\tB\x04\xe2A\x01\x03R\bwarnings\x12)\n" +
 	"\runfit_windows\x18( \x03(\tB\x04\xe2A\x01\x03R\funfitWindows\x12A\n" +
@@ -730,27 +762,28 @@ var file_drydock_v1_exclusion_proto_depIdxs = []int32{
 	8,  // 0: drydock.v1.Exclusion.start_time:type_name -> google.protobuf.Timestamp
 	8,  // 1: drydock.v1.Exclusion.end_time:type_name -> google.protobuf.Timestamp
 	0,  // 2: drydock.v1.Exclusion.scope:type_name -> drydock.v1.Exclusion.Scope
-	8,  // 3: drydock.v1.Exclusion.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 4: drydock.v1.Exclusion.update_time:type_name -> google.protobuf.Timestamp
-	1,  // 5: drydock.v1.CreateExclusionRequest.exclusion:type_name -> drydock.v1.Exclusion
-	1,  // 6: drydock.v1.ListExclusionsResponse.exclusions:type_name -> drydock.v1.Exclusion
-	1,  // 7: drydock.v1.UpdateExclusionRequest.exclusion:type_name -> drydock.v1.Exclusion
-	9,  // 8: drydock.v1.UpdateExclusionRequest.update_mask:type_name -> google.protobuf.FieldMask
-	2,  // 9: drydock.v1.ExclusionService.CreateExclusion:input_type -> drydock.v1.CreateExclusionRequest
-	3,  // 10: drydock.v1.ExclusionService.GetExclusion:input_type -> drydock.v1.GetExclusionRequest
-	4,  // 11: drydock.v1.ExclusionService.ListExclusions:input_type -> drydock.v1.ListExclusionsRequest
-	6,  // 12: drydock.v1.ExclusionService.UpdateExclusion:input_type -> drydock.v1.UpdateExclusionRequest
-	7,  // 13: drydock.v1.ExclusionService.DeleteExclusion:input_type -> drydock.v1.DeleteExclusionRequest
-	1,  // 14: drydock.v1.ExclusionService.CreateExclusion:output_type -> drydock.v1.Exclusion
-	1,  // 15: drydock.v1.ExclusionService.GetExclusion:output_type -> drydock.v1.Exclusion
-	5,  // 16: drydock.v1.ExclusionService.ListExclusions:output_type -> drydock.v1.ListExclusionsResponse
-	1,  // 17: drydock.v1.ExclusionService.UpdateExclusion:output_type -> drydock.v1.Exclusion
-	10, // 18: drydock.v1.ExclusionService.DeleteExclusion:output_type -> google.protobuf.Empty
-	14, // [14:19] is the sub-list for method output_type
-	9,  // [9:14] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	8,  // 3: drydock.v1.Exclusion.next_times:type_name -> google.protobuf.Timestamp
+	8,  // 4: drydock.v1.Exclusion.create_time:type_name -> google.protobuf.Timestamp
+	8,  // 5: drydock.v1.Exclusion.update_time:type_name -> google.protobuf.Timestamp
+	1,  // 6: drydock.v1.CreateExclusionRequest.exclusion:type_name -> drydock.v1.Exclusion
+	1,  // 7: drydock.v1.ListExclusionsResponse.exclusions:type_name -> drydock.v1.Exclusion
+	1,  // 8: drydock.v1.UpdateExclusionRequest.exclusion:type_name -> drydock.v1.Exclusion
+	9,  // 9: drydock.v1.UpdateExclusionRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 10: drydock.v1.ExclusionService.CreateExclusion:input_type -> drydock.v1.CreateExclusionRequest
+	3,  // 11: drydock.v1.ExclusionService.GetExclusion:input_type -> drydock.v1.GetExclusionRequest
+	4,  // 12: drydock.v1.ExclusionService.ListExclusions:input_type -> drydock.v1.ListExclusionsRequest
+	6,  // 13: drydock.v1.ExclusionService.UpdateExclusion:input_type -> drydock.v1.UpdateExclusionRequest
+	7,  // 14: drydock.v1.ExclusionService.DeleteExclusion:input_type -> drydock.v1.DeleteExclusionRequest
+	1,  // 15: drydock.v1.ExclusionService.CreateExclusion:output_type -> drydock.v1.Exclusion
+	1,  // 16: drydock.v1.ExclusionService.GetExclusion:output_type -> drydock.v1.Exclusion
+	5,  // 17: drydock.v1.ExclusionService.ListExclusions:output_type -> drydock.v1.ListExclusionsResponse
+	1,  // 18: drydock.v1.ExclusionService.UpdateExclusion:output_type -> drydock.v1.Exclusion
+	10, // 19: drydock.v1.ExclusionService.DeleteExclusion:output_type -> google.protobuf.Empty
+	15, // [15:20] is the sub-list for method output_type
+	10, // [10:15] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_exclusion_proto_init() }

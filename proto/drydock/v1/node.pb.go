@@ -155,7 +155,7 @@ func (x Recommendation_Severity) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Recommendation_Severity.Descriptor instead.
 func (Recommendation_Severity) EnumDescriptor() ([]byte, []int) {
-	return file_drydock_v1_node_proto_rawDescGZIP(), []int{5, 0}
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{7, 0}
 }
 
 // A Kubernetes node. All of it is output.
@@ -193,8 +193,14 @@ type Node struct {
 	// Its other conditions that are True, such as DiskPressure, with their type, status and since. Ready is
 	// not among them.
 	OtherConditions []*Node_Condition `protobuf:"bytes,15,rep,name=other_conditions,json=otherConditions,proto3" json:"other_conditions,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The name of its operating system's image.
+	OsImage string `protobuf:"bytes,16,opt,name=os_image,json=osImage,proto3" json:"os_image,omitempty"`
+	// Its labels in Kubernetes.
+	Labels map[string]string `protobuf:"bytes,17,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// When a task last succeeded on a node of this name, among the windows that are kept.
+	LastMaintenanceTime *timestamppb.Timestamp `protobuf:"bytes,18,opt,name=last_maintenance_time,json=lastMaintenanceTime,proto3" json:"last_maintenance_time,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
@@ -332,6 +338,27 @@ func (x *Node) GetOtherConditions() []*Node_Condition {
 	return nil
 }
 
+func (x *Node) GetOsImage() string {
+	if x != nil {
+		return x.OsImage
+	}
+	return ""
+}
+
+func (x *Node) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Node) GetLastMaintenanceTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastMaintenanceTime
+	}
+	return nil
+}
+
 // The request of GetNode.
 type GetNodeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -387,7 +414,8 @@ type ListNodesRequest struct {
 	PageSize int32 `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// The nextPageToken of the page before.
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	// An AIP-160 filter on node, state, owner, zone, ready and unschedulable.
+	// An AIP-160 filter on cluster, node, state, owner, zone, ready, unschedulable, labels, kernelVersion,
+	// kubeletVersion, osImage and lastMaintenanceTime.
 	Filter        string `protobuf:"bytes,4,opt,name=filter,proto3" json:"filter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -460,7 +488,9 @@ type ListNodesResponse struct {
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	// Whether the cluster cannot be watched at present, so that these are the last known states. It is
 	// never set for "clusters/-".
-	Stale         bool `protobuf:"varint,3,opt,name=stale,proto3" json:"stale,omitempty"`
+	Stale bool `protobuf:"varint,3,opt,name=stale,proto3" json:"stale,omitempty"`
+	// For "clusters/-", the clusters of which that is so.
+	StaleClusters []string `protobuf:"bytes,4,rep,name=stale_clusters,json=staleClusters,proto3" json:"stale_clusters,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -516,6 +546,150 @@ func (x *ListNodesResponse) GetStale() bool {
 	return false
 }
 
+func (x *ListNodesResponse) GetStaleClusters() []string {
+	if x != nil {
+		return x.StaleClusters
+	}
+	return nil
+}
+
+// The request of ResolveNodes.
+type ResolveNodesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Up to 1 MiB of text: names, domain names, addresses or "east/node-01", as a list or as a table with a header.
+	Hosts string `protobuf:"bytes,1,opt,name=hosts,proto3" json:"hosts,omitempty"`
+	// The clusters to search. With neither this nor clusterSelector, it is all of the caller's.
+	Clusters []string `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	// A label selector over the clusters to search.
+	ClusterSelector string `protobuf:"bytes,3,opt,name=cluster_selector,json=clusterSelector,proto3" json:"cluster_selector,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *ResolveNodesRequest) Reset() {
+	*x = ResolveNodesRequest{}
+	mi := &file_drydock_v1_node_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveNodesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveNodesRequest) ProtoMessage() {}
+
+func (x *ResolveNodesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_node_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveNodesRequest.ProtoReflect.Descriptor instead.
+func (*ResolveNodesRequest) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ResolveNodesRequest) GetHosts() string {
+	if x != nil {
+		return x.Hosts
+	}
+	return ""
+}
+
+func (x *ResolveNodesRequest) GetClusters() []string {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
+func (x *ResolveNodesRequest) GetClusterSelector() string {
+	if x != nil {
+		return x.ClusterSelector
+	}
+	return ""
+}
+
+// The nodes that a list of hosts means, or else all that is wrong with it.
+type ResolveNodesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Each node once, as "east/node-01". There are none if there is any problem.
+	Nodes []string `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// The clusters that they are in.
+	Clusters []string `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	// The problems, in the order of the list.
+	Problems []*ResolveNodesResponse_Problem `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
+	// What was passed over, or matched loosely.
+	Warnings      []string `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveNodesResponse) Reset() {
+	*x = ResolveNodesResponse{}
+	mi := &file_drydock_v1_node_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveNodesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveNodesResponse) ProtoMessage() {}
+
+func (x *ResolveNodesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_node_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveNodesResponse.ProtoReflect.Descriptor instead.
+func (*ResolveNodesResponse) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ResolveNodesResponse) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *ResolveNodesResponse) GetClusters() []string {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
+func (x *ResolveNodesResponse) GetProblems() []*ResolveNodesResponse_Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+func (x *ResolveNodesResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 // The request of ReportShutdown.
 type ReportShutdownRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -535,7 +709,7 @@ type ReportShutdownRequest struct {
 
 func (x *ReportShutdownRequest) Reset() {
 	*x = ReportShutdownRequest{}
-	mi := &file_drydock_v1_node_proto_msgTypes[4]
+	mi := &file_drydock_v1_node_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -547,7 +721,7 @@ func (x *ReportShutdownRequest) String() string {
 func (*ReportShutdownRequest) ProtoMessage() {}
 
 func (x *ReportShutdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_node_proto_msgTypes[4]
+	mi := &file_drydock_v1_node_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -560,7 +734,7 @@ func (x *ReportShutdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportShutdownRequest.ProtoReflect.Descriptor instead.
 func (*ReportShutdownRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_node_proto_rawDescGZIP(), []int{4}
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ReportShutdownRequest) GetName() string {
@@ -617,7 +791,7 @@ type Recommendation struct {
 
 func (x *Recommendation) Reset() {
 	*x = Recommendation{}
-	mi := &file_drydock_v1_node_proto_msgTypes[5]
+	mi := &file_drydock_v1_node_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -629,7 +803,7 @@ func (x *Recommendation) String() string {
 func (*Recommendation) ProtoMessage() {}
 
 func (x *Recommendation) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_node_proto_msgTypes[5]
+	mi := &file_drydock_v1_node_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -642,7 +816,7 @@ func (x *Recommendation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recommendation.ProtoReflect.Descriptor instead.
 func (*Recommendation) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_node_proto_rawDescGZIP(), []int{5}
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Recommendation) GetReason() string {
@@ -695,7 +869,7 @@ type ListRecommendationsRequest struct {
 
 func (x *ListRecommendationsRequest) Reset() {
 	*x = ListRecommendationsRequest{}
-	mi := &file_drydock_v1_node_proto_msgTypes[6]
+	mi := &file_drydock_v1_node_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -707,7 +881,7 @@ func (x *ListRecommendationsRequest) String() string {
 func (*ListRecommendationsRequest) ProtoMessage() {}
 
 func (x *ListRecommendationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_node_proto_msgTypes[6]
+	mi := &file_drydock_v1_node_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -720,7 +894,7 @@ func (x *ListRecommendationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRecommendationsRequest.ProtoReflect.Descriptor instead.
 func (*ListRecommendationsRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_node_proto_rawDescGZIP(), []int{6}
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListRecommendationsRequest) GetParent() string {
@@ -759,7 +933,7 @@ type ListRecommendationsResponse struct {
 
 func (x *ListRecommendationsResponse) Reset() {
 	*x = ListRecommendationsResponse{}
-	mi := &file_drydock_v1_node_proto_msgTypes[7]
+	mi := &file_drydock_v1_node_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -771,7 +945,7 @@ func (x *ListRecommendationsResponse) String() string {
 func (*ListRecommendationsResponse) ProtoMessage() {}
 
 func (x *ListRecommendationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_node_proto_msgTypes[7]
+	mi := &file_drydock_v1_node_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -784,7 +958,7 @@ func (x *ListRecommendationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRecommendationsResponse.ProtoReflect.Descriptor instead.
 func (*ListRecommendationsResponse) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_node_proto_rawDescGZIP(), []int{7}
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListRecommendationsResponse) GetRecommendations() []*Recommendation {
@@ -829,7 +1003,7 @@ type Node_Condition struct {
 
 func (x *Node_Condition) Reset() {
 	*x = Node_Condition{}
-	mi := &file_drydock_v1_node_proto_msgTypes[8]
+	mi := &file_drydock_v1_node_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -841,7 +1015,7 @@ func (x *Node_Condition) String() string {
 func (*Node_Condition) ProtoMessage() {}
 
 func (x *Node_Condition) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_node_proto_msgTypes[8]
+	mi := &file_drydock_v1_node_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -899,12 +1073,85 @@ func (x *Node_Condition) GetWriter() string {
 	return ""
 }
 
+// A host that is no node, or may be more than one.
+type ResolveNodesResponse_Problem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its line in the list, from 1.
+	Line int32 `protobuf:"varint,1,opt,name=line,proto3" json:"line,omitempty"`
+	// The host, as it was written.
+	Host string `protobuf:"bytes,2,opt,name=host,proto3" json:"host,omitempty"`
+	// The nodes that it may be. There are none if it is unknown.
+	Candidates []string `protobuf:"bytes,3,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	// What is wrong, for people.
+	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResolveNodesResponse_Problem) Reset() {
+	*x = ResolveNodesResponse_Problem{}
+	mi := &file_drydock_v1_node_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResolveNodesResponse_Problem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResolveNodesResponse_Problem) ProtoMessage() {}
+
+func (x *ResolveNodesResponse_Problem) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_node_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResolveNodesResponse_Problem.ProtoReflect.Descriptor instead.
+func (*ResolveNodesResponse_Problem) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_node_proto_rawDescGZIP(), []int{5, 0}
+}
+
+func (x *ResolveNodesResponse_Problem) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *ResolveNodesResponse_Problem) GetHost() string {
+	if x != nil {
+		return x.Host
+	}
+	return ""
+}
+
+func (x *ResolveNodesResponse_Problem) GetCandidates() []string {
+	if x != nil {
+		return x.Candidates
+	}
+	return nil
+}
+
+func (x *ResolveNodesResponse_Problem) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 var File_drydock_v1_node_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_node_proto_rawDesc = "" +
 	"\n" +
 	"\x15drydock/v1/node.proto\x12\n" +
-	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb2\a\n" +
+	"drydock.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x8e\t\n" +
 	"\x04Node\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12\x18\n" +
 	"\acluster\x18\x02 \x01(\tR\acluster\x12\x12\n" +
@@ -923,14 +1170,20 @@ const file_drydock_v1_node_proto_rawDesc = "" +
 	"\x0fkubelet_version\x18\f \x01(\tR\x0ekubeletVersion\x12%\n" +
 	"\x0ekernel_version\x18\r \x01(\tR\rkernelVersion\x120\n" +
 	"\x05since\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12E\n" +
-	"\x10other_conditions\x18\x0f \x03(\v2\x1a.drydock.v1.Node.ConditionR\x0fotherConditions\x1a\xb3\x01\n" +
+	"\x10other_conditions\x18\x0f \x03(\v2\x1a.drydock.v1.Node.ConditionR\x0fotherConditions\x12\x19\n" +
+	"\bos_image\x18\x10 \x01(\tR\aosImage\x124\n" +
+	"\x06labels\x18\x11 \x03(\v2\x1c.drydock.v1.Node.LabelsEntryR\x06labels\x12N\n" +
+	"\x15last_maintenance_time\x18\x12 \x01(\v2\x1a.google.protobuf.TimestampR\x13lastMaintenanceTime\x1a\xb3\x01\n" +
 	"\tCondition\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x120\n" +
 	"\x05since\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x16\n" +
-	"\x06writer\x18\x06 \x01(\tR\x06writer\"\x9f\x01\n" +
+	"\x06writer\x18\x06 \x01(\tR\x06writer\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9f\x01\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aHEALTHY\x10\x01\x12\v\n" +
@@ -949,11 +1202,28 @@ const file_drydock_v1_node_proto_rawDesc = "" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x16\n" +
-	"\x06filter\x18\x04 \x01(\tR\x06filter\"y\n" +
+	"\x06filter\x18\x04 \x01(\tR\x06filter\"\xa0\x01\n" +
 	"\x11ListNodesResponse\x12&\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x10.drydock.v1.NodeR\x05nodes\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x14\n" +
-	"\x05stale\x18\x03 \x01(\bR\x05stale\"\xac\x01\n" +
+	"\x05stale\x18\x03 \x01(\bR\x05stale\x12%\n" +
+	"\x0estale_clusters\x18\x04 \x03(\tR\rstaleClusters\"x\n" +
+	"\x13ResolveNodesRequest\x12\x1a\n" +
+	"\x05hosts\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x05hosts\x12\x1a\n" +
+	"\bclusters\x18\x02 \x03(\tR\bclusters\x12)\n" +
+	"\x10cluster_selector\x18\x03 \x01(\tR\x0fclusterSelector\"\x97\x02\n" +
+	"\x14ResolveNodesResponse\x12\x14\n" +
+	"\x05nodes\x18\x01 \x03(\tR\x05nodes\x12\x1a\n" +
+	"\bclusters\x18\x02 \x03(\tR\bclusters\x12D\n" +
+	"\bproblems\x18\x03 \x03(\v2(.drydock.v1.ResolveNodesResponse.ProblemR\bproblems\x12\x1a\n" +
+	"\bwarnings\x18\x04 \x03(\tR\bwarnings\x1ak\n" +
+	"\aProblem\x12\x12\n" +
+	"\x04line\x18\x01 \x01(\x05R\x04line\x12\x12\n" +
+	"\x04host\x18\x02 \x01(\tR\x04host\x12\x1e\n" +
+	"\n" +
+	"candidates\x18\x03 \x03(\tR\n" +
+	"candidates\x12\x18\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"\xac\x01\n" +
 	"\x15ReportShutdownRequest\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x04name\x12\x17\n" +
 	"\aboot_id\x18\x02 \x01(\tR\x06bootId\x12\x1c\n" +
@@ -981,10 +1251,11 @@ const file_drydock_v1_node_proto_rawDesc = "" +
 	"\x0frecommendations\x18\x01 \x03(\v2\x1a.drydock.v1.RecommendationR\x0frecommendations\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1d\n" +
 	"\n" +
-	"total_size\x18\x03 \x01(\x05R\ttotalSize2\xff\x03\n" +
+	"total_size\x18\x03 \x01(\x05R\ttotalSize2\xf0\x04\n" +
 	"\vNodeService\x12^\n" +
 	"\aGetNode\x12\x1a.drydock.v1.GetNodeRequest\x1a\x10.drydock.v1.Node\"%\x82\xd3\xe4\x93\x02\x1f\x12\x1d/v1/{name=clusters/*/nodes/*}\x12o\n" +
-	"\tListNodes\x12\x1c.drydock.v1.ListNodesRequest\x1a\x1d.drydock.v1.ListNodesResponse\"%\x82\xd3\xe4\x93\x02\x1f\x12\x1d/v1/{parent=clusters/*}/nodes\x12\x84\x01\n" +
+	"\tListNodes\x12\x1c.drydock.v1.ListNodesRequest\x1a\x1d.drydock.v1.ListNodesResponse\"%\x82\xd3\xe4\x93\x02\x1f\x12\x1d/v1/{parent=clusters/*}/nodes\x12o\n" +
+	"\fResolveNodes\x12\x1f.drydock.v1.ResolveNodesRequest\x1a .drydock.v1.ResolveNodesResponse\"\x1c\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/nodes:resolve\x12\x84\x01\n" +
 	"\x0eReportShutdown\x12!.drydock.v1.ReportShutdownRequest\x1a\x16.google.protobuf.Empty\"7\x82\xd3\xe4\x93\x021:\x01*\",/v1/{name=clusters/*/nodes/*}:reportShutdown\x12\x97\x01\n" +
 	"\x13ListRecommendations\x12&.drydock.v1.ListRecommendationsRequest\x1a'.drydock.v1.ListRecommendationsResponse\"/\x82\xd3\xe4\x93\x02)\x12'/v1/{parent=clusters/*}/recommendationsB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
 
@@ -1001,44 +1272,53 @@ func file_drydock_v1_node_proto_rawDescGZIP() []byte {
 }
 
 var file_drydock_v1_node_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_drydock_v1_node_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_drydock_v1_node_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_drydock_v1_node_proto_goTypes = []any{
-	(Node_State)(0),                     // 0: drydock.v1.Node.State
-	(Recommendation_Severity)(0),        // 1: drydock.v1.Recommendation.Severity
-	(*Node)(nil),                        // 2: drydock.v1.Node
-	(*GetNodeRequest)(nil),              // 3: drydock.v1.GetNodeRequest
-	(*ListNodesRequest)(nil),            // 4: drydock.v1.ListNodesRequest
-	(*ListNodesResponse)(nil),           // 5: drydock.v1.ListNodesResponse
-	(*ReportShutdownRequest)(nil),       // 6: drydock.v1.ReportShutdownRequest
-	(*Recommendation)(nil),              // 7: drydock.v1.Recommendation
-	(*ListRecommendationsRequest)(nil),  // 8: drydock.v1.ListRecommendationsRequest
-	(*ListRecommendationsResponse)(nil), // 9: drydock.v1.ListRecommendationsResponse
-	(*Node_Condition)(nil),              // 10: drydock.v1.Node.Condition
-	(*timestamppb.Timestamp)(nil),       // 11: google.protobuf.Timestamp
-	(*emptypb.Empty)(nil),               // 12: google.protobuf.Empty
+	(Node_State)(0),                      // 0: drydock.v1.Node.State
+	(Recommendation_Severity)(0),         // 1: drydock.v1.Recommendation.Severity
+	(*Node)(nil),                         // 2: drydock.v1.Node
+	(*GetNodeRequest)(nil),               // 3: drydock.v1.GetNodeRequest
+	(*ListNodesRequest)(nil),             // 4: drydock.v1.ListNodesRequest
+	(*ListNodesResponse)(nil),            // 5: drydock.v1.ListNodesResponse
+	(*ResolveNodesRequest)(nil),          // 6: drydock.v1.ResolveNodesRequest
+	(*ResolveNodesResponse)(nil),         // 7: drydock.v1.ResolveNodesResponse
+	(*ReportShutdownRequest)(nil),        // 8: drydock.v1.ReportShutdownRequest
+	(*Recommendation)(nil),               // 9: drydock.v1.Recommendation
+	(*ListRecommendationsRequest)(nil),   // 10: drydock.v1.ListRecommendationsRequest
+	(*ListRecommendationsResponse)(nil),  // 11: drydock.v1.ListRecommendationsResponse
+	(*Node_Condition)(nil),               // 12: drydock.v1.Node.Condition
+	nil,                                  // 13: drydock.v1.Node.LabelsEntry
+	(*ResolveNodesResponse_Problem)(nil), // 14: drydock.v1.ResolveNodesResponse.Problem
+	(*timestamppb.Timestamp)(nil),        // 15: google.protobuf.Timestamp
+	(*emptypb.Empty)(nil),                // 16: google.protobuf.Empty
 }
 var file_drydock_v1_node_proto_depIdxs = []int32{
 	0,  // 0: drydock.v1.Node.state:type_name -> drydock.v1.Node.State
-	10, // 1: drydock.v1.Node.conditions:type_name -> drydock.v1.Node.Condition
-	11, // 2: drydock.v1.Node.since:type_name -> google.protobuf.Timestamp
-	10, // 3: drydock.v1.Node.other_conditions:type_name -> drydock.v1.Node.Condition
-	2,  // 4: drydock.v1.ListNodesResponse.nodes:type_name -> drydock.v1.Node
-	1,  // 5: drydock.v1.Recommendation.severity:type_name -> drydock.v1.Recommendation.Severity
-	7,  // 6: drydock.v1.ListRecommendationsResponse.recommendations:type_name -> drydock.v1.Recommendation
-	11, // 7: drydock.v1.Node.Condition.since:type_name -> google.protobuf.Timestamp
-	3,  // 8: drydock.v1.NodeService.GetNode:input_type -> drydock.v1.GetNodeRequest
-	4,  // 9: drydock.v1.NodeService.ListNodes:input_type -> drydock.v1.ListNodesRequest
-	6,  // 10: drydock.v1.NodeService.ReportShutdown:input_type -> drydock.v1.ReportShutdownRequest
-	8,  // 11: drydock.v1.NodeService.ListRecommendations:input_type -> drydock.v1.ListRecommendationsRequest
-	2,  // 12: drydock.v1.NodeService.GetNode:output_type -> drydock.v1.Node
-	5,  // 13: drydock.v1.NodeService.ListNodes:output_type -> drydock.v1.ListNodesResponse
-	12, // 14: drydock.v1.NodeService.ReportShutdown:output_type -> google.protobuf.Empty
-	9,  // 15: drydock.v1.NodeService.ListRecommendations:output_type -> drydock.v1.ListRecommendationsResponse
-	12, // [12:16] is the sub-list for method output_type
-	8,  // [8:12] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	12, // 1: drydock.v1.Node.conditions:type_name -> drydock.v1.Node.Condition
+	15, // 2: drydock.v1.Node.since:type_name -> google.protobuf.Timestamp
+	12, // 3: drydock.v1.Node.other_conditions:type_name -> drydock.v1.Node.Condition
+	13, // 4: drydock.v1.Node.labels:type_name -> drydock.v1.Node.LabelsEntry
+	15, // 5: drydock.v1.Node.last_maintenance_time:type_name -> google.protobuf.Timestamp
+	2,  // 6: drydock.v1.ListNodesResponse.nodes:type_name -> drydock.v1.Node
+	14, // 7: drydock.v1.ResolveNodesResponse.problems:type_name -> drydock.v1.ResolveNodesResponse.Problem
+	1,  // 8: drydock.v1.Recommendation.severity:type_name -> drydock.v1.Recommendation.Severity
+	9,  // 9: drydock.v1.ListRecommendationsResponse.recommendations:type_name -> drydock.v1.Recommendation
+	15, // 10: drydock.v1.Node.Condition.since:type_name -> google.protobuf.Timestamp
+	3,  // 11: drydock.v1.NodeService.GetNode:input_type -> drydock.v1.GetNodeRequest
+	4,  // 12: drydock.v1.NodeService.ListNodes:input_type -> drydock.v1.ListNodesRequest
+	6,  // 13: drydock.v1.NodeService.ResolveNodes:input_type -> drydock.v1.ResolveNodesRequest
+	8,  // 14: drydock.v1.NodeService.ReportShutdown:input_type -> drydock.v1.ReportShutdownRequest
+	10, // 15: drydock.v1.NodeService.ListRecommendations:input_type -> drydock.v1.ListRecommendationsRequest
+	2,  // 16: drydock.v1.NodeService.GetNode:output_type -> drydock.v1.Node
+	5,  // 17: drydock.v1.NodeService.ListNodes:output_type -> drydock.v1.ListNodesResponse
+	7,  // 18: drydock.v1.NodeService.ResolveNodes:output_type -> drydock.v1.ResolveNodesResponse
+	16, // 19: drydock.v1.NodeService.ReportShutdown:output_type -> google.protobuf.Empty
+	11, // 20: drydock.v1.NodeService.ListRecommendations:output_type -> drydock.v1.ListRecommendationsResponse
+	16, // [16:21] is the sub-list for method output_type
+	11, // [11:16] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_node_proto_init() }
@@ -1052,7 +1332,7 @@ func file_drydock_v1_node_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_node_proto_rawDesc), len(file_drydock_v1_node_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

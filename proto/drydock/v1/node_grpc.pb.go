@@ -22,6 +22,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	NodeService_GetNode_FullMethodName             = "/drydock.v1.NodeService/GetNode"
 	NodeService_ListNodes_FullMethodName           = "/drydock.v1.NodeService/ListNodes"
+	NodeService_ResolveNodes_FullMethodName        = "/drydock.v1.NodeService/ResolveNodes"
 	NodeService_ReportShutdown_FullMethodName      = "/drydock.v1.NodeService/ReportShutdown"
 	NodeService_ListRecommendations_FullMethodName = "/drydock.v1.NodeService/ListRecommendations"
 )
@@ -34,8 +35,10 @@ const (
 type NodeServiceClient interface {
 	// Returns one node.
 	GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*Node, error)
-	// Lists a cluster's nodes by name, as they were about a second ago.
+	// Lists the nodes of one cluster or of all by name, as they were about a second ago.
 	ListNodes(ctx context.Context, in *ListNodesRequest, opts ...grpc.CallOption) (*ListNodesResponse, error)
+	// Finds the nodes that a list of hosts means, for a window. It changes nothing.
+	ResolveNodes(ctx context.Context, in *ResolveNodesRequest, opts ...grpc.CallOption) (*ResolveNodesResponse, error)
 	// Reports that a node has begun to shut down, which sets GracefulNodeShutdownInProgress.
 	ReportShutdown(ctx context.Context, in *ReportShutdownRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Reads the cluster, and lists what would block maintenance or make it hurt, worst first.
@@ -70,6 +73,16 @@ func (c *nodeServiceClient) ListNodes(ctx context.Context, in *ListNodesRequest,
 	return out, nil
 }
 
+func (c *nodeServiceClient) ResolveNodes(ctx context.Context, in *ResolveNodesRequest, opts ...grpc.CallOption) (*ResolveNodesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResolveNodesResponse)
+	err := c.cc.Invoke(ctx, NodeService_ResolveNodes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *nodeServiceClient) ReportShutdown(ctx context.Context, in *ReportShutdownRequest, opts ...grpc.CallOption) (*emptypb.Empty, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(emptypb.Empty)
@@ -98,8 +111,10 @@ func (c *nodeServiceClient) ListRecommendations(ctx context.Context, in *ListRec
 type NodeServiceServer interface {
 	// Returns one node.
 	GetNode(context.Context, *GetNodeRequest) (*Node, error)
-	// Lists a cluster's nodes by name, as they were about a second ago.
+	// Lists the nodes of one cluster or of all by name, as they were about a second ago.
 	ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error)
+	// Finds the nodes that a list of hosts means, for a window. It changes nothing.
+	ResolveNodes(context.Context, *ResolveNodesRequest) (*ResolveNodesResponse, error)
 	// Reports that a node has begun to shut down, which sets GracefulNodeShutdownInProgress.
 	ReportShutdown(context.Context, *ReportShutdownRequest) (*emptypb.Empty, error)
 	// Reads the cluster, and lists what would block maintenance or make it hurt, worst first.
@@ -119,6 +134,9 @@ func (UnimplementedNodeServiceServer) GetNode(context.Context, *GetNodeRequest) 
 }
 func (UnimplementedNodeServiceServer) ListNodes(context.Context, *ListNodesRequest) (*ListNodesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListNodes not implemented")
+}
+func (UnimplementedNodeServiceServer) ResolveNodes(context.Context, *ResolveNodesRequest) (*ResolveNodesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResolveNodes not implemented")
 }
 func (UnimplementedNodeServiceServer) ReportShutdown(context.Context, *ReportShutdownRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportShutdown not implemented")
@@ -183,6 +201,24 @@ func _NodeService_ListNodes_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _NodeService_ResolveNodes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResolveNodesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NodeServiceServer).ResolveNodes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NodeService_ResolveNodes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NodeServiceServer).ResolveNodes(ctx, req.(*ResolveNodesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _NodeService_ReportShutdown_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReportShutdownRequest)
 	if err := dec(in); err != nil {
@@ -233,6 +269,10 @@ var NodeService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListNodes",
 			Handler:    _NodeService_ListNodes_Handler,
+		},
+		{
+			MethodName: "ResolveNodes",
+			Handler:    _NodeService_ResolveNodes_Handler,
 		},
 		{
 			MethodName: "ReportShutdown",

@@ -46,22 +46,6 @@ func (q *Queries) DropShutdownReport(ctx context.Context, clusterID string, node
 	return err
 }
 
-const getNode = `-- name: GetNode :one
-SELECT cluster_id, id, since, data FROM nodes WHERE cluster_id = $1 AND id = $2
-`
-
-func (q *Queries) GetNode(ctx context.Context, clusterID string, iD string) (Node, error) {
-	row := q.db.QueryRow(ctx, getNode, clusterID, iD)
-	var i Node
-	err := row.Scan(
-		&i.ClusterID,
-		&i.ID,
-		&i.Since,
-		&i.Data,
-	)
-	return i, err
-}
-
 const getNodeSurvey = `-- name: GetNodeSurvey :one
 SELECT (s.cluster_id IS NOT NULL)::boolean AS surveyed, (s.stale IS NOT FALSE OR r.id IS NULL)::boolean AS stale
 FROM leases l
@@ -80,6 +64,37 @@ func (q *Queries) GetNodeSurvey(ctx context.Context, clusterID string) (GetNodeS
 	var i GetNodeSurveyRow
 	err := row.Scan(&i.Surveyed, &i.Stale)
 	return i, err
+}
+
+const nodeAddresses = `-- name: NodeAddresses :many
+SELECT cluster_id, id, coalesce(data ->> 'addresses', '')::text AS addresses FROM nodes
+WHERE cluster_id = ANY ($1::text[])
+`
+
+type NodeAddressesRow struct {
+	ClusterID string
+	ID        string
+	Addresses string
+}
+
+func (q *Queries) NodeAddresses(ctx context.Context, clusters []string) ([]NodeAddressesRow, error) {
+	rows, err := q.db.Query(ctx, nodeAddresses, clusters)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []NodeAddressesRow
+	for rows.Next() {
+		var i NodeAddressesRow
+		if err := rows.Scan(&i.ClusterID, &i.ID, &i.Addresses); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const nodeHasTask = `-- name: NodeHasTask :one
@@ -296,6 +311,33 @@ func (q *Queries) TasksRunning(ctx context.Context, action string) ([]string, er
 			return nil, err
 		}
 		items = append(items, name)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const unwatchedClusters = `-- name: UnwatchedClusters :many
+SELECT l.cluster_id FROM leases l
+LEFT JOIN node_surveys s ON s.cluster_id = l.cluster_id
+LEFT JOIN replicas r ON r.id = l.owner AND r.expires_at > now()
+WHERE s.stale IS NOT FALSE OR r.id IS NULL ORDER BY 1
+`
+
+func (q *Queries) UnwatchedClusters(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, unwatchedClusters)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var cluster_id string
+		if err := rows.Scan(&cluster_id); err != nil {
+			return nil, err
+		}
+		items = append(items, cluster_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

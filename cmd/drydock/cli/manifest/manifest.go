@@ -10,16 +10,13 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/cmd/drydock/cli/textfile"
 	"github.com/drydock-k8s/drydock/proto/schema"
 	"github.com/drydock-k8s/drydock/server/restinput"
 )
-
-const maxFileBytes = 32 << 20
 
 // Document is one resource in a file.
 type Document struct {
@@ -36,12 +33,9 @@ type Document struct {
 // Read returns the resources in a stream of YAML documents or JSON values. Each may also be a list
 // of resources, bare or under "items". file is the name for errors.
 func Read(file string, in io.Reader) ([]*Document, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	text, err := textfile.Read(file, in)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB", file, maxFileBytes>>20)
+		return nil, err
 	}
 	roots, err := parse(text)
 	if err != nil {

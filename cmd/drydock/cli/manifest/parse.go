@@ -8,7 +8,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -21,12 +20,6 @@ var yamlLine = regexp.MustCompile(`^line (\d+)`)
 // parse returns errors that are worded to follow the file's name. JSON has a reader of its own,
 // because YAML takes neither one value after another nor all of JSON's escapes.
 func parse(text []byte) (roots []*yaml.Node, err error) {
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil,
-				fmt.Errorf(":%d: this is not UTF-8, or UTF-16 with a byte order mark; save the file as UTF-8", i+1)
-		}
-	}
 	var jsonErr error
 	if start := bytes.TrimSpace(text); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
 		reader := jsonReader{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,8 +35,8 @@ func newGetCommand(kind *resource.Kind) *cobra.Command {
 		ValidArgsFunction: completeTarget(kind),
 		RunE: connected(func(ctx context.Context, c *call, args []string) error {
 			if kind == nil && len(args) > 0 && strings.Contains(args[0], ",") {
-				if len(args) > 1 || query.watch {
-					return client.Exit(client.ExitInvalid, "names and --watch go with one kind only")
+				if len(args) > 1 || query.watch || c.format == "csv" {
+					return client.Exit(client.ExitInvalid, "names, --watch and -o csv go with one kind only")
 				}
 				return c.getKinds(ctx, strings.Split(args[0], ","), query)
 			}
@@ -59,6 +60,7 @@ func newGetCommand(kind *resource.Kind) *cobra.Command {
 		cmd.Flags().StringVarP(&query.selector, "selector", "l", "",
 			"a label `selector`, such as 'env in (prod,staging),team=db'")
 	}
+	addSearchFlags(cmd, kind)
 	cmd.Flags().StringVar(&query.OrderBy, "order-by", "",
 		"a `field` to sort windows or events by, such as 'startTime desc'")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "list at most so many; of events, the latest")
@@ -90,8 +92,11 @@ func (c *call) get(ctx context.Context, t target, query listing) error {
 	if err := c.checkListing(t, query); err != nil {
 		return err
 	}
+	if err := c.narrow(ctx, t, &query); err != nil {
+		return err
+	}
 	printer := c.printer()
-	printer.NoHeaders = query.noHeaders
+	printer.NoHeaders, printer.Of = query.noHeaders, t.kind.Message
 	items, err := c.fetch(ctx, t, query)
 	switch {
 	case err != nil:
@@ -120,7 +125,7 @@ func (c *call) getKinds(ctx context.Context, kinds []string, query listing) erro
 				fmt.Fprintln(c.out)
 			}
 			err = c.get(ctx, t, query)
-		} else if err = c.checkListing(t, query); err == nil {
+		} else if err = cmp.Or(c.checkListing(t, query), c.narrow(ctx, t, &query)); err == nil {
 			items, err = c.fetch(ctx, t, query)
 		}
 		if all = append(all, items...); err != nil {

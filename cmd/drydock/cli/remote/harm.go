@@ -30,7 +30,7 @@ func (c *call) confirmHarm(
 	rule, can := reply.(harmful)
 	request, _ := req.(proto.Message)
 	yes, _ := c.cmd.Flags().GetBool("yes") // A command may lack it.
-	if can && !yes && !c.DryRun && isTerminal(c.cmd.InOrStdin()) {
+	if can && !yes && !c.DryRun && !isDryRun(request) && isTerminal(c.cmd.InOrStdin()) {
 		if trial := proto.Clone(request); schema.Set(trial, "validate_only", true) {
 			schema.Set(trial, "request_id", "")
 			if err := invoke(ctx, method, trial, rule, conn, opts...); err != nil {
@@ -45,4 +45,9 @@ func (c *call) confirmHarm(
 		}
 	}
 	return invoke(ctx, method, req, reply, conn, opts...)
+}
+
+func isDryRun(request proto.Message) bool {
+	change, ok := request.(interface{ GetValidateOnly() bool })
+	return ok && change.GetValidateOnly()
 }

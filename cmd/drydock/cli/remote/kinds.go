@@ -15,9 +15,10 @@ import (
 
 // ownCommands are written by hand for a kind, and replace generic ones of the same name.
 var ownCommands = map[string]func(*resource.Kind) []*cobra.Command{
-	"clusters": clusterCommands,
-	"tasks":    taskCommands,
-	"windows":  windowCommands,
+	"clusters":   clusterCommands,
+	"exclusions": exclusionCommands,
+	"tasks":      taskCommands,
+	"windows":    windowCommands,
 }
 
 // kindCommands returns "drydock window ..." and the like, for each kind that can be changed.

@@ -109,7 +109,7 @@ func connected(run func(context.Context, *call, []string) error) func(*cobra.Com
 }
 
 func addOutputFlag(cmd *cobra.Command) {
-	cmd.Flags().VarP(new(render.Format), "output", "o", "json, yaml, wide or name")
+	cmd.Flags().VarP(new(render.Format), "output", "o", "json, yaml, csv, wide or name")
 	_ = cmd.RegisterFlagCompletionFunc("output",
 		cobra.FixedCompletions(render.Formats, cobra.ShellCompDirectiveNoFileComp))
 }

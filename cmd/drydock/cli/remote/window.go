@@ -34,7 +34,8 @@ func newBookCommand(kind *resource.Kind) *cobra.Command {
 		Use: "create [WINDOW]", Short: "Book a window",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		Example: `  drydock window create kernel-612 --cluster east --node-selector pool=work \
-    --action patch --max-unavailable 5 --start 'in 2h' --end 'in 6h' --follow`,
+    --action patch --max-unavailable 5 --start 'in 2h' --end 'in 6h' --follow
+  drydock window create rack --nodes-from hosts.txt --together --start 'in 48h'`,
 	}
 	cmd.Flags().BoolVar(&follow, "follow", false, "then show its progress, as drydock window follow does")
 	addYesFlag(cmd)
@@ -44,12 +45,16 @@ func newBookCommand(kind *resource.Kind) *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("follow", "output")
 	flags := addFieldFlags(cmd, kind.Message, nil)
 	addRecipeFlag(cmd)
+	addNodesFromFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		window := &v1.Window{}
 		if _, err := flags.fillNamed(window, kind, args); err != nil {
 			return err
 		}
 		if err := c.useRecipe(ctx, window); err != nil {
+			return err
+		}
+		if err := c.useHostList(ctx, window); err != nil {
 			return err
 		}
 		window, err := c.book(ctx, window, c.DryRun)
@@ -82,13 +87,17 @@ The exit code is 7 if a finding would keep a node from starting.`,
 	addOutputFlag(cmd)
 	flags := addFieldFlags(cmd, kind.Message, nil)
 	addRecipeFlag(cmd)
+	addNodesFromFlag(cmd)
 	cmd.RunE = connected(func(ctx context.Context, c *call, args []string) error {
 		window := &v1.Window{}
 		paths, err := flags.fillNamed(window, kind, args)
 		if err == nil {
 			err = c.useRecipe(ctx, window)
 		}
-		if err == nil && len(paths) == 0 && window.GetAction() == "" && len(args) == 1 {
+		if err == nil {
+			err = c.useHostList(ctx, window)
+		}
+		if err == nil && len(paths)+len(window.GetNodes()) == 0 && window.GetAction() == "" && len(args) == 1 {
 			window, err = v1.NewWindowServiceClient(c.Conn).GetWindow(ctx, &v1.GetWindowRequest{Name: window.GetName()})
 		} else if err == nil {
 			window, err = c.book(ctx, window, true)

@@ -25,16 +25,17 @@ var layouts = map[protoreflect.Name]string{
 	"Channel": "name next soak gates description + NODES=nodeSelector maxUnavailable",
 	"Release": "name version component state STATUS=statusMessage + windows action ticket creator",
 	"Exclusion": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector " +
-		"START=startTime END=endTime scope title + ZONE=timeZone",
+		"START=startTime END=endTime REPEATS=rrule scope title + ZONE=timeZone EXCEPT=exceptDates NEXT=nextTimes",
 	"Feed": "name CLUSTERS=clusters|clusterSelector kinds title + creator CREATED=createTime",
-	"Node": "name state ready zone owner since message + task KUBELET=kubeletVersion KERNEL=kernelVersion",
+	"Node": "name state ready zone owner since message + task KUBELET=kubeletVersion KERNEL=kernelVersion" +
+		" OS-IMAGE=osImage MAINTAINED=lastMaintenanceTime",
 	"Policy": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector HOURS=hours.cron|hours.rrule " +
 		"FOR=hours.duration maxUnavailable APPROVAL=requireApproval title" +
 		" + ZONE=hours.timeZone maxZones maxClusters minInterval gates",
 	"Recommendation": "severity subject message fix + reason",
 	"Schedule": "name RULE=cron|rrule ZONE=timeZone duration paused NEXT=nextTimes TITLE=title|window.title" +
 		" + CLUSTERS=window.clusters|window.clusterSelector ACTION=window.action STATUS=statusMessage",
-	"Set": "name UPDATED=updateTime MEMBERS=members.name",
+	"Set":  "name UPDATED=updateTime MEMBERS=members.name",
 	"Slot": "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
 	"Delivery": "name state EVENT=event.type attempts " +
 		"LAST=attemptTime result + SUBJECT=event.subject NEXT=retryTime",

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/drydock-k8s/drydock/proto/schema"
 )
 
 // Formats are the values of --output.
-var Formats = []string{"json", "yaml", "wide", "name"}
+var Formats = []string{"json", "yaml", "csv", "wide", "name"}
 
 // Format is the value of --output. The empty one is for people.
 type Format string
@@ -39,9 +40,13 @@ type Printer struct {
 	Out       io.Writer
 	Format    Format
 	NoHeaders bool
+	// Of, if set, gives an empty CSV file its headings.
+	Of protoreflect.MessageDescriptor
 
 	table   Table
 	started bool
+	// headed is the message whose CSV headings were written last.
+	headed protoreflect.MessageDescriptor
 }
 
 // List is Print for a whole collection, which in JSON is one object.
@@ -54,6 +59,9 @@ func (p *Printer) List(items []proto.Message) error {
 
 // Print writes each item as a row, a JSON object, a YAML document or a name.
 func (p *Printer) Print(items ...proto.Message) (err error) {
+	if p.Format == "csv" {
+		return p.printCSV(items)
+	}
 	var rows [][]string
 	for _, item := range items {
 		switch p.Format {
@@ -78,4 +86,19 @@ func (p *Printer) Print(items ...proto.Message) (err error) {
 		}
 	}
 	return p.table.Write(p.Out, rows)
+}
+
+func (p *Printer) printCSV(items []proto.Message) error {
+	var rows [][]string
+	head := func(message protoreflect.MessageDescriptor) {
+		if message != nil && message != p.headed && !p.NoHeaders {
+			rows, p.headed = append(rows, csvHeadings(message)), message
+		}
+	}
+	head(p.Of)
+	for _, item := range items {
+		head(item.ProtoReflect().Descriptor())
+		rows = append(rows, csvRow(item))
+	}
+	return writeCSV(p.Out, rows)
 }

@@ -24,7 +24,11 @@ func Duration(d time.Duration) string {
 	return timetext.FormatDuration(d.Round(time.Second))
 }
 
+// stamp writes RFC 3339 in UTC for a nil zone.
 func stamp(t *timestamppb.Timestamp, zone *time.Location) string {
+	if zone == nil {
+		return t.AsTime().Format(time.RFC3339)
+	}
 	return t.AsTime().In(zone).Format("2006-01-02 15:04:05 MST")
 }
 

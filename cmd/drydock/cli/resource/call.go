@@ -104,6 +104,11 @@ func (a API) List(ctx context.Context, kind *Kind, q Query) (items []proto.Messa
 			fmt.Fprintf(a.Notes, "Warning: the %s of %s may be out of date; see drydock describe %[2]s\n",
 				kind.Plural, q.Parent)
 		}
+		if fleet, ok := reply.(interface{ GetStaleClusters() []string }); ok && a.Notes != nil && len(items) == 0 {
+			for _, cluster := range fleet.GetStaleClusters() {
+				fmt.Fprintf(a.Notes, "Warning: the %s of clusters/%s may be out of date\n", kind.Plural, cluster)
+			}
+		}
 		page := reply.ProtoReflect().Get(fieldOfType(kind.Lister.Output(), kind.Message)).List()
 		for i := range page.Len() {
 			items = append(items, page.Get(i).Message().Interface())
