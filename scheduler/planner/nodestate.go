@@ -51,7 +51,7 @@ func describeNode(cluster string, node *inventory.Node) maintenance.NodeStatus {
 		Cluster: cluster, Node: node.Name, Zone: node.Labels[corev1.LabelTopologyZone], Ready: node.Ready,
 		Unschedulable:  node.Unschedulable,
 		KubeletVersion: short(node.KubeletVersion), KernelVersion: short(node.KernelVersion),
-		BootID: short(node.BootID),
+		BootID: short(node.BootID), OSImage: short(node.OSImage), Addresses: node.Addresses,
 	}
 	// One that has none is compared with what the database gives back.
 	if len(node.Labels) > 0 {

@@ -62,6 +62,7 @@ var leastRole = map[string]Role{
 
 	v1.NodeService_GetNode_FullMethodName:             Viewer,
 	v1.NodeService_ListNodes_FullMethodName:           Viewer,
+	v1.NodeService_ResolveNodes_FullMethodName:        Viewer,
 	v1.NodeService_ListRecommendations_FullMethodName: Viewer,
 	v1.NodeService_ReportShutdown_FullMethodName:      Operator,
 

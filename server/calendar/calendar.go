@@ -227,20 +227,3 @@ func (r *reading) hours(policies []*maintenance.Policy) {
 	}
 	r.repeat(rules)
 }
-
-func (r *reading) exclusions(exclusions []*maintenance.Exclusion) {
-	room := r.limit
-	for _, exclusion := range exclusions {
-		entry, shown := r.entryOf(maintenance.ExclusionEntry, exclusion, exclusion.Title, &exclusion.Scope)
-		if !shown || !exclusion.StartTime.Before(r.within.End) || !exclusion.EndTime.After(r.within.Start) {
-			continue
-		}
-		if room--; room < 0 {
-			r.omit(exclusion.StartTime, "There are more than %d exclusions, and the rest are left out.", r.limit)
-			return
-		}
-		entry.UID, entry.Stops = "exclusion."+exclusion.ID, exclusion.Stops
-		entry.StartTime, entry.EndTime = exclusion.StartTime, exclusion.EndTime
-		r.Entries = append(r.Entries, entry)
-	}
-}

@@ -18,9 +18,9 @@ var (
 	heavyRequests = regexp.MustCompile(`Service/(GetCalendar|FindSlots|GetReport|ExportReport|ListRecommendations)$` +
 		`|^\w+ /v1/(calendar|calendar\.ics|slots)$|:(report|export)$|/recommendations$` +
 		`|[/:][sS]canHostKeys$|^\w+ /$|^\w+ /feeds/|^\w+ /windows/[^/]+/report/`)
-	listRequests = regexp.MustCompile(`Service/List\w+$` +
+	listRequests = regexp.MustCompile(`Service/(List\w+|ResolveNodes)$|/nodes:resolve$` +
 		`|^GET /v1/(\w+/[^/]+/)?\w+s$` +
-		`|^\w+ /(inbox|book|freeze|clusters|windows|freezes|schedules|metrics)\b`)
+		`|^\w+ /(inbox|fleet|book|freeze|clusters|windows|freezes|schedules|metrics)\b`)
 	stopRequests = regexp.MustCompile(`Service/(CancelWindow|PauseWindow|PauseSchedule|WithdrawRelease` +
 		`|CreateExclusion|UpdateCluster|RevokeToken|DeleteToken)$` +
 		`|^POST /v1/.*:(cancel|pause|withdraw)$|^POST /v1/exclusions$|^PATCH /v1/clusters/|^DELETE /v1/tokens/` +

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/drydock-k8s/drydock/internal/maintenance"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -46,7 +45,7 @@ func CSV(r *v1.Report, zone *time.Location) ([]byte, error) {
 			strconv.FormatBool(t.GetCurrent()), strings.Join(outputs(t), "\n"),
 		}
 		for i := range row {
-			row[i] = formula.ReplaceAllString(maintenance.Printable(row[i]), "$1'$2")
+			row[i] = Cell(row[i])
 		}
 		rows = append(rows, row)
 	}

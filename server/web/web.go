@@ -105,6 +105,8 @@ func (s *Site) routes() map[string]http.HandlerFunc {
 		"GET /schedules/{schedule}":  s.private(occurrencePage),
 		"POST /schedules/{schedule}": s.private(occurrencePage),
 
+		"GET /fleet": s.private(fleetPage),
+
 		"GET /clusters":                           s.private(clustersPage),
 		"GET /clusters/{cluster}":                 s.private(clusterPage),
 		"GET /clusters/{cluster}/nodes/{node}":    s.private(nodePage),

@@ -39,6 +39,7 @@ var shots = []shot{
 	{"rollout", "/book?strategy=surge&repeat=rule&steps=1&waves=1", nil}, {"refusal", "/", []string{"#book", "#check"}},
 	{"series", "/book?clusters=east&pick=allNodes&repeat=FREQ%3DWEEKLY", []string{"#check"}},
 	{"approve", "/inbox", []string{"#approvals .button"}}, {"clusters", "/clusters", nil}, {"zone", "/?tz=Oz", nil},
+	{"fleet", "/fleet", nil}, {"fleet-book", "/fleet?labels=pool%3Dgpu", []string{"#book"}},
 	{"missing", "/windows/absent", nil}, {"signin", "/signin", nil},
 }
 

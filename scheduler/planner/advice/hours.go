@@ -43,7 +43,7 @@ func (r *review) pools() []*pool {
 			p.rules = append(p.rules, maintenance.NameOf(policy))
 		}
 		for _, exclusion := range p.Exclusions {
-			if exclusion.EndTime.After(r.now) {
+			if exclusion.MayLast(r.now) {
 				p.rules = append(p.rules, maintenance.NameOf(exclusion))
 			}
 		}

@@ -69,10 +69,10 @@ func (w *waits) chief() cause {
 func (c cause) blocker(w *window, cluster string) maintenance.Blocker {
 	b := maintenance.Blocker{Reason: c.reason, Cluster: cluster, Subject: w.Name()}
 	switch about := c.about.(type) {
-	case *maintenance.Exclusion:
-		b.Subject = maintenance.NameOf(about)
+	case freeze:
+		b.Subject = maintenance.NameOf(about.Exclusion)
 		b.Message = fmt.Sprintf("Exclusion %s stops this work from %s until %s.", pass.Titled(about.ID, about.Title),
-			maintenance.Stamp(about.StartTime), maintenance.Stamp(about.EndTime))
+			maintenance.Stamp(about.period.Start), maintenance.Stamp(about.period.End))
 	case *maintenance.Policy:
 		b.Subject = maintenance.NameOf(about)
 		b.Message = "Policy " + pass.Titled(about.ID, about.Title) + " " + limitOf(about, c.reason) + "."

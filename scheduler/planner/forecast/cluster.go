@@ -82,7 +82,7 @@ func (r *run) cluster(id string) *cluster {
 		note(&policy.Scope)
 	}
 	for _, exclusion := range rules.Exclusions {
-		if exclusion.EndTime.After(r.origin) {
+		if exclusion.MayLast(r.origin) {
 			note(&exclusion.Scope)
 		}
 	}

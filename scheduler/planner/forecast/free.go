@@ -27,7 +27,9 @@ func Free(
 	}
 	table, rules := maintenance.NewTimetable(within), r.restrictions(asked.Booked)
 	for _, exclusion := range rules.Exclusions {
-		note(cause{maintenance.Excluded, exclusion}, recurrence.NewSet(exclusion.Interval()))
+		if period, found := exclusion.PeriodIn(first); found {
+			note(cause{maintenance.Excluded, freeze{exclusion, period}}, recurrence.NewSet(period))
+		}
 	}
 	for _, policy := range rules.Policies {
 		note(cause{maintenance.OutsideHours, policy}, recurrence.NewSet(within).Subtract(table.Open(policy)))

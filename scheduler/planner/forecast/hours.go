@@ -91,14 +91,36 @@ func (c *calendar) closes(t, until time.Time) time.Time {
 // closedBy names what keeps work from starting between two times: an exclusion if there is one, since hours close
 // every day and people expect that.
 func (c *calendar) closedBy(from, until time.Time) cause {
-	if at := slices.IndexFunc(c.rules.Exclusions, func(e *maintenance.Exclusion) bool {
-		return e.EndTime.After(from) && (until.IsZero() || e.StartTime.Before(until))
-	}); at >= 0 {
-		return cause{maintenance.Excluded, c.rules.Exclusions[at]}
+	for _, e := range c.rules.Exclusions {
+		if period, found := c.periodOf(e, from, until); found {
+			return cause{maintenance.Excluded, freeze{e, period}}
+		}
 	}
 	shut := slices.IndexFunc(c.rules.Policies, func(policy *maintenance.Policy) bool {
 		_, open := c.table(c.monthOf(from)).Open(policy).At(from)
 		return !open
 	})
 	return cause{maintenance.OutsideHours, c.rules.Policies[shut]}
+}
+
+// freeze is one period of an exclusion.
+type freeze struct {
+	*maintenance.Exclusion
+	period recurrence.Interval
+}
+
+// periodOf finds an exclusion's first period between two times. It is asked for each wait, so it goes by the months'
+// tables where it can.
+func (c *calendar) periodOf(e *maintenance.Exclusion, from, until time.Time) (recurrence.Interval, bool) {
+	if until.IsZero() {
+		return e.PeriodAfter(from)
+	}
+	for index := c.monthOf(from); index <= c.monthOf(until); index++ {
+		for _, period := range c.table(index).Frozen(e) {
+			if period.End.After(from) && period.Start.Before(until) {
+				return period, true
+			}
+		}
+	}
+	return recurrence.Interval{}, false
 }

@@ -26,7 +26,7 @@ type closure struct {
 func newCalendar(p *pass.Pass) *Calendar {
 	c := &Calendar{Pass: p}
 	for _, e := range p.Rules.Exclusions {
-		if e.EndTime.After(p.Now) && e.Covers(p.Cluster) {
+		if e.MayLast(p.Now) && e.Covers(p.Cluster) {
 			read := sync.OnceValue(func() *maintenance.Blocker { return c.readExclusion(e) })
 			c.exclusions = append(c.exclusions, &closure{p.Pool(e.NodeSelector), e.Stops, read})
 		}
@@ -78,12 +78,13 @@ func (c *Calendar) NoteOverride(t *pass.Task) {
 }
 
 func (c *Calendar) readExclusion(e *maintenance.Exclusion) *maintenance.Blocker {
-	if !c.Reached(e.StartTime) || c.Reached(e.EndTime) {
+	period, found := e.PeriodAfter(c.Now)
+	if !found || !c.Reached(period.Start) || c.Reached(period.End) {
 		return nil
 	}
 	return c.Blocker(maintenance.Excluded, "exclusions/"+e.ID,
 		"Exclusion %s stops this work until %s. An operator can override it with :startNow.",
-		pass.Titled(e.ID, e.Title), maintenance.Stamp(e.EndTime))
+		pass.Titled(e.ID, e.Title), maintenance.Stamp(period.End))
 }
 
 // readHours returns nil while one of the policy's spans is open, and wakes the plan at the next edge.
