@@ -35,7 +35,7 @@ func (s *survey) checkFit(
 		}
 	}
 	if window.Spec.Together && !window.Begun() && len(clusters) > 0 {
-		if err := s.checkGroup(window, rules, clusters[0]); err != nil {
+		if err := s.checkGroups(window, rules, clusters); err != nil {
 			return nil, err
 		}
 	}

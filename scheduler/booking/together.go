@@ -9,6 +9,25 @@ import (
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
+// checkGroups is checkGroup for each cluster, and for the clusters at once.
+func (s *survey) checkGroups(window *maintenance.Window, rules *maintenance.Rules, clusters []string) error {
+	for _, policy := range rules.Policies {
+		bound := slices.DeleteFunc(slices.Clone(clusters), func(id string) bool {
+			return !policy.Covers(rules.Clusters[id]) || len(picked(policy.NodeSelector, s.nodesOf(window, id))) == 0
+		})
+		if policy.MaxClusters > 0 && len(bound) > policy.MaxClusters {
+			return neverFits("spans the clusters %s, and %s allows %d at once; raise its maxClusters",
+				maintenance.Some(bound), maintenance.NameOf(policy), policy.MaxClusters)
+		}
+	}
+	for _, cluster := range clusters {
+		if err := s.checkGroup(window, rules, cluster); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkGroup refuses nodes that are to go together but never may, even with the cluster at rest.
 func (s *survey) checkGroup(window *maintenance.Window, rules *maintenance.Rules, cluster string) error {
 	group := s.nodesOf(window, cluster)

@@ -343,8 +343,8 @@ type Window struct {
 	// Lets the window exceed each policy's maxUnavailable by this many nodes. It takes the admin
 	// role.
 	ExtraSlots int32 `protobuf:"varint,22,opt,name=extra_slots,json=extraSlots,proto3" json:"extra_slots,omitempty"`
-	// Drains all the nodes at once, and runs each action once for the group. It needs a single
-	// cluster, and makes "100%" the default of maxUnavailable.
+	// Drains all the nodes at once, and runs each action once for the group in each of its
+	// clusters. It needs those named in clusters, and makes "100%" the default of maxUnavailable.
 	Together bool `protobuf:"varint,23,opt,name=together,proto3" json:"together,omitempty"`
 	// The drain criteria.
 	Drain *Drain `protobuf:"bytes,24,opt,name=drain,proto3" json:"drain,omitempty"`
