@@ -44,7 +44,7 @@ func (s *WindowSpec) Normalize(now time.Time) {
 func (s *WindowSpec) Check() error {
 	return FirstError(
 		s.ChangeType.check("changeType"), s.Scope.Check(), s.checkNodes(), s.checkText(), s.checkTimes(),
-		s.checkLimits(), s.checkEffect(), s.Drain.Check(), s.checkWaves(), s.checkStrategy(),
+		s.checkLimits(), s.checkGroup(), s.checkEffect(), s.Drain.Check(), s.checkWaves(), s.checkStrategy(),
 	)
 }
 
@@ -169,8 +169,6 @@ func (s *WindowSpec) checkLimits() error {
 		return InvalidField("extraSlots", strconv.Itoa(s.ExtraSlots), "is negative", "1")
 	case len(s.Steps) > maxSteps:
 		return WrongField("steps", "has more than 50 entries")
-	case s.Together && len(s.Clusters) != 1:
-		return WrongField("together", `works in one cluster, named in clusters; for example "clusters": ["east"]`)
 	}
 	for i, step := range s.Steps {
 		if err := CheckText(Item("steps", i)+".name", step.Name, 250); err != nil {

@@ -42,6 +42,8 @@ func (w *Window) Settle(shares []*Share, now time.Time) []Event {
 		}
 	}
 
+	status.Rollout.Parts = w.parts(shares)
+
 	var state WindowState
 	if finished {
 		state, status.Message = w.outcome(status.Progress, unreached, allCurrent)

@@ -54,12 +54,14 @@ type Rollout struct {
 	// Halt says why the rollout has stopped for a person, or is empty.
 	Halt          string `json:"halt,omitzero"`
 	NeedsApproval bool   `json:"needsApproval,omitzero"`
+	// Parts are those of a group that spans clusters, which has no waves.
+	Parts []Part `json:"parts,omitempty"`
 }
 
 // Equal reports whether two rollouts stand at the same point.
 func (r Rollout) Equal(other Rollout) bool {
 	return r.Wave == other.Wave && r.SoakSince.Equal(other.SoakSince) && r.Halt == other.Halt &&
-		r.NeedsApproval == other.NeedsApproval
+		r.NeedsApproval == other.NeedsApproval && slices.EqualFunc(r.Parts, other.Parts, Part.Equal)
 }
 
 // Waiver is a person's word that the rollout may go on in spite of what had gone wrong by then.

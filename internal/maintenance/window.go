@@ -134,6 +134,7 @@ type Share struct {
 	Wave        int         `json:"wave,omitzero"`
 	DoneTime    time.Time   `json:"doneTime,omitzero"`
 	GateFailure GateFailure `json:"gateFailure,omitzero"`
+	Part        Part        `json:"part,omitzero"`
 	// SoakEnd is when the soak that blocks the share ends, or zero.
 	SoakEnd time.Time `json:"soakEnd,omitzero"`
 	// Reversed means that the tasks of the rollback have been planned.

@@ -12,7 +12,9 @@ import (
 func (p *planning) conclude() {
 	var unchanged []*pass.Window
 	for _, w := range p.Windows {
-		p.finishShare(w)
+		if watching := p.driver.ReportPart(w); !watching {
+			p.finishShare(w)
+		}
 		w.Share.SoakEnd = w.SoakEnd
 		p.storeBlockers(w)
 		if len(w.Blocked) > 0 || w.Has((*pass.Task).InFlight) {

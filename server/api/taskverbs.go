@@ -40,7 +40,7 @@ func (s *taskService) CompleteTask(ctx context.Context, req *v1.CompleteTaskRequ
 		if callback != nil && callback.WindowUID != edit.Window.UID {
 			return nil, auth.ErrCallbackOnly
 		}
-		return edit.Window.CompleteTask(task, completion)
+		return completeWithGroup(ctx, edit, task, completion)
 	})
 }
 

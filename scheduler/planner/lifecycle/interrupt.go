@@ -22,7 +22,7 @@ func (d *Driver) interrupt(u pass.Unit) bool {
 			endings[i] = d.setAside(t)
 		}
 	}
-	endings[0] = cmp.Or(endings[0], u[0].Window.Strategy.Ending(u[0]))
+	endings[0] = cmp.Or(endings[0], u[0].Window.Strategy.Ending(u[0]), d.parted(u[0]))
 	first := slices.IndexFunc(endings, func(e *pass.Ending) bool { return e != nil })
 	if first < 0 {
 		return false
@@ -31,9 +31,10 @@ func (d *Driver) interrupt(u pass.Unit) bool {
 	if endings[first].Outcome == maintenance.TaskFailed {
 		shared.Outcome = maintenance.TaskFailed
 	}
+	kept := d.keepWithGroup(u, endings[first])
 	for i, t := range u {
 		steps.Abandon(t)
-		d.end(cmp.Or(endings[i], shared), t)
+		d.end(cmp.Or(kept, endings[i], shared), t)
 	}
 	return true
 }
@@ -144,7 +145,7 @@ func (d *Driver) EndWaiting(w *pass.Window) {
 		if !t.Waiting() {
 			continue
 		}
-		e := cmp.Or(d.callOff(t), w.Strategy.Ending(t))
+		e := cmp.Or(d.callOff(t), w.Strategy.Ending(t), d.parted(t))
 		if e == nil {
 			if !t.CheckTime.IsZero() && d.takenByAnother(t) {
 				t.Edit().CheckTime = time.Time{}

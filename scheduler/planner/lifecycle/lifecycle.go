@@ -128,13 +128,14 @@ func (d *Driver) step(u pass.Unit) {
 	case maintenance.Emptied:
 		if u.Any(d.drainer.Refilled) {
 			d.move(maintenance.Evicting, u...)
-		} else if u.All(d.marks.Shows) && lead.Window.Strategy.MayAct(lead) && d.gatesOpen(u, time.Time{}) {
+		} else if u.All(d.marks.Shows) && lead.Window.Strategy.MayAct(lead) && d.gatesOpen(u, time.Time{}) &&
+			d.abreast(u, maintenance.PartDrained) {
 			d.move(maintenance.Announcing, u...)
 		}
 	case maintenance.Announcing:
 		d.announce(u)
 	case maintenance.Acting:
-		if d.run(u, maintenance.PhaseMain, maintenance.PhaseAfterAction) {
+		if d.run(u, maintenance.PhaseMain, maintenance.PhaseAfterAction) && d.abreast(u, maintenance.PartActed) {
 			d.move(maintenance.Checking, u...)
 		}
 	case maintenance.Checking:
@@ -205,10 +206,14 @@ func (d *Driver) announce(u pass.Unit) {
 		d.end(pass.Current("The control plane has come to %s by other means.", server), lead)
 	case refilled:
 		d.move(maintenance.Evicting, u...)
+	case lead.OnNode() && d.fellBehind(lead.Window):
+		d.move(maintenance.Emptied, u...)
 	case !looked:
 	case d.gatesOpen(u, time.Time{}):
-		d.PinRules()
-		d.move(maintenance.Acting, u...)
+		if d.abreast(u, maintenance.PartReady) {
+			d.PinRules()
+			d.move(maintenance.Acting, u...)
+		}
 	case len(lead.Blocked) > 0:
 		d.move(maintenance.Emptied, u...)
 	}

@@ -9,12 +9,13 @@ import (
 	"github.com/drydock-k8s/drydock/scheduler/planner/rules"
 )
 
-// Start makes the start that has been permitted. It reports false if the window's own steps have to come first.
+// Start makes the start that has been permitted. It reports false if the window's own steps have to come first,
+// or its group's other clusters.
 func (d *Driver) Start(permit *rules.Permit) bool {
 	request := permit.Request()
 	u := request.Unit
 	if request.Start == rules.Take {
-		if u[0].OnNode() && !d.setUp(u[0].Window) {
+		if !d.abreast(u, maintenance.PartWilling) || u[0].OnNode() && !d.setUp(u[0].Window) {
 			return false
 		}
 		// No node is touched before it says that work is planned. Its place in the budgets is kept meanwhile.

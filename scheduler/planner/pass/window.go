@@ -41,6 +41,8 @@ type Window struct {
 	Undoing bool
 	// SoakEnd is when the soaks that this pass has met end.
 	SoakEnd time.Time
+	// Footing is the furthest that this pass has found the cluster's part of a group to be.
+	Footing maintenance.Footing
 
 	pass *Pass
 	// strikes counts the tasks that have one.
