@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,10 +27,13 @@ type Holiday struct {
 	Void string
 }
 
+// lineEnd has the spaces that an editor may leave there, but not those before a fold, which are part of the text.
+var lineEnd = regexp.MustCompile(`[ \t]*(?:\r\n|\r|\n)([^ \t\n])|\r\n?`)
+
 // Read returns the holidays of a file, or all that is wrong with it. zone, which may be nil, is that of whole days and
 // of times that have none.
 func Read(text []byte, zone *time.Location) ([]*Holiday, error) {
-	text = bytes.TrimSpace(text)
+	text = lineEnd.ReplaceAll(bytes.TrimSpace(text), []byte("\n$1"))
 	if !bytes.HasPrefix(text, []byte("BEGIN:VCALENDAR")) {
 		return nil, errors.New("this is not an iCalendar file, which begins with BEGIN:VCALENDAR")
 	}

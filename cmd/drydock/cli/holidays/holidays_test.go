@@ -80,3 +80,15 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestLineEndsMakeNoDifference(t *testing.T) {
+	clean := strings.Replace(string(calendar("DTSTART:20271224")), "Closed", "Closed \r\n all day", 1)
+	for _, text := range []string{
+		clean, strings.ReplaceAll(clean, "\r\n", "\r"), strings.ReplaceAll(clean, "\r\nD", "  \r\n\r\nD"),
+		strings.Replace(clean, "\r\n", " \t\n", 2),
+	} {
+		if all, err := Read([]byte(text), time.UTC); err != nil || all[0].Title != "Closed all day" {
+			t.Errorf("%q: got %v, %v", text, all, err)
+		}
+	}
+}
