@@ -76,7 +76,8 @@ func TestCLIWritesAPeriodsEventsForASpreadsheet(t *testing.T) {
 		t.Errorf("got %q", found)
 	}
 	for _, period := range []string{
-		"--until " + day.AddDate(0, 0, -1).Format(time.DateOnly), "--since " + day.AddDate(0, 0, 1).Format(time.DateOnly),
+		"--until " + day.AddDate(0, 0, -1).Format(time.DateOnly),
+		"--since " + day.AddDate(0, 0, 1).Format(time.DateOnly),
 	} {
 		if found := rows(period); len(found) != 1 {
 			t.Errorf("%s: got %q, want only the headings", period, found)

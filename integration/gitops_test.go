@@ -102,7 +102,8 @@ func TestCLIPrunesOnlyWhatItsSetAppliedAndNoRunningWork(t *testing.T) {
 	s.awaitWindow("now", "SUCCEEDED")
 	u.run(0, prune)
 	s.awaitWindow("now", "SUCCEEDED")
-	if members := s.server.Get("/v1/sets/prod").Strings("members.#.name"); strings.Join(members, " ") != "policies/stays" {
+	members := s.server.Get("/v1/sets/prod").Strings("members.#.name")
+	if strings.Join(members, " ") != "policies/stays" {
 		t.Errorf("the set has %v", members)
 	}
 }

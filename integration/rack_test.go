@@ -19,7 +19,8 @@ func TestARackThatSpansClustersGoesAsOneGroup(t *testing.T) {
 	f := newFleet(t, 2, 1)
 	east := "/v1/windows/rack/tasks/east." + f.production.Nodes[0]
 	// West can start, and east cannot.
-	f.server.Post("/v1/exclusions?exclusionId=x", object{"clusters": []string{"east"}, "endTime": time.Now().Add(time.Hour)})
+	f.server.Post("/v1/exclusions?exclusionId=x",
+		object{"clusters": []string{"east"}, "endTime": time.Now().Add(time.Hour)})
 	f.bookRack("manual")
 	f.awaitBlocker("rack", "WaitingForGroup", "those in east cannot start")
 	if touched := f.observer.History().Matching("Cordoned"); len(touched) > 0 {

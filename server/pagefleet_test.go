@@ -22,7 +22,8 @@ func TestTheFleetPageFindsNodesAndTheFormTakesAList(t *testing.T) {
 		('west', 'old-2', now(), '{"kernelVersion": "5.4.0", "addresses": "InternalIP=10.0.0.2"}')`))(f)
 
 	v := f.signedIn(testToken)
-	v.get("/fleet?kernel=<6.12").is(200, "old-1", "old-2", "!new-1", "!silent", "&lt;b&gt;OS", "from=fleet", `id="stale"`)
+	v.get("/fleet?kernel=<6.12").
+		is(200, "old-1", "old-2", "!new-1", "!silent", "&lt;b&gt;OS", "from=fleet", `id="stale"`)
 	v.get("/fleet?labels=a.io/pool+in+(db,web)").is(200, "old-1", "!old-2")
 	v.get("/fleet?labels=!a.io/pool&cluster=east&notMaintainedSince=30d").is(200, "new-1", "!old-1", "!old-2")
 	v.get("/fleet?labels=a+in+b").is(400, "Labels", `value="a in b"`)

@@ -10,7 +10,8 @@ func TestALaterPeriodOfAnExclusionBindsAsTheFirstDoes(t *testing.T) {
 		return "{" + allOfEast + `, "startTime": "` + year + `-12-25T00:00:00Z"` + more + "}"
 	}
 	a.ok("POST /v1/windows?windowId=w", booking("2055", `, "endTime": "2055-12-26T00:00:00Z"`))
-	made := a.ok("POST /v1/exclusions?exclusionId=x", "{"+first+`, "rrule": "FREQ=YEARLY", "exceptDates": ["2052/12/24"]}`)
+	made := a.ok("POST /v1/exclusions?exclusionId=x",
+		"{"+first+`, "rrule": "FREQ=YEARLY", "exceptDates": ["2052/12/24"]}`)
 	a.is(made.Get("nextTimes.2"), "2053-12-24T00:00:00Z")
 
 	a.refuses(400, "POST /v1/windows", booking("2056", `, "endTime": "2056-12-26T00:00:00Z"`),

@@ -29,7 +29,9 @@ func TestBareWordsMeanWhatQuotedOnesDo(t *testing.T) {
 }
 
 func TestWhatIsNotOneWordIsStillRefused(t *testing.T) {
-	for _, text := range []string{`title = a,b`, `title = a=b`, `title = two words`, `title = AND paused=true`, `title =`} {
+	for _, text := range []string{
+		`title = a,b`, `title = a=b`, `title = two words`, `title = AND paused=true`, `title =`,
+	} {
 		if e, err := Parse(text, testFields); err == nil {
 			t.Errorf("%s was read as %+v", text, e)
 		}

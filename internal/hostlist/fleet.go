@@ -54,7 +54,7 @@ type match struct {
 	byFirstPart string
 }
 
-// find looks for a host, in one cluster if that is given here or before a slash. Names in different domains never match.
+// find looks for a host, in one cluster if that is given here or before a slash. Different domains never match.
 func (f *Fleet) find(host, cluster string) match {
 	if at := strings.LastIndexByte(host, '/'); at >= 0 {
 		// Before the slash may also be the "node" of kubectl, or the "clusters/east/nodes" of a resource name.

@@ -105,6 +105,10 @@ func (r *reading) list(rows []row) {
 func (r *reading) table(header row, rows []row) {
 	rows = slices.DeleteFunc(rows, func(other row) bool { return slices.Equal(other.cells, header.cells) })
 	cluster, columns := slices.IndexFunc(header.cells, clusterHeading.MatchString), r.hostColumns(header, rows)
+	if first := slices.IndexFunc(header.cells, hostHeading.MatchString); !slices.Contains(columns, first) {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The hosts are those of the column %q, as %q has no known node.",
+			maintenance.Shorten(header.cell(columns[0]), 80), maintenance.Shorten(header.cell(first), 80)))
+	}
 	for _, row := range rows {
 		var hosts []string
 		for _, column := range columns {
@@ -119,7 +123,9 @@ func (r *reading) table(header row, rows []row) {
 		found := r.find(hosts[0], row.cell(cluster))
 		for _, other := range hosts[1:] {
 			others := r.find(other, row.cell(cluster)).nodes
-			both := slices.DeleteFunc(slices.Clone(found.nodes), func(n string) bool { return !slices.Contains(others, n) })
+			both := slices.DeleteFunc(slices.Clone(found.nodes), func(node string) bool {
+				return !slices.Contains(others, node)
+			})
 			if len(both) > 0 {
 				found.nodes = both
 			} else if len(found.nodes) > 0 {

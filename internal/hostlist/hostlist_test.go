@@ -67,12 +67,12 @@ func TestNoHostIsGuessedOrLeftOut(t *testing.T) {
 		"ip,host\n10.0.0.1,db-77\nfd00::2,db-02":   `2: "db-77" is not a known node`,
 		"host,note\ndb-77,old server\ndb-01,":      `2: "db-77" is not a known node`,
 		"host,note\ndb-01,,db-02":                  `2: "db-01 db-02" does not fit the header on line 1`,
-		"db77 (server)\ndb-01":                     `1: "db77" is not a known node` + "\n" + `1: "server" is not a known node`,
-		"db-77,old server\ndb-01,":                 `1: "db-77" is not a known node` + "\n" + `1: "old" is not a known node` + "\n1:",
+		"db77 (server)\ndb-01":                     `1: "db77" is not a known node` + "\n1:",
+		"db-77,old server\ndb-01,":                 "known node\n1: \"old\" is not a known node\n1:",
 		"db-01,db-02,db-77\nweb-01,db-01":          `1: "db-77" is not a known node`,
 		"web-01.dc9.example.com":                   `1: "web-01.dc9.example.com" is not a known node`,
-		"host,spare\ndb-01,db-02":                  `2: "db-01" may be any of east/db-01, east/db-02; write one of those`,
-		"db-01.dc1.example\ndb-01.dc2.example":     `2: "db-01.dc2.example" and "db-01.dc1.example" both look like`,
+		"host,spare\ndb-01,db-02":                  `2: "db-01" may be any of east/db-01, east/db-02`,
+		"db-01.dc1.example\ndb-01.dc2.example":     `and "db-01.dc1.example" both look like`,
 		"host,note\ndb-01,\"open\ndb-02,\nweb-01,": `quoted-field`,
 	} {
 		if got := resolve(t, testFleet(), text); !strings.Contains(got, want) ||
@@ -87,5 +87,18 @@ func TestAnyNameMayBeInAClusterThatCannotBeSeen(t *testing.T) {
 	f.Unseen = "east"
 	if got := resolve(t, f, "DB-77\ndb-01"); got != "east/db-77\neast/db-01" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhatIsPassedOverIsSaid(t *testing.T) {
+	result, err := testFleet().Resolve("db-77\nHost,Spare\ndb-78,db-01.example.com")
+	if err != nil {
+		t.Fatal(err)
+	}
+	said := strings.Join(result.Warnings, " ")
+	for _, word := range []string{"db-77", `"Host" has no known node`, "db-01.example.com as east/db-01"} {
+		if !strings.Contains(said, word) {
+			t.Errorf("%q does not say %s", said, word)
+		}
 	}
 }

@@ -99,7 +99,8 @@ func (r row) words() (words []string) {
 
 var (
 	hostHeading = regexp.MustCompile(
-		`(?i)(^|[ _])((host|node|server|machine|device|computer)(-?name)?|name|fqdn|ip|ipv[46]|address(es)?)s?($|[ _:(])`)
+		`(?i)(^|[ _])((host|node|server|machine|device|computer)(-?name)?|name|fqdn|ip|ipv[46]|address(es)?)s?` +
+			`($|[ _:(])`)
 	hostLike       = regexp.MustCompile(`[\pL.-]\d`)
 	usualTerms     = regexp.MustCompile(`(?i)\b(ipv[46]|k8s|(eth|nic|psu|pdu)\d)\b`)
 	clusterHeading = regexp.MustCompile(`(?i)^((k8s|kubernetes)[ _-]?)?(cluster|context)([ _-]?(name|id))?:?$`)

@@ -127,7 +127,7 @@ func (e *Exclusion) PeriodIn(within recurrence.Interval) (recurrence.Interval, b
 }
 
 // Periods yields, whole and by their starts, those that share time with an interval. Each lasts as long on the clock as
-// the first, so that a day stays a day when the clocks change. A rule that cannot be read freezes all time from its start.
+// the first, so that a day stays a day when the clocks change. A rule that cannot be read never ends its first.
 func (e *Exclusion) Periods(within recurrence.Interval) iter.Seq[recurrence.Interval] {
 	return func(yield func(recurrence.Interval) bool) {
 		offer := func(p recurrence.Interval) bool {

@@ -38,7 +38,8 @@ func TestAnExclusionRecursByTheClock(t *testing.T) {
 		}
 		var got []string
 		for p := range e.Periods(recurrence.Interval{Start: at("2027-03-21 12:00"), End: at("2027-04-05 00:00")}) {
-			got = append(got, p.Start.In(berlin).Format("01-02 15:04+")+strings.TrimSuffix(p.Duration().String(), "0m0s"))
+			length := strings.TrimSuffix(p.Duration().String(), "0m0s")
+			got = append(got, p.Start.In(berlin).Format("01-02 15:04+")+length)
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %v, want %s", c.rule, got, c.want)

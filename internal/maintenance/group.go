@@ -84,7 +84,8 @@ func (w *Window) parts(shares []*Share) (parts []Part) {
 func (s *WindowSpec) checkGroup() error {
 	switch {
 	case s.Together && len(s.Clusters) == 0:
-		return WrongField("together", `works in one cluster or several, named in clusters; for example "clusters": ["east"]`)
+		return WrongField("together",
+			`works in one cluster or several, named in clusters; for example "clusters": ["east"]`)
 	case s.SpansClusters() && len(s.Waves) > 0:
 		return WrongField("waves", "would keep apart the clusters whose nodes go together; leave out one of the two")
 	case s.SpansClusters() && len(s.StepsIn(PhaseRollback)) > 0:

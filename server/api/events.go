@@ -49,6 +49,9 @@ func (s *eventService) WatchEvents(req *v1.WatchEventsRequest, stream grpc.Serve
 	if err := CheckRequest(req); err != nil {
 		return err
 	}
+	if err := NameClusters(ctx, s.store, req); err != nil {
+		return err
+	}
 	filter, err := store.ParseEventFilter(req.GetFilter())
 	if err != nil {
 		return err

@@ -18,8 +18,8 @@ const (
 	maxHostProblems = restinput.MaxListItems
 )
 
-// ResolveNodes goes by the stored nodes, so that a cluster which does not answer holds up no list. Booking then asks the
-// clusters themselves.
+// ResolveNodes goes by the stored nodes, so that a cluster which does not answer holds up no list. Booking then asks
+// the clusters themselves.
 func (s *nodeService) ResolveNodes(ctx context.Context, req *v1.ResolveNodesRequest) (*v1.ResolveNodesResponse, error) {
 	if len(req.GetHosts()) > maxHostListBytes {
 		return nil, maintenance.WrongField("hosts", "is over the limit of 1 MiB")

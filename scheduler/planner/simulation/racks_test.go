@@ -43,7 +43,8 @@ func racksStayEmpty(k *checker, m moment) error {
 		for _, other := range k.w.store.find(w.ID).allTasks() {
 			switch {
 			case other.Cluster == after.Cluster || other.Node == "" || other.Standing() == maintenance.TaskSkipped:
-			case startsAction(before, after) && other.Stage != maintenance.Announcing && other.Stage != maintenance.Acting:
+			case startsAction(before, after) && other.Stage != maintenance.Announcing &&
+				other.Stage != maintenance.Acting:
 				return fmt.Errorf("its action starts while %s is in stage %s", other.Name(), other.Stage)
 			case other.Stage == maintenance.Acting && other.Run.Open() && before.Holds() && !after.Holds() &&
 				after.Hold.ReleasedBy+after.SkippedBy == "" && before.Stage != maintenance.Stuck:

@@ -53,7 +53,8 @@ func TestEventsFreezeWhatTheirCalendarShows(t *testing.T) {
 			year := time.Date(2027, time.January, 1, 0, 0, 0, 0, berlin)
 			for p := range h.Periods(recurrence.Interval{Start: year, End: year.AddDate(1, 0, 0)}) {
 				if h.Void == "" {
-					got = append(got, p.Start.In(berlin).Format("01-02 15:04 ")+strings.TrimSuffix(p.Duration().String(), "0m0s"))
+					length := strings.TrimSuffix(p.Duration().String(), "0m0s")
+					got = append(got, p.Start.In(berlin).Format("01-02 15:04 ")+length)
 				}
 			}
 		}

@@ -25,13 +25,13 @@ var unasked = []string{"releases", "sets"}
 func newExportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "export [KIND...]", Short: "Write the configuration as YAML that apply reads",
-		Long: `Write the configuration as YAML that apply reads, without secrets or the fields that the service fills in.
+		Long: `Write the configuration as YAML that apply reads, without secrets or output fields.
 
 Of the windows, it has those that someone has booked and whose work has not begun. Releases are left out
 unless you name them.`,
 		Example: "  drydock export > drydock.yaml\n  drydock export policies exclusions",
 		RunE: connected(func(ctx context.Context, c *call, args []string) error {
-			kinds, err := exportedKinds(strings.FieldsFunc(strings.Join(args, ","), func(c rune) bool { return c == ',' }))
+			kinds, err := exportedKinds(strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " ")))
 			if err != nil {
 				return client.Invalid(err)
 			}

@@ -25,7 +25,7 @@ func addNodesFromFlag(cmd *cobra.Command) {
 	}
 }
 
-// useHostList gives a window the nodes of --nodes-from, and their clusters. --nodes without a cluster is such a list too.
+// useHostList gives a window the nodes of --nodes-from, and their clusters. --nodes with no cluster counts too.
 func (c *call) useHostList(ctx context.Context, window *v1.Window) error {
 	source, hosts := "--nodes", strings.Join(window.GetNodes(), "\n")
 	if flag := c.cmd.Flags().Lookup(nodesFromFlag); flag.Changed {

@@ -67,7 +67,9 @@ func (c *call) narrow(ctx context.Context, t target, query *listing) error {
 	if !until.IsZero() && !since.Before(until) {
 		return client.Exit(client.ExitInvalid, "--until must be after --since")
 	}
-	nodes := filter.NodeSearch{Kernel: s["kernel"], Kubelet: s["kubelet"], OSImage: s["os-image"], NotMaintainedSince: idle}
+	nodes := filter.NodeSearch{
+		Kernel: s["kernel"], Kubelet: s["kubelet"], OSImage: s["os-image"], NotMaintainedSince: idle,
+	}
 	query.Filter = filter.All(query.Filter, nodes.Filter(), timeTerm(">=", since), timeTerm("<", until))
 	if since.IsZero() {
 		return nil

@@ -39,7 +39,8 @@ func (a API) ChangeSet(ctx context.Context, name string, change func(Members)) (
 	sets := v1.NewSetServiceClient(a.Conn)
 	for range applyAttempts {
 		var set *v1.Set
-		if set, err = sets.GetSet(ctx, &v1.GetSetRequest{Name: name}); err != nil && status.Code(err) != codes.NotFound {
+		set, err = sets.GetSet(ctx, &v1.GetSetRequest{Name: name})
+		if err != nil && status.Code(err) != codes.NotFound {
 			return err
 		}
 		members, fresh := Members{}, &v1.Set{Name: name, Etag: set.GetEtag()}
@@ -67,8 +68,8 @@ func (a API) ChangeSet(ctx context.Context, name string, change func(Members)) (
 type Leftover struct {
 	Name string
 	Kind *Kind
-	// Live is the resource, or nil if the set has nothing left to do with it: it is gone, it has been made anew, another
-	// set has it too, or it is the record of a window that is over.
+	// Live is the resource, or nil if the set has nothing left to do with it: it is gone, it has been made anew,
+	// another set has it too, or it is the record of a window that is over.
 	Live proto.Message
 	// Running means that it is a window whose work has begun.
 	Running bool
