@@ -27,6 +27,7 @@ var (
 		GetRelease ListReleases CreateRelease PromoteRelease WithdrawRelease
 		GetCluster ListClusters CreateCluster UpdateCluster DeleteCluster AbandonCluster
 		GetGate ListGates CreateGate UpdateGate DeleteGate GetEvent ListEvents WatchEvents
+		GetSet ListSets CreateSet UpdateSet DeleteSet ResolveNodes
 		GetNode ListNodes ReportShutdown GetPolicy ListPolicies CreatePolicy UpdatePolicy DeletePolicy
 		GetExclusion ListExclusions CreateExclusion UpdateExclusion DeleteExclusion
 		GetSchedule ListSchedules CreateSchedule UpdateSchedule PauseSchedule ResumeSchedule SkipSchedule DeleteSchedule
@@ -40,7 +41,7 @@ var (
 
 	pagesForTenants = strings.Fields(`/{$} /namespaces /namespaces/{namespace} /clusters/{cluster}/recommendations`)
 	pagesNotForThem = strings.Fields(`
-		/inbox /book /freezes/{freeze} /schedules/{schedule} /clusters /clusters/{cluster}
+		/inbox /fleet /book /freezes/{freeze} /schedules/{schedule} /clusters /clusters/{cluster}
 		/clusters/{cluster}/nodes/{node} /windows/{window} /windows/{window}/report/{format} /windows/{window}/{verb}
 		/windows/{window}/tasks/{task}/logs /windows/{window}/tasks/{task}/{verb}`)
 	// These read nothing of the fleet.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,9 @@ const (
 )
 
 var errNotComparison = errors.New(
-	"has a term that does not compare a field with a value (put numbers in double quotes)")
+	"has a term that does not compare a field with a value (put text with spaces in double quotes)")
+
+var versionStart = regexp.MustCompile(`^v?\d[^\s<>=]*$`)
 
 // Parse reads a filter over the given fields. The empty filter gives nil. An error is worded to
 // follow the filter's text.
@@ -34,10 +37,10 @@ func Parse(text string, fields map[string]Field) (*Expr, error) {
 		return nil, fmt.Errorf("is over the limit of %d bytes and %d parentheses", maxLength, maxGroups)
 	}
 	var parser filtering.Parser
-	parser.Init(text)
+	parser.Init(quoteBareWords(text))
 	parsed, err := parser.Parse()
 	if err != nil {
-		return nil, errors.New("is not a valid filter (put text and times in double quotes)")
+		return nil, errors.New("is not a valid filter (put text with spaces or commas in double quotes)")
 	}
 	return convert(parsed.GetExpr(), fields)
 }
@@ -99,12 +102,12 @@ func comparison(operator string, args []*syntax.Expr, fields map[string]Field) (
 	case has && value == "*" && field.Kind != Bool:
 		e.Op = Present
 		return e, nil
-	case has && (field.Kind == Text || field.Kind == Map):
+	case has && (field.Kind == Text || field.Kind == Map || field.Kind == Version):
 		e.Op, e.Value = Contains, value
 		return e, nil
 	case has:
 		e.Op = Equal
-	case e.Op != Equal && (!ordered || field.Kind != Time):
+	case e.Op != Equal && (!ordered || field.Kind != Time && field.Kind != Version):
 		return nil, fmt.Errorf("uses %s, which %s does not take", timetext.Shorten(operator), e.Field)
 	}
 	return e, e.setValue(field, value)
@@ -131,9 +134,20 @@ func (e *Expr) setValue(field Field, value string) error {
 			return nil
 		}
 		want = "one of " + strings.Join(field.Values, ", ")
+	case Version:
+		if e.Value = value; e.Op == Equal && strings.Contains(value, "*") {
+			e.Op = Glob
+			return nil
+		} else if versionStart.MatchString(value) && !strings.Contains(value, "*") {
+			return nil
+		}
+		want = "a version, such as 6.12.9"
 	default:
 		if strings.Contains(value, "*") {
 			e.Op = Glob
+		}
+		if field.Kind == ID {
+			value = strings.ToLower(value)
 		}
 		e.Value = strings.TrimPrefix(value, field.Prefix)
 		return nil
@@ -141,8 +155,7 @@ func (e *Expr) setValue(field Field, value string) error {
 	return fmt.Errorf("compares %s with %q, which is not %s", e.Field, timetext.Shorten(value), want)
 }
 
-// literal returns a name or a value as text, quoted or not. Numbers need quotes, since the parser
-// does not keep the text of 1.10 or 007.
+// literal returns a name or a value as text, quoted or not.
 func literal(node *syntax.Expr) (string, bool) {
 	switch kind := node.GetExprKind().(type) {
 	case *syntax.Expr_IdentExpr:

@@ -114,6 +114,7 @@ func (s *Site) routes() map[string]http.HandlerFunc {
 
 		"GET /namespaces":             s.private(namespacesPage),
 		"GET /namespaces/{namespace}": s.private(namespacePage),
+		"GET /fleet":                  s.private(fleetPage),
 
 		"GET /clusters":                           s.private(clustersPage),
 		"GET /clusters/{cluster}":                 s.private(clusterPage),

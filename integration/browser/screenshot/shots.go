@@ -40,6 +40,7 @@ var shots = []shot{
 	{"series", "/book?clusters=east&pick=allNodes&repeat=FREQ%3DWEEKLY", []string{"#check"}},
 	{"approve", "/inbox", []string{"#approvals .button"}}, {"clusters", "/clusters", nil}, {"zone", "/?tz=Oz", nil},
 	{"namespaces", "/namespaces", nil}, {"namespace", "/namespaces/training", nil},
+	{"fleet", "/fleet", nil}, {"fleet-book", "/fleet?labels=pool%3Dgpu", []string{"#book"}},
 	{"missing", "/windows/absent", nil}, {"signin", "/signin", nil},
 }
 

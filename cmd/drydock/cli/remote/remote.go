@@ -29,7 +29,7 @@ func AddTo(root *cobra.Command) {
 		}
 	}
 	add("everyday", newDrainCommand(), newGetCommand(nil),
-		newDescribeCommand(nil), newApplyCommand(), newDeleteCommand(nil))
+		newDescribeCommand(nil), newApplyCommand(), newDiffCommand(), newExportCommand(), newDeleteCommand(nil))
 	add("everyday", shortcuts()...)
 	add("everyday", calendarCommands()...)
 	add("everyday", newRecipeCommand(), newHostKeysCommand(), newWhoAmICommand())
@@ -109,7 +109,7 @@ func connected(run func(context.Context, *call, []string) error) func(*cobra.Com
 }
 
 func addOutputFlag(cmd *cobra.Command) {
-	cmd.Flags().VarP(new(render.Format), "output", "o", "json, yaml, wide or name")
+	cmd.Flags().VarP(new(render.Format), "output", "o", "json, yaml, csv, wide or name")
 	_ = cmd.RegisterFlagCompletionFunc("output",
 		cobra.FixedCompletions(render.Formats, cobra.ShellCompDirectiveNoFileComp))
 }

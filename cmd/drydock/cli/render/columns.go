@@ -25,9 +25,10 @@ var layouts = map[protoreflect.Name]string{
 	"Channel": "name next soak gates description + NODES=nodeSelector maxUnavailable",
 	"Release": "name version component state STATUS=statusMessage + windows action ticket creator",
 	"Exclusion": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector " +
-		"START=startTime END=endTime scope title + ZONE=timeZone",
+		"START=startTime END=endTime REPEATS=rrule scope title + ZONE=timeZone EXCEPT=exceptDates NEXT=nextTimes",
 	"Feed": "name CLUSTERS=clusters|clusterSelector kinds title + creator CREATED=createTime",
-	"Node": "name state ready zone owner since message + task KUBELET=kubeletVersion KERNEL=kernelVersion",
+	"Node": "name state ready zone owner since message + task KUBELET=kubeletVersion KERNEL=kernelVersion" +
+		" OS-IMAGE=osImage MAINTAINED=lastMaintenanceTime",
 	"Policy": "name CLUSTERS=clusters|clusterSelector NODES=nodeSelector HOURS=hours.cron|hours.rrule " +
 		"FOR=hours.duration maxUnavailable APPROVAL=requireApproval title" +
 		" + ZONE=hours.timeZone maxZones maxClusters minInterval gates",
@@ -36,6 +37,7 @@ var layouts = map[protoreflect.Name]string{
 		" + CLUSTERS=window.clusters|window.clusterSelector ACTION=window.action STATUS=statusMessage",
 	"Namespace": "namespace delay blocking toMove workloads clusters",
 	"Workload":  "name pods WINDOWS=moves.window STATES=moves.state + mistakes",
+	"Set":       "name UPDATED=updateTime MEMBERS=members.name",
 	"Slot":      "START=startTime END=endTime PERMITTED-UNTIL=closeTime",
 	"Delivery": "name state EVENT=event.type attempts " +
 		"LAST=attemptTime result + SUBJECT=event.subject NEXT=retryTime",
