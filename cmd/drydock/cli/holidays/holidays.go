@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +24,8 @@ type Holiday struct {
 	UID, Part string
 	// Void says why it freezes nothing, if that is so.
 	Void string
+
+	wholeDays bool
 }
 
 // lineEnd has the spaces that an editor may leave there, but not those before a fold, which are part of the text.
@@ -88,7 +89,10 @@ type change struct {
 func (c change) apply(all []*Holiday) {
 	for _, h := range all {
 		zone, _ := timetext.LoadZone(h.TimeZone)
-		switch date := c.at.date(zone); {
+		at := c.at
+		// Outlook names a whole day by its midnight in the organiser's zone, which need not be ours.
+		at.wholeDay = at.wholeDay || h.wholeDays && at.wall.Equal(at.wall.Truncate(24*time.Hour))
+		switch date := at.date(zone); {
 		case h.UID != c.uid || strings.HasPrefix(h.Part, movedPart):
 		case h.RRule != "":
 			h.ExceptDates = append(h.ExceptDates, date)
@@ -117,6 +121,9 @@ func readEvent(event *ics.VEvent, zone *time.Location) (found []*Holiday, change
 		Title: titleOf(event), StartTime: start.instant(), EndTime: end, TimeZone: start.zone.String(),
 		RRule: valueOf(event, ics.ComponentPropertyRrule),
 	}}
+	if h.wholeDays = start.wholeDay; h.wholeDays {
+		h.RRule = withLastDay(h.RRule, start.zone)
+	}
 	h.UID = cmp.Or(valueOf(event, ics.ComponentPropertyUniqueId), h.Title+start.date(start.zone))
 	switch {
 	case strings.EqualFold(valueOf(event, ics.ComponentPropertyStatus), string(ics.ObjectStatusCancelled)):
@@ -127,7 +134,7 @@ func readEvent(event *ics.VEvent, zone *time.Location) (found []*Holiday, change
 	if len(replaced) > 0 {
 		h.Part, h.RRule = movedPart+replaced[0].wall.Format("20060102"), ""
 	}
-	for _, at := range slices.Concat(except, replaced) {
+	for _, at := range replaced {
 		changes = append(changes, change{h.UID, at})
 	}
 	found = append(found, h)
@@ -141,8 +148,26 @@ func readEvent(event *ics.VEvent, zone *time.Location) (found []*Holiday, change
 			found = append(found, &extra)
 		}
 	}
+	// Not among the changes, since another event may have been given the same UID.
+	for _, at := range except {
+		change{h.UID, at}.apply(found)
+	}
 	h.leaveThePast()
 	return found, changes, nil
+}
+
+// untilMidnight may be a midnight somewhere, and is not the last minute or second of a day.
+var untilMidnight = regexp.MustCompile(`UNTIL=\d{8}T\d\d(00|15|30|45)00Z`)
+
+// withLastDay keeps the last of a series of whole days, whose UNTIL is its midnight in a zone ahead of ours.
+func withLastDay(rule string, zone *time.Location) string {
+	return untilMidnight.ReplaceAllStringFunc(rule, func(part string) string {
+		until, err := time.Parse("UNTIL=20060102T150405Z", part)
+		if last := until.Round(24 * time.Hour); err == nil && timetext.Place(last, zone).After(until) {
+			return last.Format("UNTIL=20060102")
+		}
+		return part
+	})
 }
 
 func endOf(event *ics.VEvent, start moment) (end time.Time, err error) {

@@ -64,6 +64,41 @@ func TestEventsFreezeWhatTheirCalendarShows(t *testing.T) {
 	}
 }
 
+// Outlook writes the exceptions and the end of a series of whole days as midnights of the organiser's, or of UTC.
+func TestWholeDaysAreTheSameInEveryZone(t *testing.T) {
+	const days, midnight = "UID:a | DTSTART;VALUE=DATE:20271224 | RRULE:FREQ=DAILY;", `;TZID="W. Europe Standard Time":`
+	for _, c := range []struct {
+		want   string
+		events []string
+	}{
+		{"24 26", []string{days + "COUNT=3 | EXDATE" + midnight + "20271225T000000"}},
+		{"24 26", []string{days + "COUNT=3 | EXDATE:20271225T000000Z"}},
+		{"24 26 28", []string{
+			days + "COUNT=3", "UID:a | RECURRENCE-ID" + midnight + "20271225T000000 | DTSTART;VALUE=DATE:20271228",
+		}},
+		{"24 25 26", []string{days + "UNTIL=20271226T000000Z"}},
+		{"24 25 26", []string{days + "UNTIL=20271225T230000Z"}},
+		{"24 26 25", []string{days + "COUNT=3 | EXDATE:20271225", "UID:a | DTSTART;VALUE=DATE:20271225"}},
+	} {
+		for _, name := range []string{"America/New_York", "Europe/London", "Europe/Berlin", "Asia/Tokyo"} {
+			zone, _ := timetext.LoadZone(name)
+			all, err := Read(calendar(c.events...), zone)
+			var got []string
+			for _, h := range all {
+				h.Normalize(time.Time{})
+				for p := range h.Periods(recurrence.Interval{Start: h.StartTime, End: h.StartTime.AddDate(1, 0, 0)}) {
+					if h.Void == "" {
+						got = append(got, p.Start.In(zone).Format("02"))
+					}
+				}
+			}
+			if err != nil || strings.Join(got, " ") != c.want {
+				t.Errorf("%q in %s: got %q, %v, want %s", c.events, name, got, err, c.want)
+			}
+		}
+	}
+}
+
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	whole := calendar("DTSTART:20271224T000000Z")
 	for want, text := range map[string][]byte{
