@@ -79,5 +79,9 @@ func (f *Fleet) find(host, cluster string) match {
 	if nodes := within(f.exact[name], f.short[name]); len(nodes) > 0 || first == "" {
 		return match{nodes: nodes}
 	}
-	return match{nodes: within(f.exact[first]), byFirstPart: name}
+	// A node that is named in another domain may still report the first part as its hostname.
+	return match{byFirstPart: name, nodes: slices.DeleteFunc(within(f.exact[first]), func(entry string) bool {
+		_, node := maintenance.SplitNode(entry)
+		return strings.HasPrefix(node, first+".")
+	})}
 }

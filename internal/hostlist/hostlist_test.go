@@ -82,6 +82,19 @@ func TestNoHostIsGuessedOrLeftOut(t *testing.T) {
 	}
 }
 
+func TestAShortHostnameDoesNotStandForAnotherDomain(t *testing.T) {
+	f := testFleet()
+	f.Add(&maintenance.NodeStatus{Cluster: "east", Node: "app-01.dc1.example.com", Addresses: "Hostname=app-01"})
+	for text, want := range map[string]string{
+		"app-01":                 "east/app-01.dc1.example.com",
+		"app-01.dc2.example.com": `1: "app-01.dc2.example.com" is not a known node`,
+	} {
+		if got := resolve(t, f, text); got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestAnyNameMayBeInAClusterThatCannotBeSeen(t *testing.T) {
 	f := testFleet()
 	f.Unseen = "east"
