@@ -98,12 +98,7 @@ func keepPart(live, wanted protoreflect.Message, field protoreflect.FieldDescrip
 	}
 }
 
-func sameSettings(a, b proto.Message) bool {
-	fields := schema.Fields(a.ProtoReflect().Descriptor())
-	return !slices.ContainsFunc(fields, func(field protoreflect.FieldDescriptor) bool {
-		return schema.Writable(field) && !a.ProtoReflect().Get(field).Equal(b.ProtoReflect().Get(field))
-	})
-}
+func sameSettings(a, b proto.Message) bool { return proto.Equal(Settings(a), Settings(b)) }
 
 // ApplyRank orders kinds so that what is referred to exists first, and so that no work is booked
 // before the rules that should block it.
