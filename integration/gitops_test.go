@@ -1,6 +1,7 @@
 package integration_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -85,6 +86,7 @@ func TestCLIPrunesOnlyWhatItsSetAppliedAndNoRunningWork(t *testing.T) {
 	u.run(0, argv("delete policy remade"))
 	u.typing(policy("remade")).run(0, argv("apply -f -"))
 	u.run(2, argv("apply --set prod --prune -f", repo.dir), "rules would not be read")
+	u.run(2, append(prune[:len(prune)-1:len(prune)-1], t.TempDir(), "-f", repo.dir), "holds no manifests")
 	repo.remove("rules/goes.yaml", "rules/moves.yaml", "rules/remade.yaml", "now.yaml", "later.yaml")
 
 	repo.write("refused.yaml", "name: policies/refused\nclusters: [absent]")
@@ -106,4 +108,25 @@ func TestCLIPrunesOnlyWhatItsSetAppliedAndNoRunningWork(t *testing.T) {
 	if strings.Join(members, " ") != "policies/stays" {
 		t.Errorf("the set has %v", members)
 	}
+}
+
+const christmas = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:%s\nSUMMARY:Christmas\nDTSTART:20971224\nDTEND:%s\n" +
+	"END:VEVENT\nEND:VCALENDAR\n"
+
+func TestCLIImportPrunesOnlyImportedExclusions(t *testing.T) {
+	t.Parallel()
+	u := userShellFor(t, newScene(t, 1).server)
+	u.typing("name: policies/nights\nclusterSelector: env=none\nmaxZones: 1").run(0, argv("apply --set prod -f -"))
+	u.typing(fmt.Sprintf(christmas, "a", "20971225")).
+		run(0, argv("exclusion import - --cluster-selector env=none --time-zone UTC --set prod --prune"), "created")
+	u.run(0, argv("get policy nights"))
+}
+
+func TestCLIImportOfAnotherCalendarShortensNoFreeze(t *testing.T) {
+	t.Parallel()
+	u := userShellFor(t, newScene(t, 1).server)
+	load := argv("exclusion import - --cluster-selector env=none --time-zone UTC")
+	u.typing(fmt.Sprintf(christmas, "company", "20971228")).run(0, load)
+	u.typing(fmt.Sprintf(christmas, "public", "20971225")).run(0, load)
+	u.run(0, argv("get exclusions -o json"), "2097-12-28T00:00:00Z")
 }

@@ -31,7 +31,7 @@ import (
 var importFields = []string{"clusters", "cluster-selector", "node-selector", "scope", "time-zone"}
 
 func exclusionCommands(kind *resource.Kind) []*cobra.Command {
-	var set setFlags
+	set := setFlags{only: importedID}
 	cmd := &cobra.Command{
 		Use: "import FILE", Short: "Make an exclusion of each event in an .ics file", Args: cobra.ExactArgs(1),
 		Long: `Make an exclusion of each event in an .ics file, or in standard input for -.
@@ -131,10 +131,10 @@ func (i *importer) plan(ctx context.Context, all []*holidays.Holiday) error {
 		e := i.exclusionOf(h)
 		at := slices.IndexFunc(existing, func(old *v1.Exclusion) bool { return suffixOf(old) == suffixOf(e) })
 		if at < 0 {
-			// Some sites make up new UIDs for each download.
+			// Some sites make up new UIDs for each download. One with other times may be another calendar's.
 			at = slices.IndexFunc(existing, func(old *v1.Exclusion) bool {
-				return !events[eventOf(old)] && old.GetTitle() == e.GetTitle() &&
-					proto.Equal(old.GetStartTime(), e.GetStartTime())
+				return !events[eventOf(old)] && old.GetTitle() == e.GetTitle() && old.GetRrule() == e.GetRrule() &&
+					proto.Equal(old.GetStartTime(), e.GetStartTime()) && proto.Equal(old.GetEndTime(), e.GetEndTime())
 			})
 		}
 		if at >= 0 {

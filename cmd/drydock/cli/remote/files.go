@@ -64,6 +64,7 @@ func (f *fileFlags) expand(paths []string, notes io.Writer) (files []string, err
 			files = append(files, given)
 			continue
 		}
+		before := len(files)
 		own, below, err := manifestsIn(given)
 		if files = append(files, own...); err != nil {
 			return nil, err
@@ -81,6 +82,10 @@ func (f *fileFlags) expand(paths []string, notes io.Writer) (files []string, err
 			default:
 				fmt.Fprintf(notes, "Warning: %s is not read; add -R for subdirectories\n", render.Line(directory))
 			}
+		}
+		if f.whole && len(files) == before {
+			return nil, fmt.Errorf("%s holds no manifests, so all that it held would be pruned; "+
+				"if that is meant, leave it out", given)
 		}
 	}
 	return files, nil

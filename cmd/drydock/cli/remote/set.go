@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -21,6 +22,8 @@ import (
 type setFlags struct {
 	id    string
 	prune bool
+	// only, if set, matches the members that this command could have made. It prunes no others.
+	only *regexp.Regexp
 }
 
 func (s *setFlags) addTo(cmd *cobra.Command) {
@@ -65,7 +68,7 @@ func (s *setFlags) run(ctx context.Context, c *call, wanted []string, apply func
 	}
 	var gone []string
 	if err == nil && s.prune {
-		gone, err = c.prune(ctx, set, wanted)
+		gone, err = c.prune(ctx, set, wanted, s.only)
 	}
 	if c.DryRun {
 		return err
@@ -81,12 +84,15 @@ func (s *setFlags) run(ctx context.Context, c *call, wanted []string, apply func
 }
 
 // prune returns the names that the set can forget. What is still in use stays a member, for the next run.
-func (c *call) prune(ctx context.Context, set string, wanted []string) (gone []string, err error) {
+func (c *call) prune(ctx context.Context, set string, wanted []string, only *regexp.Regexp) (gone []string, err error) {
 	left, err := c.Leftovers(ctx, set, wanted)
 	if err != nil {
 		return nil, err
 	}
 	for _, l := range left {
+		if only != nil && !only.MatchString(l.Name) {
+			continue
+		}
 		if l.Running {
 			c.sayKept(l.Name, "its work has begun")
 			continue
