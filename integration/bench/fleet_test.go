@@ -28,6 +28,8 @@ type fleet struct {
 	objects []metav1.Object
 	// guarded has the size of each workload that is under a budget.
 	guarded map[string]int
+	// stateful has the workloads that are StatefulSets.
+	stateful map[string]bool
 	// placement has the nodes of each workload's pods, as the scheduler first placed them.
 	placement map[string][]string
 	pods      int
@@ -38,7 +40,7 @@ func newFleet(tb testing.TB, p profile) *fleet {
 	f := &fleet{
 		Cluster: harness.NewCluster(tb,
 			harness.ClusterOptions{Pods: kubelet.Options{StartDelay: p.start, StopDelay: p.stop}}),
-		guarded: map[string]int{}, placement: map[string][]string{},
+		guarded: map[string]int{}, stateful: map[string]bool{}, placement: map[string][]string{},
 	}
 	for i := range fleetNodes {
 		f.nodes = append(f.nodes, fmt.Sprintf("node-%02d", i))
@@ -53,7 +55,7 @@ func newFleet(tb testing.TB, p profile) *fleet {
 			spec := workload.Spec{Name: fmt.Sprintf("%s-%02d", kind.name,
 				i), Replicas: int32(kind.replicas), CPU: resource.MustParse("1"), Memory: resource.MustParse("2Gi")}
 			if kind.name == "db" {
-				f.objects = append(f.objects, spec.StatefulSet())
+				f.objects, f.stateful[spec.Name] = append(f.objects, spec.StatefulSet()), true
 			} else {
 				f.objects = append(f.objects, spec.Deployment())
 			}

@@ -20,6 +20,8 @@ type record struct {
 	history    harness.History
 	endBudgets func()
 	spends     []spend
+	// earlier is how many requests rollers had made before this one, and requests how many it made.
+	earlier, requests float64
 
 	mutex sync.Mutex
 	works map[string]work
@@ -39,7 +41,7 @@ type spend struct {
 
 func watchRoll(tb testing.TB, f *fleet) *record {
 	tb.Helper()
-	r := &record{fleet: f, observer: f.Observe(tb), works: map[string]work{}}
+	r := &record{fleet: f, observer: f.Observe(tb), works: map[string]work{}, earlier: requestsSoFar(tb, f)}
 	budgets, err := f.Client.PolicyV1().PodDisruptionBudgets(namespace).Watch(tb.Context(),
 		metav1.ListOptions{ResourceVersion: "0"})
 	harness.Must(tb, err)
@@ -66,7 +68,17 @@ func watchRoll(tb testing.TB, f *fleet) *record {
 	return r
 }
 
-// maintain is the work on a node, which either roller waits for.
+// hook starts a webhook that maintains the node of each call.
+func (r *record) hook(tb testing.TB, p profile) *harness.Receiver {
+	hook := r.fleet.NewReceiver(tb)
+	hook.Respond(func(call harness.Call) harness.Reply {
+		r.maintain(call.Get("node").String(), call.Revision, call.Time, p.work)
+		return harness.Reply{}
+	})
+	return hook
+}
+
+// maintain is the work on a node, which every roller waits for.
 func (r *record) maintain(node string, revision int64, start time.Time, length time.Duration) {
 	time.Sleep(time.Until(start.Add(length)))
 	r.mutex.Lock()
@@ -77,8 +89,11 @@ func (r *record) maintain(node string, revision int64, start time.Time, length t
 // finish ends the record, and fails the benchmark unless the roll was safe.
 func (r *record) finish(tb testing.TB) *record {
 	tb.Helper()
-	r.history = r.observer.History()
+	r.history, r.requests = r.observer.History(), requestsSoFar(tb, r.fleet)-r.earlier
 	r.endBudgets()
+	if r.requests < 2*fleetNodes {
+		tb.Fatalf("the API server counted %.0f requests, too few even to cordon and uncordon", r.requests)
+	}
 	if most := r.history.MostCordoned(); most > fleetSlots {
 		tb.Fatalf("%d nodes were out at once", most)
 	}
@@ -124,12 +139,13 @@ func (r *record) length() time.Duration {
 	return uncordons[len(uncordons)-1].Time.Sub(r.began)
 }
 
-func (r *record) report(tb testing.TB, c *column, p profile) {
-	tb.Helper()
+func (r *record) report(c *column, p profile) {
 	c.add("Request to last uncordon", "%.1f s", r.length().Seconds(), "")
-	c.add("Above the floor", "%.0f%%", 100*(r.length().Seconds()/p.floor().Seconds()-1), "aim 15%")
+	r.reportSeconds(c)
+	c.add("Above the floor", "%.0f%%", 100*(r.length().Seconds()/p.floor().Seconds()-1), "")
 	c.add("Evictions a pod", "%.2f",
 		float64(len(r.history.Changes().Matching("PodEvicted")))/float64(r.fleet.pods), "at most kubectl's, aim 1.17")
+	c.add("Requests to the API server", "%.0f", r.requests, "")
 }
 
 // reportReactions says how soon the roller answered each thing that it had been waiting for.
@@ -139,7 +155,6 @@ func (r *record) reportReactions(tb testing.TB, c *column) {
 	changes := r.history.Changes()
 	cordons, uncordons := changes.Matching("Cordoned"), changes.Matching("Uncordoned")
 	var toEviction, toCordon, toFirst, toWork, toUncordon []time.Duration
-	var waited time.Duration
 	for i, next := range cordons[fleetSlots:] {
 		toCordon = append(toCordon, next.Time.Sub(uncordons[i].Time))
 	}
@@ -151,7 +166,6 @@ func (r *record) reportReactions(tb testing.TB, c *column) {
 		}
 		toFirst, toWork = append(toFirst, evicted[0].Time.Sub(cordoned)), append(toWork,
 			r.works[node].start.Sub(gone[len(gone)-1].Time))
-		waited += evicted[len(evicted)-1].Time.Sub(evicted[0].Time)
 		for _, s := range r.spends {
 			// A StatefulSet uses a name again, so the time has to fit as well.
 			if s.allowed.After(cordoned) && s.taken.Before(r.works[node].start) &&
@@ -170,7 +184,6 @@ func (r *record) reportReactions(tb testing.TB, c *column) {
 	c.addMillis("Request to first cordon", cordons[0].Time.Sub(r.began), "")
 	c.addMillis("Slot freed, to next cordon, p50", percentile(toCordon, 50), "")
 	c.addMillis("Cordon to first eviction, p50", percentile(toFirst, 50), "")
-	c.addMillis("First to last eviction of a node, mean", waited/fleetNodes, "")
 	c.addMillis("Last pod gone, to action, p50", percentile(toWork, 50), "")
 	c.addMillis("Action done, to uncordon, p50", percentile(toUncordon, 50), "")
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// LongSearch is the number of steps that the benchmarks allow.
+const LongSearch = 3_000_000
+
 const (
 	// heat is how much worse a plan the search accepts at first, on average, as a part of a pod's start-up.
 	heat = 0.35
