@@ -1,17 +1,11 @@
 package simulation
 
 import (
-	"flag"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/drydock-k8s/drydock/integration/bench/optimum"
-)
-
-var (
-	placements  = flag.Uint64("placements", 5, "how many seeded clusters a simulated roll is the mean of")
-	searchSteps = flag.Int("search", 3_000_000, "how many schedules the search for a roll's best one tries")
 )
 
 // With half of the nodes out at once, some workload that has no budget has all its pods on them.
@@ -29,21 +23,22 @@ func TestOnlyThePlannerKeepsEveryWorkloadServingThroughARoll(t *testing.T) {
 // BenchmarkSimulated reports means in simulated time, so they are the same on any machine.
 func BenchmarkSimulated(b *testing.B) {
 	for _, profile := range []struct {
-		name  string
-		shape rollShape
+		name       string
+		shape      rollShape
+		placements uint64
 		// alike means that all pods have one pace, which the offline search needs.
 		alike bool
 	}{
-		{"quick", fleetShape(2*time.Second, time.Second, 2*time.Second), true},
-		{"slow", fleetShape(12*time.Second, 4*time.Second, 10*time.Second), true},
-		{"production", productionShape(300, 10), false},
+		{"quick", fleetShape(2*time.Second, time.Second, 2*time.Second), 10, true},
+		{"slow", fleetShape(12*time.Second, 4*time.Second, 10*time.Second), 10, true},
+		{"production", productionShape(300, 10), 3, false},
 	} {
 		b.Run(profile.name, func(b *testing.B) {
-			b.Run("drydock", overPlacements(profile.shape, rollFigures(withPlanner)))
-			b.Run("library", overPlacements(profile.shape, rollFigures(likeLibrary)))
-			b.Run("kubectl", overPlacements(profile.shape, rollFigures(likeKubectl)))
+			b.Run("drydock", overPlacements(profile.shape, profile.placements, rollFigures(withPlanner)))
+			b.Run("library", overPlacements(profile.shape, profile.placements, rollFigures(likeLibrary)))
+			b.Run("kubectl", overPlacements(profile.shape, profile.placements, rollFigures(likeKubectl)))
 			if profile.alike {
-				b.Run("offline", overPlacements(profile.shape, offlineFigures))
+				b.Run("offline", overPlacements(profile.shape, profile.placements, offlineFigures))
 			}
 		})
 	}
@@ -52,13 +47,13 @@ func BenchmarkSimulated(b *testing.B) {
 // figures measures one placement, and gives each result under its unit.
 type figures func(tb testing.TB, s rollShape, seed uint64) map[string]float64
 
-func overPlacements(s rollShape, measure figures) func(*testing.B) {
+func overPlacements(s rollShape, placements uint64, measure figures) func(*testing.B) {
 	return func(b *testing.B) {
 		for b.Loop() {
 			means := map[string]float64{}
-			for seed := range *placements {
+			for seed := range placements {
 				for unit, value := range measure(b, s, seed) {
-					means[unit] += value / float64(*placements)
+					means[unit] += value / float64(placements)
 				}
 			}
 			for unit, mean := range means {
@@ -74,6 +69,7 @@ func rollFigures(roll roller) figures {
 		return map[string]float64{
 			"roll-s":         m.length.Seconds(),
 			"waiting-s":      m.waits.Seconds() / float64(s.slots),
+			"idle-s":         m.idle().Seconds() / float64(s.slots),
 			"evictions/pod":  float64(m.evictions) / float64(m.pods),
 			"dark-s":         m.several.total.Seconds(),
 			"dark-workloads": float64(len(m.several.ever)),
@@ -102,7 +98,7 @@ func offlineFigures(tb testing.TB, s rollShape, seed uint64) map[string]float64 
 		}
 		roll.Nodes = append(roll.Nodes, pods)
 	}
-	best := roll.Search(*searchSteps)
+	best := roll.Search(optimum.LongSearch)
 	if best == nil {
 		tb.Fatalf("seed %d: the search found no schedule", seed)
 	}

@@ -2,6 +2,8 @@ package simulation
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 )
@@ -93,6 +95,15 @@ func (m *rollMeter) seeCordon(node string, on bool) error {
 	delete(m.out, node)
 	m.back[node], m.length = now, now.Sub(m.began)
 	return nil
+}
+
+// idle is the time for which slots stood empty at the end, summed.
+func (m *rollMeter) idle() (sum time.Duration) {
+	uncordons := slices.SortedFunc(maps.Values(m.back), time.Time.Compare)
+	for _, last := range uncordons[len(uncordons)-m.shape.slots:] {
+		sum += m.length - last.Sub(m.began)
+	}
+	return sum
 }
 
 // watch is called after each eviction, since nothing else takes a ready pod in a roll.
