@@ -1,6 +1,11 @@
 package maintenance
 
-import "k8s.io/apimachinery/pkg/util/validation"
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
 
 // The event types of changes that people make to clusters, and of a window's deletion.
 const (
@@ -30,4 +35,17 @@ func (c *Cluster) Check() error {
 			return nil
 		}),
 	)
+}
+
+// CheckProvider refuses a provider whose management cluster is not known.
+func (r *Rules) CheckProvider(c *Cluster) error {
+	const field = "provider.clusterApi.managementCluster"
+	switch id := c.Provider.Management(); {
+	case c.Provider.ClusterAPI == nil || id == c.ID || r.Clusters[id] != nil:
+		return nil
+	case id == "":
+		return WrongField(field, `is required: the ID of the cluster that has the Machines, such as "`+c.ID+`" itself`)
+	default:
+		return Unknown(field, "cluster", id, slices.Collect(maps.Keys(r.Clusters)))
+	}
 }

@@ -59,13 +59,19 @@ func (s *WindowSpec) checkStrategy() error {
 	case !s.Drains() || s.Together || s.ChangeType == Rotation:
 		return WrongField(at, "drains and replaces nodes, so it does not fit drain.skip, "+
 			"together, or the change type "+string(s.ChangeType))
-	case strategy.Provision == "":
-		return WrongField(at+".provision", `is required: the ID of the action that adds a node`)
-	case strategy.Retire == "":
-		return WrongField(at+".retire", `is required: the ID of the action that removes a node`)
+	case strategy.Provision == "" && strategy.Retire != "":
+		return WrongField(at+".provision", `is required with retire: the ID of the action that adds a node`)
+	case strategy.Retire == "" && strategy.Provision != "":
+		return WrongField(at+".retire", `is required with provision: the ID of the action that removes a node`)
+	case strategy.Provided() && len(s.Parameters) > 0:
+		return WrongField("parameters",
+			"would have no effect, since the cluster's provider makes nodes from its own template; leave them out")
+	case strategy.Kind == Remove && (s.SkipCurrent || s.Verify.asksForVersion() || len(s.StepsIn(PhaseRollback)) > 0):
+		return WrongField(at, "leaves no node to verify or to roll back, so it does not fit skipCurrent, "+
+			"a version in verify, or a ROLLBACK step")
 	case s.Action != "":
 		return WrongField("action",
-			"would have no effect, since "+at+".retire is what runs on each drained node; leave it out, or clear it")
+			"would have no effect, since "+at+" retires each drained node; leave it out, or clear it")
 	case s.Verify.BootIDChanged:
 		return WrongField("verify.bootIdChanged", "would have no effect on a new node; leave it out")
 	case strategy.Kind == BlueGreen && len(s.StepsIn(PhaseRollback)) > 0:

@@ -15,6 +15,7 @@ type Cluster struct {
 	// Paused lets started nodes finish and starts no more, in any window.
 	Paused       bool         `json:"paused,omitzero"`
 	NodeSettings NodeSettings `json:"nodeSettings,omitzero"`
+	Provider     Provider     `json:"provider,omitzero"`
 	// FromFile marks a cluster from the server's own --kubeconfig, which may run programs and name files.
 	FromFile bool `json:"fromFile,omitzero"`
 	// Kubeconfig has one context. It is stored encrypted, and is empty in lists.

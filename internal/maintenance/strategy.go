@@ -1,11 +1,15 @@
 package maintenance
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Strategy says how nodes are replaced. The zero value maintains them in place.
 type Strategy struct {
 	Kind StrategyKind `json:"kind,omitzero"`
 	// Provision adds a node, and Retire removes one. Retire takes the place of the window's action.
+	// Without them, each cluster's provider does both.
 	Provision string `json:"provision,omitzero"`
 	Retire    string `json:"retire,omitzero"`
 	// MaxSurge is how many extra nodes a surge may have in a cluster. It may be "0".
@@ -22,10 +26,31 @@ type StrategyKind string
 const (
 	Surge     StrategyKind = "surge"
 	BlueGreen StrategyKind = "blueGreen"
+	// Remove orders no successors, since the provider that is deleting the nodes sees to that.
+	Remove StrategyKind = "remove"
 )
 
 // Replaces reports whether nodes are replaced and not maintained in place.
 func (s *Strategy) Replaces() bool { return s.Kind != "" }
+
+// Provided reports whether each cluster's provider adds and removes the nodes.
+func (s *Strategy) Provided() bool { return s.Replaces() && s.Provision == "" && s.Retire == "" }
+
+// ProvisionAction is the ID of the action that adds a node, or "" if the strategy adds none.
+func (s *Strategy) ProvisionAction() string {
+	if !s.Replaces() || s.Kind == Remove {
+		return ""
+	}
+	return cmp.Or(s.Provision, ProviderProvision)
+}
+
+// RetireAction is the ID of the action that removes a node, or "" if the strategy removes none.
+func (s *Strategy) RetireAction() string {
+	if s.Provided() {
+		return ProviderRetire
+	}
+	return s.Retire
+}
 
 // OrNone is Of for an amount that may be "0".
 func (a Amount) OrNone(total int) int {
@@ -89,6 +114,11 @@ type Undo struct {
 	Verified bool         `json:"verified,omitzero"`
 	// Retire means that the node is a successor which is not needed after all.
 	Retire bool `json:"retire,omitzero"`
+}
+
+// Retires reports whether the main action of one of the window's tasks removes its node.
+func (w *Window) Retires(t *Task) bool {
+	return t.Undo.Retire || !t.Undoes() && t.Kind == NodeTask && w.Spec.Strategy.Replaces()
 }
 
 // Undoes reports whether the task is part of a rollback.

@@ -68,7 +68,9 @@ type Cluster struct {
 	// Provider notices, silences, and what else applies to all its nodes.
 	NodeSettings *NodeSettings `protobuf:"bytes,19,opt,name=node_settings,json=nodeSettings,proto3" json:"node_settings,omitempty"`
 	// The ID of the release channel that the cluster subscribes to.
-	Channel       string `protobuf:"bytes,30,opt,name=channel,proto3" json:"channel,omitempty"`
+	Channel string `protobuf:"bytes,30,opt,name=channel,proto3" json:"channel,omitempty"`
+	// What adds and removes its nodes, for the strategies that name no actions.
+	Provider      *Provider `protobuf:"bytes,40,opt,name=provider,proto3" json:"provider,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -243,6 +245,59 @@ func (x *Cluster) GetChannel() string {
 	return ""
 }
 
+func (x *Cluster) GetProvider() *Provider {
+	if x != nil {
+		return x.Provider
+	}
+	return nil
+}
+
+// What adds and removes a cluster's nodes.
+type Provider struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set if Cluster API manages the nodes.
+	ClusterApi    *Provider_ClusterApi `protobuf:"bytes,1,opt,name=cluster_api,json=clusterApi,proto3" json:"cluster_api,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Provider) Reset() {
+	*x = Provider{}
+	mi := &file_drydock_v1_cluster_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Provider) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Provider) ProtoMessage() {}
+
+func (x *Provider) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_cluster_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Provider.ProtoReflect.Descriptor instead.
+func (*Provider) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Provider) GetClusterApi() *Provider_ClusterApi {
+	if x != nil {
+		return x.ClusterApi
+	}
+	return nil
+}
+
 // The request of CreateCluster.
 type CreateClusterRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -260,7 +315,7 @@ type CreateClusterRequest struct {
 
 func (x *CreateClusterRequest) Reset() {
 	*x = CreateClusterRequest{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[1]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -272,7 +327,7 @@ func (x *CreateClusterRequest) String() string {
 func (*CreateClusterRequest) ProtoMessage() {}
 
 func (x *CreateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[1]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -285,7 +340,7 @@ func (x *CreateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateClusterRequest.ProtoReflect.Descriptor instead.
 func (*CreateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{1}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *CreateClusterRequest) GetClusterId() string {
@@ -327,7 +382,7 @@ type GetClusterRequest struct {
 
 func (x *GetClusterRequest) Reset() {
 	*x = GetClusterRequest{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[2]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -339,7 +394,7 @@ func (x *GetClusterRequest) String() string {
 func (*GetClusterRequest) ProtoMessage() {}
 
 func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[2]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -352,7 +407,7 @@ func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterRequest.ProtoReflect.Descriptor instead.
 func (*GetClusterRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{2}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *GetClusterRequest) GetName() string {
@@ -378,7 +433,7 @@ type ListClustersRequest struct {
 
 func (x *ListClustersRequest) Reset() {
 	*x = ListClustersRequest{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[3]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -390,7 +445,7 @@ func (x *ListClustersRequest) String() string {
 func (*ListClustersRequest) ProtoMessage() {}
 
 func (x *ListClustersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[3]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -403,7 +458,7 @@ func (x *ListClustersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListClustersRequest.ProtoReflect.Descriptor instead.
 func (*ListClustersRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{3}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ListClustersRequest) GetPageSize() int32 {
@@ -440,7 +495,7 @@ type ListClustersResponse struct {
 
 func (x *ListClustersResponse) Reset() {
 	*x = ListClustersResponse{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[4]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -452,7 +507,7 @@ func (x *ListClustersResponse) String() string {
 func (*ListClustersResponse) ProtoMessage() {}
 
 func (x *ListClustersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[4]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -465,7 +520,7 @@ func (x *ListClustersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListClustersResponse.ProtoReflect.Descriptor instead.
 func (*ListClustersResponse) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{4}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListClustersResponse) GetClusters() []*Cluster {
@@ -499,7 +554,7 @@ type UpdateClusterRequest struct {
 
 func (x *UpdateClusterRequest) Reset() {
 	*x = UpdateClusterRequest{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[5]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -511,7 +566,7 @@ func (x *UpdateClusterRequest) String() string {
 func (*UpdateClusterRequest) ProtoMessage() {}
 
 func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[5]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -524,7 +579,7 @@ func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateClusterRequest.ProtoReflect.Descriptor instead.
 func (*UpdateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{5}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *UpdateClusterRequest) GetCluster() *Cluster {
@@ -572,7 +627,7 @@ type DeleteClusterRequest struct {
 
 func (x *DeleteClusterRequest) Reset() {
 	*x = DeleteClusterRequest{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[6]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -584,7 +639,7 @@ func (x *DeleteClusterRequest) String() string {
 func (*DeleteClusterRequest) ProtoMessage() {}
 
 func (x *DeleteClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[6]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -597,7 +652,7 @@ func (x *DeleteClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteClusterRequest.ProtoReflect.Descriptor instead.
 func (*DeleteClusterRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{6}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DeleteClusterRequest) GetName() string {
@@ -645,7 +700,7 @@ type AbandonClusterRequest struct {
 
 func (x *AbandonClusterRequest) Reset() {
 	*x = AbandonClusterRequest{}
-	mi := &file_drydock_v1_cluster_proto_msgTypes[7]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -657,7 +712,7 @@ func (x *AbandonClusterRequest) String() string {
 func (*AbandonClusterRequest) ProtoMessage() {}
 
 func (x *AbandonClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_drydock_v1_cluster_proto_msgTypes[7]
+	mi := &file_drydock_v1_cluster_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -670,7 +725,7 @@ func (x *AbandonClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonClusterRequest.ProtoReflect.Descriptor instead.
 func (*AbandonClusterRequest) Descriptor() ([]byte, []int) {
-	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{7}
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *AbandonClusterRequest) GetName() string {
@@ -701,12 +756,68 @@ func (x *AbandonClusterRequest) GetValidateOnly() bool {
 	return false
 }
 
+// Cluster API, for the nodes of MachineDeployments.
+type Provider_ClusterApi struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The ID of the cluster that has the Machines, which may be the cluster itself.
+	ManagementCluster string `protobuf:"bytes,1,opt,name=management_cluster,json=managementCluster,proto3" json:"management_cluster,omitempty"`
+	// Holds each deletion of a worker's Machine until hours, exclusions and budgets allow its
+	// drain. The deletion of a dead node is never held.
+	HoldDeletions bool `protobuf:"varint,2,opt,name=hold_deletions,json=holdDeletions,proto3" json:"hold_deletions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Provider_ClusterApi) Reset() {
+	*x = Provider_ClusterApi{}
+	mi := &file_drydock_v1_cluster_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Provider_ClusterApi) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Provider_ClusterApi) ProtoMessage() {}
+
+func (x *Provider_ClusterApi) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_cluster_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Provider_ClusterApi.ProtoReflect.Descriptor instead.
+func (*Provider_ClusterApi) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_cluster_proto_rawDescGZIP(), []int{1, 0}
+}
+
+func (x *Provider_ClusterApi) GetManagementCluster() string {
+	if x != nil {
+		return x.ManagementCluster
+	}
+	return ""
+}
+
+func (x *Provider_ClusterApi) GetHoldDeletions() bool {
+	if x != nil {
+		return x.HoldDeletions
+	}
+	return false
+}
+
 var File_drydock_v1_cluster_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_cluster_proto_rawDesc = "" +
 	"\n" +
 	"\x18drydock/v1/cluster.proto\x12\n" +
-	"drydock.v1\x1a\x1ddrydock/v1/nodesettings.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfc\a\n" +
+	"drydock.v1\x1a\x1ddrydock/v1/nodesettings.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\b\n" +
 	"\aCluster\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12!\n" +
 	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x127\n" +
@@ -733,11 +844,19 @@ const file_drydock_v1_cluster_proto_rawDesc = "" +
 	"updateTime\x12\x12\n" +
 	"\x04etag\x18\x12 \x01(\tR\x04etag\x12=\n" +
 	"\rnode_settings\x18\x13 \x01(\v2\x18.drydock.v1.NodeSettingsR\fnodeSettings\x12\x18\n" +
-	"\achannel\x18\x1e \x01(\tR\achannel\x1a9\n" +
+	"\achannel\x18\x1e \x01(\tR\achannel\x120\n" +
+	"\bprovider\x18( \x01(\v2\x14.drydock.v1.ProviderR\bprovider\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:?\xeaA<\n" +
-	"\x13drydock.dev/Cluster\x12\x12clusters/{cluster}*\bclusters2\acluster\"\xb4\x01\n" +
+	"\x13drydock.dev/Cluster\x12\x12clusters/{cluster}*\bclusters2\acluster\"\xb6\x01\n" +
+	"\bProvider\x12@\n" +
+	"\vcluster_api\x18\x01 \x01(\v2\x1f.drydock.v1.Provider.ClusterApiR\n" +
+	"clusterApi\x1ah\n" +
+	"\n" +
+	"ClusterApi\x123\n" +
+	"\x12management_cluster\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\x11managementCluster\x12%\n" +
+	"\x0ehold_deletions\x18\x02 \x01(\bR\rholdDeletions\"\xb4\x01\n" +
 	"\x14CreateClusterRequest\x12#\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\tclusterId\x123\n" +
@@ -795,49 +914,53 @@ func file_drydock_v1_cluster_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_cluster_proto_rawDescData
 }
 
-var file_drydock_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_drydock_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_drydock_v1_cluster_proto_goTypes = []any{
 	(*Cluster)(nil),               // 0: drydock.v1.Cluster
-	(*CreateClusterRequest)(nil),  // 1: drydock.v1.CreateClusterRequest
-	(*GetClusterRequest)(nil),     // 2: drydock.v1.GetClusterRequest
-	(*ListClustersRequest)(nil),   // 3: drydock.v1.ListClustersRequest
-	(*ListClustersResponse)(nil),  // 4: drydock.v1.ListClustersResponse
-	(*UpdateClusterRequest)(nil),  // 5: drydock.v1.UpdateClusterRequest
-	(*DeleteClusterRequest)(nil),  // 6: drydock.v1.DeleteClusterRequest
-	(*AbandonClusterRequest)(nil), // 7: drydock.v1.AbandonClusterRequest
-	nil,                           // 8: drydock.v1.Cluster.LabelsEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*NodeSettings)(nil),          // 10: drydock.v1.NodeSettings
-	(*fieldmaskpb.FieldMask)(nil), // 11: google.protobuf.FieldMask
-	(*emptypb.Empty)(nil),         // 12: google.protobuf.Empty
+	(*Provider)(nil),              // 1: drydock.v1.Provider
+	(*CreateClusterRequest)(nil),  // 2: drydock.v1.CreateClusterRequest
+	(*GetClusterRequest)(nil),     // 3: drydock.v1.GetClusterRequest
+	(*ListClustersRequest)(nil),   // 4: drydock.v1.ListClustersRequest
+	(*ListClustersResponse)(nil),  // 5: drydock.v1.ListClustersResponse
+	(*UpdateClusterRequest)(nil),  // 6: drydock.v1.UpdateClusterRequest
+	(*DeleteClusterRequest)(nil),  // 7: drydock.v1.DeleteClusterRequest
+	(*AbandonClusterRequest)(nil), // 8: drydock.v1.AbandonClusterRequest
+	nil,                           // 9: drydock.v1.Cluster.LabelsEntry
+	(*Provider_ClusterApi)(nil),   // 10: drydock.v1.Provider.ClusterApi
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*NodeSettings)(nil),          // 12: drydock.v1.NodeSettings
+	(*fieldmaskpb.FieldMask)(nil), // 13: google.protobuf.FieldMask
+	(*emptypb.Empty)(nil),         // 14: google.protobuf.Empty
 }
 var file_drydock_v1_cluster_proto_depIdxs = []int32{
-	8,  // 0: drydock.v1.Cluster.labels:type_name -> drydock.v1.Cluster.LabelsEntry
-	9,  // 1: drydock.v1.Cluster.status_time:type_name -> google.protobuf.Timestamp
-	9,  // 2: drydock.v1.Cluster.create_time:type_name -> google.protobuf.Timestamp
-	9,  // 3: drydock.v1.Cluster.update_time:type_name -> google.protobuf.Timestamp
-	10, // 4: drydock.v1.Cluster.node_settings:type_name -> drydock.v1.NodeSettings
-	0,  // 5: drydock.v1.CreateClusterRequest.cluster:type_name -> drydock.v1.Cluster
-	0,  // 6: drydock.v1.ListClustersResponse.clusters:type_name -> drydock.v1.Cluster
-	0,  // 7: drydock.v1.UpdateClusterRequest.cluster:type_name -> drydock.v1.Cluster
-	11, // 8: drydock.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
-	1,  // 9: drydock.v1.ClusterService.CreateCluster:input_type -> drydock.v1.CreateClusterRequest
-	2,  // 10: drydock.v1.ClusterService.GetCluster:input_type -> drydock.v1.GetClusterRequest
-	3,  // 11: drydock.v1.ClusterService.ListClusters:input_type -> drydock.v1.ListClustersRequest
-	5,  // 12: drydock.v1.ClusterService.UpdateCluster:input_type -> drydock.v1.UpdateClusterRequest
-	6,  // 13: drydock.v1.ClusterService.DeleteCluster:input_type -> drydock.v1.DeleteClusterRequest
-	7,  // 14: drydock.v1.ClusterService.AbandonCluster:input_type -> drydock.v1.AbandonClusterRequest
-	0,  // 15: drydock.v1.ClusterService.CreateCluster:output_type -> drydock.v1.Cluster
-	0,  // 16: drydock.v1.ClusterService.GetCluster:output_type -> drydock.v1.Cluster
-	4,  // 17: drydock.v1.ClusterService.ListClusters:output_type -> drydock.v1.ListClustersResponse
-	0,  // 18: drydock.v1.ClusterService.UpdateCluster:output_type -> drydock.v1.Cluster
-	12, // 19: drydock.v1.ClusterService.DeleteCluster:output_type -> google.protobuf.Empty
-	0,  // 20: drydock.v1.ClusterService.AbandonCluster:output_type -> drydock.v1.Cluster
-	15, // [15:21] is the sub-list for method output_type
-	9,  // [9:15] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	9,  // 0: drydock.v1.Cluster.labels:type_name -> drydock.v1.Cluster.LabelsEntry
+	11, // 1: drydock.v1.Cluster.status_time:type_name -> google.protobuf.Timestamp
+	11, // 2: drydock.v1.Cluster.create_time:type_name -> google.protobuf.Timestamp
+	11, // 3: drydock.v1.Cluster.update_time:type_name -> google.protobuf.Timestamp
+	12, // 4: drydock.v1.Cluster.node_settings:type_name -> drydock.v1.NodeSettings
+	1,  // 5: drydock.v1.Cluster.provider:type_name -> drydock.v1.Provider
+	10, // 6: drydock.v1.Provider.cluster_api:type_name -> drydock.v1.Provider.ClusterApi
+	0,  // 7: drydock.v1.CreateClusterRequest.cluster:type_name -> drydock.v1.Cluster
+	0,  // 8: drydock.v1.ListClustersResponse.clusters:type_name -> drydock.v1.Cluster
+	0,  // 9: drydock.v1.UpdateClusterRequest.cluster:type_name -> drydock.v1.Cluster
+	13, // 10: drydock.v1.UpdateClusterRequest.update_mask:type_name -> google.protobuf.FieldMask
+	2,  // 11: drydock.v1.ClusterService.CreateCluster:input_type -> drydock.v1.CreateClusterRequest
+	3,  // 12: drydock.v1.ClusterService.GetCluster:input_type -> drydock.v1.GetClusterRequest
+	4,  // 13: drydock.v1.ClusterService.ListClusters:input_type -> drydock.v1.ListClustersRequest
+	6,  // 14: drydock.v1.ClusterService.UpdateCluster:input_type -> drydock.v1.UpdateClusterRequest
+	7,  // 15: drydock.v1.ClusterService.DeleteCluster:input_type -> drydock.v1.DeleteClusterRequest
+	8,  // 16: drydock.v1.ClusterService.AbandonCluster:input_type -> drydock.v1.AbandonClusterRequest
+	0,  // 17: drydock.v1.ClusterService.CreateCluster:output_type -> drydock.v1.Cluster
+	0,  // 18: drydock.v1.ClusterService.GetCluster:output_type -> drydock.v1.Cluster
+	5,  // 19: drydock.v1.ClusterService.ListClusters:output_type -> drydock.v1.ListClustersResponse
+	0,  // 20: drydock.v1.ClusterService.UpdateCluster:output_type -> drydock.v1.Cluster
+	14, // 21: drydock.v1.ClusterService.DeleteCluster:output_type -> google.protobuf.Empty
+	0,  // 22: drydock.v1.ClusterService.AbandonCluster:output_type -> drydock.v1.Cluster
+	17, // [17:23] is the sub-list for method output_type
+	11, // [11:17] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_cluster_proto_init() }
@@ -852,7 +975,7 @@ func file_drydock_v1_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_cluster_proto_rawDesc), len(file_drydock_v1_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -141,6 +141,7 @@ type Strategy struct {
 	//
 	//	*Strategy_Surge_
 	//	*Strategy_BlueGreen_
+	//	*Strategy_Remove_
 	Kind          isStrategy_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -201,6 +202,15 @@ func (x *Strategy) GetBlueGreen() *Strategy_BlueGreen {
 	return nil
 }
 
+func (x *Strategy) GetRemove() *Strategy_Remove {
+	if x != nil {
+		if x, ok := x.Kind.(*Strategy_Remove_); ok {
+			return x.Remove
+		}
+	}
+	return nil
+}
+
 type isStrategy_Kind interface {
 	isStrategy_Kind()
 }
@@ -215,14 +225,21 @@ type Strategy_BlueGreen_ struct {
 	BlueGreen *Strategy_BlueGreen `protobuf:"bytes,2,opt,name=blue_green,json=blueGreen,proto3,oneof"`
 }
 
+type Strategy_Remove_ struct {
+	// Lets held deletions go on. A cluster with holdDeletions books such windows itself.
+	Remove *Strategy_Remove `protobuf:"bytes,3,opt,name=remove,proto3,oneof"`
+}
+
 func (*Strategy_Surge_) isStrategy_Kind() {}
 
 func (*Strategy_BlueGreen_) isStrategy_Kind() {}
 
+func (*Strategy_Remove_) isStrategy_Kind() {}
+
 // Adds a node, waits until it is verified, drains an old one and retires it, a zone at a time.
 type Strategy_Surge struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The ID of the action that adds a node.
+	// The ID of the action that adds a node. Leave out both actions to use the cluster's provider.
 	Provision string `protobuf:"bytes,1,opt,name=provision,proto3" json:"provision,omitempty"`
 	// The ID of the action that removes a drained node.
 	Retire string `protobuf:"bytes,2,opt,name=retire,proto3" json:"retire,omitempty"`
@@ -288,7 +305,7 @@ func (x *Strategy_Surge) GetMaxSurge() string {
 // and retires it after a soak. Until then a rollback goes back to the old pool.
 type Strategy_BlueGreen struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The ID of the action that adds a node.
+	// The ID of the action that adds a node. Leave out both actions to use the cluster's provider.
 	Provision string `protobuf:"bytes,1,opt,name=provision,proto3" json:"provision,omitempty"`
 	// The ID of the action that removes a drained node.
 	Retire string `protobuf:"bytes,2,opt,name=retire,proto3" json:"retire,omitempty"`
@@ -358,6 +375,43 @@ func (x *Strategy_BlueGreen) GetPoolSoak() *durationpb.Duration {
 	return nil
 }
 
+// Drains nodes whose deletion the cluster's provider holds, and lets them go. It adds none.
+type Strategy_Remove struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Strategy_Remove) Reset() {
+	*x = Strategy_Remove{}
+	mi := &file_drydock_v1_rollout_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Strategy_Remove) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Strategy_Remove) ProtoMessage() {}
+
+func (x *Strategy_Remove) ProtoReflect() protoreflect.Message {
+	mi := &file_drydock_v1_rollout_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Strategy_Remove.ProtoReflect.Descriptor instead.
+func (*Strategy_Remove) Descriptor() ([]byte, []int) {
+	return file_drydock_v1_rollout_proto_rawDescGZIP(), []int{1, 2}
+}
+
 var File_drydock_v1_rollout_proto protoreflect.FileDescriptor
 
 const file_drydock_v1_rollout_proto_rawDesc = "" +
@@ -373,21 +427,23 @@ const file_drydock_v1_rollout_proto_rawDesc = "" +
 	"\vcanary_soak\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"canarySoak\x12)\n" +
 	"\x10require_approval\x18\a \x01(\bR\x0frequireApproval\x126\n" +
-	"\bforecast\x18\b \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\"\xb1\x03\n" +
+	"\bforecast\x18\b \x01(\v2\x14.drydock.v1.ForecastB\x04\xe2A\x01\x03R\bforecast\"\xda\x03\n" +
 	"\bStrategy\x122\n" +
 	"\x05surge\x18\x01 \x01(\v2\x1a.drydock.v1.Strategy.SurgeH\x00R\x05surge\x12?\n" +
 	"\n" +
-	"blue_green\x18\x02 \x01(\v2\x1e.drydock.v1.Strategy.BlueGreenH\x00R\tblueGreen\x1af\n" +
-	"\x05Surge\x12\"\n" +
-	"\tprovision\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\tprovision\x12\x1c\n" +
-	"\x06retire\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\x06retire\x12\x1b\n" +
-	"\tmax_surge\x18\x03 \x01(\tR\bmaxSurge\x1a\xbf\x01\n" +
-	"\tBlueGreen\x12\"\n" +
-	"\tprovision\x18\x01 \x01(\tB\x04\xe2A\x01\x02R\tprovision\x12\x1c\n" +
-	"\x06retire\x18\x02 \x01(\tB\x04\xe2A\x01\x02R\x06retire\x128\n" +
+	"blue_green\x18\x02 \x01(\v2\x1e.drydock.v1.Strategy.BlueGreenH\x00R\tblueGreen\x125\n" +
+	"\x06remove\x18\x03 \x01(\v2\x1b.drydock.v1.Strategy.RemoveH\x00R\x06remove\x1aZ\n" +
+	"\x05Surge\x12\x1c\n" +
+	"\tprovision\x18\x01 \x01(\tR\tprovision\x12\x16\n" +
+	"\x06retire\x18\x02 \x01(\tR\x06retire\x12\x1b\n" +
+	"\tmax_surge\x18\x03 \x01(\tR\bmaxSurge\x1a\xb3\x01\n" +
+	"\tBlueGreen\x12\x1c\n" +
+	"\tprovision\x18\x01 \x01(\tR\tprovision\x12\x16\n" +
+	"\x06retire\x18\x02 \x01(\tR\x06retire\x128\n" +
 	"\n" +
 	"batch_soak\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\tbatchSoak\x126\n" +
-	"\tpool_soak\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bpoolSoakB\x06\n" +
+	"\tpool_soak\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\bpoolSoak\x1a\b\n" +
+	"\x06RemoveB\x06\n" +
 	"\x04kindB;Z9github.com/drydock-k8s/drydock/proto/drydock/v1;drydockv1b\x06proto3"
 
 var (
@@ -402,28 +458,30 @@ func file_drydock_v1_rollout_proto_rawDescGZIP() []byte {
 	return file_drydock_v1_rollout_proto_rawDescData
 }
 
-var file_drydock_v1_rollout_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_drydock_v1_rollout_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_drydock_v1_rollout_proto_goTypes = []any{
 	(*Wave)(nil),                // 0: drydock.v1.Wave
 	(*Strategy)(nil),            // 1: drydock.v1.Strategy
 	(*Strategy_Surge)(nil),      // 2: drydock.v1.Strategy.Surge
 	(*Strategy_BlueGreen)(nil),  // 3: drydock.v1.Strategy.BlueGreen
-	(*durationpb.Duration)(nil), // 4: google.protobuf.Duration
-	(*Forecast)(nil),            // 5: drydock.v1.Forecast
+	(*Strategy_Remove)(nil),     // 4: drydock.v1.Strategy.Remove
+	(*durationpb.Duration)(nil), // 5: google.protobuf.Duration
+	(*Forecast)(nil),            // 6: drydock.v1.Forecast
 }
 var file_drydock_v1_rollout_proto_depIdxs = []int32{
-	4, // 0: drydock.v1.Wave.soak:type_name -> google.protobuf.Duration
-	4, // 1: drydock.v1.Wave.canary_soak:type_name -> google.protobuf.Duration
-	5, // 2: drydock.v1.Wave.forecast:type_name -> drydock.v1.Forecast
+	5, // 0: drydock.v1.Wave.soak:type_name -> google.protobuf.Duration
+	5, // 1: drydock.v1.Wave.canary_soak:type_name -> google.protobuf.Duration
+	6, // 2: drydock.v1.Wave.forecast:type_name -> drydock.v1.Forecast
 	2, // 3: drydock.v1.Strategy.surge:type_name -> drydock.v1.Strategy.Surge
 	3, // 4: drydock.v1.Strategy.blue_green:type_name -> drydock.v1.Strategy.BlueGreen
-	4, // 5: drydock.v1.Strategy.BlueGreen.batch_soak:type_name -> google.protobuf.Duration
-	4, // 6: drydock.v1.Strategy.BlueGreen.pool_soak:type_name -> google.protobuf.Duration
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	4, // 5: drydock.v1.Strategy.remove:type_name -> drydock.v1.Strategy.Remove
+	5, // 6: drydock.v1.Strategy.BlueGreen.batch_soak:type_name -> google.protobuf.Duration
+	5, // 7: drydock.v1.Strategy.BlueGreen.pool_soak:type_name -> google.protobuf.Duration
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_drydock_v1_rollout_proto_init() }
@@ -435,6 +493,7 @@ func file_drydock_v1_rollout_proto_init() {
 	file_drydock_v1_rollout_proto_msgTypes[1].OneofWrappers = []any{
 		(*Strategy_Surge_)(nil),
 		(*Strategy_BlueGreen_)(nil),
+		(*Strategy_Remove_)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -442,7 +501,7 @@ func file_drydock_v1_rollout_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_drydock_v1_rollout_proto_rawDesc), len(file_drydock_v1_rollout_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
