@@ -1,0 +1,96 @@
+package clusterapi
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/drydock-k8s/drydock/internal/action"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
+)
+
+// Provision adds one to the replicas of the node's MachineDeployment, and names the node that this brings. All orders
+// of one task are for one Machine, whatever their tokens.
+func (p *Provider) Provision(ctx context.Context, call action.Call, _ action.Order, report func(action.Report)) {
+	id := p.idOf(call)
+	p.run(ctx, report, func(ctx context.Context, v *view, result *maintenance.Result) (err error) {
+		pool, c := v.change(id)
+		if c == nil || !c.Ordered {
+			return v.order(ctx, id, call.Task)
+		}
+		result.Node, err = v.follow(ctx, pool, c)
+		return err
+	})
+}
+
+var errUnseen = waitError("The cluster's nodes cannot be seen.")
+
+func (v *view) order(ctx context.Context, id changeID, task *maintenance.Task) error {
+	p, c := v.change(id)
+	if c == nil {
+		m := v.machineOf(task.Node, task.NodeUID)
+		switch {
+		case v.nodes == nil:
+			return errUnseen
+		case m == nil:
+			return refusalError("no Machine has " + task.Node + " as its node")
+		case v.whyNotReplace(m) != "":
+			return refusalError(v.whyNotReplace(m))
+		}
+		p = m.pool
+	}
+	if why := v.whyNotResize(p); why != "" {
+		return refusalError(why)
+	}
+	if p.record.Removal != nil {
+		return busy(p)
+	}
+	if p.takeStock(); c == nil {
+		c = p.add(id, task.Node)
+	}
+	c.Ordered, c.Extra = true, c.Extra+1
+	return v.save(ctx, p, 1)
+}
+
+// follow returns the node of the change's Machine, once that has one.
+func (v *view) follow(ctx context.Context, p *pool, c *change) (node string, err error) {
+	switch m := p.machine(c.Machine); {
+	case p.record.Removal != nil && p.record.Removal.For == c.changeID:
+		return "", busy(p)
+	case c.Spare:
+		p.takeStock()
+		c.Spare = false
+		return "", v.save(ctx, p, 0)
+	case m == nil && p.newcomer() != nil:
+		p.assign(c, p.newcomer())
+		return "", v.save(ctx, p, 0)
+	case m == nil:
+		return "", waitError(p.title() + " has made no new Machine yet." + v.whyNoMachine(p))
+	case m.deleting():
+		return "", waitError(m.title() + " is being deleted, and another follows once it has gone.")
+	case v.hosts(m):
+		return m.node(), nil
+	case !m.is("BootstrapConfigReady"):
+		return "", waitError(m.title() + " has no bootstrap data yet." + m.says("BootstrapConfigReady"))
+	case !m.is("InfrastructureReady"):
+		return "", waitError(m.title() + " has no infrastructure yet." + m.says("InfrastructureReady"))
+	default:
+		return "", waitError(m.title() + " is running, and its node has not joined.")
+	}
+}
+
+func (v *view) whyNoMachine(p *pool) string {
+	if why := v.whyNotResize(p); why != "" {
+		return " It waits because " + why + "."
+	}
+	for _, set := range p.sets {
+		if set.is("ScalingUp") {
+			return set.says("ScalingUp")
+		}
+	}
+	return ""
+}
+
+func busy(p *pool) error {
+	return waitError(fmt.Sprintf("%s is having another Machine removed, for window %s.",
+		p.title(), p.record.Removal.For.Window))
+}
