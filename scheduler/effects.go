@@ -13,6 +13,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/kube"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/provider"
+	"github.com/drydock-k8s/drydock/internal/provider/clusterapi"
 	"github.com/drydock-k8s/drydock/scheduler/planner"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/scheduler/probe"
@@ -83,6 +84,12 @@ func (l *loop) perform(ctx context.Context, k *link, e effect.Effect) effect.Ans
 		return l.runAction(termContext{ctx, &l.term}, k, e)
 	case effect.ProbeLogin:
 		return probe.Try(ctx, e)
+	case effect.AskProvider:
+		obstacles, err := l.machines.provider.Obstacles(ctx)
+		if err != nil {
+			return effect.Answer{Error: clusterapi.Describe(err)}
+		}
+		return effect.Answer{Obstacles: obstacles}
 	case effect.ReadGate:
 		open, why := l.gates.Read(ctx, gate.Call{Gate: e.Gate, Window: e.Window, Cluster: l.lease.Cluster})
 		if open {
@@ -210,13 +217,15 @@ func (l *loop) runAction(ctx context.Context, k *link, run effect.RunAction) eff
 			l.effects.outcomes[run.Key()] = outcome
 		})
 	}
+	nodes := l.provider
+	if maintenance.OfProvider(run.Action.ID) {
+		nodes = l.machines.provider
+	}
 	switch task := run.Task; {
 	case task.Run.Phase == maintenance.PhaseProvision:
-		l.provider.Provision(ctx, call, provider.OrderOf(task), report)
-	case task.Run.Phase == maintenance.PhaseMain && task.Kind == maintenance.NodeTask &&
-		run.Window.Spec.Strategy.Replaces():
-		// A rollback that puts a node back runs the phase ROLLBACK, so the main action can only be a retirement.
-		l.provider.Retire(ctx, call, report)
+		nodes.Provision(ctx, call, provider.OrderOf(task), report)
+	case task.Run.Phase == maintenance.PhaseMain && run.Window.Retires(task):
+		nodes.Retire(ctx, call, report)
 	default:
 		l.actions.Run(ctx, call, report)
 	}

@@ -22,7 +22,7 @@ const (
 	entryStarted = "started"
 	entryDone    = "done"
 	entryFailed  = "failed"
-	// entryRetiring is started with a verified successor, and so is done once the node has gone.
+	// entryRetiring is started with no successor to wait for, and so is done once the node has gone.
 	entryRetiring = "retiring"
 )
 
@@ -80,24 +80,25 @@ func nextLedger(
 	}
 	entries := readLedger(stamp.Cluster, node, kind)
 	for _, w := range work {
+		ordersNone := w.Window.Spec.Strategy.ProvisionAction() == ""
 		for _, t := range w.Tasks {
-			retires := t.Undo.Retire || !t.Undoes() && w.Window.Spec.Strategy.Replaces()
+			retires := w.Window.Retires(t)
 			if t.Holds() && (kind == inventory.MaintenanceInProgress && t.Node == node.Name ||
 				kind == inventory.DrainInProgress && (t.Node == "" || retires) && !t.Times.Maintain.IsZero()) {
-				entries = entries.with(t, retires, stamp.Watermark)
+				entries = entries.with(t, retires && (t.Successor.Verified() || ordersNone), stamp.Watermark)
 			}
 		}
 	}
 	return entries.text(ownTask(stamp.Cluster, node))
 }
 
-func (l ledger) with(t *maintenance.Task, retires bool, watermark time.Time) ledger {
+func (l ledger) with(t *maintenance.Task, doneOnceGone bool, watermark time.Time) ledger {
 	same := func(e entry) bool { return e.window == t.Window && e.task == t.ID }
 	state := entryStarted
 	switch {
 	case t.Stage == maintenance.Announcing || t.Stage.InMaintenance():
 		// No write comes between the announcement and the action.
-		if retires && t.Successor.Verified() {
+		if doneOnceGone {
 			state = entryRetiring
 		}
 	case t.ChangeTime.IsZero():

@@ -28,11 +28,13 @@ func (s *clusterService) CreateCluster(ctx context.Context, req *v1.CreateCluste
 	cluster.NodeSettings = nodeSettingsFromProto(sent.GetNodeSettings())
 	cluster.ID = maintenance.IDIn("clusters", req.GetClusterId())
 	cluster.Channel = maintenance.IDIn("channels", sent.GetChannel())
-	if err := maintenance.FirstError(maintenance.CheckID("clusterId", cluster.ID), cluster.Check()); err != nil {
+	cluster.Provider = providerFromProto(sent.GetProvider())
+	err := maintenance.FirstError(maintenance.CheckID("clusterId", cluster.ID), cluster.Check(),
+		mayChangeProvider(ctx, maintenance.Provider{}, cluster.Provider))
+	if err != nil {
 		return nil, err
 	}
 	var probed *maintenance.ClusterStatus
-	var err error
 	if cluster.Kubeconfig, probed, err = s.upload(ctx, sent.GetKubeconfig()); err != nil {
 		return nil, err
 	}
@@ -94,6 +96,10 @@ func (s *clusterService) UpdateCluster(ctx context.Context, req *v1.UpdateCluste
 		fresh.Labels, fresh.Paused = merged.GetLabels(), merged.GetPaused()
 		fresh.Channel = maintenance.IDIn("channels", merged.GetChannel())
 		fresh.NodeSettings = nodeSettingsFromProto(merged.GetNodeSettings())
+		fresh.Provider = providerFromProto(merged.GetProvider())
+		if err := mayChangeProvider(ctx, stored.Provider, fresh.Provider); err != nil {
+			return nil, err
+		}
 		// Labels decide whose a cluster is and which policies bind it, and a kubeconfig which cluster it is.
 		// A silence's labels can reach the alerts of other clusters.
 		if uploaded != "" || !maps.Equal(fresh.Labels, stored.Labels) ||
@@ -128,7 +134,7 @@ func (s *clusterService) DeleteCluster(ctx context.Context, req *v1.DeleteCluste
 		if err != nil {
 			return nil, err
 		}
-		return &emptypb.Empty{}, w.Clusters.Delete(ctx, cluster)
+		return &emptypb.Empty{}, fleet.Delete(ctx, w, cluster)
 	})
 }
 
@@ -153,6 +159,22 @@ func (s *clusterService) upload(ctx context.Context, text string) (string, *main
 		return "", nil, maintenance.WrongField("kubeconfig", "cannot be used: "+maintenance.Shorten(err.Error(), 300))
 	}
 	return single, &status, nil
+}
+
+func providerFromProto(m *v1.Provider) maintenance.Provider {
+	provider := *valueOf[maintenance.Provider](m)
+	if settings := provider.ClusterAPI; settings != nil {
+		settings.ManagementCluster = maintenance.IDIn("clusters", settings.ManagementCluster)
+	}
+	return provider
+}
+
+// mayChangeProvider keeps a team's admin from borrowing the credentials of another cluster.
+func mayChangeProvider(ctx context.Context, before, after maintenance.Provider) error {
+	if before.Management() == after.Management() {
+		return nil
+	}
+	return auth.PrincipalOf(ctx).RequireFleet("changing provider.clusterApi.managementCluster")
 }
 
 func lockCluster(ctx context.Context, w *store.Writer, name, etag string) (*maintenance.Cluster, error) {

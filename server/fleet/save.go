@@ -29,6 +29,9 @@ func Probe(ctx context.Context, kubeconfig string, limits kube.Limits) (maintena
 
 // Add stores a new cluster, and lets it join the windows that select it.
 func Add(ctx context.Context, w *store.Writer, cluster *maintenance.Cluster, probed maintenance.ClusterStatus) error {
+	if err := checkProvider(ctx, w, nil, cluster); err != nil {
+		return err
+	}
 	if err := w.Clusters.Create(ctx, cluster, probed); err != nil {
 		return err
 	}
@@ -53,6 +56,9 @@ func Change(
 	}
 	if len(secrets)+len(maintenance.ChangedFields(stored, fresh)) == 0 {
 		return nil
+	}
+	if err := checkProvider(ctx, w, stored, fresh); err != nil {
+		return err
 	}
 	event := fresh.Event(maintenance.ClusterUpdated, "The cluster was updated.")
 	w.Record(event.Edited(maintenance.FieldChanges(stored, fresh), secrets...))

@@ -21,6 +21,10 @@ type releaseOptions struct {
 	yes, dryRun              bool
 }
 
+func (o *releaseOptions) picks(installation string) bool {
+	return o.installation == "" || o.installation == installation
+}
+
 func newReleaseNodesCommand() *cobra.Command {
 	var o releaseOptions
 	cmd := &cobra.Command{
@@ -67,6 +71,7 @@ func (o *releaseOptions) run(cmd *cobra.Command) error {
 			problems = append(problems, fmt.Errorf("context %s could not be read: %w", entry.Name, err))
 		}
 	}
+	plan.joinMachineSteps()
 	for _, node := range o.nodes {
 		if !slices.Contains(plan.allNodes, node) {
 			return errors.Join(append(problems,

@@ -23,15 +23,19 @@ const releaseTimeout = time.Minute
 
 // releasePlan is what drydock release shows, and then does.
 type releasePlan struct {
-	steps    []releaseStep
-	warnings []string
-	allNodes []string
+	steps []releaseStep
+	// machineSteps are those in management clusters, until joinMachineSteps.
+	machineSteps []releaseStep
+	warnings     []string
+	allNodes     []string
 }
 
 type releaseStep struct {
 	context, subject, installation, window string
 	changes                                []string
 	undo                                   func(context.Context) error
+	// leaving names a node that goes once the step is done.
+	leaving string
 }
 
 // add puts a cluster's nodes before its workloads, whose pods may need the room.
@@ -50,9 +54,8 @@ func (p *releasePlan) add(ctx context.Context, entry kubeconfig.Context, o *rele
 		return err
 	}
 	p.allNodes = append(p.allNodes, names...)
-	picks := func(installation string) bool { return o.installation == "" || o.installation == installation }
 	for _, m := range nodes {
-		if picks(m.Installation) && (len(o.nodes) == 0 || slices.Contains(o.nodes, m.Node.Name)) {
+		if o.picks(m.Installation) && (len(o.nodes) == 0 || slices.Contains(o.nodes, m.Node.Name)) {
 			p.addNode(entry.Name, client, m)
 		}
 	}
@@ -73,11 +76,11 @@ func (p *releasePlan) add(ctx context.Context, entry kubeconfig.Context, o *rele
 		}
 	}
 	for _, m := range workloads {
-		if picks(m.Installation) && (len(o.nodes) == 0 || onNodes[m.PodUID]) {
+		if o.picks(m.Installation) && (len(o.nodes) == 0 || onNodes[m.PodUID]) {
 			p.addWorkload(entry.Name, client, m)
 		}
 	}
-	return nil
+	return p.addMachines(ctx, entry.Name, client, o)
 }
 
 func (p *releasePlan) addNode(cluster string, client *kube.Client, m kube.MarkedNode) {

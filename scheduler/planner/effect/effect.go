@@ -95,6 +95,9 @@ type Replace struct {
 	Replacement maintenance.Replacement
 }
 
+// AskProvider reads which nodes the cluster's provider could replace or remove.
+type AskProvider struct{}
+
 // RecordEvent leaves a Kubernetes Event on a node.
 type RecordEvent struct {
 	Event inventory.NodeEvent
@@ -136,6 +139,9 @@ func (e ReadGate) Key() Key {
 
 // Key implements Effect.
 func (e Replace) Key() Key { return Key{"replace", e.Replacement.PodUID} }
+
+// Key implements Effect.
+func (AskProvider) Key() Key { return Key{Kind: "provider"} }
 
 // Key implements Effect.
 func (e RecordEvent) Key() Key { return Key{"event", e.Event.NodeUID + "/" + e.Event.Reason} }

@@ -52,12 +52,13 @@ type Answer struct {
 	// Declined means that a replacement was refused, for the reason in Error.
 	Declined bool
 
-	Eviction inventory.EvictionAnswer
-	Look     *inventory.Look
-	Lease    inventory.Lease
-	Accepted bool
-	Result   *maintenance.Result
-	Replicas int32
+	Eviction  inventory.EvictionAnswer
+	Look      *inventory.Look
+	Lease     inventory.Lease
+	Accepted  bool
+	Result    *maintenance.Result
+	Replicas  int32
+	Obstacles maintenance.Obstacles
 }
 
 // Started returns the outcome once an effect has been set going.

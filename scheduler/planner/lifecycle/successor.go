@@ -8,6 +8,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
+	"github.com/drydock-k8s/drydock/scheduler/planner/steps"
 )
 
 // provisionRetry is the pause after a provision action has refused.
@@ -25,9 +26,22 @@ func (d *Driver) provision(t *pass.Task) {
 		if !t.Run.Open() && !d.mayOrder(t) {
 			return
 		}
+		provided := t.Window.Spec.Strategy.Provided()
+		if provided && !t.Holds() && d.callOff(t) != nil {
+			// A provider takes back an order that has brought no node, so its answer is not waited for.
+			steps.Abandon(t)
+			d.requeue(t)
+			return
+		}
 		t.Edit().StepsDone = 0
 		done, failed := d.steps.Run(pass.Unit{t}, maintenance.PhaseProvision)
 		switch {
+		case failed != nil && t.Run.Result.Unknown && provided:
+			if !t.Holds() {
+				failed.Message += " The order is taken back, and :retry places it again."
+			}
+			d.giveUp(failed, t)
+			return
 		case failed != nil && t.Run.Result.Unknown:
 			failed.Message += " A node may have been made all the same: :retry finds it by its label, or orders it " +
 				"again under the same token."
@@ -66,7 +80,7 @@ func (d *Driver) mayOrder(t *pass.Task) bool {
 }
 
 func explainRefusal(t *pass.Task) {
-	if action := t.Window.Spec.Strategy.Provision; t.Successor.Refusal != "" {
+	if action := t.Window.Spec.Strategy.ProvisionAction(); t.Successor.Refusal != "" {
 		t.Blockf(maintenance.ProvisionRefused, "actions/"+action,
 			"The action %s gave no successor for node %s, and is tried again every %s: %s",
 			action, t.Node, provisionRetry, t.Successor.Refusal)
@@ -126,7 +140,7 @@ func (d *Driver) join(t *pass.Task) {
 
 // afterChecking is the stage that follows verification.
 func afterChecking(t *pass.Task) maintenance.Stage {
-	if t.Retires() && !t.Successor.Verified() {
+	if t.Retires() && !t.Successor.Verified() && len(t.Steps(maintenance.PhaseProvision)) > 0 {
 		return maintenance.Provisioning
 	}
 	return maintenance.Finishing

@@ -126,6 +126,9 @@ func (r *Rollout) mayQueue(q *queue, t *pass.Task) bool {
 			q.typical.Round(pass.Grain), maintenance.Stamp(end))
 		return false
 	}
+	if !r.providerAllows(t) {
+		return false
+	}
 	farOff := q.slots.Free <= 0 && t.NeedsSlot() || q.Course.Rolling && len(q.ready) >= lookAhead
 	return t.Unchecked() || farOff && len(t.Blockers) == 0 || !t.Block(r.judge.NodeBlockers(t)...)
 }

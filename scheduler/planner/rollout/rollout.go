@@ -76,6 +76,8 @@ func (r *Rollout) choose(w *pass.Window) {
 		w.Strategy, w.Course = surge{base}, pass.Course{Replaces: true}
 	case w.Spec.Strategy.Kind == maintenance.BlueGreen:
 		w.Strategy, w.Course = &blueGreen{inPlace: base}, pass.Course{Replaces: true, Parks: true}
+	case w.Spec.Strategy.Kind == maintenance.Remove:
+		w.Strategy, w.Course = remove{base}, pass.Course{Rolling: true, Replaces: true}
 	default:
 		// The tasks of a window that is rolled back in place may still have been replacing their nodes.
 		w.Strategy, w.Course = base, pass.Course{Rolling: true, Replaces: w.Course.Replaces}

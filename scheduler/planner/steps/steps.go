@@ -68,6 +68,10 @@ func (r *Runner) start(u pass.Unit, step maintenance.Step) {
 		if action != nil && action.Limit() > 0 {
 			run.Deadline = r.Now.Add(action.Limit())
 		}
+		// A provider's order lasts until the node has joined, which is part of what the window's timeout is for.
+		if timeout := t.Window.Spec.Verify.Timeout; step.Action == maintenance.ProviderProvision && timeout > 0 {
+			run.Deadline = r.Now.Add(timeout)
+		}
 		if action != nil && action.Traits().LogsIn {
 			place(&run, r.hostsOf(t, step, action))
 		} else if !t.OnNode() {
