@@ -51,8 +51,8 @@ test: programs ## Run all tests with the race detector
 	$(TEST) -timeout 40m $(PKG)
 
 # An emulated node needs all the processor that it can get, so these do without the race detector.
-test-real: ## Run the tests on a real node, in a QEMU guest; needs Debian on amd64
-	go test -tags realnode -run '$(RUN)' -v -count 1 -timeout 55m ./integration/realnode
+test-real: ## Run the tests on Cluster API's controllers, and on a real node in a QEMU guest; needs Debian on amd64
+	go test -tags realnode -run '$(RUN)' -v -count 1 -p 1 -parallel 4 -timeout 55m ./integration/clusterapi ./integration/realnode
 
 test-firefox: programs ## Run the browser tests in Firefox; needs firefox-esr, or DRYDOCK_FIREFOX
 	DRYDOCK_BROWSER=firefox go test -run TestCalendarInABrowser -v -count 1 ./integration
