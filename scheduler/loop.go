@@ -51,6 +51,7 @@ type loop struct {
 	preflights  preflights
 	surveys     surveys
 	silences    silences
+	machines    *machines
 	watermark   watermark
 	shutdowns   map[string]*maintenance.ShutdownReport
 
@@ -66,6 +67,7 @@ func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 		inbox: newInbox(), runLogs: newRunLogs(), cancel: cancel, workload: store.Workload{},
 	}
 	l.effects = effects{outcomes: map[effect.Key]effect.Outcome{}, running: map[effect.Key]context.CancelFunc{}}
+	l.machines = l.newMachines()
 	l.log.InfoContext(ctx, "this replica now owns the cluster", "epoch", lease.Epoch)
 	l.tasks.Go(func() { l.run(ctx) })
 	l.tasks.Go(func() { l.runLogs.keep(ctx, r.Store.Tasks, l.log) })
@@ -147,6 +149,7 @@ func (l *loop) turn(ctx context.Context) error {
 		l.startPreflights(ctx, snapshot, result.Change)
 		l.startSurvey(ctx, snapshot)
 		l.syncSilences(ctx, snapshot)
+		l.tendMachines(ctx, snapshot)
 	})
 	if len(traces) > 0 {
 		return l.noteRestore(ctx, traces, latest)

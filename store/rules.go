@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -75,7 +76,7 @@ func loadRules(ctx context.Context, s source) (*maintenance.Rules, error) {
 		RestoreTime: *cmp.Or(restored, &time.Time{}),
 		Revision:    revision,
 		Clusters:    byID(clusters),
-		Actions:     byID(append(actions, maintenance.BuiltInActions()...)),
+		Actions:     byID(slices.Concat(actions, maintenance.BuiltInActions(), maintenance.ProviderActions())),
 		Gates:       byID(gates),
 		Channels:    byID(channels),
 		Policies:    policies,

@@ -72,6 +72,7 @@ const (
 	ActionPending     Reason = "ActionPending"
 	TaskHasFailed     Reason = "TaskFailed"
 	ProvisionRefused  Reason = "ProvisionRefused"
+	ProviderNotReady  Reason = "ProviderNotReady"
 	SuccessorNotReady Reason = "SuccessorNotReady"
 	VolumeAttached    Reason = "VolumeAttached"
 )

@@ -38,8 +38,9 @@ func (r *Rules) CheckSteps(spec *WindowSpec) error {
 			field = strategy + ".retire"
 		}
 		action := r.Actions[step.Action]
-		if action == nil {
-			return Unknown(field, "action", step.Action, slices.Collect(maps.Keys(r.Actions)))
+		implied := spec.Strategy.Provided() && (i == 0 || i > len(spec.Steps))
+		if action == nil || OfProvider(step.Action) && !implied {
+			return Unknown(field, "action", step.Action, r.ActionIDs())
 		}
 		if objection := action.Objection(spec, step.Phase); objection != "" {
 			return Refuse(Invalid, "ACTION_NOT_ALLOWED", "%s: %q %s", field, step.Action, objection).On(field)

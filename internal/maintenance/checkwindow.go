@@ -78,7 +78,7 @@ func (s *WindowSpec) checkNodes() error {
 	case onNodes && len(ways) == 0:
 		return WrongField("nodes", `or nodeSelector or allNodes is required, since `+
 			`an empty value never means every node; for example "nodeSelector": "pool=work"`)
-	case s.SkipCurrent && !s.Verify.asksForVersion():
+	case s.SkipCurrent && !s.Verify.asksForVersion() && !s.Strategy.Provided():
 		return WrongField("skipCurrent",
 			"would have no effect without verify.kubeletVersion, verify.kernelVersion or verify.osImage")
 	case s.SkipCurrent && s.Together:

@@ -24,7 +24,9 @@ func (r *Release) window(rules *Rules, changeType ChangeType, clusters []string)
 	spec.Title = fmt.Sprintf("Channel %s: %s %s on %s", r.Channel, s.Component.label(), s.Version, what)
 	spec.Clusters, spec.ChangeType, spec.Ticket = clusters, changeType, s.Ticket
 	spec.Labels = map[string]string{ReleaseLabel: r.Channel + "/" + r.ID}
-	spec.Parameters = s.parametersFor(rules.Actions[cmp.Or(spec.Strategy.Provision, spec.Action)])
+	if spec.Parameters = s.Parameters; !spec.Strategy.Provided() {
+		spec.Parameters = s.parametersFor(rules.Actions[cmp.Or(spec.Strategy.Provision, spec.Action)])
+	}
 	return spec
 }
 
@@ -76,7 +78,7 @@ func (r *Rules) CheckRelease(release *Release) error {
 		return err
 	}
 	if r.Actions[id] == nil {
-		return Unknown("controlPlaneAction", "action", id, slices.Collect(maps.Keys(r.Actions)))
+		return Unknown("controlPlaneAction", "action", id, r.ActionIDs())
 	}
 	// Which of the two a cluster needs is known only once it has been read.
 	if err := check(ControlPlanePatch); err != nil && check(ControlPlaneMinor) != nil {

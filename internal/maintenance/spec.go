@@ -104,14 +104,14 @@ type Step struct {
 }
 
 // MainAction is the ID of the one that makes the change.
-func (s *WindowSpec) MainAction() string { return cmp.Or(s.Strategy.Retire, s.Action) }
+func (s *WindowSpec) MainAction() string { return cmp.Or(s.Strategy.RetireAction(), s.Action) }
 
 // AllSteps lists the main action, the further steps, and last a strategy's provision action.
 func (s *WindowSpec) AllSteps() []Step {
 	main := Step{Phase: PhaseMain, Action: s.MainAction(), Parameters: s.Parameters}
 	steps := append([]Step{main}, s.Steps...)
-	if s.Strategy.Replaces() {
-		steps = append(steps, Step{Phase: PhaseProvision, Action: s.Strategy.Provision, Parameters: s.Parameters})
+	if provision := s.Strategy.ProvisionAction(); provision != "" {
+		steps = append(steps, Step{Phase: PhaseProvision, Action: provision, Parameters: s.Parameters})
 	}
 	return steps
 }

@@ -43,6 +43,11 @@ func (s *survey) checkFit(
 	if err != nil {
 		return nil, err
 	}
+	obstacles, err := s.checkProviders(window, warnOnly || window.Begun())
+	if err != nil {
+		return nil, err
+	}
+	warnings = append(warnings, obstacles...)
 	if window.Spec.ChangeType == maintenance.Rotation && !window.Spec.Verify.CredentialChanged {
 		warnings = append(warnings, "The last step will not wait for a new kubeconfig. "+
 			"If it revokes Drydock's own credential, set verify.credentialChanged.")

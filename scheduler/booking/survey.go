@@ -41,6 +41,8 @@ type surveyed struct {
 	work []*maintenance.Work
 	// logins are the outcomes of those that a preflight has tried.
 	logins map[effect.Key]effect.Outcome
+	// provider is nil unless the window needs the cluster's provider.
+	provider *providerAnswer
 }
 
 // survey may pass over the nodes that the spec does not name.
@@ -66,11 +68,12 @@ func (b *Booker) survey(
 		seen.cluster = cluster
 		if !unreachable(cluster) && cluster.Status.DuplicateOf == "" && (full || spec.ChangeType.WorksOnNodes()) {
 			var names []string
-			// A group is weighed against its whole pool.
-			if !spec.Together {
+			// A group is weighed against its whole pool, and a provider believes only what most nodes say.
+			if !spec.Together && !spec.Strategy.Provided() {
 				names = spec.NodesIn(cluster.ID)
 			}
 			seen.inventory = b.read(live, cluster, full, names...)
+			seen.provider = b.askProvider(live, spec, seen)
 			if full && planner.NeedsDeprecations(spec) {
 				b.readDeprecations(live, cluster, seen.inventory)
 			}

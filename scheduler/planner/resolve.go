@@ -44,7 +44,7 @@ func matching(
 	nodes := map[string]*inventory.Node{}
 	consider := func(node *inventory.Node) {
 		if node != nil && (spec.NodeCondition == "" || node.Has(spec.NodeCondition)) &&
-			(!spec.SkipCurrent || !spec.Verify.Current(node.Versions())) {
+			(!spec.SkipCurrent || !node.Current(spec)) {
 			nodes[node.Name] = node
 		}
 	}

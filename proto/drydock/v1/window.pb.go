@@ -321,6 +321,7 @@ type Window struct {
 	// Narrows the nodes to those on which a condition of this type is True.
 	NodeCondition string `protobuf:"bytes,13,opt,name=node_condition,json=nodeCondition,proto3" json:"node_condition,omitempty"`
 	// Leaves out the nodes that already report the versions in verify, or a newer kubelet.
+	// With a provider and no version, it leaves out those that have their pool's latest template.
 	SkipCurrent bool `protobuf:"varint,70,opt,name=skip_current,json=skipCurrent,proto3" json:"skip_current,omitempty"`
 	// When work may start, which can be at most a day ago. The default is now.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`

@@ -87,7 +87,7 @@ func current(t *pass.Task) bool {
 	if !spec.SkipCurrent || !t.Waiting() || t.Holds() || t.Successor.Ordered() || t.Undoes() {
 		return false
 	}
-	return t.ChangeTime.IsZero() && spec.Verify.Current(t.Observed.Versions()) ||
+	return t.ChangeTime.IsZero() && t.Observed.Current(spec) ||
 		maintenance.Newer(t.Observed.KubeletVersion, spec.Verify.KubeletVersion)
 }
 
