@@ -58,7 +58,7 @@ func (s *survey) checkProviders(w *maintenance.Window, warnOnly bool) (warnings 
 		switch problem := s.obstacle(w, &seen); {
 		case seen.cluster.Status.DuplicateOf != "":
 		case seen.cluster.Provider.Management() == "" && !warnOnly && strategy.Kind != maintenance.Remove:
-			return nil, maintenance.WrongField(field+".provision", "and retire are required, since cluster "+id+
+			return nil, maintenance.WrongField(field+".provision", "is required, as is retire, since cluster "+id+
 				" has no provider: the IDs of the actions that add and remove a node")
 		case seen.provider != nil && seen.provider.err != nil:
 			warnings = append(warnings, "Nothing starts in "+id+" until its Machines can be read. "+
