@@ -250,6 +250,7 @@ func TestAWindowsForecast(t *testing.T) {
 			spec: func(w *spec) {
 				w.EndTime = now.Add(20 * time.Hour)
 				w.Strategy = maintenance.Strategy{Kind: maintenance.BlueGreen, PoolSoak: 24 * time.Hour}
+				w.Strategy.Retire = "patch"
 			},
 			then: func(s *scene, _ *maintenance.Booked) {
 				s.policy(maintenance.Policy{Scope: east, Hours: nights(time.Hour)})
