@@ -98,7 +98,7 @@ func (s *survey) obstacle(w *maintenance.Window, seen *surveyed) string {
 
 // Removal books the window that lets a held deletion go on, unless there has been one.
 func Removal(ctx context.Context, db *store.Store, cluster string, deletion clusterapi.Deletion) error {
-	node, id := deletion.Node, "delete-" + strings.ReplaceAll(deletion.MachineUID, "-", "")
+	node, id := deletion.Node, "delete-"+strings.ReplaceAll(deletion.MachineUID, "-", "")
 	return db.Transact(ctx, "server:cluster-api", func(w *store.Writer) error {
 		if booked, err := w.Windows.Peek(ctx, id); booked != nil || err != nil {
 			return err
