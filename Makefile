@@ -6,6 +6,7 @@ RUN ?= .
 # Integration tests mostly wait, so more of them run at once than there are cores.
 PARALLEL ?= 8
 COUNT ?= 10
+RELEASE ?= 99e55ab
 SEED ?= 1
 HISTORIES ?= 100000
 FAULTS ?= 500
@@ -24,7 +25,7 @@ OWN_BENCH := ./integration/bench/
 TEST := go test -race -parallel $(PARALLEL) -run '$(RUN)'
 
 .DEFAULT_GOAL := build
-.PHONY: help build demo dist image test test-real test-firefox stress soak soak-simulation soak-faults bench generate baseline check-breaking verify lint vet lint-proto lint-shell lint-web check-tidy check-generated programs screenshot
+.PHONY: help build demo dist image test test-real test-upgrade test-firefox stress soak soak-simulation soak-faults bench generate baseline check-breaking verify lint vet lint-proto lint-shell lint-web check-tidy check-generated programs screenshot
 # The generators rewrite files that the other checks read.
 .NOTPARALLEL:
 
@@ -53,6 +54,9 @@ test: programs ## Run all tests with the race detector
 # An emulated node needs all the processor that it can get, so these do without the race detector.
 test-real: ## Run the tests on Cluster API's controllers, and on a real node in a QEMU guest; needs Debian on amd64
 	go test -tags realnode -run '$(RUN)' -v -count 1 -p 1 -parallel 4 -timeout 55m ./integration/clusterapi ./integration/realnode
+
+test-upgrade: programs ## Upgrade from the commit RELEASE with work under way, and run its clients
+	go test -run TestUpgradeWithWorkUnderWay -v -count 1 ./integration -from $(RELEASE)
 
 test-firefox: programs ## Run the browser tests in Firefox; needs firefox-esr, or DRYDOCK_FIREFOX
 	DRYDOCK_BROWSER=firefox go test -run TestCalendarInABrowser -v -count 1 ./integration

@@ -97,6 +97,7 @@ func (l *loop) reportStatus(ctx context.Context, result *planner.Result, stale e
 		return nil
 	}
 	status := k.probe
+	status.ProviderCluster = l.machines.cluster
 	if failing && status.Error == "" {
 		status.Error = kube.Describe(stale)
 	}

@@ -36,6 +36,8 @@ type machines struct {
 	running bool
 	next    time.Time
 	failure string
+	// cluster is the Cluster object that is to be stored, unless one has been.
+	cluster string
 
 	// These are used under the provider's lock.
 	kubeconfig string
@@ -44,8 +46,8 @@ type machines struct {
 
 // machineSource is what the provider's goroutines need of the loop's state.
 type machineSource struct {
-	management string
-	link       *link
+	management, cluster string
+	link                *link
 }
 
 var errNoProvider = errors.New("the cluster has no provider")
@@ -55,6 +57,7 @@ func (l *loop) newMachines() *machines {
 	m.provider = &clusterapi.Provider{
 		Owner:   clusterapi.Owner{Installation: l.Store.Installation(), Cluster: l.lease.Cluster},
 		Connect: l.connectManagement,
+		Cluster: func() string { return m.source.Load().cluster },
 		Nodes: func() (nodes map[string]*inventory.Node) {
 			m.source.Load().link.read(func(inv *inventory.Inventory, stale error) {
 				if stale == nil {
@@ -94,22 +97,17 @@ func (l *loop) connectManagement(ctx context.Context) (dynamic.Interface, error)
 // tendMachines is called in every turn, before the plan's effects start.
 func (l *loop) tendMachines(ctx context.Context, snapshot *planner.Snapshot) {
 	m, settings := l.machines, snapshot.Cluster.Provider
-	m.source.Store(&machineSource{settings.Management(), l.link})
+	if m.cluster = snapshot.Cluster.Status.ProviderCluster; settings.Management() == "" {
+		m.cluster = ""
+	} else if m.cluster == "" && snapshot.Inventory != nil {
+		m.cluster = clusterapi.ClusterOf(snapshot.Inventory.Nodes)
+	}
+	m.source.Store(&machineSource{settings.Management(), m.cluster, l.link})
 	if m.running || settings.Management() == "" || snapshot.Inventory == nil && snapshot.Unseen == "" ||
-		snapshot.Cluster.Status.DuplicateOf != "" || !snapshot.Rules.RestoreTime.IsZero() {
+		snapshot.Cluster.Status.DuplicateOf != "" {
 		return
 	}
-	care := clusterapi.Care{AtWork: map[string]bool{}, HoldDeletions: settings.HoldsDeletions(), Lives: l.lives}
-	busy := care.HoldDeletions
-	for _, work := range snapshot.Work {
-		for _, t := range work.Tasks {
-			// A node whose task has failed may well be dead, and is the health check's again.
-			if t.Kind == maintenance.NodeTask && t.Holds() && t.Stage != maintenance.Stuck {
-				care.AtWork[t.Node] = true
-			}
-			busy = busy || t.Stage == maintenance.Provisioning || t.Stage == maintenance.Joining
-		}
-	}
+	care, busy := l.careOf(snapshot)
 	if busy && m.next.After(time.Now().Add(busyRest)) {
 		m.next = time.Time{}
 	}
@@ -137,9 +135,43 @@ func (l *loop) tendMachines(ctx context.Context, snapshot *planner.Snapshot) {
 	})
 }
 
+// careOf also reports whether some work depends on the Machines.
+func (l *loop) careOf(snapshot *planner.Snapshot) (care clusterapi.Care, busy bool) {
+	care = clusterapi.Care{AtWork: map[string]bool{}, HoldDeletions: snapshot.Cluster.Provider.HoldsDeletions()}
+	if !snapshot.Rules.RestoreTime.IsZero() {
+		// The tasks are out of date, so only the marks are kept up, and a dead node is still let go.
+		care.AtWork = l.machines.care.AtWork
+		if inv := snapshot.Inventory; inv != nil {
+			care.AtWork = map[string]bool{}
+			for name, node := range inv.Nodes {
+				if node.Claim != nil {
+					care.AtWork[name] = true
+				}
+			}
+		}
+		return care, care.HoldDeletions
+	}
+	care.Lives, busy = l.lives, care.HoldDeletions
+	for _, work := range snapshot.Work {
+		for _, t := range work.Tasks {
+			// A node whose task has failed, or has yet to get to it, is the health check's if it dies.
+			idle := t.Stage == maintenance.Stuck || t.Stage == maintenance.Parked ||
+				t.Stage == maintenance.Waiting && !t.Hold.Changed()
+			if t.Kind == maintenance.NodeTask && t.Holds() && !idle {
+				care.AtWork[t.Node] = true
+			}
+			busy = busy || t.Stage == maintenance.Provisioning || t.Stage == maintenance.Joining
+		}
+	}
+	return care, busy
+}
+
 // tend runs outside the loop's goroutine.
 func (l *loop) tend(ctx context.Context, care clusterapi.Care) (unsettled bool, err error) {
 	held, unsettled, err := l.machines.provider.Tend(ctx, care)
+	if care.Lives == nil {
+		return unsettled, err
+	}
 	for _, deletion := range held {
 		err = errors.Join(err, l.inTerm(ctx, func(ctx context.Context) error {
 			return booking.Removal(ctx, l.Store, l.lease.Cluster, deletion)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -35,6 +36,10 @@ func (w ClusterWriter) saveStatus(
 		status.Identity, status.Version = known.Identity, known.Version
 	case known.Identified() && !status.Identified():
 		status.Identity = known.Identity
+	}
+	status.ProviderCluster = cmp.Or(cluster.Status.ProviderCluster, status.ProviderCluster)
+	if cluster.Provider.Management() == "" {
+		status.ProviderCluster = ""
 	}
 	owners, err := w.q.IdentityOwner(ctx, status.Identity)
 	if err != nil {

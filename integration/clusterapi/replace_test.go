@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/drydock-k8s/drydock/integration/clusterapi/infra"
+	"github.com/drydock-k8s/drydock/integration/harness"
 )
 
 func TestClusterAPISurgeReplacesExactlyItsNodes(t *testing.T) {
@@ -153,4 +156,48 @@ func TestClusterAPILeavesASpareToWhoeverScalesDown(t *testing.T) {
 	s.patch("machinedeployments", s.Name, object{"spec": object{"replicas": 1}})
 	s.release()
 	s.requireSettled(1)
+}
+
+// leaveSpare books a surge that gets its successor, and is cancelled while a budget keeps the old node from emptying.
+func (s *scene) leaveSpare() (unpin func()) {
+	s.t.Helper()
+	pinned := s.WorkloadOn(s.Nodes[0], "pinned", 1)
+	s.Deploy(pinned.Deployment(), pinned.MaxUnavailable("0"))
+	s.upgrade(newVersion, s.Nodes...)
+	s.book("first", "surge", object{"skipCurrent": true})
+	s.awaitBlocker("first", "UnsatisfiableBudget", "pinned")
+	s.server.Post("/v1/windows/first:cancel", object{})
+	s.await("a spare on record", func() bool { return strings.Contains(s.deployment().Raw, `\"spare\":true`) })
+	return func() {
+		budgets := s.Cluster.Client.PolicyV1().PodDisruptionBudgets(s.Name)
+		harness.Must(s.t, budgets.Delete(s.t.Context(), "pinned", metav1.DeleteOptions{}))
+	}
+}
+
+func TestClusterAPIUsesTheSpareOfAnEarlierWindow(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "OnDelete")
+	s.server.Await("/v1/clusters/east", "providerCluster", namespace+"/east")
+	s.leaveSpare()()
+	s.book("second", "surge", object{"skipCurrent": true})
+	s.awaitWindow("second", "SUCCEEDED")
+	if all := s.cloud.Ordered(s.Name); len(all) != 2 {
+		t.Fatalf("the cloud was asked for %q, want the first Machine and one more", all)
+	}
+	s.requireSettled(1)
+}
+
+func TestClusterAPIReleaseTakesAwayASpareThatWasReplaced(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 1, "OnDelete")
+	s.leaveSpare()
+	s.server.Stop()
+	s.kubectl(t, "", "delete", "machine", s.cloud.Ordered(s.Name)[1], "--wait=false")
+	s.await("another Machine", func() bool { return len(s.cloud.Ordered(s.Name)) == 3 })
+	s.awaitSize(2)
+	s.release()
+	if size := s.deployment().Get("spec.replicas").Int(); size != 1 {
+		t.Fatalf("the pool has %d replicas after the release", size)
+	}
+	s.requireSettled(2, s.Nodes...)
 }

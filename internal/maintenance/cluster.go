@@ -36,6 +36,8 @@ type ClusterStatus struct {
 	Identity string `json:"identity,omitzero"`
 	// DuplicateOf names the entry that already stands for this real cluster. A duplicate does no work.
 	DuplicateOf string `json:"duplicateOf,omitzero"`
+	// ProviderCluster is "{namespace}/{name}" of its Cluster object. It is kept for as long as it has a provider.
+	ProviderCluster string `json:"providerCluster,omitzero"`
 	// MissingPermissions are needed by every window. MissingOptional are needed by some features.
 	MissingPermissions []Permission `json:"missingPermissions,omitempty"`
 	MissingOptional    []Permission `json:"missingOptional,omitempty"`

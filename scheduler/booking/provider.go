@@ -26,8 +26,9 @@ func (b *Booker) askProvider(ctx context.Context, spec *maintenance.WindowSpec, 
 		return nil
 	}
 	p := clusterapi.Provider{
-		Owner: clusterapi.Owner{Installation: b.store.Installation(), Cluster: seen.cluster.ID},
-		Nodes: func() map[string]*inventory.Node { return seen.inventory.Nodes },
+		Owner:   clusterapi.Owner{Installation: b.store.Installation(), Cluster: seen.cluster.ID},
+		Nodes:   func() map[string]*inventory.Node { return seen.inventory.Nodes },
+		Cluster: func() string { return seen.cluster.Status.ProviderCluster },
 		Connect: func(ctx context.Context) (dynamic.Interface, error) {
 			// An admin has named the management cluster, which the caller need not be able to see.
 			management, err := b.store.Clusters.Get(store.WithReach(ctx, nil), id)

@@ -3,6 +3,8 @@ package clusterapi
 import (
 	"context"
 	"fmt"
+	"path"
+	"slices"
 
 	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
@@ -15,7 +17,7 @@ func (p *Provider) Provision(ctx context.Context, call action.Call, _ action.Ord
 	p.run(ctx, report, func(ctx context.Context, v *view, result *maintenance.Result) (err error) {
 		pool, c := v.change(id)
 		if c == nil || !c.Ordered {
-			return v.order(ctx, id, call.Task)
+			return v.order(ctx, id, call)
 		}
 		result.Node, err = v.follow(ctx, pool, c)
 		return err
@@ -24,7 +26,8 @@ func (p *Provider) Provision(ctx context.Context, call action.Call, _ action.Ord
 
 var errUnseen = waitError("The cluster's nodes cannot be seen.")
 
-func (v *view) order(ctx context.Context, id changeID, task *maintenance.Task) error {
+func (v *view) order(ctx context.Context, id changeID, call action.Call) error {
+	task := call.Task
 	p, c := v.change(id)
 	if c == nil {
 		m := v.machineOf(task.Node, task.NodeUID)
@@ -44,11 +47,35 @@ func (v *view) order(ctx context.Context, id changeID, task *maintenance.Task) e
 	if p.record.Removal != nil {
 		return busy(p)
 	}
+	if spare := v.spareFor(p, id, call); c == nil && spare != nil {
+		spare.changeID = id
+		return v.save(ctx, p, 0)
+	}
 	if p.takeStock(); c == nil {
 		c = p.add(id, task.Node)
 	}
 	c.Ordered, c.Extra = true, c.Extra+1
 	return v.save(ctx, p, 1)
+}
+
+// spareFor finds the change of an earlier window that has left a successor of the same node in service. Without that, a
+// schedule that never gets to drain the node would add a Machine each time.
+func (v *view) spareFor(p *pool, id changeID, call action.Call) *change {
+	spec := &call.Window.Spec
+	for _, c := range p.record.Changes {
+		m := p.machine(c.Machine)
+		if !c.Spare || c.Owner != id.Owner || c.Node != call.Task.Node || p.lowered() ||
+			m == nil || m.deleting() || m.isNot("UpToDate") || !v.hosts(m) {
+			continue
+		}
+		// A node that this window is to replace as well adds nothing.
+		current := spec.SkipCurrent && spec.Verify.Current(v.nodes[m.node()].Versions())
+		named := func(name string) bool { return path.Base(name) == m.node() }
+		if current || len(spec.Nodes) > 0 && !slices.ContainsFunc(spec.Nodes, named) {
+			return c
+		}
+	}
+	return nil
 }
 
 // follow returns the node of the change's Machine, once that has one.
@@ -57,6 +84,7 @@ func (v *view) follow(ctx context.Context, p *pool, c *change) (node string, err
 	case p.record.Removal != nil && p.record.Removal.For == c.changeID:
 		return "", busy(p)
 	case c.Spare:
+		p.findSpare(c)
 		p.takeStock()
 		c.Spare = false
 		return "", v.save(ctx, p, 0)

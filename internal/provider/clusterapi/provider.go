@@ -8,6 +8,7 @@ package clusterapi
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -41,6 +42,9 @@ type Provider struct {
 	Connect func(context.Context) (dynamic.Interface, error)
 	// Nodes returns the cluster's own nodes by name, or nil while they cannot be seen.
 	Nodes func() map[string]*inventory.Node
+	// Cluster returns what ClusterOf gave when the provider was set, or "". From then on the nodes have no say, since
+	// whoever controls them could otherwise name another team's Machines.
+	Cluster func() string
 
 	mu      sync.Mutex
 	home    home
@@ -102,7 +106,9 @@ func (p *Provider) read(ctx context.Context) (*view, error) {
 		return nil, err
 	}
 	c, nodes := &client{api: management}, p.Nodes()
-	if found := homeOf(nodes); found != (home{}) {
+	if namespace, name, known := strings.Cut(p.Cluster(), "/"); known {
+		p.home = home{namespace, name}
+	} else if found := homeOf(nodes); found != (home{}) {
 		p.home = found
 	} else if p.home == (home{}) {
 		if p.home, err = c.homeOnRecord(ctx, p.Owner); err != nil {

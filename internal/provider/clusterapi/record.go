@@ -105,6 +105,25 @@ func (p *pool) assign(c *change, m *machine) {
 	c.Machine, p.record.Known = m.Name, append(p.record.Known, m.Name)
 }
 
+// findSpare takes the newest Machine that no change names for a spare that has gone, since its set has made another.
+func (p *pool) findSpare(c *change) {
+	if !c.Spare || p.machine(c.Machine) != nil || p.lowered() {
+		return
+	}
+	var newest *machine
+	for _, m := range p.machines {
+		named := func(other *change) bool { return other.Machine == m.Name || other.Node == m.node() }
+		if !m.deleting() && !slices.ContainsFunc(p.record.Changes, named) &&
+			(newest == nil || newest.CreationTimestamp.Before(&m.CreationTimestamp)) {
+			newest = m
+		}
+	}
+	// While the pool is short, that Machine has yet to come.
+	if newest != nil && p.live(nil) >= p.Spec.Replicas {
+		c.Machine = newest.Name
+	}
+}
+
 // lowered reports whether somebody else has made the pool smaller since. Its spare Machines are then theirs.
 func (p *pool) lowered() bool { return p.Spec.Replicas < p.record.Replicas }
 

@@ -112,7 +112,7 @@ func undoing(
 	p := &Provider{
 		Connect: func(context.Context) (dynamic.Interface, error) { return management, nil },
 		Nodes:   func() map[string]*inventory.Node { return nil },
-		home:    home{o.Namespace, o.Spec.ClusterName},
+		Cluster: func() string { return o.Namespace + "/" + o.Spec.ClusterName },
 	}
 	return func(ctx context.Context) error {
 		for {

@@ -158,6 +158,7 @@ func (v *view) withdraw(ctx context.Context, p *pool, c *change, unjoined bool) 
 	if err := mayBegin(p); err != nil {
 		return err
 	}
+	p.findSpare(c)
 	switch m := p.machine(c.Machine); {
 	case m == nil && !c.Spare && p.newcomer() != nil:
 		p.assign(c, p.newcomer())

@@ -42,6 +42,9 @@ func (v *view) retire(ctx context.Context, id changeID, call action.Call) error 
 		return v.seeOff(ctx, m)
 	case call.Window.Spec.Strategy.Kind == maintenance.Remove:
 		return refusalError(whyNotRemove(m))
+	case task.Successor.Verified() && !v.serves(task.Successor):
+		// `drydock release` may have undone the work while the scheduler was down.
+		return refusalError("its successor " + task.Successor.Node + " is gone or is being deleted")
 	case v.whyNotReplace(m) != "":
 		return waitError("It waits because " + v.whyNotReplace(m) + ".")
 	}
@@ -53,6 +56,11 @@ func (v *view) retire(ctx context.Context, id changeID, call action.Call) error 
 	}
 	m.pool.record.Removal = &removal{For: id, Machine: m.Name}
 	return v.save(ctx, m.pool, 0)
+}
+
+func (v *view) serves(successor maintenance.Successor) bool {
+	m := v.machineOf(successor.Node, successor.UID)
+	return m != nil && !m.deleting()
 }
 
 func ordersAfterwards(call action.Call) bool {

@@ -28,7 +28,7 @@ type Care struct {
 	// HoldDeletions puts a hook on every worker's Machine.
 	HoldDeletions bool
 	// Lives looks up a window's tasks, by ID. It is called after the records have been read, so it knows every task
-	// that they name.
+	// that they name. While it is nil, the records are left as they are.
 	Lives func(ctx context.Context, window, windowUID string) (map[string]Life, error)
 }
 
@@ -45,7 +45,8 @@ func (p *Provider) Tend(ctx context.Context, care Care) (held []Deletion, unsett
 	marking := p.settle(ctx, func(ctx context.Context, v *view) error {
 		held, pools = v.held(p.Owner.Installation, care), nil
 		for _, pool := range v.pools {
-			if slices.ContainsFunc(pool.record.Changes, func(c *change) bool { return c.Owner == p.Owner }) {
+			ours := func(c *change) bool { return c.Owner == p.Owner }
+			if care.Lives != nil && slices.ContainsFunc(pool.record.Changes, ours) {
 				pools = append(pools, pool.Name)
 			}
 		}

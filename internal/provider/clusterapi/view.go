@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 // home names a Cluster object.
@@ -31,6 +32,14 @@ func homeOf(nodes map[string]*inventory.Node) home {
 		return home{}
 	}
 	return ranked[0]
+}
+
+// ClusterOf returns "{namespace}/{name}" of the Cluster that most nodes name, or "".
+func ClusterOf(nodes map[string]*inventory.Node) string {
+	if found := homeOf(nodes); found != (home{}) {
+		return maintenance.Shorten(found.namespace+"/"+found.name, 320)
+	}
+	return ""
 }
 
 // homeOnRecord is for a cluster whose last node has been removed ahead of its successor.

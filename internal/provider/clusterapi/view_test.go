@@ -1,11 +1,20 @@
 package clusterapi
 
 import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
 
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/drydock-k8s/drydock/internal/action"
 	"github.com/drydock-k8s/drydock/internal/inventory"
+	"github.com/drydock-k8s/drydock/internal/maintenance"
 )
 
 func TestNoSingleNodeChoosesTheCluster(t *testing.T) {
@@ -40,5 +49,39 @@ func TestARecordThatDoesNotAddUpIsUnreadable(t *testing.T) {
 		if p := newPool(o); p.unreadable != want || want && len(p.record.Changes) > 0 {
 			t.Errorf("%s is read as %+v, unreadable: %t", text, p.record, p.unreadable)
 		}
+	}
+}
+
+func TestNodesCannotNameAnotherClusterOnceOneIsKnown(t *testing.T) {
+	asked := make(chan string, 10)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked <- r.URL.Path
+		http.NotFound(w, r)
+	}))
+	defer server.Close()
+	management := dynamic.NewForConfigOrDie(&rest.Config{Host: server.URL})
+	liar := &inventory.Node{Annotations: map[string]string{clusterNamespaceKey: "bank", clusterNameKey: "vault"}}
+	p := &Provider{
+		Connect: func(context.Context) (dynamic.Interface, error) { return management, nil },
+		Nodes:   func() map[string]*inventory.Node { return map[string]*inventory.Node{"n1": liar} },
+		Cluster: func() string { return "shop/east" },
+	}
+	_, err := p.Obstacles(t.Context())
+	if path := <-asked; !strings.Contains(path, "/namespaces/shop/") {
+		t.Errorf("it has asked for %s (%v), want the namespace shop", path, err)
+	}
+}
+
+func TestANodeIsNotRetiredOnceItsSuccessorHasGone(t *testing.T) {
+	old := &machine{object: &object{}, pool: &pool{object: &object{}}}
+	old.Name, old.Status.NodeRef.Name = "old", "n1"
+	v := &view{cluster: &object{}, machines: []*machine{old}, nodes: map[string]*inventory.Node{
+		"n1": {Name: "n1", UID: "uid", Annotations: map[string]string{machineKey: "old"}},
+	}}
+	task := maintenance.NewNodeTask("w", "east", "n1", "uid")
+	task.Successor = maintenance.Successor{State: maintenance.SuccessorVerified, Node: "n2", UID: "gone"}
+	err := v.retire(t.Context(), changeID{}, action.Call{Window: &maintenance.Window{}, Task: task})
+	if !errors.As(err, new(refusalError)) || old.pool.record.Removal != nil {
+		t.Errorf("got %v and the removal %v, want a refusal", err, old.pool.record.Removal)
 	}
 }

@@ -70,9 +70,11 @@ type Cluster struct {
 	// The ID of the release channel that the cluster subscribes to.
 	Channel string `protobuf:"bytes,30,opt,name=channel,proto3" json:"channel,omitempty"`
 	// What adds and removes its nodes, for the strategies that name no actions.
-	Provider      *Provider `protobuf:"bytes,40,opt,name=provider,proto3" json:"provider,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Provider *Provider `protobuf:"bytes,40,opt,name=provider,proto3" json:"provider,omitempty"`
+	// Its Cluster object, as "{namespace}/{name}": the one that most nodes named when the provider was set.
+	ProviderCluster string `protobuf:"bytes,41,opt,name=provider_cluster,json=providerCluster,proto3" json:"provider_cluster,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Cluster) Reset() {
@@ -250,6 +252,13 @@ func (x *Cluster) GetProvider() *Provider {
 		return x.Provider
 	}
 	return nil
+}
+
+func (x *Cluster) GetProviderCluster() string {
+	if x != nil {
+		return x.ProviderCluster
+	}
+	return ""
 }
 
 // What adds and removes a cluster's nodes.
@@ -817,7 +826,7 @@ var File_drydock_v1_cluster_proto protoreflect.FileDescriptor
 const file_drydock_v1_cluster_proto_rawDesc = "" +
 	"\n" +
 	"\x18drydock/v1/cluster.proto\x12\n" +
-	"drydock.v1\x1a\x1ddrydock/v1/nodesettings.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xae\b\n" +
+	"drydock.v1\x1a\x1ddrydock/v1/nodesettings.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/api/field_behavior.proto\x1a\x19google/api/resource.proto\x1a\x1bgoogle/protobuf/empty.proto\x1a google/protobuf/field_mask.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdf\b\n" +
 	"\aCluster\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\xe2A\x01\bR\x04name\x12!\n" +
 	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x127\n" +
@@ -845,7 +854,8 @@ const file_drydock_v1_cluster_proto_rawDesc = "" +
 	"\x04etag\x18\x12 \x01(\tR\x04etag\x12=\n" +
 	"\rnode_settings\x18\x13 \x01(\v2\x18.drydock.v1.NodeSettingsR\fnodeSettings\x12\x18\n" +
 	"\achannel\x18\x1e \x01(\tR\achannel\x120\n" +
-	"\bprovider\x18( \x01(\v2\x14.drydock.v1.ProviderR\bprovider\x1a9\n" +
+	"\bprovider\x18( \x01(\v2\x14.drydock.v1.ProviderR\bprovider\x12/\n" +
+	"\x10provider_cluster\x18) \x01(\tB\x04\xe2A\x01\x03R\x0fproviderCluster\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01:?\xeaA<\n" +

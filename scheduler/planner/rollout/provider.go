@@ -31,11 +31,15 @@ func (r *Rollout) providerAllows(t *pass.Task) bool {
 		r.Ask(effect.AskProvider{})
 	}
 	switch why := answer.Obstacles.To(strategy, t.Node); {
-	case r.Now.Sub(answer.End) > answerLife:
-		return false
 	case answer.Error != "":
 		return !t.Window.Block(r.Blocker(maintenance.ProviderNotReady, r.Cluster.Name(),
 			"Nothing starts until the Machines of cluster %s can be read. %s", r.Cluster.ID, answer.Error))
+	case r.Now.Sub(answer.End) > answerLife:
+		if answer.Pending != nil && r.Reached(answer.PendingSince.Add(answerLife)) {
+			t.Window.Block(r.Blocker(maintenance.ProviderNotReady, r.Cluster.Name(),
+				"Nothing starts until the management cluster of %s answers.", r.Cluster.ID))
+		}
+		return false
 	case why != "":
 		return !t.Block(r.Blocker(maintenance.ProviderNotReady, t.Subject(),
 			"Node %s stays in service: %s. It goes on once that changes, or use :skip on its task.", t.Node, why))
