@@ -45,7 +45,8 @@ type workloadSurveys struct {
 
 func newWorkloadSurveys() workloadSurveys {
 	return workloadSurveys{
-		changed: map[string]bool{}, notices: rate.NewLimiter(tellingRate, tellingBurst), failing: map[string]time.Time{},
+		changed: map[string]bool{}, notices: rate.NewLimiter(tellingRate, tellingBurst),
+		failing: map[string]time.Time{},
 	}
 }
 

@@ -122,10 +122,11 @@ func (t *teller) untold(reason maintenance.NoticeReason, detail string) bool {
 // add tells something once for each reason and detail.
 func (t *teller) add(reason maintenance.NoticeReason, detail string, warning bool, format string, args ...any) {
 	if key := string(reason) + detail; t.untold(reason, detail) {
-		t.due = append(t.due, Notice{move: t.index, key: key, pressing: t.m.Over(), OwnerNotice: maintenance.OwnerNotice{
+		notice := maintenance.OwnerNotice{
 			Workload: t.w, Window: t.m.Window, Reason: reason, Warning: warning,
 			ID: fmt.Sprint(t.m.WindowUID, "/", t.m.Round, key), Message: fmt.Sprintf(format, args...),
-		}})
+		}
+		t.due = append(t.due, Notice{move: t.index, key: key, pressing: t.m.Over(), OwnerNotice: notice})
 	}
 }
 
