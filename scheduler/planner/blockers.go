@@ -7,6 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
@@ -82,7 +83,7 @@ func (p *planning) reportLongWaits(w *pass.Window) {
 	}
 	if len(long) > 0 {
 		event := w.Event(maintenance.WindowBlocked,
-			"Blocked for over "+blockedTooLong.String()+". "+pass.Summarize(long))
+			"Blocked for over "+timetext.FormatDuration(blockedTooLong)+". "+pass.Summarize(long))
 		event.Cluster, event.Node, w.Share.BlockedReported = p.Cluster.ID, long[0].Node, p.Now
 		p.Record(event)
 	}

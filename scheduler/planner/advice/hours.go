@@ -12,6 +12,7 @@ import (
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 )
 
 const (
@@ -74,7 +75,8 @@ func permittedHours(r *review) {
 			r.add(maintenance.HoursTooShort, maintenance.SeverityWarning, p.rules[0],
 				"Lengthen the hours, allow more nodes at once with maxUnavailable, or give windows several openings.",
 				"Under %s the longest opening is %s. At %s a node and %d at once, its %d nodes need %s.", rules,
-				longest.Round(time.Minute), nodeTime, width, len(p.nodes), needed)
+				timetext.FormatDuration(longest.Round(time.Minute)), timetext.FormatDuration(nodeTime), width,
+				len(p.nodes), timetext.FormatDuration(needed))
 		}
 	}
 }

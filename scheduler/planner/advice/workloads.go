@@ -11,6 +11,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 )
 
 // workload is the live pods of one controller, all of which a drain would evict.
@@ -99,7 +100,8 @@ func longGracePeriods(r *review) {
 		if timeout, grace := r.drainTimes(pod); grace >= timeout {
 			r.add(maintenance.LongGracePeriod, maintenance.SeverityWarning, w.subject(),
 				"Shorten terminationGracePeriodSeconds, or set a longer drain.timeout in a policy.",
-				"%s may take %s to stop, and a drain times out after %s.", w, grace, timeout)
+				"%s may take %s to stop, and a drain times out after %s.",
+				w, timetext.FormatDuration(grace), timetext.FormatDuration(timeout))
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
@@ -46,7 +47,7 @@ func (r *Drainer) TimedOut(t *pass.Task) *pass.Ending {
 	}
 	spec, empty := t.Criteria(), !t.Drain.EmptySince.IsZero()
 	limit := recurrence.Later(t.Times.Start, t.Drain.Clock).Add(spec.Timeout)
-	what := "The drain did not finish within " + spec.Timeout.String() + "."
+	what := "The drain did not finish within " + timetext.FormatDuration(spec.Timeout) + "."
 	if !t.Drain.ForcedSince.IsZero() && (!spec.DeleteAfterTimeout || !r.Reached(limit)) {
 		// The option has been withdrawn, or the drain has been given more time.
 		t.Edit().Drain.ForcedSince = time.Time{}
@@ -57,7 +58,7 @@ func (r *Drainer) TimedOut(t *pass.Task) *pass.Ending {
 		return nil
 	case t.Stage == maintenance.Emptied || t.Stage == maintenance.Announcing:
 		if r.Reached(recurrence.Later(t.Times.Start, t.Times.Drained).Add(spec.Timeout)) && len(t.Blockers) > 0 {
-			return pass.Postponement("The action could not start within %s. %s", spec.Timeout,
+			return pass.Postponement("The action could not start within %s. %s", timetext.FormatDuration(spec.Timeout),
 				pass.Summarize(t.Blockers))
 		}
 		return nil
@@ -68,7 +69,8 @@ func (r *Drainer) TimedOut(t *pass.Task) *pass.Ending {
 		limit, what = forcedLimit(t), "Pods are left even after they were deleted."
 	case t.Drain.Awaiting:
 		limit = waitEnd(t, &spec)
-		what = "The pods that were waited for did not finish within " + spec.WaitTimeout.String() + "."
+		what = "The pods that were waited for did not finish within " +
+			timetext.FormatDuration(spec.WaitTimeout) + "."
 	case empty:
 		limit = recurrence.Later(limit, t.Drain.EmptySince.Add(spec.WaitForVolumes+forcedMargin))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
@@ -35,7 +36,7 @@ func (v *Preview) Node(t *pass.Task) (movers []*inventory.Pod, stalls, harms []*
 	for _, pod := range p.having(t, &spec, awaited) {
 		stalls = append(stalls, p.Blocker(maintenance.WaitingForPod, pod.Subject(),
 			"Pod %s would be left to finish by itself, for up to %s, since %s.",
-			pod.Key(), spec.WaitTimeout, p.whyAwaited(pod, &spec)))
+			pod.Key(), timetext.FormatDuration(spec.WaitTimeout), p.whyAwaited(pod, &spec)))
 	}
 	return movers, stalls, harms
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
@@ -113,7 +114,7 @@ func limitOf(policy *maintenance.Policy, reason maintenance.Reason) string {
 	case maintenance.FleetBudgetFull:
 		return fmt.Sprintf("limits the clusters that have work at once to %d", policy.MaxClusters)
 	case maintenance.MinIntervalPending:
-		return fmt.Sprintf("keeps %s between disruptions", policy.MinInterval)
+		return fmt.Sprintf("keeps %s between disruptions", timetext.FormatDuration(policy.MinInterval))
 	default:
 		return "lets work start only in its permitted hours"
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/drain"
 	"github.com/drydock-k8s/drydock/scheduler/planner/marks"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
@@ -248,7 +249,8 @@ func (d *Driver) check(u pass.Unit) {
 		if spare && slices.Contains(passed, t) {
 			d.end(&pass.Ending{Outcome: maintenance.TaskSucceeded}, t)
 		} else {
-			d.end(pass.Strike("Verification did not pass within %s. %s", timeout, pass.Summarize(t.Blocked)), t)
+			d.end(pass.Strike("Verification did not pass within %s. %s",
+				timetext.FormatDuration(timeout), pass.Summarize(t.Blocked)), t)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 	"github.com/drydock-k8s/drydock/scheduler/planner/steps"
 )
@@ -83,7 +84,7 @@ func explainRefusal(t *pass.Task) {
 	if action := t.Window.Spec.Strategy.ProvisionAction(); t.Successor.Refusal != "" {
 		t.Blockf(maintenance.ProvisionRefused, "actions/"+action,
 			"The action %s gave no successor for node %s, and is tried again every %s: %s",
-			action, t.Node, provisionRetry, t.Successor.Refusal)
+			action, t.Node, timetext.FormatDuration(provisionRetry), t.Successor.Refusal)
 	}
 }
 
@@ -122,8 +123,8 @@ func (d *Driver) join(t *pass.Task) {
 	}
 	if !d.verifier.SuccessorPasses(t) {
 		if timeout, out := d.verifier.Timeout(t); out && len(t.Blocked) > 0 {
-			d.giveUp(pass.Strike(
-				"The successor did not pass verification within %s. %s", timeout, pass.Summarize(t.Blocked)), t)
+			d.giveUp(pass.Strike("The successor did not pass verification within %s. %s",
+				timetext.FormatDuration(timeout), pass.Summarize(t.Blocked)), t)
 		}
 		return
 	}

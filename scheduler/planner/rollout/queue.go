@@ -7,6 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/recurrence"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 	"github.com/drydock-k8s/drydock/scheduler/planner/rules"
 )
@@ -123,7 +124,7 @@ func (r *Rollout) mayQueue(q *queue, t *pass.Task) bool {
 	if end := q.Spec.EndTime; t.OnNode() && q.typical > 0 && !end.IsZero() && r.Reached(end.Add(-q.typical)) {
 		q.Blockf(maintenance.NotEnoughTime,
 			"A node has been taking %s, which no longer fits before the end at %s. Extend endTime to go on.",
-			q.typical.Round(pass.Grain), maintenance.Stamp(end))
+			timetext.FormatDuration(q.typical.Round(pass.Grain)), maintenance.Stamp(end))
 		return false
 	}
 	if !r.providerAllows(t) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
 
@@ -149,7 +150,8 @@ func (b *policyBudget) tooSoon(u pass.Unit) *maintenance.Blocker {
 	}
 	if next := last.Add(b.MinInterval); !b.pass.Reached(next) {
 		return b.block(maintenance.MinIntervalPending,
-			"keeps %s between disruptions, so the next may start at %s.", b.MinInterval, maintenance.Stamp(next))
+			"keeps %s between disruptions, so the next may start at %s.",
+			timetext.FormatDuration(b.MinInterval), maintenance.Stamp(next))
 	}
 	return nil
 }

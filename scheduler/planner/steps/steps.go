@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/timetext"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/scheduler/planner/pass"
 )
@@ -196,7 +197,9 @@ func (r *Runner) await(u pass.Unit, why string) *maintenance.Result {
 	run := &u[0].Run
 	if r.Reached(run.Deadline) {
 		limit := run.Deadline.Sub(run.StartTime)
-		return &maintenance.Result{Unknown: true, Error: "it had no result within " + limit.String() + ". " + why}
+		return &maintenance.Result{
+			Unknown: true, Error: "it had no result within " + timetext.FormatDuration(limit) + ". " + why,
+		}
 	}
 	u.Block(r.Blocker(maintenance.ActionPending, "actions/"+run.Action,
 		"The action %s has until %s. %s", run.Action, maintenance.Stamp(run.Deadline), sentence(why)))
