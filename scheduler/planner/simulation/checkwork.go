@@ -142,7 +142,8 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 	m := c.machine(task.Node)
 	hadDaemon := slices.ContainsFunc(task.Hold.DaemonSets, func(set maintenance.DaemonSet) bool { return set.Sound })
 	switch node := c.truth.Nodes[m.name]; {
-	case m.meddled.After(task.Times.Maintain) && m.power.doomedBy == task.Name():
+	case (m.meddled.After(task.Times.Maintain) || m.revived.After(task.Times.Maintain)) &&
+		m.power.doomedBy == task.Name():
 		// Someone else gave it a new boot during the action, which cannot be told from the action's own.
 		return nil
 	case m.power.doomedBy == task.Name():

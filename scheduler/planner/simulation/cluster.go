@@ -47,6 +47,8 @@ type machine struct {
 	theirCordon bool
 	// meddled is when a person last uncordoned, deleted or replaced the node.
 	meddled time.Time
+	// revived is when a person switched it on after an action had left it off.
+	revived time.Time
 	// unready is when the node last stopped being Ready.
 	unready time.Time
 }

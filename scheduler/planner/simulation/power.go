@@ -43,6 +43,7 @@ var heartbeats = feature{
 				// Healing makes the node Ready at once, which a kubelet never reports without its boot ID.
 				c.switchOn(m)
 				c.reportBoot(m, true)
+				m.revived = c.now
 			}
 			for _, pod := range slices.Clone(c.truth.PodsOn(m.name)) {
 				if pod.Owner.Kind == daemonSet && !pod.Ready && !pod.Pending {
