@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/drydock-k8s/drydock/internal/filter"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
 )
 
@@ -61,7 +62,7 @@ func namespacePage(v *visit) (page, error) {
 		return page{}, status.Error(codes.PermissionDenied, "This namespace is not one of yours.")
 	}
 	found, err := v.api.workloads.ListWorkloads(v.ctx, &v1.ListWorkloadsRequest{
-		Parent: "clusters/-", Filter: fmt.Sprintf("namespace = %q", d.name), PageSize: largestPage,
+		Parent: "clusters/-", Filter: filter.Equals("namespace", d.name), PageSize: largestPage,
 	})
 	d.workloads, d.cut = found.GetWorkloads(), found.GetNextPageToken() != ""
 	for _, w := range d.workloads {

@@ -3,7 +3,6 @@ package clusterapi
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/drydock-k8s/drydock/internal/action"
@@ -70,7 +69,10 @@ func (v *view) spareFor(p *pool, id changeID, call action.Call) *change {
 		}
 		// A node that this window is to replace as well adds nothing.
 		current := spec.SkipCurrent && spec.Verify.Current(v.nodes[m.node()].Versions())
-		named := func(name string) bool { return path.Base(name) == m.node() }
+		named := func(entry string) bool {
+			_, node := maintenance.SplitNode(entry)
+			return node == m.node()
+		}
 		if current || len(spec.Nodes) > 0 && !slices.ContainsFunc(spec.Nodes, named) {
 			return c
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/client"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/render"
 	"github.com/drydock-k8s/drydock/cmd/drydock/cli/resource"
+	"github.com/drydock-k8s/drydock/internal/filter"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
 	"github.com/drydock-k8s/drydock/internal/timetext"
 	v1 "github.com/drydock-k8s/drydock/proto/drydock/v1"
@@ -37,7 +37,7 @@ func newWorkloadsCommand() *cobra.Command {
 			}
 			terms := make([]string, len(namespaces))
 			for i, namespace := range namespaces {
-				terms[i] = "namespace = " + strconv.Quote(namespace)
+				terms[i] = filter.Equals("namespace", namespace)
 			}
 			items, err := c.listAcross(ctx, "workloads", cluster, strings.Join(terms, " OR "))
 			switch {
@@ -77,13 +77,13 @@ func newNamespacesCommand() *cobra.Command {
 }
 
 // listAcross lists in one cluster, or in all for "".
-func (c *call) listAcross(ctx context.Context, plural, cluster, filter string) ([]proto.Message, error) {
+func (c *call) listAcross(ctx context.Context, plural, cluster, where string) ([]proto.Message, error) {
 	kind, err := resource.Find(plural)
 	if err != nil {
 		return nil, err
 	}
 	parent := "clusters/" + cmp.Or(maintenance.IDIn("clusters", cluster), "-")
-	items, err := c.List(ctx, kind, resource.Query{Parent: parent, Filter: filter})
+	items, err := c.List(ctx, kind, resource.Query{Parent: parent, Filter: where})
 	if err == nil && len(items) == 0 && c.format.ForPeople() {
 		fmt.Fprintf(c.err, "No %s found.\n", plural)
 	}
