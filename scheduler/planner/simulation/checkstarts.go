@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -162,9 +163,15 @@ func (s start) inDefaultBudget(holders []*maintenance.Task) error {
 		return nil
 	}
 	held, limit, extra := 0, 1, 0
-	for _, task := range holders {
-		if r := s.c.store.find(task.Window); counts(task) {
-			held, limit, extra = held+1, max(limit, r.window.Spec.MaxUnavailable.Of(len(r.tasks[s.c.id]))),
+	// A window whose node is taken over in this very commit still lends its limit.
+	for _, holder := range holders {
+		if !counts(holder) {
+			continue
+		}
+		held++
+		for _, task := range []*maintenance.Task{holder, cmp.Or(s.c.store.holder(s.c.id, holder.Node), holder)} {
+			r := s.c.store.find(task.Window)
+			limit, extra = max(limit, r.window.Spec.MaxUnavailable.Of(len(r.tasks[s.c.id]))),
 				max(extra, r.window.Spec.ExtraSlots)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
@@ -141,9 +142,9 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 	}
 	m := c.machine(task.Node)
 	hadDaemon := slices.ContainsFunc(task.Hold.DaemonSets, func(set maintenance.DaemonSet) bool { return set.Sound })
+	byHand := recurrence.Later(m.meddled, m.revived)
 	switch node := c.truth.Nodes[m.name]; {
-	case (m.meddled.After(task.Times.Maintain) || m.revived.After(task.Times.Maintain)) &&
-		m.power.doomedBy == task.Name():
+	case byHand.After(task.Times.Maintain) && (m.power.doomedBy == task.Name() || m.power.booted.After(byHand)):
 		// Someone else gave it a new boot during the action, which cannot be told from the action's own.
 		return nil
 	case m.power.doomedBy == task.Name():
