@@ -14,6 +14,7 @@ type Pod struct {
 	Namespace string
 	Name      string
 	UID       string
+	Version   uint64
 	// Node is empty until the pod is bound.
 	Node   string
 	Labels Labels
@@ -101,6 +102,11 @@ func (p *Pod) Terminating() bool { return !p.DeleteTime.IsZero() }
 
 // Live reports whether the pod is running or is meant to.
 func (p *Pod) Live() bool { return !p.Finished && !p.Terminating() }
+
+// LeavesOnlyAsSeen reports whether an eviction of the pod must miss if the pod has changed. One that is not ready costs
+// its workload nothing, but may be ready by the time the eviction arrives. Under a PodDisruptionBudget the API server
+// sees to that.
+func (p *Pod) LeavesOnlyAsSeen() bool { return !p.Ready && p.Workload != "" && len(p.Budgets) == 0 }
 
 // TemplateHashLabel ties a pod to one ReplicaSet of its Deployment.
 const TemplateHashLabel = "pod-template-hash"

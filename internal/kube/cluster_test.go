@@ -34,6 +34,7 @@ func TestOnACluster(t *testing.T) {
 	t.Run("the guard stops writes and not reads", c.testGuard)
 	t.Run("a node is given back as it was found", c.testGiveBack)
 	t.Run("evictions", c.testEvictions)
+	t.Run("a late eviction misses a pod that has become ready", c.testLateEvictions)
 	t.Run("a replacement is made once and undone", c.testReplacement)
 	t.Run("the probe names what is missing", c.testProbe)
 	t.Run("what may not be read is unknown", c.testOptionalSources)

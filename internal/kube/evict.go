@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"math"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,9 @@ func (c *Client) Evict(ctx context.Context, pod *inventory.Pod, grace time.Durat
 	eviction := &policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
 		DeleteOptions: deleteOptions(pod, grace),
+	}
+	if pod.LeavesOnlyAsSeen() {
+		eviction.DeleteOptions.Preconditions.ResourceVersion = new(strconv.FormatUint(pod.Version, 10))
 	}
 	// Left to itself, client-go would sleep through ten Retry-After answers.
 	return evictionAnswer(c.clientset.PolicyV1().RESTClient().Post().AbsPath("/api/v1").

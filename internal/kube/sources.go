@@ -64,17 +64,24 @@ func putNode(inv *inventory.Inventory, node *inventory.Node) Change {
 	return Change{Nodes: !reflect.DeepEqual(&same, node)}
 }
 
+// putPod has no news if nothing but the version has changed.
+func putPod(inv *inventory.Inventory, pod *inventory.Pod) Change {
+	var same inventory.Pod
+	if old := inv.Pod(pod.Namespace, pod.Name); old != nil {
+		same = *old
+	}
+	same.Version = pod.Version
+	inv.PutPod(pod)
+	return Change{Workloads: !reflect.DeepEqual(&same, pod), Node: pod.Node, Namespace: pod.Namespace}
+}
+
 func (c *Client) podSource() source {
 	return &feed[*corev1.PodList, *corev1.Pod, *inventory.Pod]{
 		resource: "pods",
 		client:   c.clientset.CoreV1().Pods(metav1.NamespaceAll),
 		trim:     trimPod,
 		replace:  (*inventory.Inventory).ReplacePods,
-		put: func(inv *inventory.Inventory, pod *inventory.Pod) Change {
-			old := inv.Pod(pod.Namespace, pod.Name)
-			inv.PutPod(pod)
-			return Change{Workloads: !reflect.DeepEqual(old, pod), Node: pod.Node, Namespace: pod.Namespace}
-		},
+		put:      putPod,
 		remove: func(inv *inventory.Inventory, pod *inventory.Pod) Change {
 			inv.DeletePod(pod.Namespace, pod.Name)
 			return Change{Workloads: true, Node: pod.Node, Namespace: pod.Namespace}

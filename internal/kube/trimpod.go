@@ -34,7 +34,7 @@ var startErrors = []string{
 func trimPod(pod *corev1.Pod) *inventory.Pod {
 	p := &inventory.Pod{
 		Namespace: intern(pod.Namespace), Name: pod.Name, UID: string(pod.UID), Node: intern(pod.Spec.NodeName),
-		CreateTime: pod.CreationTimestamp.UTC(), Finalizers: pod.Finalizers,
+		Version: version(pod.ResourceVersion), CreateTime: pod.CreationTimestamp.UTC(), Finalizers: pod.Finalizers,
 		Pending:  pod.Status.Phase == corev1.PodPending,
 		Finished: pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed,
 		Mirror:   metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey),

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -141,6 +142,33 @@ func (c *cluster) testEvictions(t *testing.T) {
 	// With no kubelet, a pod that has any grace period stays.
 	if pods := c.look(t, "evicting").Pods; len(pods) != 2 || slices.ContainsFunc(pods, (*inventory.Pod).Live) {
 		t.Errorf("want both pods stopping in their own time, got %+v", pods)
+	}
+}
+
+// A pod that was not ready is evicted only as it was seen, whether it is pending or running.
+func (c *cluster) testLateEvictions(t *testing.T) {
+	ctx, pods := t.Context(), c.Client.CoreV1().Pods(metav1.NamespaceDefault)
+	for _, phase := range []corev1.PodPhase{corev1.PodPending, corev1.PodRunning} {
+		name := c.addPod(t, "late-"+strings.ToLower(string(phase)), "late", nil).Name
+		report := func(phase corev1.PodPhase, ready corev1.ConditionStatus) *inventory.Pod {
+			pod, err := pods.Get(ctx, name, metav1.GetOptions{})
+			must(t, err)
+			pod.Status.Phase, pod.Status.Conditions[0].Status = phase, ready
+			pod, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+			must(t, err)
+			seen := trimPod(pod)
+			seen.Workload = "StatefulSet/late"
+			return seen
+		}
+		unready := report(phase, corev1.ConditionFalse)
+		report(corev1.PodRunning, corev1.ConditionTrue)
+		if got := c.admin.Evict(ctx, unready, 0); got.Verdict != inventory.EvictionMissed {
+			t.Errorf("%s, and ready since: got %+v, want a miss", phase, got)
+		}
+		unready = report(phase, corev1.ConditionFalse)
+		if got := c.admin.Evict(ctx, unready, 0); got.Verdict != inventory.EvictionAccepted {
+			t.Errorf("%s, and unchanged: got %+v, want it evicted", phase, got)
+		}
 	}
 }
 

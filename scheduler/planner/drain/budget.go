@@ -14,7 +14,7 @@ import (
 
 // Budget returns the one budget, declared or implied, that evicting the pod would spend, or nil.
 func (p *Pods) Budget(pod *inventory.Pod, spec *maintenance.Criteria) *inventory.Budget {
-	if len(pod.Budgets) > 0 || pod.Workload == "" || spec.IgnoreUnbudgeted {
+	if !underImplied(pod, spec) {
 		return p.declaredBudget(pod)
 	}
 	if b := p.impliedFor(workloadKey(pod)); b.Expected > 1 && b.Spends(pod) {

@@ -96,12 +96,12 @@ func (d *drain) remove(pod *inventory.Pod, spent map[*inventory.Budget]int) {
 	}
 	budget := d.pods.Budget(pod, &d.spec)
 	switch pending, sent := outcome.Pending.(effect.RemovePod); {
-	case budget == nil:
-		if !d.headcountFresh(pod) {
+	case d.counted(pod):
+		if !d.spare(pod) {
 			return
 		}
-	case budget.Implied:
-		if !d.spare(pod) {
+	case budget == nil:
+		if !d.headcountFresh(pod) {
 			return
 		}
 	case (!sent || pending.Knock) && (budget.Stale || budget.Allowed <= spent[budget]):

@@ -30,6 +30,10 @@ type impliedBudget struct {
 // workloadKey is "{namespace}/{kind}/{name}".
 func workloadKey(pod *inventory.Pod) string { return pod.Namespace + "/" + pod.Workload }
 
+func underImplied(pod *inventory.Pod, spec *maintenance.Criteria) bool {
+	return len(pod.Budgets) == 0 && pod.Workload != "" && !spec.IgnoreUnbudgeted
+}
+
 func (p *Pods) impliedFor(key string) *impliedBudget {
 	if b := p.implied[key]; b != nil {
 		return b
@@ -75,13 +79,23 @@ func (p *Pods) impliedFor(key string) *impliedBudget {
 	return b
 }
 
-// onItsWay reports whether an eviction of the pod may yet take effect. One that was sent while the pod was not ready
-// has no stored intent, and the pod can become ready before it arrives.
+// onItsWay reports whether a removal of the pod may yet take effect. One that passes over the implied budget has no
+// stored intent.
 func (p *Pods) onItsWay(pod *inventory.Pod) bool {
 	outcome := p.Outcome(effect.RemovePod{Pod: pod})
 	verdict := outcome.Eviction.Verdict
 	return outcome.Pending != nil || outcome.Effect != nil && (verdict == inventory.EvictionAccepted ||
 		verdict == inventory.EvictionFailed && !p.Reached(outcome.End.Add(intentLife)))
+}
+
+// counted reports whether the pod's eviction goes into its workload's headcount. That of the only ready pod does too,
+// since the others may be ready by the time it arrives.
+func (d *drain) counted(pod *inventory.Pod) bool {
+	if !underImplied(pod, &d.spec) {
+		return false
+	}
+	b := d.pods.impliedFor(workloadKey(pod))
+	return b.Spends(pod) && (b.Expected > 1 || len(b.count.Unready) > 0)
 }
 
 // spare reports whether a pod may be evicted under its implied budget, which takes a stored intent.

@@ -25,13 +25,16 @@ func (l *loop) start(e effect.Effect) {
 	request, sent := c.request(e), c.now
 	c.after(c.latency(), func() {
 		answer, node := effect.Answer{Error: "no answer"}, (*inventory.Node)(nil)
-		if _, isEviction := e.(effect.RemovePod); isEviction {
+		_, isEviction := e.(effect.RemovePod)
+		if isEviction {
 			answer = effect.Answer{
 				Eviction: inventory.EvictionAnswer{Verdict: inventory.EvictionFailed, Message: "no answer"},
 			}
 		}
 		_, isGate := e.(effect.ReadGate)
 		switch luck := c.rand.Float64(); {
+		case isEviction && c.evictionDelay > 0:
+			c.after(c.evictionDelay, func() { request() })
 		case c.down && !isGate || luck < c.trouble/3:
 			c.detail("%s: a request for %v is refused", c.id, key)
 		case luck < 2*c.trouble/3:

@@ -137,12 +137,14 @@ func (c *cluster) reportBoot(m *machine, ready bool) {
 	c.editNode(m.name, func(node *inventory.Node) {
 		node.Ready, node.KernelVersion, node.BootID = ready, newKernel, node.BootID+"+"
 	})
-	c.inThisLife(m, bootLag, func() {
-		c.stopPods(m, func(*inventory.Pod) bool { return true })
-		for _, pod := range slices.Clone(c.truth.PodsOn(m.name)) {
-			c.startPod(pod)
-		}
-	})
+	c.inThisLife(m, bootLag, func() { c.restartPods(m) })
+}
+
+func (c *cluster) restartPods(m *machine) {
+	c.stopPods(m, func(*inventory.Pod) bool { return true })
+	for _, pod := range slices.Clone(c.truth.PodsOn(m.name)) {
+		c.startPod(pod)
+	}
 }
 
 // byKubelet runs something after a delay, or once the node's kubelet runs again.

@@ -105,6 +105,10 @@ var commands = map[string]func(s *scenario, args []string){
 	// slow NAME DURATION sets how long a workload's later pods take to start.
 	"slow":    func(s *scenario, args []string) { s.workload(args[0]).startUp = s.duration(args[1]) },
 	"cut-off": func(s *scenario, args []string) { s.cutOff(s.duration(args[0])) },
+	// delay-evictions DURATION holds until it is set to 0s.
+	"delay-evictions": func(s *scenario, args []string) { s.evictionDelay = s.duration(args[0]) },
+	// restart-pods NODE
+	"restart-pods": func(s *scenario, args []string) { s.restartPods(s.machine(args[0])) },
 	// daemon NAME
 	"daemon": func(s *scenario, args []string) {
 		s.addWorkload(&workload{name: args[0], kind: daemonSet, startUp: 16 * time.Second})

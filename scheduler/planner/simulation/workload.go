@@ -219,6 +219,7 @@ func (c *cluster) current(pod *inventory.Pod) *inventory.Pod {
 }
 
 func (c *cluster) putPod(pod inventory.Pod) {
+	pod.Version++
 	c.truth.PutPod(new(pod))
 	c.publish(podStream, touch{node: pod.Node}, func(cache *inventory.Inventory) { cache.PutPod(new(pod)) })
 }
@@ -254,8 +255,9 @@ func (c *cluster) updateBudget(app *workload) {
 }
 
 // evict follows the API server's rules.
-func (c *cluster) evict(pod *inventory.Pod, force bool) inventory.EvictionAnswer {
-	if pod = c.current(pod); pod == nil {
+func (c *cluster) evict(seen *inventory.Pod, force bool) inventory.EvictionAnswer {
+	pod := c.current(seen)
+	if pod == nil || !force && seen.LeavesOnlyAsSeen() && pod.Version != seen.Version {
 		return inventory.EvictionAnswer{Verdict: inventory.EvictionMissed}
 	}
 	app := c.workloadOf(pod)

@@ -42,6 +42,8 @@ type world struct {
 
 	// trouble is the chance that one request meets a fault. While it is zero, all delays are fixed.
 	trouble float64
+	// evictionDelay, if set, makes every eviction go unanswered and arrive that late.
+	evictionDelay time.Duration
 	// plan is the planner under test.
 	plan   func(*planner.Snapshot, time.Time) *planner.Result
 	passes int
