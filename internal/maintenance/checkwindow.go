@@ -127,7 +127,7 @@ func (s *WindowSpec) checkTimes() error {
 		return WrongField("overrideBefore", "would have no effect without a deadline")
 	case s.Verify.MinReady >= timeout:
 		return InvalidField("verify.minReady", s.Verify.MinReady.String(),
-			"cannot pass within verify.timeout, "+timetext.FormatDuration(timeout), timetext.FormatDuration(timeout/2))
+			"is not shorter than verify.timeout, "+timetext.FormatDuration(timeout), timetext.FormatDuration(timeout/2))
 	}
 	return nil
 }

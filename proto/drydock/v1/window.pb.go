@@ -341,8 +341,8 @@ type Window struct {
 	MaxUnavailable string `protobuf:"bytes,20,opt,name=max_unavailable,json=maxUnavailable,proto3" json:"max_unavailable,omitempty"`
 	// How many failed actions and checks are tolerated before the window halts.
 	MaxFailures int32 `protobuf:"varint,21,opt,name=max_failures,json=maxFailures,proto3" json:"max_failures,omitempty"`
-	// Lets the window exceed each policy's maxUnavailable by this many nodes. It takes the admin
-	// role.
+	// Lets the window exceed each policy's maxUnavailable, or the default where none sets it, by this
+	// many nodes. It takes the admin role.
 	ExtraSlots int32 `protobuf:"varint,22,opt,name=extra_slots,json=extraSlots,proto3" json:"extra_slots,omitempty"`
 	// Drains all the nodes at once, and runs each action once for the group in each of its
 	// clusters. It needs those named in clusters, and makes "100%" the default of maxUnavailable.
