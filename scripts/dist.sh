@@ -13,7 +13,7 @@ for platform in "$@"; do
 	name="drydock_${version}_${platform%/*}_${platform#*/}"
 	echo "Building dist/$name.tar.gz"
 	scripts/build-release.sh "$platform" "$version" "dist/$name"
-	cp -R README.md docs deployments "dist/$name/"
+	cp -R README.md CHANGELOG.md docs deployments "dist/$name/"
 	# Without this, macOS's tar adds a ._ file beside each one.
 	COPYFILE_DISABLE=1 tar -C dist -czf "dist/$name.tar.gz" "$name"
 	rm -r "dist/${name:?}"
