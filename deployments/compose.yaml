@@ -3,7 +3,7 @@ name: drydock
 services:
   drydock:
     # make image builds it, and docker load brings it in.
-    image: drydock:0.1.0
+    image: drydock:0.2.0
     pull_policy: never
     environment:
       DRYDOCK_DATABASE_URL: postgres://drydock@postgres/drydock?sslmode=disable

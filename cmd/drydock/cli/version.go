@@ -9,7 +9,7 @@ import (
 )
 
 // nextRelease names a build of which Go recorded no commit, as from a source archive.
-const nextRelease = "v0.1.0"
+const nextRelease = "v0.2.0"
 
 // version is set by the linker in make dist.
 var version string
