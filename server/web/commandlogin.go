@@ -45,14 +45,14 @@ func authorizeCommand(v *visit) (page, error) {
 		len(v.value("state")) > 200 {
 		return page{}, status.Error(codes.InvalidArgument, "This is not the whole address that drydock login printed.")
 	}
-	return v.leaveWith(pendingLogin{
+	return entrance{v}.leaveWith(pendingLogin{
 		Attempt: identity.Attempt{State: rand.Text(), Challenge: v.value("code_challenge")},
 		Command: &waitingCommand{Port: listener.Port(), State: v.value("state")},
 	})
 }
 
 func issueToken(v *visit) (map[string]string, error) {
-	token, err := v.openLogin(v.value("code"), v.value("code_verifier"))
+	token, err := entrance{v}.openLogin(v.value("code"), v.value("code_verifier"))
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (s *Site) forCommand(handle func(*visit) (map[string]string, error)) http.H
 			http.NotFound(w, r)
 			return
 		}
-		v := &visit{Site: s, w: w, r: r, ctx: r.Context()}
+		v := &visit{Site: s, w: w, input: input{r: r}, ctx: r.Context()}
 		var answer map[string]string
 		err := v.read()
 		if err == nil {

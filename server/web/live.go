@@ -32,7 +32,7 @@ func (s *Site) serveLive(w http.ResponseWriter, r *http.Request) {
 			cancel()
 		}
 	}
-	v := &visit{Site: s, w: w, r: r.WithContext(ctx), ctx: ctx}
+	v := &visit{Site: s, w: w, input: input{r: r.WithContext(ctx)}, ctx: ctx}
 	if status.Code(v.relayEvents(say)) == codes.Unauthenticated {
 		say("signed-out")
 	}

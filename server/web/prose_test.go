@@ -3,7 +3,7 @@ package web
 import "testing"
 
 func TestProse(t *testing.T) {
-	v := &visit{clock: inBerlin(t), titles: map[string]string{
+	v := &visit{input: input{clock: inBerlin(t)}, titles: map[string]string{
 		"exclusions/q4": "Quarter close :skip", "policies/nights": "nights", "windows/w": "REPAIR endTime",
 	}}
 	for _, c := range [][2]string{

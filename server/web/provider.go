@@ -35,86 +35,87 @@ type pendingLogin struct {
 
 func leaveForProvider(v *visit) (page, error) {
 	verifier := oauth2.GenerateVerifier()
-	return v.leaveWith(pendingLogin{
+	return entrance{v}.leaveWith(pendingLogin{
 		Attempt:  identity.Attempt{State: rand.Text(), Challenge: oauth2.S256ChallengeFromVerifier(verifier)},
 		Verifier: verifier, Next: v.next("/"),
 	})
 }
 
-func (v *visit) leaveWith(login pendingLogin) (page, error) {
-	if v.config.Provider == nil {
+func (e entrance) leaveWith(login pendingLogin) (page, error) {
+	if e.config.Provider == nil {
 		return page{}, errNoSuchPage
 	}
-	address, err := v.config.Provider.AttemptURL(v.ctx, login.Attempt, v.callbackURL())
+	address, err := e.config.Provider.AttemptURL(e.ctx, login.Attempt, e.callbackURL())
 	if errors.Is(err, identity.ErrScopesRefused) {
-		return v.failLogin(login, status.Errorf(codes.Unauthenticated, "The identity provider refused: "+
-			"invalid_scope %s. An admin can choose others with --oidc-scopes.", v.value("error_description")))
+		return e.failLogin(login, status.Errorf(codes.Unauthenticated, "The identity provider refused: "+
+			"invalid_scope %s. An admin can choose others with --oidc-scopes.", e.value("error_description")))
 	}
 	if err != nil {
-		v.config.Log.WarnContext(v.ctx, "an OIDC sign-in did not start", "error", err)
-		return v.failLogin(login,
+		e.config.Log.WarnContext(e.ctx, "an OIDC sign-in did not start", "error", err)
+		return e.failLogin(login,
 			status.Error(codes.Unavailable, "The identity provider cannot be reached. Try again, or use a token."))
 	}
 	data, err := json.Marshal(login)
-	v.setCookie(loginCookie, base64.RawURLEncoding.EncodeToString(data), loginTimeout)
+	e.secretCookie(e.r, loginCookie).set(e.w, base64.RawURLEncoding.EncodeToString(data), loginTimeout)
 	return page{redirect: address}, err
 }
 
 func returnFromProvider(v *visit) (page, error) {
+	e := entrance{v}
 	if v.config.Provider == nil {
 		return page{}, errNoSuchPage
 	}
 	var login pendingLogin
-	data, _ := base64.RawURLEncoding.DecodeString(v.cookie(v.cookieName(loginCookie)))
+	data, _ := base64.RawURLEncoding.DecodeString(v.secretCookie(v.r, loginCookie).value())
 	if json.Unmarshal(data, &login) != nil || login.State == "" ||
 		subtle.ConstantTimeCompare([]byte(login.State), []byte(v.value("state"))) != 1 {
-		return v.refuseSignIn("/",
+		return e.refuseSignIn("/",
 			status.Error(codes.Unauthenticated, "That sign-in began in another browser, or too long ago. Start again."))
 	}
 	login.Next = cmp.Or(localPath(login.Next), "/")
 	refusal := v.value("error")
 	if refusal == "invalid_scope" {
 		login.Refusals++
-		return v.leaveWith(login)
+		return e.leaveWith(login)
 	}
-	v.setCookie(loginCookie, "", -time.Second)
+	v.secretCookie(v.r, loginCookie).set(v.w, "", -time.Second)
 	if refusal != "" {
-		return v.failLogin(login, status.Errorf(codes.Unauthenticated,
+		return e.failLogin(login, status.Errorf(codes.Unauthenticated,
 			"The identity provider refused: %s %s", refusal, v.value("error_description")))
 	}
 	if login.Command != nil {
 		return login.Command.tell("code", v.value("code")), nil
 	}
-	token, err := v.openLogin(v.value("code"), login.Verifier)
+	token, err := e.openLogin(v.value("code"), login.Verifier)
 	if err != nil {
-		return v.failLogin(login, err)
+		return e.failLogin(login, err)
 	}
-	return v.signIn(token, login.Next)
+	return e.signIn(token, login.Next)
 }
 
-func (v *visit) failLogin(login pendingLogin, cause error) (page, error) {
+func (e entrance) failLogin(login pendingLogin, cause error) (page, error) {
 	if login.Command != nil {
 		return login.Command.tell("error", messageOf(cause)), nil
 	}
-	return v.refuseSignIn(login.Next, cause)
+	return e.refuseSignIn(login.Next, cause)
 }
 
 // openLogin keeps no login of someone who has no role.
-func (v *visit) openLogin(code, verifier string) (token string, err error) {
-	if token, err = v.config.Logins.Open(v.ctx, v.callbackURL(), code, verifier); err != nil {
-		v.config.Log.WarnContext(v.ctx, "an OIDC sign-in failed", "error", err)
+func (e entrance) openLogin(code, verifier string) (token string, err error) {
+	if token, err = e.config.Logins.Open(e.ctx, e.callbackURL(), code, verifier); err != nil {
+		e.config.Log.WarnContext(e.ctx, "an OIDC sign-in failed", "error", err)
 		return "", errNotConfirmed
 	}
-	if err := v.present("Bearer " + token); err != nil {
-		return "", cmp.Or(v.config.Logins.Close(v.ctx, token), err)
+	if err := e.present("Bearer " + token); err != nil {
+		return "", cmp.Or(e.config.Logins.Close(e.ctx, token), err)
 	}
 	return token, nil
 }
 
 // callbackURL is on the host that has the cookie. The provider refuses one that is not registered with it.
-func (v *visit) callbackURL() string {
-	if v.secure() {
-		return "https://" + v.r.Host + callbackPath
+func (e entrance) callbackURL() string {
+	if e.secure(e.r) {
+		return "https://" + e.r.Host + callbackPath
 	}
-	return "http://" + v.r.Host + callbackPath
+	return "http://" + e.r.Host + callbackPath
 }

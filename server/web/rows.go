@@ -21,8 +21,8 @@ var rowFields = map[string][]string{
 }
 
 // rows returns the path of each row of a list, such as "steps[0]".
-func (v *visit) rows(list string) (paths []string) {
-	count, _ := strconv.Atoi(v.value(list))
+func (in input) rows(list string) (paths []string) {
+	count, _ := strconv.Atoi(in.value(list))
 	for i := range min(count, mostRows) {
 		paths = append(paths, maintenance.Item(list, i))
 	}
@@ -30,22 +30,22 @@ func (v *visit) rows(list string) (paths []string) {
 }
 
 // editRows adds or removes a row, and reports whether a button asked for that.
-func (v *visit) editRows() bool {
+func (in input) editRows() bool {
 	for list, fields := range rowFields {
-		rows := v.rows(list)
-		if v.value("add") == list {
-			v.r.Form.Set(list, strconv.Itoa(len(rows)+1))
-			v.r.Form.Set(focusField, maintenance.Item(list, len(rows)))
+		rows := in.rows(list)
+		if in.value("add") == list {
+			in.r.Form.Set(list, strconv.Itoa(len(rows)+1))
+			in.r.Form.Set(focusField, maintenance.Item(list, len(rows)))
 			return true
 		}
-		if at := slices.Index(rows, v.value("remove")); at >= 0 {
+		if at := slices.Index(rows, in.value("remove")); at >= 0 {
 			for i := at; i < len(rows); i++ {
 				for _, field := range fields {
-					v.r.Form[rows[i]+"."+field] = v.r.Form[maintenance.Item(list, i+1)+"."+field]
+					in.r.Form[rows[i]+"."+field] = in.r.Form[maintenance.Item(list, i+1)+"."+field]
 				}
 			}
-			v.r.Form.Set(list, strconv.Itoa(len(rows)-1))
-			v.r.Form.Set(focusField, list)
+			in.r.Form.Set(list, strconv.Itoa(len(rows)-1))
+			in.r.Form.Set(focusField, list)
 			return true
 		}
 	}
@@ -54,11 +54,11 @@ func (v *visit) editRows() bool {
 
 // uses reports whether any of these fields or lists is filled in or has just been edited, so that the part of
 // the form which has them stays open.
-func (v *visit) uses(names ...string) bool {
+func (in input) uses(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		if rowFields[name] != nil {
-			return len(v.rows(name)) > 0 || v.value(focusField) == name
+			return len(in.rows(name)) > 0 || in.value(focusField) == name
 		}
-		return v.value(name) != ""
+		return in.value(name) != ""
 	})
 }

@@ -1,11 +1,9 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -25,9 +23,8 @@ const (
 // visit is one request for a page, and what every template needs to know of it.
 type visit struct {
 	*Site
-	clock
+	input
 	w http.ResponseWriter
-	r *http.Request
 	// ctx carries the viewer's token.
 	ctx context.Context
 
@@ -49,7 +46,7 @@ type handler func(*visit) (page, error)
 func (s *Site) public(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{
-			Site: s, w: w, r: r, ctx: r.Context(), clock: clock{now: time.Now(), zone: time.UTC},
+			Site: s, w: w, input: input{clock{now: time.Now(), zone: time.UTC}, r}, ctx: r.Context(),
 			titles: map[string]string{},
 		}
 		var p page
@@ -102,19 +99,8 @@ func validText(form url.Values) bool {
 	return true
 }
 
-func (v *visit) posted() bool { return v.r.Method == http.MethodPost }
-
-func (v *visit) value(name string) string { return strings.TrimSpace(v.r.Form.Get(name)) }
-
-func (v *visit) cookie(name string) string {
-	if cookie, err := v.r.Cookie(name); err == nil {
-		return cookie.Value
-	}
-	return ""
-}
-
 func (v *visit) theme() string {
-	if theme := v.cookie(themeCookie); theme == "light" || theme == "dark" {
+	if theme := cookieValue(v.r, themeCookie); theme == "light" || theme == "dark" {
 		return theme
 	}
 	return "auto"
@@ -124,43 +110,3 @@ func (v *visit) theme() string {
 func (v *visit) may(method, name string) bool { return v.permissions.Allows(v.ctx, method, name) }
 
 func (v *visit) seesAllOf(w *v1.Window) bool { return v.permissions.Spans(v.ctx, w.GetName()) }
-
-// link is the address of a page in the viewer's zone. Its parameters come as pairs of name and value.
-func (v *visit) link(path string, pairs ...string) string {
-	query := url.Values{}
-	for pair := range slices.Chunk(pairs, 2) {
-		query.Add(pair[0], pair[1])
-	}
-	return v.linkWith(path, query)
-}
-
-func (v *visit) linkWith(path string, query url.Values) string {
-	query.Set("tz", v.zone.String())
-	return (&url.URL{Path: path, RawQuery: strings.ReplaceAll(query.Encode(), "%2F", "/")}).String()
-}
-
-// linkTo is the address of the page that shows a resource, or "" if it has none.
-func (v *visit) linkTo(name string) string {
-	collection, rest, _ := strings.Cut(name, "/")
-	id, _, _ := strings.Cut(rest, "/")
-	page := map[string]string{
-		"windows": "/windows/", "clusters": "/clusters/", "exclusions": "/freezes/", "schedules": "/schedules/",
-	}[collection]
-	if page == "" || id == "" {
-		return ""
-	}
-	return v.link(page + id)
-}
-
-// next is where to go after a form: a page of this site, whatever the parameter says.
-func (v *visit) next(fallback string) string { return cmp.Or(localPath(v.value("next")), fallback) }
-
-func localPath(address string) string {
-	// Browsers read a backslash as a slash, and drop tabs and line breaks, which Parse refuses.
-	_, err := url.Parse(address)
-	rooted := strings.HasPrefix(address, "/") && !strings.HasPrefix(address, "//")
-	if err != nil || !rooted || strings.Contains(address, `\`) {
-		return ""
-	}
-	return address
-}

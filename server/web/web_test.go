@@ -90,7 +90,7 @@ func TestShadedHoursAreThoseThatEveryPolicyPermits(t *testing.T) {
 }
 
 func TestAFormKeepsTheSecondOfARepeatedHour(t *testing.T) {
-	v := &visit{clock: inBerlin(t), r: httptest.NewRequestWithContext(t.Context(), "GET", "/", nil)}
+	v := &visit{input: input{inBerlin(t), httptest.NewRequestWithContext(t.Context(), "GET", "/", nil)}}
 	v.r.Form = url.Values{}
 	second := time.Date(2027, 10, 31, 1, 30, 0, 0, time.UTC)
 	v.setTime("at", second)

@@ -22,7 +22,7 @@ var (
 // one that is unknown, but a form is not taken, since its times would be misread.
 func (v *visit) readZone() error {
 	asked := v.value("tz")
-	for _, name := range filled([]string{v.cookie(zoneCookie), v.value(formerZone), asked}) {
+	for _, name := range filled([]string{cookieValue(v.r, zoneCookie), v.value(formerZone), asked}) {
 		if zone := findZone(name); zone != nil {
 			v.zone = zone
 		} else if name == asked {
