@@ -45,7 +45,7 @@ func TestAnEditOfWorkUnderWayWaitsForApproval(t *testing.T) {
 	a.is(a.ok("POST /v1/windows/w:approve", "{}").Get(shown), "RUNNING admin 2 true")
 	approvals := a.ok("GET /v1/windows/w:report", "").Get("approvals")
 	a.is(approvals.Get(`#.[actor,settings.maxUnavailable,settings.drain\.timeout]|@flatten`),
-		"token:reviewer 5 admin 2 2h0m0s")
+		"token:reviewer 5 admin 2 2h")
 	a.says(a.text("GET /v1/windows/w:export", ""), "| admin | drain.ignoreDoNotDisrupt | true |")
 
 	safer := author.ok("PATCH /v1/windows/w", `{"drain": {"ignoreDoNotDisrupt": false}}`)
@@ -110,7 +110,7 @@ func TestEditsRecordOldAndNewValuesButNoSecret(t *testing.T) {
 	a.ok("POST /v1/gates?gateId=g", `{"webhook": {"url": "https://ops.example/a"}}`)
 	a.ok("POST /v1/subscriptions?subscriptionId=s", `{"disabled": true, "webhook": {"url": "https://ops.example/a"}}`)
 	for resource, edit := range map[string]struct{ body, changes string }{
-		"windows/w": {`{"drain": {"timeout": "90m"}}`, "drain.timeout 1h0m0s 1h30m0s"},
+		"windows/w": {`{"drain": {"timeout": "90m"}}`, "drain.timeout 1h 1h30m"},
 		"policies/p": {
 			`{"requireApproval": false, "maxUnavailable": "10%"}`, "maxUnavailable  10% requireApproval true ",
 		},
@@ -129,7 +129,7 @@ func TestEditsRecordOldAndNewValuesButNoSecret(t *testing.T) {
 			t.Errorf("the edit of %s left the event %s", resource, event.Raw)
 		}
 	}
-	a.says(a.text("GET /v1/windows/w:export", ""), "drain.timeout from 1h0m0s to 1h30m0s")
+	a.says(a.text("GET /v1/windows/w:export", ""), "drain.timeout from 1h to 1h30m")
 }
 
 func TestAStartThatIsLongPastIsRefused(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/drydock-k8s/drydock/internal/timetext"
 )
 
 // An event stays small enough to be kept in every watcher's buffer.
@@ -107,6 +109,8 @@ func settingText(value reflect.Value) (text string, plain bool) {
 	switch known := reflect.Indirect(value).Interface().(type) {
 	case time.Time:
 		return known.UTC().Format(time.RFC3339Nano), true
+	case time.Duration:
+		return timetext.FormatDuration(known), true
 	case json.RawMessage:
 		return string(known), true
 	case []string:
