@@ -73,7 +73,7 @@ func (l ledger) text(own string) string {
 
 // nextLedger returns the ledger for a condition that is about to be written.
 func nextLedger(
-	work store.Workload, stamp inventory.Stamp, node *inventory.Node, kind corev1.NodeConditionType,
+	work store.OpenWork, stamp inventory.Stamp, node *inventory.Node, kind corev1.NodeConditionType,
 ) string {
 	if kind != inventory.MaintenanceInProgress && kind != inventory.DrainInProgress {
 		return ""

@@ -41,7 +41,7 @@ type loop struct {
 
 	rules       *maintenance.Rules
 	cluster     *maintenance.Cluster
-	workload    store.Workload
+	work        store.OpenWork
 	disruptions map[string]time.Time
 	headcounts  maintenance.Headcounts
 	ownerDelays maintenance.OwnerDelays
@@ -67,7 +67,7 @@ func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 	ctx, cancel := context.WithCancel(ctx)
 	l := &loop{
 		replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster),
-		inbox: newInbox(), runLogs: newRunLogs(), cancel: cancel, workload: store.Workload{},
+		inbox: newInbox(), runLogs: newRunLogs(), cancel: cancel, work: store.OpenWork{},
 		workloadSurveys: newWorkloadSurveys(),
 	}
 	l.effects = effects{outcomes: map[effect.Key]effect.Outcome{}, running: map[effect.Key]context.CancelFunc{}}
@@ -192,7 +192,7 @@ func (l *loop) commit(ctx context.Context, result *planner.Result) (bool, error)
 	began := time.Now()
 	l.advanceWatermark(result.Change)
 	l.workloadSurveys.note(result.Change)
-	if err := l.owner.Commit(query, result.Change, l.workload); err != nil {
+	if err := l.owner.Commit(query, result.Change, l.work); err != nil {
 		return false, err
 	}
 	commitSeconds.Observe(time.Since(began).Seconds())

@@ -182,7 +182,7 @@ func (l *loop) tend(ctx context.Context, care clusterapi.Care) (unsettled bool, 
 
 // lives counts the task of a rollback as the one that it undoes.
 func (l *loop) lives(ctx context.Context, window, windowUID string) (map[string]clusterapi.Life, error) {
-	open := store.Workload{}
+	open := store.OpenWork{}
 	if err := l.Store.Windows.Refresh(ctx, l.lease.Cluster, open, []string{window}); err != nil {
 		return nil, err
 	}

@@ -36,22 +36,22 @@ func (l *loop) observe(ctx context.Context) error {
 			return err
 		}
 	}
-	known := len(l.workload)
+	known := len(l.work)
 	if news.everything {
 		if err = l.readWatermark(query); err == nil {
 			err = l.readAllWork(query)
 		}
 	} else if len(news.windows) > 0 {
-		err = l.Store.Windows.Refresh(query, l.lease.Cluster, l.workload, slices.Collect(maps.Keys(news.windows)))
+		err = l.Store.Windows.Refresh(query, l.lease.Cluster, l.work, slices.Collect(maps.Keys(news.windows)))
 	}
 	if err != nil {
 		return err
 	}
-	l.link.newWork = l.link.newWork || len(l.workload) > known
+	l.link.newWork = l.link.newWork || len(l.work) > known
 	limited := slices.ContainsFunc(l.rules.Policies, func(policy *maintenance.Policy) bool {
 		return policy.MaxClusters > 0
 	})
-	if limited && len(l.workload) > 0 && (news.everything || !time.Now().Before(l.nextBusy)) {
+	if limited && len(l.work) > 0 && (news.everything || !time.Now().Before(l.nextBusy)) {
 		l.busy, err = l.Store.Clusters.Busy(query)
 		l.nextBusy = time.Now().Add(fleetInterval)
 	}
@@ -68,7 +68,7 @@ func (l *loop) readAllWork(query context.Context) (err error) {
 	if l.ownerDelays, err = l.owner.OwnerDelays(query); err != nil {
 		return err
 	}
-	return l.Store.Windows.Refresh(query, l.lease.Cluster, l.workload, nil)
+	return l.Store.Windows.Refresh(query, l.lease.Cluster, l.work, nil)
 }
 
 func (l *loop) readRules(ctx, query context.Context) error {
@@ -97,7 +97,7 @@ func (l *loop) readRules(ctx, query context.Context) error {
 func (l *loop) snapshot(inv *inventory.Inventory, stale error) *planner.Snapshot {
 	snapshot := &planner.Snapshot{
 		Installation: l.Store.Installation(), Cluster: l.cluster, Rules: l.rules,
-		Work: slices.SortedFunc(maps.Values(l.workload), func(a, b *maintenance.Work) int {
+		Work: slices.SortedFunc(maps.Values(l.work), func(a, b *maintenance.Work) int {
 			return strings.Compare(a.Window.ID, b.Window.ID)
 		}),
 		Disruptions: l.disruptions, Headcounts: l.headcounts, Busy: l.busy, Shutdowns: l.shutdowns,

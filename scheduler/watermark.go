@@ -30,7 +30,7 @@ func (l *loop) readWatermark(ctx context.Context) error {
 	}
 	if stored.Before(l.watermark.stored) {
 		// Revisions will be used again, so what is in memory cannot be brought up to date.
-		clear(l.workload)
+		clear(l.work)
 		// Nodes that cannot be seen now are compared later, which the watermark must not forestall.
 		var traces []maintenance.Trace
 		latest := stored
@@ -95,7 +95,7 @@ func (l *loop) stamped(e effect.Effect) effect.Effect {
 	for i := range write.Conditions {
 		c := &write.Conditions[i]
 		c.Stamp = inventory.Stamp{Cluster: l.lease.Cluster, Watermark: l.watermark.stored}
-		c.Stamp.Ledger = nextLedger(l.workload, c.Stamp, write.Node, c.Type)
+		c.Stamp.Ledger = nextLedger(l.work, c.Stamp, write.Node, c.Type)
 	}
 	return write
 }

@@ -24,8 +24,8 @@ type commit struct {
 }
 
 // Commit stores one planning pass: its state changes, the budget that they take, and their events.
-// On success it updates the workload to match.
-func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload Workload) error {
+// On success it updates open to match.
+func (o Owner) Commit(ctx context.Context, change *maintenance.Change, open OpenWork) error {
 	windows := slices.SortedFunc(slices.Values(change.Windows), func(a, b maintenance.WindowChange) int {
 		return strings.Compare(a.From.Window.ID, b.From.Window.ID)
 	})
@@ -78,11 +78,11 @@ func (o Owner) Commit(ctx context.Context, change *maintenance.Change, workload 
 	for i, edit := range edits {
 		if share := edit.Share(o.lease.Cluster); share.Open() {
 			tasks := applyChanges(windows[i].From.Tasks, windows[i].Tasks)
-			workload[edit.Window.ID] = &maintenance.Work{
+			open[edit.Window.ID] = &maintenance.Work{
 				Window: edit.Window, Share: share, Tasks: tasks, Revision: edit.revision,
 			}
 		} else {
-			delete(workload, edit.Window.ID)
+			delete(open, edit.Window.ID)
 		}
 	}
 	return nil

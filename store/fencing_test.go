@@ -9,18 +9,18 @@ import (
 
 // planStart plans the start of a window's task in the lease's cluster, and returns its commit.
 func (f *fleet) planStart(lease store.Lease, window string, limits ...maintenance.FleetLimit) func() error {
-	ctx, workload := f.t.Context(), store.Workload{}
-	f.want(nil, f.Windows.Refresh(ctx, lease.Cluster, workload, nil))
+	ctx, open := f.t.Context(), store.OpenWork{}
+	f.want(nil, f.Windows.Refresh(ctx, lease.Cluster, open, nil))
 	rules, err := f.Rules(ctx)
 	f.want(nil, err)
-	work := workload[window]
+	work := open[window]
 	task := work.Tasks[0].Clone()
 	f.want(nil, task.Move(maintenance.Claiming, store.Now()))
 	change := &maintenance.Change{RulesRevision: rules.Revision, FleetLimits: limits}
 	change.Windows = []maintenance.WindowChange{
 		{From: work, Share: work.Share, Tasks: []maintenance.TaskChange{{Before: work.Tasks[0], After: task}}},
 	}
-	return func() error { return f.Owner(lease).Commit(ctx, change, workload) }
+	return func() error { return f.Owner(lease).Commit(ctx, change, open) }
 }
 
 func (f *fleet) edit(change func(*store.Edit) error) {

@@ -79,7 +79,7 @@ func TestPostgresStopsPlanningTheStatementsThatReadChangedWindows(t *testing.T) 
 	// Tables this large make a plan for one window look cheaper than a plan for any number.
 	ctx, s := t.Context(), newSession(t, 5000)
 	for i := range 10 {
-		s.check(s.Windows.Refresh(ctx, "east", Workload{}, []string{fmt.Sprint(i + 1)}))
+		s.check(s.Windows.Refresh(ctx, "east", OpenWork{}, []string{fmt.Sprint(i + 1)}))
 	}
 	// Postgres plans the first five runs of a statement in any case.
 	rows, err := s.db.Query(ctx, `SELECT split_part(statement, ' ', 3), custom_plans > 5

@@ -28,7 +28,7 @@ func TestATakenIDIsRefusedAndItsWindowLeftAlone(t *testing.T) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
-	work := store.Workload{}
+	work := store.OpenWork{}
 	f.want(nil, f.Windows.Refresh(t.Context(), "c0", work, nil))
 	if tasks := work["w"].Tasks; len(tasks) != 1 || tasks[0].Node != "n1" {
 		t.Errorf("the window now has the tasks %v", tasks)

@@ -12,18 +12,17 @@ import (
 	"github.com/drydock-k8s/drydock/store/internal/db"
 )
 
-// Workload is a cluster's open windows, by ID.
-type Workload map[string]*maintenance.Work
+// OpenWork is a cluster's open windows, by ID.
+type OpenWork map[string]*maintenance.Work
 
-// Refresh brings a cluster's workload up to date for the given windows, or for all if windows is
-// nil. It reads only the tasks that were written since the workload's revision, and leaves the
-// workload as it was on an error.
-func (s Windows) Refresh(ctx context.Context, cluster string, workload Workload, windows []string) error {
-	var fresh Workload
+// Refresh brings a cluster's open work up to date for the given windows, or for all if windows is
+// nil. It reads only the tasks that were written since its revision, and leaves it as it was on an error.
+func (s Windows) Refresh(ctx context.Context, cluster string, open OpenWork, windows []string) error {
+	var fresh OpenWork
 	err := s.store.db.Read(ctx, func(q *db.Queries) error {
 		rows, err := openWork(ctx, q, cluster, windows)
 		if err == nil {
-			fresh, err = readWork(ctx, q, cluster, rows, workload)
+			fresh, err = readWork(ctx, q, cluster, rows, open)
 		}
 		return err
 	})
@@ -31,12 +30,12 @@ func (s Windows) Refresh(ctx context.Context, cluster string, workload Workload,
 		return fmt.Errorf("read the windows of cluster %s: %w", cluster, err)
 	}
 	if windows == nil {
-		clear(workload)
+		clear(open)
 	}
 	for _, id := range windows {
-		delete(workload, id)
+		delete(open, id)
 	}
-	maps.Copy(workload, fresh)
+	maps.Copy(open, fresh)
 	return nil
 }
 
@@ -53,9 +52,9 @@ func openWork(ctx context.Context, q *db.Queries, cluster string, windows []stri
 }
 
 func readWork(
-	ctx context.Context, q *db.Queries, cluster string, rows []db.OpenWorkRow, known Workload,
-) (Workload, error) {
-	fresh := Workload{}
+	ctx context.Context, q *db.Queries, cluster string, rows []db.OpenWorkRow, known OpenWork,
+) (OpenWork, error) {
+	fresh := OpenWork{}
 	var ids []string
 	var revisions []int64
 	for i := range rows {
@@ -88,7 +87,7 @@ func readWork(
 
 // readTasks gives each window the tasks that were written after its revision.
 func readTasks(
-	ctx context.Context, q *db.Queries, cluster string, workload Workload, windows []string, revisions []int64,
+	ctx context.Context, q *db.Queries, cluster string, open OpenWork, windows []string, revisions []int64,
 ) error {
 	if len(windows) == 0 {
 		return nil
@@ -106,7 +105,7 @@ func readTasks(
 		changes[rows[i].WindowID] = append(changes[rows[i].WindowID], maintenance.TaskChange{After: task})
 	}
 	for id, written := range changes {
-		workload[id].Tasks = applyChanges(workload[id].Tasks, written)
+		open[id].Tasks = applyChanges(open[id].Tasks, written)
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (b *Booker) survey(
 }
 
 func (b *Booker) openWork(ctx context.Context, cluster string) (work []*maintenance.Work, err error) {
-	open := store.Workload{}
+	open := store.OpenWork{}
 	err = b.store.Windows.Refresh(ctx, cluster, open, nil)
 	for _, id := range slices.Sorted(maps.Keys(open)) {
 		work = append(work, open[id])
