@@ -155,6 +155,9 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 		return errors.New("it passes verification, and its node is not Ready")
 	case want.KernelVersion != "" && node.KernelVersion != want.KernelVersion && !task.Undoes():
 		return errors.New("it passes verification with the wrong kernel")
+	case task.Times.Start.After(m.power.booted) && task.Times.Start.Sub(m.power.booted) < statusLag+bootLag:
+		// What the task found was left over from before a boot, so its DaemonSet's pod did not run then either.
+		return nil
 	case hadDaemon && !want.ReadyOnly && !c.runsDaemon(m):
 		return errors.New("it passes verification, and its DaemonSet's pod does not run")
 	default:
