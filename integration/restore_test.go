@@ -248,3 +248,23 @@ func TestARestoreRunsNothingTwiceOnAControlPlane(t *testing.T) {
 	}
 	s.requireCalls(windows...)
 }
+
+func TestOwnersAreToldNothingUntilARestoreIsResumed(t *testing.T) {
+	t.Parallel()
+	s := &trial{scene: newScene(t, 2)}
+	restore := s.dump()
+	s.book("lost", object{"nodes": s.only(1)})
+	s.awaitWindow("lost", "SUCCEEDED")
+
+	restore()
+	s.awaitHold()
+	s.Deploy(s.on(0, "web", 1).Deployment())
+	s.book("new", object{"nodes": s.only(0), "startTime": time.Now().Add(48 * time.Hour)})
+	// The view is stored after the owners have been told.
+	s.seen("web", "moves.0.state", "PLANNED")
+	if told := s.eventsOn("web", "MaintenancePlanned"); len(told) > 0 {
+		t.Fatalf("an Event was written while all work is held: %s", told[0].Message)
+	}
+	s.resumeRestore()
+	s.told("web", "MaintenancePlanned", "new")
+}

@@ -81,7 +81,7 @@ func (l *loop) startWorkloadSurvey(ctx context.Context, snapshot *planner.Snapsh
 		rest := min(max(workloadInterval, workloadRest*time.Since(began)), longestRest)
 		untold := false
 		if err == nil {
-			untold, err = l.publishWorkloads(ctx, k, copied.Cluster, after)
+			untold, err = l.publishWorkloads(ctx, k, &copied, after)
 		}
 		if err != nil && ctx.Err() == nil {
 			l.log.WarnContext(ctx, "a survey of the workloads failed, and is tried again", "error", err)
@@ -126,10 +126,10 @@ func (l *loop) surveyWorkloads(
 
 // publishWorkloads tells the owners what it can, and then stores what has changed. It reports whether to come back.
 func (l *loop) publishWorkloads(
-	ctx context.Context, k *link, cluster *maintenance.Cluster, after owners.Workloads,
+	ctx context.Context, k *link, snapshot *planner.Snapshot, after owners.Workloads,
 ) (untold bool, err error) {
 	s := &l.workloadSurveys
-	told, untold, err := l.tellOwners(ctx, k, cluster, after)
+	told, untold, err := l.tellOwners(ctx, k, snapshot, after)
 	if err != nil {
 		return true, err
 	}
@@ -157,11 +157,11 @@ func (l *loop) publishWorkloads(
 }
 
 // tellOwners leaves Events on the workloads, and returns the events that subscribers are to get. Where nobody would
-// hear it, nothing is said.
+// hear it, nothing is said. Nor is anything until a restore is resumed, since the moves may be long over.
 func (l *loop) tellOwners(
-	ctx context.Context, k *link, cluster *maintenance.Cluster, all owners.Workloads,
+	ctx context.Context, k *link, snapshot *planner.Snapshot, all owners.Workloads,
 ) (told map[string][]maintenance.Event, untold bool, err error) {
-	if !all.MayHaveNews(store.Now()) {
+	if !snapshot.Rules.RestoreTime.IsZero() || !all.MayHaveNews(store.Now()) {
 		return nil, false, nil
 	}
 	var subscribed []string
@@ -169,7 +169,8 @@ func (l *loop) tellOwners(
 		subscribed, err = l.Store.Workloads.Subscribed(ctx)
 		return err
 	})
-	mayWrite := cluster.Status.Reachable && !slices.Contains(cluster.Status.MissingOptional, maintenance.MayTellOwners)
+	status := &snapshot.Cluster.Status
+	mayWrite := status.Reachable && !slices.Contains(status.MissingOptional, maintenance.MayTellOwners)
 	if err != nil || !mayWrite && len(subscribed) == 0 {
 		return nil, false, err
 	}
