@@ -11,6 +11,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -30,6 +31,9 @@ type apiProxy struct {
 	// The API server caches a token for seconds after its revocation, so the proxy revokes.
 	// seen is the one last presented.
 	revoked, seen atomic.Value
+	// changes are the requests so far that would store something, whatever became of them.
+	changes      []string
+	changesMutex sync.Mutex
 }
 
 type mischief func(http.ResponseWriter, *http.Request) bool
@@ -64,12 +68,25 @@ func contextOf(server *httptest.Server, name, token string) controlplane.Context
 }
 
 func (p *apiProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "reviews") {
+		p.changesMutex.Lock()
+		p.changes = append(p.changes, r.Method+" "+r.URL.RequestURI())
+		p.changesMutex.Unlock()
+	}
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if p.seen.Store(token); p.revoked.Load() == token {
 		refuse(w, http.StatusUnauthorized, "Unauthorized")
 	} else if m := p.mischief.Load(); m == nil || !(*m)(w, r) {
 		p.upstream.ServeHTTP(w, r)
 	}
+}
+
+// takeChanges returns the changes since it was last called.
+func (p *apiProxy) takeChanges() (changes []string) {
+	p.changesMutex.Lock()
+	defer p.changesMutex.Unlock()
+	changes, p.changes = p.changes, nil
+	return changes
 }
 
 // forward delivers a request whether or not its sender still waits, and returns the answer.

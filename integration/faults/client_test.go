@@ -47,7 +47,11 @@ func (r *round) await(what string, holds func() bool) {
 }
 
 // ask repeats a request, on any replica, until one gives a definite answer.
-func (r *round) ask(method, path string, body any) (response harness.Response) {
+func (r *round) ask(method, path string, body any) harness.Response {
+	return r.askAs(r.replicas[0].Token, method, path, body)
+}
+
+func (r *round) askAs(token, method, path string, body any) (response harness.Response) {
 	r.await("an answer to "+method+" "+path, func() bool {
 		replica := r.replicas[rand.IntN(len(r.replicas))]
 		if replica.away.Load() {
@@ -56,18 +60,34 @@ func (r *round) ask(method, path string, body any) (response harness.Response) {
 		ctx, cancel := context.WithTimeout(r.ctx, 20*time.Second)
 		defer cancel()
 		var err error
-		response, err = replica.Try(ctx, method, path, body)
+		response, err = replica.WithToken(token).Try(ctx, method, path, body)
 		return err == nil && response.Status < http.StatusTooManyRequests
 	})
 	return response
 }
 
 func (r *round) must(method, path string, body any) harness.Response {
-	response := r.ask(method, path, body)
+	return r.mustAs(r.replicas[0].Token, method, path, body)
+}
+
+func (r *round) mustAs(token, method, path string, body any) harness.Response {
+	response := r.askAs(token, method, path, body)
 	if response.Status != http.StatusOK {
 		r.abort(fmt.Errorf("%s %s: %s", method, path, response))
 	}
 	return response
+}
+
+// revision is that of the cluster's latest write.
+func (r *round) revision() int64 {
+	revision, err := r.pool.Cluster.Revision(r.ctx)
+	r.check(err)
+	return revision
+}
+
+// events lists those of a window, oldest first.
+func (r *round) events(window string) harness.Response {
+	return r.must(http.MethodGet, "/v1/events?pageSize=1000&orderBy=time&filter=window%3D%22"+window+"%22", nil)
 }
 
 // owner returns the replica that has the cluster.

@@ -19,6 +19,8 @@ type dbProxy struct {
 	flow sync.RWMutex
 	// loseCommit has the next write transaction committed and its connection closed before the answer.
 	loseCommit atomic.Bool
+	// lost counts those.
+	lost atomic.Int64
 }
 
 func newDBProxy(t testing.TB, databaseURL string) *dbProxy {
@@ -62,7 +64,9 @@ func (p *dbProxy) serve(client net.Conn, target string) {
 			return false
 		}
 		lose := wrote && p.loseCommit.CompareAndSwap(true, false)
-		wrote = false
+		if wrote = false; lose {
+			p.lost.Add(1)
+		}
 		return lose
 	})
 }

@@ -2,8 +2,11 @@ package faults_test
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +30,8 @@ type hook struct {
 	runs sync.Map
 	// started counts the runs, which is how progress is measured.
 	started atomic.Int64
+	// lingers keeps the runs of workLater that begin meanwhile from reporting their end.
+	lingers atomic.Bool
 	// mischief, if set, answers the next call that would succeed at once.
 	mischief atomic.Pointer[func(harness.Call) harness.Reply]
 }
@@ -40,6 +45,9 @@ func (r *round) answer(call harness.Call) harness.Reply {
 			r.check(r.pool.Cluster.Kubelets.PowerOff(node))
 			r.spawn(func() { r.bootLater(node, call.Revision) })
 		case workLater:
+			if r.hook.lingers.Load() {
+				return
+			}
 			r.spawn(func() {
 				r.sleep(300 * time.Millisecond)
 				r.complete(call)
@@ -53,24 +61,32 @@ func (r *round) answer(call harness.Call) harness.Reply {
 	case workLater:
 		return harness.Reply{Status: http.StatusAccepted}
 	}
+	var reply harness.Reply
 	if mischief := r.hook.mischief.Swap(nil); mischief != nil {
-		return (*mischief)(call)
+		reply = (*mischief)(call)
 	}
-	return harness.Reply{}
+	body, err := json.Marshal(report(call))
+	r.check(err)
+	reply.Body = string(body)
+	return reply
 }
 
-// complete calls back, on whichever replica answers.
+// complete calls back, on whichever replica answers. A task that has gone on to its next step refuses that, and a
+// restored database may know nothing of the run.
 func (r *round) complete(call harness.Call) {
 	address, err := url.Parse(call.Get("completeUrl").String())
 	r.check(err)
-	r.must(http.MethodPost, cmp.Or(address, &url.URL{}).RequestURI(), object{})
+	answer := r.ask(http.MethodPost, cmp.Or(address, &url.URL{}).RequestURI(), report(call))
+	overtaken := hasSteps(call) && strings.Contains(string(answer.Body), "STALE_ATTEMPT")
+	if answer.Status != http.StatusOK && !overtaken && !r.losesData {
+		r.abort(fmt.Errorf("complete %s: %s", call.Get("task"), answer))
+	}
 }
 
 // bootLater ends an outage that no status shows, and tells the checker of it.
 func (r *round) bootLater(node string, since int64) {
 	r.sleep(1500 * time.Millisecond)
-	until, err := r.pool.Cluster.Revision(r.ctx)
-	r.check(err)
+	until := r.revision()
 	r.check(r.pool.Cluster.Kubelets.Boot(r.ctx, node, kubelet.Versions{}))
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -26,17 +26,17 @@ type fault struct {
 	stalls bool
 }
 
-// lanes run side by side, so faults of different lanes overlap.
-var lanes = [][]fault{
-	{
-		{"kill -9", kill, true},
-		{"SIGTERM", terminate, true},
-		{"SIGSTOP past the lease", freeze, true},
-		{"Postgres crashes", restartPostgres, true},
-		{"Postgres is cut off", cutOffPostgres, true},
+// These lanes run side by side, so faults of different lanes overlap.
+var (
+	processFaults = []fault{
+		{"kill -9", alone(kill), true},
+		{"SIGTERM", alone(terminate), true},
+		{"SIGSTOP past the lease", alone(freeze), true},
+		{"Postgres crashes", alone(restartPostgres), true},
+		{"Postgres is cut off", alone(cutOffPostgres), true},
 		{"a commit loses its answer", loseCommit, false},
-	},
-	{
+	}
+	apiFaults = []fault{
 		{"the API server is down", apiDown, true},
 		{"the API server is slow", apiSlow, false},
 		{"the API server throttles", apiThrottles, false},
@@ -44,9 +44,33 @@ var lanes = [][]fault{
 		{"a write arrives late", delayWrite, false},
 		{"a watch expires", expireWatch, true},
 		{"credentials rotate", rotate, true},
-	},
-	{{"a hook hangs", hookHangs, false}, {"a hook answers twice", hookAnswersTwice, false}},
-	{cancelAt("PLANNED"), cancelAt("DRAINING"), cancelAt("MAINTAINING"), cancelAt("VERIFYING")},
+	}
+	hookFaults = []fault{{"a hook hangs", hookHangs, false}, {"a hook answers twice", hookAnswersTwice, false}}
+	cancels    = []fault{cancelAt("PLANNED"), cancelAt("DRAINING"), cancelAt("MAINTAINING"), cancelAt("VERIFYING")}
+)
+
+// alone is for a fault that needs the replicas and Postgres to itself.
+func alone(inject func(*round, *rand.Rand)) func(*round, *rand.Rand) {
+	return func(r *round, random *rand.Rand) {
+		r.processes.Lock()
+		defer r.processes.Unlock()
+		if r.ctx.Err() == nil {
+			inject(r, random)
+		}
+	}
+}
+
+// restart tries again, as a supervisor would, if the replica gave up over a commit that lost its answer.
+func (r *round) restart(replica *replica) {
+	for {
+		lost := replica.database.lost.Load()
+		err := replica.TryStart()
+		if err == nil || replica.database.lost.Load() == lost {
+			r.check(err)
+			return
+		}
+		r.t.Logf("a replica is started again: %.60s", err)
+	}
 }
 
 func upTo(random *rand.Rand, limit time.Duration) time.Duration {
@@ -56,13 +80,13 @@ func upTo(random *rand.Rand, limit time.Duration) time.Duration {
 func kill(r *round, _ *rand.Rand) {
 	victim := r.owner()
 	victim.Kill()
-	r.check(victim.TryStart())
+	r.restart(victim)
 }
 
 func terminate(r *round, _ *rand.Rand) {
 	victim := r.owner()
 	victim.Stop()
-	r.check(victim.TryStart())
+	r.restart(victim)
 }
 
 // freeze thaws the owner while its successor is at work.

@@ -2,6 +2,7 @@
 //
 // traffic_test.go books windows and hook_test.go answers them, kinds_test.go breaks things through the
 // two proxies, and package checker judges what an outsider saw. round_test.go puts them together.
+// Rollouts, steps, wishes and edits are more traffic for that round, and restores have one of their own.
 package faults_test
 
 import (

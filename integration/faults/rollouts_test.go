@@ -30,6 +30,7 @@ type rollouts struct {
 
 func (r *round) newRollouts() *rollouts {
 	o := &rollouts{round: r, own: harness.NewPool(r.t, rolloutPoolSize)}
+	r.namespaces = append(r.namespaces, o.own.Name)
 	api := o.own.Workload("api", 2)
 	o.own.Deploy(api.Deployment(), api.MinAvailable("1"))
 	o.evidence = checker.Evidence{

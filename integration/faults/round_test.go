@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 0, "the least number of faults; each kind strikes once in any case")
+	faultCount = flag.Int("faults", 0, "the least number of faults in both rounds together; each kind strikes once in any case")
 	seed       = flag.Uint64("seed", 1, "decides the windows, and the order and lengths of the faults")
 	lease      = flag.Duration("lease", 3*time.Second, "the replicas' --lease-duration")
 	replicas   = flag.Int("replicas", 2, "how many replicas to run")
@@ -30,13 +30,20 @@ type round struct {
 	ctx   context.Context
 	abort context.CancelCauseFunc
 
-	pool       *harness.Pool
+	pool *harness.Pool
+	// namespaces are those of all the pools that the round drains.
+	namespaces []string
 	postgres   *postgres.Server
 	api        *apiProxy
 	kubeconfig string
 	token      string
 	replicas   []*replica
 	hook       hook
+	// processes is held by whoever stops, starts or needs the replicas and Postgres.
+	processes sync.Mutex
+	// wanted is the least number of faults. losesData means that the database is restored from backups.
+	wanted    int
+	losesData bool
 
 	// calm means that the faults are over. stragglers are the hooks and requests that are still on their way.
 	calm       atomic.Bool
@@ -57,42 +64,59 @@ type replica struct {
 
 func TestPromisesHoldThroughFaults(t *testing.T) {
 	t.Parallel()
-	r := newRound(t)
-	r.evidence = checker.Evidence{
-		Windows: map[string]*checker.Window{}, MaxUnavailable: policyBudget, Workloads: r.populate(),
-	}
-	observer, began := r.pool.Observe(), time.Now()
+	r := newRound(t, poolSize, *faultCount-restoreRoundFaults())
+	r.evidence.MaxUnavailable, r.evidence.Workloads = policyBudget, r.populate()
+	wishes, edits := r.newWishes(), r.newEdits()
+	observer := r.pool.Observe()
 	r.define()
+	r.bookForbidden()
 	rollouts := r.newRollouts()
 
-	var traffic, faults sync.WaitGroup
+	var traffic sync.WaitGroup
 	traffic.Go(rollouts.keepRolling)
+	traffic.Go(wishes.keepWishing)
+	traffic.Go(edits.keepEditing)
 	for i := range uint64(2) {
 		traffic.Go(func() { r.keepBooking(fmt.Sprintf("w%d", i), rand.New(rand.NewPCG(*seed, i))) })
 	}
+	r.run(observer, traffic.Wait, processFaults, apiFaults, hookFaults, cancels)
+	if err := errors.Join(checker.Check(&r.evidence), rollouts.judge()); err != nil {
+		t.Errorf("seed %d: %v", *seed, err)
+	}
+}
+
+// run injects the lanes' faults, and gathers the evidence once traffic has returned. That is called on the test's
+// goroutine, and has to go on until the round is calm.
+func (r *round) run(observer *harness.Observer, traffic func(), lanes ...[]fault) {
+	began := time.Now()
+	var faults, background sync.WaitGroup
+	defer background.Wait()
+	defer r.abort(nil)
 	for i, lane := range lanes {
 		faults.Go(func() { r.inject(lane, rand.New(rand.NewPCG(*seed, uint64(100+i)))) })
 	}
-	faults.Wait()
-	r.calm.Store(true)
-	traffic.Wait()
+	background.Go(r.keepExpiringEvictions)
+	background.Go(func() {
+		faults.Wait()
+		r.calm.Store(true)
+	})
+	traffic()
 	r.await("the stragglers", func() bool { return r.stragglers.Load() == 0 })
 	if r.ctx.Err() == nil {
 		r.gather(observer)
 	}
 	if r.ctx.Err() != nil {
-		t.Fatalf("seed %d: %v\nopen windows: %s", *seed, context.Cause(r.ctx),
+		r.t.Errorf("seed %d: %v", *seed, context.Cause(r.ctx))
+		r.t.Fatalf("open windows: %s",
 			r.replicas[0].Get("/v1/windows?filter=state%21%3DSUCCEEDED%20AND%20state%21%3DCANCELLED"))
 	}
-	if err := errors.Join(checker.Check(&r.evidence), rollouts.judge()); err != nil {
-		t.Errorf("seed %d: %v", *seed, err)
-	}
-	t.Logf("%d faults in %s, over %d windows and %d actions: %v",
+	r.t.Logf("%d faults in %s, over %d windows and %d actions: %v",
 		r.total, time.Since(began).Round(time.Second), len(r.evidence.Windows), r.hook.started.Load(), r.struck)
 }
 
-func newRound(t *testing.T) *round {
-	r := &round{t: t, pool: harness.NewPool(t, poolSize), struck: map[string]int{}}
+func newRound(t *testing.T, nodes, faults int) *round {
+	r := &round{t: t, pool: harness.NewPool(t, nodes), wanted: faults, struck: map[string]int{}}
+	r.evidence.Windows, r.namespaces = map[string]*checker.Window{}, []string{r.pool.Name}
 	r.ctx, r.abort = context.WithCancelCause(t.Context())
 	var err error
 	r.postgres, err = postgres.Start(r.ctx, postgres.Options{Dir: t.TempDir(), NoFsync: true})
@@ -114,25 +138,32 @@ func newRound(t *testing.T) *round {
 	return r
 }
 
+func (r *round) strike(f fault, random *rand.Rand) {
+	r.t.Logf("%s %s", time.Now().Format("15:04:05.000"), f.name)
+	f.inject(r, random)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.struck[f.name]++
+	r.total++
+}
+
+func (r *round) faultsSoFar() int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.total
+}
+
 // inject goes through a lane's kinds in shuffled turns. After a fault that stalls work it waits for
 // another action to start, so that no round passes only because all stands still.
 func (r *round) inject(lane []fault, random *rand.Rand) {
 	for turn := 0; ; turn++ {
 		for _, i := range random.Perm(len(lane)) {
-			r.mutex.Lock()
-			enough := turn > 0 && r.total >= *faultCount
-			r.mutex.Unlock()
-			if enough || r.ctx.Err() != nil {
+			if turn > 0 && r.faultsSoFar() >= r.wanted || r.ctx.Err() != nil {
 				return
 			}
 			r.sleep(upTo(random, 300*time.Millisecond))
-			r.t.Logf("%s %s", time.Now().Format("15:04:05.000"), lane[i].name)
-			lane[i].inject(r, random)
+			r.strike(lane[i], random)
 			before := r.hook.started.Load()
-			r.mutex.Lock()
-			r.struck[lane[i].name]++
-			r.total++
-			r.mutex.Unlock()
 			r.await("work to go on after "+lane[i].name, func() bool {
 				return !lane[i].stalls || r.hook.started.Load() > before
 			})

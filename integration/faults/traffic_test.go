@@ -16,9 +16,10 @@ import (
 )
 
 const (
+	// poolSize leaves out the nodes that wishes and edits add for themselves.
 	poolSize = 7
 	// The last node is cordoned by a person, and so takes one of the policy's slots all along.
-	policyBudget = 4
+	policyBudget = 5
 )
 
 // populate deploys the workloads, and returns them as the checker knows them.
@@ -36,16 +37,23 @@ func (r *round) populate() map[string]checker.Workload {
 	}
 }
 
-// define makes the action and the rules, and books the windows that those must hold back for good.
+// define makes the actions and the budget.
 func (r *round) define() {
+	server := r.replicas[0]
+	server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": r.hook.URL}})
+	server.Post("/v1/actions?actionId=restart", object{"webhook": object{"url": r.hook.URL}})
+	server.Post("/v1/policies?policyId=budget", object{
+		"clusters": []string{r.pool.Cluster.Name}, "nodeSelector": r.pool.Selector,
+		"maxUnavailable": r.evidence.MaxUnavailable,
+	})
+}
+
+// bookForbidden books the windows that a gate and an exclusion must hold back for good.
+func (r *round) bookForbidden() {
 	clusters, server := []string{r.pool.Cluster.Name}, r.replicas[0]
 	closed := harness.NewReceiver(r.t)
 	closed.Always(http.StatusServiceUnavailable)
-	server.Post("/v1/actions?actionId=hook", object{"restartsNode": "NEVER", "webhook": object{"url": r.hook.URL}})
-	server.Post("/v1/actions?actionId=restart", object{"webhook": object{"url": r.hook.URL}})
 	server.Post("/v1/gates?gateId=closed", object{"webhook": object{"url": closed.URL}})
-	server.Post("/v1/policies?policyId=budget",
-		object{"clusters": clusters, "nodeSelector": r.pool.Selector, "maxUnavailable": policyBudget})
 	server.Post("/v1/exclusions?exclusionId=freeze", object{
 		"clusters": clusters, "scope": "MINOR", "startTime": time.Now(), "endTime": time.Now().Add(24 * time.Hour),
 	})
@@ -69,9 +77,13 @@ func (r *round) keepBooking(name string, random *rand.Rand) {
 			nodes = nodes[:1]
 		}
 		w := &checker.Window{MaxUnavailable: 1 + random.IntN(2), Fails: work == workFail}
-		fields := object{"parameters": object{"work": work}}
+		parameters := object{"work": work}
+		fields := object{"parameters": parameters}
 		if work == workReboot {
 			fields["action"] = "restart"
+		}
+		if n < 2 || random.IntN(2) == 0 {
+			fields["steps"] = conditionalSteps(w, nodes, parameters)
 		}
 		r.book(id, nodes, w, fields)
 		r.seeThrough(id, w)
@@ -105,14 +117,21 @@ func (r *round) seeThrough(id string, w *checker.Window) {
 		for _, blocker := range window.Get(`blockers.#(reason=="TaskFailed")#`).Array() {
 			node := blocker.Get("node").String()
 			if _, released := w.Released[node]; !released {
-				revision, err := r.pool.Cluster.Revision(r.ctx)
-				r.check(err)
-				w.Released = map[string]int64{node: revision}
+				w.Released = map[string]int64{node: r.revision()}
 				r.must(http.MethodPost, "/v1/"+blocker.Get("subject").String()+":release", object{})
 			}
 		}
-		ended := slices.Contains([]string{"SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED"}, window.Get("state").String())
-		return ended && (!w.Fails || len(w.Released) > 0)
+		return hasEnded(window) && (!w.Fails || len(w.Released) > 0)
+	})
+}
+
+func hasEnded(window harness.Response) bool {
+	return slices.Contains([]string{"SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED"}, window.Get("state").String())
+}
+
+func (r *round) awaitBlocker(id string, w *checker.Window, reason string) {
+	r.await("the blocker "+reason+" on window "+id, func() bool {
+		return slices.Contains(r.look(id, w).Strings("blockers.#.reason"), reason)
 	})
 }
 
@@ -139,9 +158,7 @@ func (r *round) gather(observer *harness.Observer) {
 	e := &r.evidence
 	for id, w := range e.Windows {
 		if w.Forbidden != "" {
-			r.await("a blocker on window "+id, func() bool {
-				return slices.Contains(r.look(id, w).Strings("blockers.#.reason"), w.Forbidden)
-			})
+			r.awaitBlocker(id, w, w.Forbidden)
 			r.cancel(id, w)
 		}
 	}
@@ -156,13 +173,13 @@ func (r *round) gather(observer *harness.Observer) {
 	e.History = observer.History()
 	for id, w := range e.Windows {
 		w.State = r.ask(http.MethodGet, "/v1/windows/"+id, nil).Get("state").String()
-		w.Events = r.must(http.MethodGet,
-			"/v1/events?pageSize=1000&orderBy=time&filter=window%3D%22"+id+"%22", nil).Strings("events.#.type")
+		w.Events = r.events(id).Strings("events.#.type")
 	}
 	for _, call := range r.hook.Calls() {
 		window := strings.TrimPrefix(call.Get("window").String(), "windows/")
 		e.Calls = append(e.Calls, checker.Call{
 			ID: call.Header.Get("Webhook-Id"), Window: window, Node: call.Get("node").String(), Revision: call.Revision,
+			Phase: call.Get("phase").String(), Step: call.Get("parameters.step").String(),
 		})
 	}
 	for name, app := range e.Workloads {

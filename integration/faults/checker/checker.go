@@ -20,13 +20,17 @@ type Evidence struct {
 	// MaxUnavailable is the policy's cap on nodes, and Workloads has each workload by name.
 	MaxUnavailable int
 	Workloads      map[string]Workload
+	// Restores are for [CheckRestores].
+	Restores []Restore
 }
 
 // Call is one request to the hook, with the cluster's revision when it came.
 type Call struct {
 	ID, Window, Node string
 	// Phase tells a rollback from the action that it undoes.
-	Phase    string
+	Phase string
+	// Step is the name of a conditional step, and empty for the main action.
+	Step     string
 	Revision int64
 }
 
@@ -46,6 +50,11 @@ type Window struct {
 	Released map[string]int64
 	// Replaces means that it is a surge or blue-green window.
 	Replaces bool
+	// Steps has, for each node, the conditional steps that its outputs call for.
+	Steps map[string][]string
+	// Wish and Edit are set if one of them holds the window's pod back.
+	Wish *Wish
+	Edit *Edit
 	// Cancelled means that a :cancel was acknowledged.
 	Cancelled bool
 	// Blockers are the reasons that the API gave, along with a subject and a message, while it waited.
@@ -64,11 +73,13 @@ type Workload struct {
 	Replaced bool
 }
 
-// Checks has one function for each promise, in their order, and one for liveness.
-var Checks = []struct {
-	Name  string
-	Check func(*Evidence) error
-}{
+type check struct {
+	name  string
+	check func(*Evidence) error
+}
+
+// checks has one function for each promise, in their order, one for liveness, and those of single features.
+var checks = []check{
 	{"requestsSurvive", requestsSurvive},
 	{"drainedBeforeAction", drainedBeforeAction},
 	{"startsArePermitted", startsArePermitted},
@@ -79,18 +90,23 @@ var Checks = []struct {
 	{"waitsAreExplained", waitsAreExplained},
 	{"workloadsKeepServing", workloadsKeepServing},
 	{"everythingEnds", everythingEnds},
+	{"wishesAreKept", wishesAreKept},
+	{"stepsFollowOutputs", stepsFollowOutputs},
+	{"editsAwaitApproval", editsAwaitApproval},
 }
 
 var errGap = errors.New("the watch has a gap, so the history proves nothing")
 
 // Check returns the first violation of each check.
-func Check(e *Evidence) (err error) {
+func Check(e *Evidence) error { return apply(checks, e) }
+
+func apply(checks []check, e *Evidence) (err error) {
 	if len(e.History.Matching(string(harness.Gap))) > 0 {
 		return errGap
 	}
-	for _, c := range Checks {
-		if violation := c.Check(e); violation != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", c.Name, violation))
+	for _, c := range checks {
+		if violation := c.check(e); violation != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", c.name, violation))
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package checker
 import (
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +47,7 @@ func evidence(script string) *Evidence {
 				kind, mark, _ := strings.Cut(change, " ")
 				key, value, _ := strings.Cut(mark, "=")
 				e.History = append(e.History, harness.Event{
-					Revision: int64(i), Initial: initial, NodeName: node,
+					Revision: int64(i), Time: time.Unix(int64(i), 0), Initial: initial, NodeName: node,
 					Kind: harness.Kind(kind), Key: key, Value: value, Pod: pod,
 				})
 			}
@@ -59,6 +60,10 @@ func TestASoundHistoryPasses(t *testing.T) {
 	t.Parallel()
 	harness.Must(t, Check(evidence(sound)))
 	harness.Must(t, Check(evidence(sound+"call\n")))
+	e := evidence(sound)
+	e.Windows["w"].Wish = &Wish{Pod: "web-0", Until: time.Unix(5, 0), RunsOut: true, Overridden: time.Unix(5, 0)}
+	e.Windows["w"].Edit = &Edit{Pod: "web-0", Approved: 5}
+	harness.Must(t, Check(e))
 }
 
 func TestPlantedBugsAreFound(t *testing.T) {
@@ -115,6 +120,27 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		}},
 		{name: "a window that hangs", check: "everythingEnds", change: func(_ *Evidence, w *Window) {
 			w.State = "RUNNING"
+		}},
+		{name: "a wish cut short", check: "wishesAreKept", change: func(_ *Evidence, w *Window) {
+			w.Wish = &Wish{Pod: "web-0", Until: time.Unix(7, 0)}
+		}},
+		{name: "a silent override", check: "wishesAreKept", change: func(_ *Evidence, w *Window) {
+			w.Wish = &Wish{Pod: "web-0", RunsOut: true}
+		}},
+		{name: "an override recorded late", check: "wishesAreKept", change: func(_ *Evidence, w *Window) {
+			w.Wish = &Wish{Pod: "web-0", RunsOut: true, Overridden: time.Unix(7, 0)}
+		}},
+		{name: "a step not called", check: "stepsFollowOutputs", change: func(_ *Evidence, w *Window) {
+			w.Steps = map[string][]string{"n1": {"reboot"}}
+		}},
+		{name: "a step not left out", check: "stepsFollowOutputs", change: func(e *Evidence, _ *Window) {
+			e.Calls = append(e.Calls, Call{ID: "2", Window: "w", Node: "n1", Phase: "AFTER", Step: "x", Revision: 11})
+		}},
+		{name: "an edit in force too soon", check: "editsAwaitApproval", change: func(_ *Evidence, w *Window) {
+			w.Edit = &Edit{Pod: "web-0", Approved: 6}
+		}},
+		{name: "an edit without effect", check: "editsAwaitApproval", change: func(_ *Evidence, w *Window) {
+			w.Edit = &Edit{Pod: "web-1"}
 		}},
 		{name: "a blind watch", check: "gap", old: "call", planted: "call\nn1 Gap"},
 	} {
