@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 0, "the least number of faults in both rounds together; each kind strikes once in any case")
+	faultCount = flag.Int("faults", 0, "the least number of faults in all; each kind strikes once in any case")
 	seed       = flag.Uint64("seed", 1, "decides the windows, and the order and lengths of the faults")
 	lease      = flag.Duration("lease", 3*time.Second, "the replicas' --lease-duration")
 	replicas   = flag.Int("replicas", 2, "how many replicas to run")
