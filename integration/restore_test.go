@@ -268,3 +268,29 @@ func TestOwnersAreToldNothingUntilARestoreIsResumed(t *testing.T) {
 	s.resumeRestore()
 	s.told("web", "MaintenancePlanned", "new")
 }
+
+// The scheduler can hear that the hold has ended before it hears of the tasks that resuming has ended.
+func TestResumingARestoreNeedsNoWakeUpForItsWindows(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, 2)
+	answer := make(chan struct{})
+	s.hook.Script(harness.Reply{After: answer})
+	s.book("w", object{"nodes": s.only(0)})
+	s.hook.Await(1)
+	restore := s.dump()
+	close(answer)
+	s.awaitWindow("w", "SUCCEEDED")
+
+	restore()
+	s.awaitBlocker("w", "DatabaseRestored")
+	harness.RunSQL(t, s.server.Options.DatabaseURL, `
+		CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+		CREATE TRIGGER lose BEFORE INSERT ON wakeups FOR EACH ROW WHEN (NEW.window_id = 'w') EXECUTE FUNCTION lose()`)
+	s.resumeRestore()
+	s.book("next", object{"nodes": s.only(1)})
+	s.awaitWindow("next", "SUCCEEDED")
+	s.requireCalls("w", "next")
+	if cordons := s.observer.History().OnNode(s.Nodes[0]).Matching("Cordoned"); len(cordons) != 1 {
+		t.Errorf("the node was cordoned again for work that is done:\n%s", cordons)
+	}
+}

@@ -32,9 +32,12 @@ func (l *loop) observe(ctx context.Context) error {
 	defer cancel()
 	var err error
 	if news.everything || news.rules {
+		held := l.rules != nil && !l.rules.RestoreTime.IsZero()
 		if err = l.readRules(ctx, query); err != nil {
 			return err
 		}
+		// Resuming a restore also ends tasks. Their news may come later, and a plan's effects do not wait for a commit.
+		news.everything = news.everything || held && l.rules.RestoreTime.IsZero()
 	}
 	known := len(l.work)
 	if news.everything {
