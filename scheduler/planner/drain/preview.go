@@ -68,7 +68,7 @@ func (v *Preview) wishes(t *pass.Task) (found []*maintenance.Blocker) {
 
 // ReplacesFirst reports whether the pod would get its replacement before it is evicted.
 func (v *Preview) ReplacesFirst(spec *maintenance.Criteria, pod *inventory.Pod) bool {
-	return pod.WishesReplacement() || spec.ReplaceFirst && v.pods.indispensable(pod)
+	return pod.WishesReplacement() || spec.ReplaceFirst && v.pods.indispensable(pod, spec)
 }
 
 // closedBudget warns of a budget that allows nothing. A dry-run eviction could not tell, since it spends nothing.

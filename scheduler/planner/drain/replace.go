@@ -41,7 +41,7 @@ func (d *drain) replaced(pod *inventory.Pod) bool {
 			}
 		}
 	}
-	needed := d.spec.ReplaceFirst && d.pods.indispensable(pod)
+	needed := d.spec.ReplaceFirst && d.pods.indispensable(pod, &d.spec)
 	if !needed && (!d.wishesReplacement(pod) || overridden(d.Task.Task, pod, maintenance.ReplaceFirst)) {
 		return true
 	}
@@ -53,12 +53,19 @@ func (d *drain) replaced(pod *inventory.Pod) bool {
 }
 
 // indispensable reports whether a Deployment's pod is its only one, or under a budget that allows nothing.
-func (p *Pods) indispensable(pod *inventory.Pod) bool {
+func (p *Pods) indispensable(pod *inventory.Pod, spec *maintenance.Criteria) bool {
 	if !pod.Ready || pod.Deployment() == "" {
 		return false
 	}
-	budget := p.declaredBudget(pod)
-	return budget != nil && budget.Unsatisfiable() || p.siblings(pod, pod.Deployment(), (*inventory.Pod).Live) == 0
+	switch budget := p.Budget(pod, spec); {
+	case budget == nil:
+	case !budget.Implied && budget.Unsatisfiable():
+		return true
+	case budget.Allowed == 0 && (budget.Implied || p.Inventory.Replicas[workloadKey(pod)] > 1):
+		// It waits for its siblings, which may have been evicted too recently to have successors.
+		return false
+	}
+	return p.siblings(pod, pod.Deployment(), (*inventory.Pod).Live) == 0
 }
 
 func (p *Pods) siblings(pod *inventory.Pod, deployment string, counts func(*inventory.Pod) bool) int {
@@ -121,7 +128,7 @@ func (d *drain) tendReplacements() {
 			!r.Detach && r.Replicas == 0,
 			r.Wished && overridden(d.Task.Task, pod, maintenance.ReplaceFirst),
 			// Only a refusal shows that no pod has been added, so only then can the need have gone by itself.
-			outcome.Declined && outcome.Pending == nil && (!d.pods.indispensable(pod) || !d.spec.ReplaceFirst):
+			outcome.Declined && outcome.Pending == nil && (!d.pods.indispensable(pod, &d.spec) || !d.spec.ReplaceFirst):
 			d.Edit().Drain.Replacements[i].Undoing = true
 		case r.Replicas > 0:
 		case outcome.Replicas > 0 && !last.Replacement.Undoing && !outcome.Start.Before(d.Times.Start):

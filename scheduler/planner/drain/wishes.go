@@ -125,7 +125,7 @@ func (d *drain) needsReplacement(pod *inventory.Pod) bool {
 	if r := replacementOf(d.Task.Task, pod); r != nil {
 		return !r.Wished
 	}
-	return d.pods.indispensable(pod)
+	return d.pods.indispensable(pod, &d.spec)
 }
 
 // whyUnreplaced says why a wish for a replacement is given up, or is "". It has half of the drain's time, which leaves
