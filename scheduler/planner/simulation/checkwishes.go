@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
@@ -82,6 +81,7 @@ func checkRemoval(m *planned, pod *inventory.Pod) error {
 
 // heldTask is for how long wishes have blocked a task: before, and again from since if that is set.
 type heldTask struct {
+	node   place
 	before time.Duration
 	since  time.Time
 }
@@ -96,19 +96,19 @@ func wishesRunOut(k *checker, m moment) error {
 			}
 		}
 		return k.eachChange(m, func(_ *maintenance.Window, before, after *maintenance.Task) error {
-			held := k.heldTasks[after.Name()]
+			held, node := k.heldTasks[after.Name()], place{after.Cluster, after.Node}
 			switch wished := slices.ContainsFunc(after.Blockers, maintenance.Blocker.Wished); {
 			case startsAction(before, after) || after.Stage == maintenance.Done || after.NodeUID != before.NodeUID:
 				// The node's clock may have been set back, also for the tasks of other windows.
-				maps.DeleteFunc(k.heldTasks, func(name string, _ heldTask) bool {
-					return strings.HasSuffix(name, maintenance.NodeTaskID(after.Cluster, after.Node))
-				})
+				delete(k.heldTasks, after.Name())
+				maps.DeleteFunc(k.heldTasks, func(_ string, other heldTask) bool { return other.node == node })
 				return nil
 			case wished && held.since.IsZero():
 				held.since = m.at
 			case !wished && !held.since.IsZero():
 				held = heldTask{before: held.before + m.at.Sub(held.since)}
 			}
+			held.node = node
 			k.heldTasks[after.Name()] = held
 			return nil
 		})
