@@ -103,10 +103,12 @@ func (p *Pod) Terminating() bool { return !p.DeleteTime.IsZero() }
 // Live reports whether the pod is running or is meant to.
 func (p *Pod) Live() bool { return !p.Finished && !p.Terminating() }
 
-// LeavesOnlyAsSeen reports whether an eviction of the pod must miss if the pod has changed. One that is not ready costs
-// its workload nothing, but may be ready by the time the eviction arrives. Under a PodDisruptionBudget the API server
-// sees to that.
-func (p *Pod) LeavesOnlyAsSeen() bool { return !p.Ready && p.Workload != "" && len(p.Budgets) == 0 }
+// LeavesOnlyAsSeen reports whether an eviction of the pod must miss if the pod has changed. One that is not ready, or is
+// detached from its controller, costs its workload nothing. But it may be ready, or have been put back, by the time the
+// eviction arrives. Under a PodDisruptionBudget the API server sees to that.
+func (p *Pod) LeavesOnlyAsSeen() bool {
+	return len(p.Budgets) == 0 && (!p.Ready && p.Workload != "" || p.Owner.Kind == "")
+}
 
 // TemplateHashLabel ties a pod to one ReplicaSet of its Deployment.
 const TemplateHashLabel = "pod-template-hash"
