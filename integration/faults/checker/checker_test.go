@@ -60,6 +60,7 @@ func TestASoundHistoryPasses(t *testing.T) {
 	t.Parallel()
 	harness.Must(t, Check(evidence(sound)))
 	harness.Must(t, Check(evidence(sound+"call\n")))
+	harness.Must(t, Check(evidence(strings.Replace(sound, "n1 PodTerm", "n1 PodReady web-0\nn1 PodTerm", 1))))
 	e := evidence(sound)
 	e.Windows["w"].Wish = &Wish{Pod: "web-0", Until: time.Unix(5, 0), RunsOut: true, Overridden: time.Unix(5, 0)}
 	e.Windows["w"].Edit = &Edit{Pod: "web-0", Approved: 5}

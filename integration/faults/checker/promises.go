@@ -87,14 +87,17 @@ func podsLeaveByEviction(e *Evidence) error {
 			return fmt.Errorf("%s fell to %d ready pods, and its budget asks for %d", name, fewest, app.MinReady)
 		}
 	}
-	running := map[string]bool{}
+	// The API server marks a pod as evicted once. It may become ready between that and the eviction that deletes it.
+	running, evicted := map[string]bool{}, map[string]bool{}
 	for _, event := range e.History.Matching("PodReady", "PodEvicted", "PodTerminating", "PodGone") {
 		uid := string(event.Pod.UID)
 		left := event.Kind == harness.PodTerminating || event.Kind == harness.PodGone
 		if left && running[uid] && !e.Workloads[event.Pod.Labels["app"]].Replaced {
-			return fmt.Errorf("pod %s leaves at revision %d without an eviction", event.Key, event.Revision)
+			return fmt.Errorf("pod %s leaves at revision %d without an eviction:\n%s", event.Key, event.Revision,
+				e.History.Where(func(other harness.Event) bool { return other.Key == event.Key }))
 		}
-		running[uid] = event.Kind == harness.PodReady
+		evicted[uid] = evicted[uid] || event.Kind == harness.PodEvicted
+		running[uid] = event.Kind == harness.PodReady && !evicted[uid]
 	}
 	return nil
 }
