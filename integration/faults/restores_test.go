@@ -151,8 +151,9 @@ func (o restores) resume(restore *checker.Restore, windows ...string) {
 		if o.must(http.MethodGet, "/v1/restore", nil).Get("held").Bool() {
 			resumes++
 			o.resumeOnce(fmt.Sprintf("resume-%s-%d", windows[0], resumes))
-			o.repeatCompletions(windows[0])
 		}
+		// A task that the backup has just before its action takes a report only once it has called again.
+		o.repeatCompletions(windows[0])
 		ended := true
 		for _, id := range windows {
 			window := o.must(http.MethodGet, "/v1/windows/"+id, nil)
