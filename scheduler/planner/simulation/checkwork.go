@@ -158,6 +158,9 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 	case task.Times.Start.After(m.power.booted) && task.Times.Start.Sub(m.power.booted) < statusLag+bootLag:
 		// What the task found was left over from before a boot, so its DaemonSet's pod did not run then either.
 		return nil
+	case c.now.Sub(m.revived) < bootLag+doubt:
+		// Its pods have stopped too recently for a live reading to show it.
+		return nil
 	case hadDaemon && !want.ReadyOnly && !c.runsDaemon(m):
 		return errors.New("it passes verification, and its DaemonSet's pod does not run")
 	default:
