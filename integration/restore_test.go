@@ -135,6 +135,30 @@ func TestAnActionThatEndedAfterTheBackupIsNotCalledAgain(t *testing.T) {
 	s.requireClean()
 }
 
+func TestNoActionIsCalledAgainWhileARestoredServerHasYetToReachItsCluster(t *testing.T) {
+	t.Parallel()
+	pool := harness.NewPool(t, 1)
+	valid := pool.Cluster.Shipped()
+	kubeconfig := harness.Kubeconfig(t, valid)
+	s := sceneOn(t, pool, harness.ServerOptions{Kubeconfig: kubeconfig})
+	liftClusterBudget(s.server, pool.Cluster)
+	answer := make(chan struct{})
+	s.hook.Script(harness.Reply{After: answer})
+	s.book("w", nil)
+	s.hook.Await(1)
+	restore := s.dump()
+	close(answer)
+	s.awaitWindow("w", "SUCCEEDED")
+
+	harness.Must(t, controlplane.WriteKubeconfig(kubeconfig, pool.Cluster.Context("expired")))
+	restore()
+	s.awaitBlocker("w", "ClusterUnreachable")
+	harness.Must(t, controlplane.WriteKubeconfig(kubeconfig, valid))
+	s.resumeRestore()
+	s.awaitWindow("w", "SUCCEEDED")
+	s.requireCalls("w")
+}
+
 func TestAFailureAfterTheBackupStillHaltsItsWindow(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, 2)

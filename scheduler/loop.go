@@ -54,7 +54,9 @@ type loop struct {
 	silences    silences
 	machines    *machines
 	watermark   watermark
-	shutdowns   map[string]*maintenance.ShutdownReport
+	// blindUntil is when a loop that has never seen its cluster stops waiting for that. It is zero once it has.
+	blindUntil time.Time
+	shutdowns  map[string]*maintenance.ShutdownReport
 
 	workloadSurveys workloadSurveys
 
@@ -68,7 +70,7 @@ func (r *replica) startLoop(ctx context.Context, lease store.Lease) *loop {
 	l := &loop{
 		replica: r, lease: lease, owner: r.Store.Owner(lease), log: r.Log.With("cluster", lease.Cluster),
 		inbox: newInbox(), runLogs: newRunLogs(), cancel: cancel, work: store.OpenWork{},
-		workloadSurveys: newWorkloadSurveys(),
+		workloadSurveys: newWorkloadSurveys(), blindUntil: time.Now().Add(firstSightWait),
 	}
 	l.effects = effects{outcomes: map[effect.Key]effect.Outcome{}, running: map[effect.Key]context.CancelFunc{}}
 	l.machines = l.newMachines()
@@ -144,10 +146,7 @@ func (l *loop) turn(ctx context.Context) error {
 			return
 		}
 		result, stale = planner.Plan(snapshot, store.Now()), err
-		if snapshot.Inventory == nil && snapshot.Unseen == "" && !l.watermark.compared {
-			// The nodes are about to be seen, and may say that an action must not be called again.
-			result.Effects = nil
-		}
+		l.awaitFirstSight(snapshot, result)
 		l.sleep = result.Sleep
 		l.inbox.watch(result.Interest)
 		l.startPreflights(ctx, snapshot, result.Change)

@@ -8,10 +8,14 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
+	"github.com/drydock-k8s/drydock/scheduler/planner"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 	"github.com/drydock-k8s/drydock/scheduler/planner/marks"
 	"github.com/drydock-k8s/drydock/store"
 )
+
+// firstSightWait bounds how long actions wait for a cluster that does not answer, since one may be what brings it back.
+const firstSightWait = time.Minute
 
 // watermark finds out that the database has gone back in time. It is stored with each change to a task,
 // and only then written to nodes, so no node can be ahead of a database that has lost nothing.
@@ -55,6 +59,22 @@ func (l *loop) compareWatermark(inv *inventory.Inventory) (traces []maintenance.
 	traces, latest = l.traces(inv, l.watermark.stored)
 	l.watermark.compared = len(traces) == 0
 	return traces, latest
+}
+
+// awaitFirstSight holds back a plan's effects until the nodes have been seen, since they may say that an action must
+// not be called again. If the cluster does not answer, only the actions wait.
+func (l *loop) awaitFirstSight(snapshot *planner.Snapshot, result *planner.Result) {
+	switch {
+	case snapshot.Inventory != nil:
+		l.blindUntil = time.Time{}
+	case snapshot.Unseen == "" && !l.watermark.compared:
+		result.Effects = nil
+	case !l.due(l.blindUntil):
+		result.Effects = slices.DeleteFunc(result.Effects, func(e effect.Effect) bool {
+			_, isRun := e.(effect.RunAction)
+			return isRun
+		})
+	}
 }
 
 func (l *loop) traces(inv *inventory.Inventory, stored time.Time) ([]maintenance.Trace, time.Time) {
