@@ -144,7 +144,8 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 	hadDaemon := slices.ContainsFunc(task.Hold.DaemonSets, func(set maintenance.DaemonSet) bool { return set.Sound })
 	byHand := recurrence.Later(m.meddled, m.revived)
 	switch node := c.truth.Nodes[m.name]; {
-	case byHand.After(task.Times.Maintain) && (m.power.doomedBy == task.Name() || m.power.booted.After(byHand)):
+	case task.Times.Maintain.Sub(byHand) < doubt && m.power.doomedBy == task.Name(),
+		byHand.After(task.Times.Maintain) && m.power.booted.After(byHand):
 		// Someone else gave it a new boot during the action, which cannot be told from the action's own.
 		return nil
 	case m.power.doomedBy == task.Name():
