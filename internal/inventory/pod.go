@@ -105,7 +105,7 @@ func (p *Pod) Live() bool { return !p.Finished && !p.Terminating() }
 
 // LeavesOnlyAsSeen reports whether an eviction of the pod must miss if the pod has changed. One that is not ready, or is
 // detached from its controller, costs its workload nothing. But it may be ready, or have been put back, by the time the
-// eviction arrives. Under a PodDisruptionBudget the API server sees to that.
+// eviction arrives. A PodDisruptionBudget is left to judge for itself, since it would count an eviction that missed.
 func (p *Pod) LeavesOnlyAsSeen() bool {
 	return len(p.Budgets) == 0 && (!p.Ready && p.Workload != "" || p.Owner.Kind == "")
 }

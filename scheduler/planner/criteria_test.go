@@ -235,3 +235,22 @@ func TestATolerantPodThatWasThereAllAlongIsEvicted(t *testing.T) {
 	d.task().Drain.Moved = []m.MovedPod{{Namespace: "web", Name: "sibling", Owner: pod.Owner.String(), Time: d.now}}
 	d.after(0, "evict web")
 }
+
+// Its sibling may be ready by the time that the eviction arrives, and must not then seem free to go too.
+func TestTheOnlyReadyPodIsCountedAsLeavingBeforeItIsEvicted(t *testing.T) {
+	t.Parallel()
+	const key = "web/ReplicaSet/web"
+	d := drainOf(t, m.DrainSpec{}, m.DrainSpec{}, "web")
+	d.Inventory.PutPod(&inventory.Pod{
+		Namespace: "web", Name: "successor", UID: "successor", Node: "other",
+		Owner: inventory.Owner{Kind: "ReplicaSet", Name: "web"},
+	})
+	d.Headcounts = m.Headcounts{key: {Ready: 1, Unready: []string{"gone"}, Time: d.now.Add(-time.Second)}}
+	result := Plan(d.Snapshot, d.now)
+	if result.Change == nil || result.Change.Headcounts[key] == nil ||
+		!slices.Equal(result.Change.Headcounts[key].Leaving, []string{"web"}) {
+		t.Fatalf("the pod is not stored as leaving: %+v", result)
+	}
+	d.Headcounts = result.Change.Headcounts
+	d.after(0, "evict web")
+}

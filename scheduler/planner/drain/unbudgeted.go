@@ -95,7 +95,8 @@ func (d *drain) counted(pod *inventory.Pod) bool {
 		return false
 	}
 	b := d.pods.impliedFor(workloadKey(pod))
-	return b.Spends(pod) && (b.Expected > 1 || len(b.count.Unready) > 0)
+	starting := func(sibling *inventory.Pod) bool { return sibling.Live() && !sibling.Ready }
+	return b.Spends(pod) && (b.Expected > 1 || slices.ContainsFunc(d.pods.Inventory.PodsUnder(&b.Budget), starting))
 }
 
 // spare reports whether a pod may be evicted under its implied budget, which takes a stored intent.
