@@ -7,7 +7,6 @@ import (
 
 	"github.com/drydock-k8s/drydock/internal/inventory"
 	"github.com/drydock-k8s/drydock/internal/maintenance"
-	"github.com/drydock-k8s/drydock/internal/recurrence"
 	"github.com/drydock-k8s/drydock/scheduler/planner/effect"
 )
 
@@ -142,10 +141,9 @@ func healthy(c *cluster, want maintenance.VerifySpec, task *maintenance.Task) er
 	}
 	m := c.machine(task.Node)
 	hadDaemon := slices.ContainsFunc(task.Hold.DaemonSets, func(set maintenance.DaemonSet) bool { return set.Sound })
-	byHand := recurrence.Later(m.meddled, m.revived)
 	switch node := c.truth.Nodes[m.name]; {
-	case task.Times.Maintain.Sub(byHand) < doubt && m.power.doomedBy == task.Name(),
-		byHand.After(task.Times.Maintain) && m.power.booted.After(byHand):
+	case task.Times.Maintain.Sub(m.revived) < doubt && m.power.doomedBy == task.Name(),
+		m.revived.After(task.Times.Maintain) && m.power.booted.After(m.revived):
 		// Someone else gave it a new boot during the action, which cannot be told from the action's own.
 		return nil
 	case m.power.doomedBy == task.Name():

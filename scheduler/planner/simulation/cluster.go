@@ -47,7 +47,7 @@ type machine struct {
 	theirCordon bool
 	// meddled is when a person last uncordoned, deleted or replaced the node.
 	meddled time.Time
-	// revived is when a person switched it on after an action had left it off.
+	// revived is when a person last gave it a new boot.
 	revived time.Time
 	// unready is when the node last stopped being Ready.
 	unready time.Time

@@ -69,6 +69,7 @@ func (c *cluster) remove(m *machine) {
 func (c *cluster) reregister(m *machine) {
 	c.detail("%s/%s: it registers anew", c.id, m.name)
 	c.register(m)
+	m.revived = c.now
 }
 
 func (c *cluster) flap(m *machine) {
