@@ -103,8 +103,8 @@ func (l *loop) tendMachines(ctx context.Context, snapshot *planner.Snapshot) {
 		m.cluster = clusterapi.ClusterOf(snapshot.Inventory.Nodes)
 	}
 	m.source.Store(&machineSource{settings.Management(), m.cluster, l.link})
-	if m.running || settings.Management() == "" || snapshot.Inventory == nil && snapshot.Unseen == "" ||
-		snapshot.Cluster.Status.DuplicateOf != "" {
+	if m.running || settings.Management() == "" || snapshot.Cluster.Status.DuplicateOf != "" ||
+		snapshot.Inventory == nil && (snapshot.Unseen == "" || !l.due(l.blindUntil)) {
 		return
 	}
 	care, busy := l.careOf(snapshot)

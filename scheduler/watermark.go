@@ -14,7 +14,8 @@ import (
 	"github.com/drydock-k8s/drydock/store"
 )
 
-// firstSightWait bounds how long actions wait for a cluster that does not answer, since one may be what brings it back.
+// firstSightWait bounds how long actions and Machines wait for a cluster that does not answer, since they may be
+// what brings it back.
 const firstSightWait = time.Minute
 
 // watermark finds out that the database has gone back in time. It is stored with each change to a task,

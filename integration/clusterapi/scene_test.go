@@ -296,7 +296,9 @@ func (s *scene) task(window, node string) string {
 func (s *scene) awaitBlocker(window, reason, words string) {
 	s.t.Helper()
 	s.server.AwaitFunc("/v1/windows/"+window, reason+": "+words, func(r harness.Response) bool {
-		return strings.Contains(r.Get(`blockers.#(reason=="`+reason+`")#.message`).Raw, words)
+		return slices.ContainsFunc(r.Strings(`blockers.#(reason=="`+reason+`")#.message`), func(message string) bool {
+			return strings.Contains(message, words)
+		})
 	})
 }
 
