@@ -103,9 +103,10 @@ func (p *Pod) Terminating() bool { return !p.DeleteTime.IsZero() }
 // Live reports whether the pod is running or is meant to.
 func (p *Pod) Live() bool { return !p.Finished && !p.Terminating() }
 
-// LeavesOnlyAsSeen reports whether an eviction of the pod must miss if the pod has changed. One that is not ready, or is
-// detached from its controller, costs its workload nothing. But it may be ready, or have been put back, by the time the
-// eviction arrives. A PodDisruptionBudget is left to judge for itself, since it would count an eviction that missed.
+// LeavesOnlyAsSeen reports whether an eviction of the pod must miss if the pod has changed. One that is not ready, or
+// is detached from its controller, costs its workload nothing. But it may be ready, or have been put back, by the time
+// the eviction arrives. A PodDisruptionBudget is left to judge for itself, since it would count an eviction that
+// missed.
 func (p *Pod) LeavesOnlyAsSeen() bool {
 	return len(p.Budgets) == 0 && (!p.Ready && p.Workload != "" || p.Owner.Kind == "")
 }
