@@ -99,7 +99,11 @@ func (d *definition) execute(
 	if d.Sudo {
 		command = "sudo -n -H sh -s"
 	}
-	session.Stdin, session.Stderr = strings.NewReader(input), complaint
+	session.Stderr = complaint
+	stdin, err := session.StdinPipe()
+	if err != nil {
+		return false, err
+	}
 	output, err := session.StdoutPipe()
 	if err != nil {
 		return false, err
@@ -107,6 +111,11 @@ func (d *definition) execute(
 	if err := session.Start(command); err != nil {
 		return false, err
 	}
+	// A command may end before it has read its input, which is no lost connection. Wait tells which it was.
+	go func() {
+		_, _ = io.WriteString(stdin, input)
+		_ = stdin.Close()
+	}()
 	greeted = read(output)
 	return greeted, session.Wait()
 }

@@ -232,3 +232,16 @@ func TestWithoutHostLeavesTheOthers(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+// The request is larger than the channel's window, so the command always ends before all of it has been sent.
+func TestACommandThatReadsNothingIsNoLostConnection(t *testing.T) {
+	t.Parallel()
+	s := sshtest.Start(t)
+	s.Restart("ForceCommand true")
+	d, err := stored(actionOf(t, s, "true", nil))
+	must(t, err)
+	large := []action.Variable{{Name: "padding", Value: strings.Repeat("x", 8<<20)}}
+	if err := d.ask(t.Context(), local, "probe", large, nil); action.ReasonOf(err) != maintenance.LoginRefused {
+		t.Errorf("want a refused login, got %v", err)
+	}
+}
